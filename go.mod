@@ -1,0 +1,3 @@
+module github.com/arcgp/arcgp
+
+go 1.26
