@@ -1,0 +1,88 @@
+package gp
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/arcgp/arcgp/internal/cov"
+)
+
+// A Kernel is a covariance function, without its parameters: models learn
+// those. Kernels can be compared with ==. The zero Kernel stands for the
+// default of the method it is given to.
+//
+// Below, s² is a learned variance, and r = |(x − x′)/ℓ| with one learned
+// length scale ℓ for each input.
+type Kernel struct{ name string }
+
+// RBF returns s²·exp(−r²/2), whose functions are infinitely smooth.
+func RBF() Kernel { return Kernel{"rbf"} }
+
+// Matern12 returns s²·exp(−r), whose functions are continuous but rough.
+func Matern12() Kernel { return Kernel{"matern12"} }
+
+// Matern32 returns s²·(1 + t)·exp(−t) with t = √3·r, whose functions have one derivative.
+func Matern32() Kernel { return Kernel{"matern32"} }
+
+// Matern52 returns s²·(1 + t + t²/3)·exp(−t) with t = √5·r, whose functions have two derivatives.
+func Matern52() Kernel { return Kernel{"matern52"} }
+
+// ArcCosine returns the covariance of an infinitely wide layer of steps
+// (order 0), rectified linear units (order 1) or their squares (order 2).
+// Fitting with any other order is an error.
+func ArcCosine(order int) Kernel { return named("arccos" + strconv.Itoa(order)) }
+
+// Periodic returns s²·exp(−2·Σ sin²(π(x − x′)/p)/ℓ²), where the sum is over
+// the inputs and each has a learned period p.
+func Periodic() Kernel { return Kernel{"periodic"} }
+
+// Linear returns s²·x·x′, which gives Bayesian linear regression.
+func Linear() Kernel { return Kernel{"linear"} }
+
+// Sum returns the sum of terms, each with parameters of its own. A zero Kernel
+// among them means RBF, and the sum of none is the zero Kernel.
+func Sum(terms ...Kernel) Kernel { return combine(terms, "+") }
+
+// Product is like Sum, but multiplies.
+func Product(factors ...Kernel) Kernel { return combine(factors, "*") }
+
+func combine(kernels []Kernel, operator string) Kernel {
+	names := make([]string, len(kernels))
+	for i, k := range kernels {
+		names[i] = "(" + k.or(RBF()).name + ")"
+	}
+	return named(strings.Join(names, operator))
+}
+
+// named keeps a name that does not parse, so that Fit can report it.
+func named(name string) Kernel {
+	if k, err := ParseKernel(name); err == nil {
+		return k
+	}
+	return Kernel{name}
+}
+
+// ParseKernel is the inverse of [Kernel.String]. The names are rbf, matern12,
+// matern32, matern52, arccos0, arccos (or arccos1), arccos2, periodic and
+// linear. They combine with +, * and parentheses, as in "rbf*periodic+linear".
+// The empty string gives the zero Kernel.
+func ParseKernel(name string) (Kernel, error) {
+	if name == "" {
+		return Kernel{}, nil
+	}
+	spec, err := cov.Parse(name)
+	if err != nil {
+		return Kernel{}, err
+	}
+	return Kernel{spec.String()}, nil
+}
+
+// String returns the kernel's name, which is empty for the zero Kernel.
+func (k Kernel) String() string { return k.name }
+
+func (k Kernel) or(fallback Kernel) Kernel {
+	if k == (Kernel{}) {
+		return fallback
+	}
+	return k
+}

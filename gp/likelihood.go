@@ -1,0 +1,44 @@
+package gp
+
+import "github.com/arcgp/arcgp/internal/lik"
+
+// A Likelihood says how targets arise from the latent function. Models learn
+// its parameters. Likelihoods can be compared with ==, and the zero value is
+// Gaussian.
+//
+// With Probit, Logit and Softmax the target is one column of class indices
+// 0, 1, ..., K−1.
+type Likelihood struct{ kind lik.Kind }
+
+// Gaussian returns the likelihood of normal noise with one variance.
+func Gaussian() Likelihood { return Likelihood{lik.Gaussian} }
+
+// StudentT returns the likelihood of heavy-tailed noise, which outliers sway little.
+func StudentT() Likelihood { return Likelihood{lik.StudentT} }
+
+// Heteroscedastic returns the likelihood of normal noise whose variance
+// depends on the inputs. It is for deep GPs.
+func Heteroscedastic() Likelihood { return Likelihood{lik.Heteroscedastic} }
+
+// Probit returns the likelihood for two classes with P(class 1) = Φ(f).
+func Probit() Likelihood { return Likelihood{lik.Probit} }
+
+// Logit returns the likelihood for two classes with P(class 1) = 1/(1 + exp(−f)).
+func Logit() Likelihood { return Likelihood{lik.Logit} }
+
+// Softmax returns the likelihood for any number of classes, with one latent
+// function each and P(class k) proportional to exp(f_k).
+func Softmax() Likelihood { return Likelihood{lik.Softmax} }
+
+// ParseLikelihood is the inverse of [Likelihood.String]. The names are
+// gaussian, student-t, heteroscedastic, probit, logit and softmax.
+func ParseLikelihood(name string) (Likelihood, error) {
+	kind, err := lik.Parse(name)
+	return Likelihood{kind}, err
+}
+
+// String returns the likelihood's name.
+func (l Likelihood) String() string { return l.kind.String() }
+
+// Classifies reports whether the likelihood's targets are classes.
+func (l Likelihood) Classifies() bool { return l.kind.Classifies() }
