@@ -1,0 +1,6 @@
+package asm
+
+import "github.com/arcgp/arcgp/internal/microkernel"
+
+func assembly32() []*microkernel.Set[float32] { return nil }
+func assembly64() []*microkernel.Set[float64] { return nil }

@@ -1,0 +1,163 @@
+package asm
+
+// twinNR is the width of the strips in which gemm takes the columns of b.
+const twinNR = 16
+
+// gemm works on tiles of 2×4, the most that sixteen scalar registers hold.
+// A last odd row is computed twice over and stored once.
+func gemm[T float](m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb int, beta T, c []T, ldc int, relu bool) {
+	var tile [2][4]T
+	for i := 0; i < m; i += 2 {
+		rows := min(2, m-i)
+		a0, a1 := a[i*rsa:], a[(i+rows-1)*rsa:]
+		for j := 0; j < n; j += 4 {
+			cols, strip := min(4, n-j), b[j/twinNR*psb+j%twinNR:]
+			if cols == 4 {
+				gemmTile(&tile, k, a0, a1, csa, strip, ldb)
+			} else {
+				for q := range cols {
+					tile[0][q], tile[1][q] = gemmColumn(k, a0, a1, csa, strip[q:], ldb)
+				}
+			}
+			for r := range rows {
+				out := c[(i+r)*ldc+j:][:cols]
+				for q, v := range tile[r][:cols] {
+					v = T(alpha * v) // the conversion rules out fusing, which could vary
+					if beta != 0 {
+						v += beta * out[q]
+					}
+					if relu {
+						v = max(v, 0)
+					}
+					out[q] = v
+				}
+			}
+		}
+	}
+}
+
+func gemmTile[T float](tile *[2][4]T, k int, a0, a1 []T, csa int, b []T, ldb int) {
+	var c00, c01, c02, c03, c10, c11, c12, c13 T
+	a0 = a0[:len(a1)]
+	for p, q := 0, 0; k > 0; k, p, q = k-1, p+csa, q+ldb {
+		x0, x1, y := a0[p], a1[p], b[q:q+4:q+4]
+		c00 += x0 * y[0]
+		c10 += x1 * y[0]
+		c01 += x0 * y[1]
+		c11 += x1 * y[1]
+		c02 += x0 * y[2]
+		c12 += x1 * y[2]
+		c03 += x0 * y[3]
+		c13 += x1 * y[3]
+	}
+	*tile = [2][4]T{{c00, c01, c02, c03}, {c10, c11, c12, c13}}
+}
+
+func gemmColumn[T float](k int, a0, a1 []T, csa int, b []T, ldb int) (c0, c1 T) {
+	for p := range k {
+		y := b[p*ldb]
+		c0 += a0[p*csa] * y
+		c1 += a1[p*csa] * y
+	}
+	return c0, c1
+}
+
+// fourRows returns rows i to i+3 of a, each cut to k elements.
+func fourRows[T float](a []T, i, lda, k int) (a0, a1, a2, a3 []T) {
+	a = a[i*lda:]
+	return a[:k], a[lda:][:k], a[2*lda:][:k], a[3*lda:][:k]
+}
+
+func pack[T float](k, n int, src []T, lds int, dst []T) {
+	for p := range k {
+		row := src[p*lds:][:n]
+		for j := 0; j < n; j += twinNR {
+			copy(dst[j*k+p*twinNR:][:twinNR], row[j:])
+		}
+	}
+}
+
+func transpose[T float](m, n int, src []T, lds int, dst []T, ldd int) {
+	for i := 0; i < m; i += 4 {
+		a0, a1, a2, a3 := fourRows(src, i, lds, n)
+		for j := range n {
+			out := (*[4]T)(dst[j*ldd+i:])
+			out[0], out[1], out[2], out[3] = a0[j], a1[j], a2[j], a3[j]
+		}
+	}
+}
+
+func dots[T float](m, n, k int, a []T, lda int, b []T, ldb int, c []T, ldc int) {
+	for i := 0; i < m; i += 4 {
+		a0, a1, a2, a3 := fourRows(a, i, lda, k)
+		for j := range n {
+			var c0, c1, c2, c3 T
+			for p, y := range b[j*ldb:][:k] {
+				c0 += a0[p] * y
+				c1 += a1[p] * y
+				c2 += a2[p] * y
+				c3 += a3[p] * y
+			}
+			*(*[4]T)(c[j*ldc+i:]) = [4]T{c0, c1, c2, c3}
+		}
+	}
+}
+
+func moments[T float](m, n, k int, phi []T, ldp int, wMean, wVar []T, ldw int, mean, variance []T, ldo int) {
+	for i := 0; i < m; i += 4 {
+		a0, a1, a2, a3 := fourRows(phi, i, ldp, k)
+		for j := range n {
+			var m0, m1, m2, m3, v0, v1, v2, v3 T
+			wv := wVar[j*ldw:][:k]
+			for p, w := range wMean[j*ldw:][:k] {
+				x0, x1, x2, x3, s := a0[p], a1[p], a2[p], a3[p], wv[p]
+				m0, v0 = m0+x0*w, v0+x0*x0*s
+				m1, v1 = m1+x1*w, v1+x1*x1*s
+				m2, v2 = m2+x2*w, v2+x2*x2*s
+				m3, v3 = m3+x3*w, v3+x3*x3*s
+			}
+			*(*[4]T)(mean[j*ldo+i:]) = [4]T{m0, m1, m2, m3}
+			*(*[4]T)(variance[j*ldo+i:]) = [4]T{v0, v1, v2, v3}
+		}
+	}
+}
+
+// momentsBackward takes two rows at a time, which halves the traffic to dMean
+// and dVar. A last odd row is paired with itself at zero weight.
+func momentsBackward[T float](m, n, k int, phi []T, ldp int, wMean, wVar []T, ldw int,
+	gMean, gVar []T, ldg int, dMean, dVar, dPhi []T,
+) {
+	for i := 0; i < m; i += 2 {
+		next := min(i+1, m-1)
+		a0, a1 := phi[i*ldp:][:k], phi[next*ldp:][:k]
+		d0, d1 := dPhi[i*ldp:][:k], dPhi[next*ldp:][:k]
+		clear(d0)
+		clear(d1)
+		for j := range n {
+			var gm1, gv1 T
+			gm0, gv0 := gMean[j*ldg+i], gVar[j*ldg+i]
+			if next != i {
+				gm1, gv1 = gMean[j*ldg+next], gVar[j*ldg+next]
+			}
+			wv, dm, dv := wVar[j*ldw:][:k], dMean[j*ldw:][:k], dVar[j*ldw:][:k]
+			for p, w := range wMean[j*ldw:][:k] {
+				x0, x1, s := a0[p], a1[p], wv[p]
+				t0, t1 := gv0*x0, gv1*x1
+				dm[p] += gm0*x0 + gm1*x1
+				dv[p] += t0*x0 + t1*x1
+				d0[p] += gm0*w + t0*s
+				d1[p] += gm1*w + t1*s
+			}
+		}
+	}
+}
+
+func momentsBackwardReLU[T float](m, n, k int, phi []T, ldp int, wMean, wVar []T, ldw int,
+	gMean, gVar []T, ldg int, dMean, dVar, dPhi []T,
+) {
+	momentsBackward(m, n, k, phi, ldp, wMean, wVar, ldw, gMean, gVar, ldg, dMean, dVar, dPhi)
+	for i := range m {
+		row := dPhi[i*ldp:][:k]
+		reluBackward(row, phi[i*ldp:], row)
+	}
+}

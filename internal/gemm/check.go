@@ -1,0 +1,17 @@
+package gemm
+
+import "fmt"
+
+// Check panics unless a slice of the given length holds a row-major matrix of
+// this shape. The message starts with name.
+func Check(name string, rows, cols, stride, length int) {
+	switch {
+	case rows < 0 || cols < 0:
+		panic(fmt.Sprintf("%s has the negative shape %d×%d", name, rows, cols))
+	case rows == 0 || cols == 0:
+	case stride < cols:
+		panic(fmt.Sprintf("%s has stride %d, less than its %d columns", name, stride, cols))
+	case length < cols || (length-cols)/stride < rows-1: // a product could overflow
+		panic(fmt.Sprintf("%s has %d elements, too few for %d×%d with stride %d", name, length, rows, cols, stride))
+	}
+}
