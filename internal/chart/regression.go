@@ -1,0 +1,137 @@
+package chart
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/arcgp/arcgp/gp"
+)
+
+const (
+	maxIntervals = 300
+	maxBandDots  = 1000
+	maxName      = 32 // characters of a column's name on an axis
+)
+
+func (o *Outcomes) predictedAgainstActual(target int) *plot.Plot {
+	name := label(o.targets[target], maxName)
+	title := fmt.Sprintf("95%% intervals hold %.1f%% of %d rows", 100*float64(o.covered[target])/float64(o.rows), o.rows)
+	p := newPanel(title, "actual "+name, "predicted "+name)
+	var held, missed plotter.XYs
+	for _, row := range o.shown(maxIntervals) {
+		e := row.values[target]
+		p.Add(line(plotter.XYs{{X: e.actual, Y: e.lower}, {X: e.actual, Y: e.upper}}, paleBlue))
+		if point := (plotter.XY{X: e.actual, Y: e.mean}); e.lower <= e.actual && e.actual <= e.upper {
+			held = append(held, point)
+		} else {
+			missed = append(missed, point)
+		}
+	}
+	p.Add(diagonal(p.X.Min, p.X.Max), dots(held, blue, 1.8))
+	if missed != nil {
+		d := dots(missed, orange, 1.8)
+		p.Add(d)
+		p.Legend.Add("interval misses", d)
+		p.Legend.TextStyle.Font = sans(9)
+	}
+	return p
+}
+
+// calibration compares the predicted spread with the errors, among rows of like
+// spread. Unlike a plot of z-scores, it does not take predictions to be normal.
+func (o *Outcomes) calibration(target int) *plot.Plot {
+	squares := make(plotter.XYs, len(o.sample))
+	for i, row := range o.sample {
+		e := row.values[target]
+		squares[i] = plotter.XY{X: e.variance, Y: (e.actual - e.mean) * (e.actual - e.mean)}
+	}
+	points := groupMeans(squares)
+	var high float64
+	for i, square := range points {
+		points[i] = plotter.XY{X: math.Sqrt(min(square.X, math.MaxFloat64)), Y: math.Sqrt(min(square.Y, math.MaxFloat64))}
+		high = max(high, points[i].X, points[i].Y)
+	}
+	p := newPanel("Calibration of "+label(o.targets[target], maxName), "predicted sd", "RMSE of rows with that sd")
+	p.Add(diagonal(0, 1.1*high), line(points, blue), dots(points, blue, 2.5))
+	return p
+}
+
+// groupMeans sorts points by X and returns the means of up to ten groups of
+// equal size, each large enough for its mean to say something.
+func groupMeans(points plotter.XYs) plotter.XYs {
+	const most, leastSize = 10, 25
+	slices.SortStableFunc(points, func(a, b plotter.XY) int { return cmp.Compare(a.X, b.X) })
+	means := make(plotter.XYs, min(max(len(points)/leastSize, 1), most))
+	for g := range means {
+		group := points[g*len(points)/len(means) : (g+1)*len(points)/len(means)]
+		for _, point := range group {
+			means[g].X += point.X / float64(len(group))
+			means[g].Y += point.Y / float64(len(group))
+		}
+	}
+	return means
+}
+
+// A Band is the prediction of a model with one input, along that input.
+type Band struct {
+	Input string
+	Time  bool // the input is in seconds since 1970
+
+	at     []float64
+	values [][]estimate // by point, then target
+}
+
+// Add takes the prediction p at increasing values of the input.
+func (b *Band) Add(p *gp.Prediction, at []float64) {
+	_, targets := p.Mean.Dims()
+	for i := range at {
+		row := make([]estimate, targets)
+		for j := range row {
+			row[j] = estimate{mean: p.Mean.At(i, j), lower: p.Lower.At(i, j), upper: p.Upper.At(i, j)}
+		}
+		b.values = append(b.values, row)
+	}
+	b.at = append(b.at, at...)
+}
+
+func (b *Band) panel(o *Outcomes, target int) *plot.Plot {
+	p := newPanel("Fit and 95% band", label(b.Input, maxName), label(o.targets[target], maxName))
+	if b.Time {
+		p.X.Tick.Marker = plot.TickerFunc(timeTicks)
+	}
+	var mean, lower, upper, rows plotter.XYs
+	for i, x := range b.at {
+		e := b.values[i][target]
+		mean = append(mean, plotter.XY{X: x, Y: e.mean})
+		lower = append(lower, plotter.XY{X: x, Y: e.lower})
+		upper = append(upper, plotter.XY{X: x, Y: e.upper})
+	}
+	for _, row := range o.shown(maxBandDots) {
+		rows = append(rows, plotter.XY{X: row.input, Y: row.values[target].actual})
+	}
+	slices.Reverse(upper)
+	band := &plotter.Polygon{XYs: []plotter.XYs{append(lower, upper...)}, Color: paleBlue, LineStyle: draw.LineStyle{Color: paleBlue}}
+	p.Add(band, dots(rows, grey, 1.4), line(mean, blue))
+	return p
+}
+
+func timeTicks(low, high float64) []plot.Tick {
+	const day = 24 * 60 * 60
+	layout := time.DateOnly
+	if high-low < 4*day {
+		layout = time.DateTime
+	}
+	var ticks []plot.Tick
+	for _, share := range []float64{0.1, 0.5, 0.9} {
+		v := low + share*(high-low)
+		ticks = append(ticks, plot.Tick{Value: v, Label: time.Unix(int64(v), 0).UTC().Format(layout)})
+	}
+	return ticks
+}
