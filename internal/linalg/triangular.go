@@ -1,0 +1,200 @@
+package linalg
+
+import (
+	"github.com/arcgp/arcgp/asm"
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/pool"
+)
+
+// A Triangle is one half of a square matrix, diagonal included. The other half
+// is neither read nor written.
+type Triangle[T blas.Float] struct {
+	blas.Matrix[T]
+	Upper bool
+	Unit  bool // Trsm and Trmm take the diagonal to be 1 and do not read it
+}
+
+// Lower returns the lower triangle of a.
+func Lower[T blas.Float](a blas.Matrix[T]) Triangle[T] { return Triangle[T]{Matrix: a} }
+
+// Upper returns the upper triangle of a.
+func Upper[T blas.Float](a blas.Matrix[T]) Triangle[T] { return Triangle[T]{Matrix: a, Upper: true} }
+
+// block returns the triangle of order n that starts at element i of the diagonal.
+func (a Triangle[T]) block(i, n int) Triangle[T] {
+	a.Matrix = View(a.Matrix, i, i, n, n)
+	return a
+}
+
+// A Side says on which side of a product the triangle stands.
+type Side bool
+
+// The two sides.
+const (
+	Left  Side = false
+	Right Side = true
+)
+
+// Trsm sets b to alpha·op(a)⁻¹·b on the Left, or alpha·b·op(a)⁻¹ on the Right.
+//
+// It substitutes and never inverts a block, so it is backward stable however
+// ill-conditioned a is. If alpha is 0, neither a nor b is read.
+func Trsm[T blas.Float](side Side, tA blas.Transpose, alpha T, a Triangle[T], b blas.Matrix[T], o *blas.Options) {
+	triangular[T]{a: a, b: b, trans: tA, side: side, solve: true}.start(alpha, o)
+}
+
+// Trmm sets b to alpha·op(a)·b on the Left, or alpha·b·op(a) on the Right.
+// If alpha is 0, neither a nor b is read.
+func Trmm[T blas.Float](side Side, tA blas.Transpose, alpha T, a Triangle[T], b blas.Matrix[T], o *blas.Options) {
+	triangular[T]{a: a, b: b, trans: tA, side: side}.start(alpha, o)
+}
+
+const (
+	stripOrder = 128 // largest triangle that is applied strip by strip
+	stripWidth = 128 // right-hand sides in a strip
+	rowOrder   = 6   // largest triangle that is applied row by row
+)
+
+// A triangular is a product with a triangle, or with its inverse.
+type triangular[T blas.Float] struct {
+	a     Triangle[T]
+	b     blas.Matrix[T]
+	trans blas.Transpose
+	side  Side
+	solve bool
+}
+
+func (p triangular[T]) start(alpha T, o *blas.Options) {
+	if n := order(p.a.Matrix); p.side == Left {
+		mustBe(p.b, n, p.b.Cols)
+	} else {
+		mustBe(p.b, p.b.Rows, n)
+	}
+	Scale(p.b, alpha)
+	if alpha != 0 && p.b.Rows > 0 && p.b.Cols > 0 {
+		p.run(o)
+	}
+}
+
+// sides returns the number of right-hand sides.
+func (p triangular[T]) sides() int {
+	if p.side == Left {
+		return p.b.Cols
+	}
+	return p.b.Rows
+}
+
+// part returns the problem of the diagonal block of order n at i.
+func (p triangular[T]) part(i, n int) triangular[T] {
+	p.a = p.a.block(i, n)
+	p.b = opView(p.side == Right, p.b, i, 0, n, p.sides())
+	return p
+}
+
+// forward reports whether later unknowns depend on earlier ones.
+func (p triangular[T]) forward() bool {
+	return (p.a.Upper == bool(p.trans)) == (p.side == Left)
+}
+
+// split halves the triangle. It returns the half that stands alone and the
+// half that depends on it, in the order in which to apply them.
+func (p triangular[T]) split() (first, second triangular[T]) {
+	n := p.a.Rows
+	h := half(n)
+	if p.forward() == p.solve {
+		return p.part(0, h), p.part(h, n-h)
+	}
+	return p.part(h, n-h), p.part(0, h)
+}
+
+// couple applies the off-diagonal block between the halves of split.
+func (p triangular[T]) couple(first, second blas.Matrix[T], o *blas.Options) {
+	n := p.a.Rows
+	h := half(n)
+	corner := opView(blas.Transpose(p.a.Upper), p.a.Matrix, h, 0, n-h, h)
+	sign, from, to := T(1), second, first
+	if p.solve {
+		sign, from, to = -1, first, second
+	}
+	if p.side == Left {
+		blas.Gemm(p.trans, blas.NoTrans, sign, corner, from, 1, to, o)
+	} else {
+		blas.Gemm(blas.NoTrans, p.trans, sign, from, corner, 1, to, o)
+	}
+}
+
+func (p triangular[T]) run(o *blas.Options) {
+	n := p.a.Rows
+	if n > stripOrder {
+		first, second := p.split()
+		first.run(o)
+		p.couple(first.b, second.b, o)
+		second.run(o)
+		return
+	}
+	strips := ceilDiv(p.sides(), stripWidth)
+	if t := threads(o, float64(n*n/2)*float64(p.sides())); t != 1 && strips > 1 {
+		p.runParallel(t, strips)
+		return
+	}
+	for i := range strips {
+		p.strip(i)
+	}
+}
+
+func (p triangular[T]) runParallel(threads, strips int) {
+	pool.For(threads, strips, func(i, _ int) { p.strip(i) })
+}
+
+// strip applies the triangle to the i'th group of right-hand sides. Those of
+// the Right side are transposed first, so that they too lie across the lanes.
+func (p triangular[T]) strip(i int) {
+	n, width := p.a.Rows, min(stripWidth, p.sides()-i*stripWidth)
+	p.b = opView(p.side == Right, p.b, 0, i*stripWidth, n, width)
+	if p.side == Left {
+		p.left()
+		return
+	}
+	s := borrow[T](stripOrder * stripWidth)
+	defer s.release()
+	b := p.b
+	p.b, p.side, p.trans = shaped(s.data, n, width), Left, !p.trans
+	Transpose(p.b, b)
+	p.left()
+	Transpose(b, p.b)
+}
+
+func (p triangular[T]) left() {
+	n := p.a.Rows
+	if n > rowOrder {
+		first, second := p.split()
+		first.left()
+		p.couple(first.b, second.b, serial)
+		second.left()
+		return
+	}
+	kernels := asm.Kernels[T]()
+	down, across := dims(!p.trans, blas.Matrix[T]{Rows: 1, Cols: p.a.Stride})
+	for step := range n {
+		i := step
+		if p.forward() != p.solve {
+			i = n - 1 - step
+		}
+		lo, hi := 0, i
+		if !p.forward() {
+			lo, hi = i+1, n
+		}
+		row, sign := Row(p.b, i), T(1)
+		if p.solve {
+			sign = -1
+		} else if !p.a.Unit {
+			kernels.Scale(row, row, p.a.Data[i*(down+across)])
+		}
+		for j := lo; j < hi; j++ {
+			kernels.Axpy(row, Row(p.b, j), sign*p.a.Data[i*down+j*across])
+		}
+		if p.solve && !p.a.Unit {
+			kernels.Scale(row, row, 1/p.a.Data[i*(down+across)])
+		}
+	}
+}
