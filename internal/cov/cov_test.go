@@ -1,0 +1,187 @@
+package cov
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/reference"
+)
+
+const compound = "(matern32+linear)*periodic*arccos+rbf"
+
+func function(t testing.TB, name string, inputs int, bias bool) *Function {
+	t.Helper()
+	spec, err := Parse(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return New(spec, inputs, bias)
+}
+
+func randomTheta(f *Function) []float64 {
+	theta := reference.Random(1, f.NumParams(), 9).Data
+	floats.Scale(0.3, theta)
+	return theta
+}
+
+func cross(f *Function, theta []float64, x, z Matrix) Matrix {
+	k := linalg.New[float64](x.Rows, z.Rows)
+	f.Evaluator(1).Cross(k, theta, x, z)
+	return k
+}
+
+func eachKernel(t *testing.T, f func(t *testing.T, fn *Function)) {
+	for _, name := range append(slices.Clone(leafNames), compound) {
+		t.Run(name, func(t *testing.T) { f(t, function(t, name, 3, true)) })
+	}
+}
+
+func TestReferenceKernels(t *testing.T) {
+	reference.Run(t, "kernels.json", "", func(t *testing.T, c reference.Case) {
+		x := c.Inputs.Matrix("x")
+		f := function(t, c.Inputs.Text("kernel"), x.Cols, false)
+		c.Check(t, "k", cross(f, c.Params.Theta(), x, c.Inputs.Matrix("x2")).Data...)
+	})
+}
+
+func TestSumsAndProducts(t *testing.T) {
+	x, z := reference.Random(4, 3, 1), reference.Random(5, 3, 2)
+	f := function(t, compound, 3, true)
+	theta := randomTheta(f)
+	var k [][]float64
+	for _, l := range f.leaves {
+		k = append(k, cross(New(Spec{Kind: l.kind}, 3, true), theta[l.offset:][:l.numParams()], x, z).Data)
+	}
+	want := make([]float64, len(k[0]))
+	for i := range want {
+		want[i] = (k[0][i]+k[1][i])*k[2][i]*k[3][i] + k[4][i]
+	}
+	reference.Close(t, "k", cross(f, theta, x, z).Data, want, 1e-14)
+}
+
+func TestFoldsMatchDifferences(t *testing.T) {
+	eachKernel(t, func(t *testing.T, f *Function) {
+		x, z, theta := reference.Random(5, 3, 1), reference.Random(4, 3, 2), randomTheta(f)
+		dCross, dGram, dDiag := reference.Random(5, 4, 3), reference.Random(5, 5, 4), reference.Random(1, 4, 5).Data
+		dTheta, dx, dz := make([]float64, len(theta)), linalg.New[float64](5, 3), linalg.New[float64](4, 3)
+		e := f.Evaluator(1)
+		e.FoldCross(dTheta, dx, dz, dCross, theta, x, z)
+		e.FoldGram(dTheta, dx, dGram, theta, x)
+		e.FoldDiag(dTheta, dz, dDiag, theta, z)
+		linalg.Symmetrize(dGram)
+		loss := func() float64 {
+			diag := make([]float64, z.Rows)
+			e.Diag(diag, theta, z)
+			return dot(dCross.Data, cross(f, theta, x, z).Data) + dot(dGram.Data, cross(f, theta, x, x).Data) + dot(dDiag, diag)
+		}
+		reference.Close(t, "dθ", dTheta, reference.Differences(theta, loss), 1e-6)
+		reference.Close(t, "dx", dx.Data, reference.Differences(x.Data, loss), 1e-6)
+		reference.Close(t, "dz", dz.Data, reference.Differences(z.Data, loss), 1e-6)
+	})
+}
+
+// Rows far from the origin lose their distance in a matrix product.
+func TestCloseRowsKeepTheirDigits(t *testing.T) {
+	x := linalg.Column([]float64{1024, 1024, 1024 + 0x1p-20})
+	k := cross(function(t, "matern12", 1, false), []float64{0, 0}, x, x)
+	reference.Close(t, "k", linalg.Row(k, 0), []float64{1, 1, math.Exp(-0x1p-20)}, 1e-15)
+}
+
+func TestAwkwardRowsStayFinite(t *testing.T) {
+	x := Matrix{Rows: 6, Cols: 2, Stride: 2, Data: []float64{0, 0, 1, 2, 1, 2, -1, -2, 3, 6, 1e6, -1e6}}
+	for _, name := range leafNames {
+		for _, bias := range []bool{false, true} {
+			f := function(t, name, 2, bias)
+			theta, diag, dx := randomTheta(f), make([]float64, 6), linalg.New[float64](6, 2)
+			dTheta, k := make([]float64, len(theta)), cross(f, theta, x, x)
+			f.Evaluator(1).FoldGram(dTheta, dx, reference.Random(6, 6, 1), theta, x)
+			if sum := floats.Sum(slices.Concat(k.Data, dTheta, dx.Data)); math.IsNaN(sum) || math.IsInf(sum, 0) {
+				t.Errorf("%s: k = %v, dθ = %v, dx = %v", name, k.Data, dTheta, dx.Data)
+			}
+			f.Evaluator(1).Diag(diag, theta, x)
+			for i := range diag {
+				reference.Close(t, name, diag[i:i+1], k.Data[7*i:][:1], 1e-14)
+			}
+		}
+	}
+}
+
+// The symmetric calls skip tiles and sum in lanes. Cross and FoldCross, on one
+// row at a time, do neither.
+func TestTilesAndThreads(t *testing.T) {
+	const n = tileCols + tileRows + 3
+	f := function(t, "matern52+linear", 2, true)
+	theta, x, b := randomTheta(f), reference.Random(n, 2, 1), reference.Random(n, 3, 2)
+	k, dK, product := linalg.New[float64](n, n), linalg.New[float64](n, n), linalg.New[float64](n, 3)
+	blas.Gemm(blas.NoTrans, blas.Trans, 1, b, b, 0, dK, nil)
+	dTheta, e := make([]float64, len(theta)), f.Evaluator(1)
+	for i := range n {
+		row := tile{i: i, rows: 1}
+		e.Cross(row.rowsOf(k), theta, row.rowsOf(x), x)
+		e.FoldCross(dTheta, Matrix{}, Matrix{}, row.rowsOf(dK), theta, row.rowsOf(x), x)
+	}
+	blas.Gemm(blas.NoTrans, blas.NoTrans, 1, k, b, 0, product, nil)
+
+	results := func(threads int) []float64 {
+		e := f.Evaluator(threads)
+		k, product := linalg.New[float64](n, n), reference.Random(n, 3, 3)
+		stored, outer := make([]float64, len(theta)), make([]float64, len(theta))
+		e.Gram(k, theta, x)
+		linalg.Symmetrize(k)
+		e.Multiply(product, theta, x, b)
+		e.FoldGram(stored, Matrix{}, dK, theta, x)
+		e.FoldOuter(outer, b, b, theta, x)
+		return slices.Concat(stored, outer, product.Data, k.Data)
+	}
+	got := results(1)
+	reference.Close(t, "results", got, slices.Concat(dTheta, dTheta, product.Data, k.Data), 1e-10)
+	if !slices.Equal(got, results(3)) {
+		t.Error("the results depend on the number of threads")
+	}
+}
+
+func TestWarmEvaluatorDoesNotAllocate(t *testing.T) {
+	f := function(t, compound, 3, true)
+	theta, x, k, e := randomTheta(f), reference.Random(9, 3, 1), linalg.New[float64](9, 9), f.Evaluator(1)
+	dTheta := make([]float64, len(theta))
+	if n := testing.AllocsPerRun(10, func() {
+		e.Gram(k, theta, x)
+		e.FoldGram(dTheta, Matrix{}, k, theta, x)
+		e.FoldDiag(dTheta, Matrix{}, k.Data[:9], theta, x)
+	}); n > 0 && !testing.Short() { // the race detector makes pools forget
+		t.Errorf("%g allocations", n)
+	}
+}
+
+func TestRelevance(t *testing.T) {
+	got := function(t, "rbf+linear", 2, false).Relevance([]float64{0, 0, math.Log(3), 0})
+	reference.Close(t, "relevance", got, []float64{0.75, 0.25}, 1e-15)
+	if got := function(t, "linear", 2, false).Relevance([]float64{0}); got != nil {
+		t.Errorf("a linear kernel has relevance %v", got)
+	}
+}
+
+func BenchmarkEvaluator(b *testing.B) {
+	const n = 2000
+	x, k, v, product := reference.Random(n, 9, 1), linalg.New[float64](n, n), reference.Random(n, 1, 2), linalg.New[float64](n, 1)
+	for _, name := range []string{"rbf", "matern52", "arccos"} {
+		f := function(b, name, 9, true)
+		e, theta, dTheta := f.Evaluator(1), f.Initial(), f.Initial()
+		run := func(call string, f func()) {
+			b.Run(name+"/"+call, func(b *testing.B) {
+				for b.Loop() {
+					f()
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/(n*n/2), "ns/pair")
+			})
+		}
+		run("Gram", func() { e.Gram(k, theta, x) })
+		run("FoldGram", func() { e.FoldGram(dTheta, Matrix{}, k, theta, x) })
+		run("Multiply", func() { e.Multiply(product, theta, x, v) })
+	}
+}

@@ -1,0 +1,70 @@
+package lbfgs
+
+import (
+	"context"
+	"errors"
+	"math"
+	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/optimize/functions"
+
+	"github.com/arcgp/arcgp/internal/reference"
+)
+
+func rosenbrock(grad, x []float64) (float64, error) {
+	functions.ExtendedRosenbrock{}.Grad(grad, x)
+	return functions.ExtendedRosenbrock{}.Func(x), nil
+}
+
+func TestMinimize(t *testing.T) {
+	fenced := func(grad, x []float64) (float64, error) {
+		if x[1] > 1.2 {
+			return 0, errors.New("out of reach")
+		}
+		if x[1] < -0.2 {
+			return math.NaN(), nil
+		}
+		return rosenbrock(grad, x)
+	}
+	for name, c := range map[string]struct {
+		f            Objective
+		lower, upper []float64
+		want         []float64
+	}{
+		"free":     {rosenbrock, nil, nil, []float64{1, 1}},
+		"bounded":  {rosenbrock, []float64{-2, math.Inf(-1)}, []float64{0.5, math.Inf(1)}, []float64{0.5, 0.25}},
+		"failures": {fenced, nil, nil, []float64{1, 1}},
+	} {
+		x := []float64{-1.2, 1}
+		r, err := Minimize(t.Context(), c.f, x, Settings{Lower: c.lower, Upper: c.upper, Tolerance: 1e-10})
+		if err != nil || !r.Converged {
+			t.Errorf("%s: got %+v, %v", name, r, err)
+		}
+		reference.Close(t, name, x, c.want, 1e-4)
+	}
+}
+
+func TestEarlyStops(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	check := func(s Settings, steps int, want error) {
+		t.Helper()
+		x := []float64{-1.2, 1}
+		r, err := Minimize(ctx, rosenbrock, x, s)
+		if loss, _ := rosenbrock(make([]float64, 2), x); r.Converged || r.Steps != steps || r.Loss != loss || !errors.Is(err, want) {
+			t.Errorf("got %+v, %v at loss %g; want %d steps and %v", r, err, loss, steps, want)
+		}
+	}
+	check(Settings{Steps: 4}, 4, nil)
+	check(Settings{Deadline: time.Unix(1, 0)}, 0, nil)
+	check(Settings{Progress: func(int, float64) { cancel() }}, 1, context.Canceled)
+}
+
+func TestErrorAtStart(t *testing.T) {
+	want := errors.New("broken")
+	_, err := Minimize(t.Context(), func(_, _ []float64) (float64, error) { return 0, want }, []float64{1}, Settings{})
+	if !errors.Is(err, want) {
+		t.Errorf("got %v", err)
+	}
+}
