@@ -1,0 +1,133 @@
+package rows
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Share returns the table made of s, which holds this rank's rows, and of the
+// other ranks' tables. sum replaces a vector by its sum over the ranks. Share is
+// collective.
+func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, error) {
+	if rank < 0 || rank >= ranks || sum == nil {
+		return nil, fmt.Errorf("rank %d of %d: sharing needs a rank in range and a function that sums", rank, ranks)
+	}
+	shared := &Source{rank: rank, counts: make([]int, ranks), sum: sum, cache: new(summaryCache)}
+	err := s.Err()
+	if err == nil && s.Ranks() > 1 {
+		err = errors.New("the data is shared among ranks already")
+	}
+	if err := shared.Agree(err); err != nil {
+		return nil, err
+	}
+	shapes, err := shared.Gather([]float64{float64(s.LocalRows()), float64(s.inputs), float64(s.targets), float64(s.memory)})
+	if err != nil {
+		return nil, err
+	}
+	// If one rank streams then all do, within the smallest limit, so that
+	// models take the same decisions on every rank.
+	var memory int64
+	for r, shape := range shapes {
+		if !slices.Equal(shape[1:3], shapes[0][1:3]) {
+			return nil, fmt.Errorf("rank %d has %.0f inputs and %.0f targets, but rank 0 has %.0f and %.0f", r, shape[1], shape[2], shapes[0][1], shapes[0][2])
+		}
+		shared.counts[r] = int(shape[0])
+		if limit := int64(min(shape[3], 1<<62)); limit > 0 && (memory == 0 || limit < memory) {
+			memory = limit
+		}
+	}
+	out := New(s.reader, s.LocalRows(), s.inputs, s.targets, memory)
+	out.rank, out.counts, out.sum = rank, shared.counts, sum
+	return out, nil
+}
+
+// Rank returns the number of this process among those that share the rows, from 0.
+func (s *Source) Rank() int { return s.rank }
+
+// Ranks returns the number of processes that share the rows.
+func (s *Source) Ranks() int { return len(s.counts) }
+
+// RankRows returns the number of rows that each rank holds.
+func (s *Source) RankRows() []int { return slices.Clone(s.counts) }
+
+// offset returns the number of rows held by lower ranks.
+func (s *Source) offset() (n int) {
+	for _, count := range s.counts[:s.rank] {
+		n += count
+	}
+	return n
+}
+
+// Sum replaces v by its sum over the ranks. It is collective.
+func (s *Source) Sum(v []float64) error {
+	if s.Ranks() == 1 {
+		return nil
+	}
+	if err := s.sum(v); err != nil {
+		return fmt.Errorf("summing over ranks: %w", err)
+	}
+	return nil
+}
+
+// Gather returns every rank's v, which have the same length. It is collective.
+func (s *Source) Gather(v []float64) ([][]float64, error) {
+	all := make([]float64, s.Ranks()*len(v))
+	copy(all[s.rank*len(v):], v)
+	return slices.Collect(slices.Chunk(all, len(v))), s.Sum(all)
+}
+
+// Broadcast replaces v by that of rank root, bit for bit. It is collective.
+func (s *Source) Broadcast(v []float64, root int) error {
+	if s.rank != root {
+		for i := range v {
+			v[i] = math.Copysign(0, -1) // unlike +0, leaves the sign of any zero alone
+		}
+	}
+	return s.Sum(v)
+}
+
+// Agree returns nil if err is nil on every rank. Otherwise every rank gets the
+// error of the lowest rank that failed, so that none is left waiting for it.
+// Agree is collective.
+func (s *Source) Agree(err error) error {
+	if s.Ranks() == 1 {
+		return err
+	}
+	var text string
+	if err != nil {
+		text = fmt.Sprintf("rank %d: %v", s.rank, err)
+	}
+	kind := slices.IndexFunc(contextErrors, func(e error) bool { return errors.Is(err, e) })
+	all, sumErr := s.Gather([]float64{float64(len(text)), float64(kind)})
+	if sumErr != nil {
+		return errors.Join(err, sumErr)
+	}
+	failed := slices.IndexFunc(all, func(v []float64) bool { return v[0] > 0 })
+	if failed < 0 {
+		return nil
+	}
+	if kind := int(all[failed][1]); kind >= 0 {
+		return contextErrors[kind]
+	}
+	codes := make([]float64, int(all[failed][0]))
+	for i := range min(len(text), len(codes)) {
+		codes[i] = float64(text[i])
+	}
+	if sumErr := s.Broadcast(codes, failed); sumErr != nil {
+		return errors.Join(err, sumErr)
+	}
+	if failed == s.rank {
+		return fmt.Errorf("rank %d: %w", s.rank, err)
+	}
+	message := make([]byte, len(codes))
+	for i, c := range codes {
+		message[i] = byte(c)
+	}
+	return errors.New(string(message))
+}
+
+// contextErrors keep their identity from rank to rank.
+var contextErrors = []error{context.Canceled, context.DeadlineExceeded}

@@ -1,0 +1,146 @@
+package svi
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"time"
+)
+
+// Config holds the settings of a training run. A model's Fit replaces zero
+// fields by defaults of its own; those given here are [Train]'s.
+type Config struct {
+	_ [0]func()
+
+	// Batch is the number of rows in a step, over all ranks. The default is
+	// 200, and a smaller table is used whole.
+	Batch int
+
+	// Steps and Time are budgets, and the run ends when either is spent. With
+	// neither, it takes 10,000 steps. Only Time lets the clock affect a result.
+	Steps int
+	Time  time.Duration
+
+	// Rate is the step size at the start: by default 0.01, or 1 for AdaDelta.
+	Rate      float64
+	Schedule  Schedule  // Constant by default
+	Optimizer Optimizer // Adam by default
+
+	// Seed fixes the order of the rows and the objective's random draws.
+	Seed uint64
+
+	// Threads bounds the goroutines at work, and never changes a result. The
+	// default is GOMAXPROCS.
+	Threads int
+
+	// Progress is called between steps, on the goroutine that trains: every
+	// half percent of the run, five times a second if that is more often, and
+	// at the end.
+	Progress func(Progress)
+
+	// Checkpoint, if not nil, saves the run as it goes and resumes it.
+	Checkpoint *Checkpoint
+}
+
+// Progress describes a run under way.
+type Progress struct {
+	_ [0]func()
+
+	Stage    string        // what is being trained
+	Step     int           // steps taken
+	Fraction float64       // of the budget that is nearer its end, from 0 to 1
+	Loss     float64       // per row, averaged over the last hundred steps or so
+	Elapsed  time.Duration // since the start, including any time before a resume
+}
+
+// A Schedule says how the step size changes over a run. Zero picks the default.
+type Schedule int
+
+// The schedules.
+const (
+	Constant Schedule = iota + 1 // stays at Rate
+	Cosine                       // falls to 0 along half a cosine
+	Linear                       // falls to 0 along a line
+)
+
+// String returns the schedule's name in lower case.
+func (s Schedule) String() string { return name(int(s), "default", "constant", "cosine", "linear") }
+
+// factor returns the share of the step size that is left at a fraction of the run.
+func (s Schedule) factor(fraction float64) float64 {
+	switch s {
+	case Cosine:
+		return (1 + math.Cos(math.Pi*fraction)) / 2
+	case Linear:
+		return 1 - fraction
+	default:
+		return 1
+	}
+}
+
+// An Optimizer is a rule that turns gradients into steps. Zero picks the default.
+type Optimizer int
+
+// The optimizers.
+const (
+	Adam     Optimizer = iota + 1 // β₁ = 0.9, β₂ = 0.999, ε = 1e-8
+	SGD                           // the gradient times the step size
+	AdaGrad                       // ε = 1e-8
+	AdaDelta                      // ρ = 0.95, ε = 1e-6
+)
+
+// String returns the optimizer's name in lower case.
+func (o Optimizer) String() string {
+	return name(int(o), "default", "adam", "sgd", "adagrad", "adadelta")
+}
+
+func (o Optimizer) valid() bool { return 0 <= o && o <= AdaDelta }
+
+func name(i int, names ...string) string {
+	if i < 0 || i >= len(names) {
+		return fmt.Sprintf("unknown (%d)", i)
+	}
+	return names[i]
+}
+
+func validRate(r float64) bool { return r >= 0 && !math.IsInf(r, 1) }
+
+// withDefaults checks c and fills in its zero fields.
+func (c Config) withDefaults() (Config, error) {
+	switch {
+	case c.Batch < 0:
+		return c, fmt.Errorf("the batch size %d is negative", c.Batch)
+	case c.Steps < 0:
+		return c, fmt.Errorf("the number of steps %d is negative", c.Steps)
+	case c.Time < 0:
+		return c, fmt.Errorf("the time budget %v is negative", c.Time)
+	case c.Threads < 0:
+		return c, fmt.Errorf("the number of threads %d is negative", c.Threads)
+	case !validRate(c.Rate):
+		return c, fmt.Errorf("the step size %v is not a positive number", c.Rate)
+	case c.Schedule < 0 || c.Schedule > Linear:
+		return c, fmt.Errorf("the schedule is %v", c.Schedule)
+	case !c.Optimizer.valid():
+		return c, fmt.Errorf("the optimizer is %v", c.Optimizer)
+	}
+	if c.Steps == 0 && c.Time == 0 {
+		c.Steps = 10000
+	}
+	if c.Optimizer == AdaDelta {
+		c.Rate = cmp.Or(c.Rate, 1)
+	}
+	c.Batch, c.Rate = cmp.Or(c.Batch, 200), cmp.Or(c.Rate, 0.01)
+	c.Schedule, c.Optimizer = cmp.Or(c.Schedule, Constant), cmp.Or(c.Optimizer, Adam)
+	return c, nil
+}
+
+// fraction returns how much of the run is done. It is 0 until a step is taken.
+func (c *Config) fraction(steps int, elapsed time.Duration) (f float64) {
+	if c.Steps > 0 {
+		f = float64(steps) / float64(c.Steps)
+	}
+	if c.Time > 0 && steps > 0 {
+		f = max(f, float64(elapsed)/float64(c.Time))
+	}
+	return min(f, 1)
+}

@@ -1,0 +1,67 @@
+package svi
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/internal/memlimit"
+	"github.com/arcgp/arcgp/internal/rows"
+)
+
+// Data is a table of training inputs and targets, in the user's units. Its rows
+// must not change while it is in use. A bad shape, or a value that is not
+// finite, is reported by the first call that trains on it.
+type Data rows.Source
+
+// A RowReader gives random access to a table that may not fit in memory.
+type RowReader interface {
+	// ReadRows fills x with the inputs and y with the targets, row after row,
+	// of as many consecutive rows as they hold, starting at row first. It is
+	// never asked for rows past the end, and may be called concurrently.
+	ReadRows(x, y []float64, first int) error
+}
+
+// InMemory returns the table whose inputs are the rows of x and whose targets
+// are the rows of y. It does not copy them.
+func InMemory(x, y mat.Matrix) *Data { return (*Data)(rows.FromMatrices(x, y)) }
+
+// Stream returns the table of n rows that r reads.
+//
+// Training reads it in blocks drawn from all over the table, ahead of need, so
+// the rows may be in any order. All the runs that train on it keep their
+// buffers within half of memory bytes, and results depend on that number. A
+// memory of 0 means half of what the machine or its control group allows.
+func Stream(r RowReader, n, inputs, targets int, memory int64) *Data {
+	if memory == 0 {
+		memory = memlimit.Default()
+	}
+	return (*Data)(rows.New(r, n, inputs, targets, memory))
+}
+
+// Dims returns the number of rows, over all ranks, and of input and target columns.
+func (d *Data) Dims() (n, inputs, targets int) { return d.source().Dims() }
+
+// A Cluster is this process's place among several that train one model, each on
+// rows of its own. The zero value is a process on its own.
+type Cluster struct {
+	_ [0]func()
+
+	Rank, Ranks int // this process is number Rank, from 0, of Ranks
+
+	// Sum replaces its argument by the sum of all ranks' arguments, with the
+	// same bits on each, as MPI's all-reduce does.
+	Sum func([]float64) error
+}
+
+// Share joins d with the tables of the other ranks, for data-parallel training.
+//
+// Every rank must call Share, and then make the same calls on the result, one
+// at a time and in the same order. All ranks end with the same parameters.
+func (d *Data) Share(c Cluster) (*Data, error) {
+	if c.Rank == 0 && (c.Ranks == 0 || c.Ranks == 1) {
+		return d, nil
+	}
+	s, err := d.source().Share(c.Rank, c.Ranks, c.Sum)
+	return (*Data)(s), err
+}
+
+func (d *Data) source() *rows.Source { return (*rows.Source)(d) }

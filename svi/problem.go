@@ -1,0 +1,73 @@
+package svi
+
+import "github.com/arcgp/arcgp/blas"
+
+// An Objective is a loss of the form global(θ) + Σ local_i(θ), summed over the
+// rows i of a table. A negative evidence lower bound is one.
+type Objective[T blas.Float] interface {
+	// Gradient returns b.Global·global(params) + b.Local·Σ local_i(params),
+	// summed over the batch, and overwrites grad with its gradient. For a run
+	// to be repeatable and to resume, both must follow from params and b alone.
+	// It must not change params or b, nor keep them.
+	Gradient(grad, params []T, b *Batch[T]) (loss float64, err error)
+}
+
+// A Batch is what an objective needs for one step.
+type Batch[T blas.Float] struct {
+	_ [0]func()
+
+	// The batch is rows Rows of X and Y. A row may appear twice where one epoch
+	// meets the next. Other rows must not be read: they may be being written.
+	X, Y blas.Matrix[T]
+	Rows []int32
+
+	Step     int     // steps taken before this one
+	Fraction float64 // of the run done before this step, from 0 to 1
+
+	// Local and Global weigh the two parts of the loss. In a lone process they
+	// are the table's rows over the batch's, and 1.
+	Local, Global float64
+
+	// Seed is for the objective's random draws. It differs by step and by rank.
+	Seed uint64
+}
+
+// A Problem is an objective with the parameters that [Train] is to move.
+type Problem[T blas.Float] struct {
+	_ [0]func()
+
+	Objective Objective[T]
+	Params    []T
+
+	// Groups give some parameters special treatment. They must not overlap.
+	Groups []Group
+
+	// Name is the run's stage in [Progress] and its key in a [Checkpoint].
+	Name string
+
+	// Settings describes whatever shapes the objective, in any form. A
+	// checkpoint refuses to resume a run whose settings have changed.
+	Settings string
+}
+
+// A Group is the range Params[Start:End] of a [Problem].
+type Group struct {
+	_ [0]func()
+
+	Start, End int
+
+	// FrozenSteps is the number of steps for which the gradient counts as zero.
+	// math.MaxInt holds the group still for good.
+	FrozenSteps int
+
+	Rate      float64   // multiplies the run's step size; 0 means 1
+	Optimizer Optimizer // the run's by default; SGD suits a natural gradient
+}
+
+// A Result tells how a run ended.
+type Result struct {
+	_ [0]func()
+
+	Steps int     // taken in all, including those before a resume
+	Loss  float64 // as in Progress
+}

@@ -1,0 +1,201 @@
+package svi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/arcgp/arcgp/asm"
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/rng"
+)
+
+// ErrDiverged is wrapped by the error of a run whose loss or parameters stopped
+// being finite. Its parameters are then of no use.
+var ErrDiverged = errors.New("training diverged")
+
+const (
+	lossMemory       = 100 // steps
+	progressFraction = 0.005
+	progressInterval = 200 * time.Millisecond
+)
+
+// Train minimises p.Objective over data, updating p.Params in place.
+//
+// If ctx is cancelled it finishes the step in hand and returns ctx's error, with
+// the parameters usable and the Result filled in. Steps allocate nothing.
+//
+// Where data is shared among ranks, every rank must pass the same problem and
+// settings. They stop at the same step: by rank 0's clock, or when any of them
+// is cancelled or fails.
+func Train[T blas.Float](ctx context.Context, data *Set[T], p Problem[T], c Config) (Result, error) {
+	if data == nil || data.source == nil {
+		return Result{}, errors.New("no training data")
+	}
+	r, err := newRun(data, p, c)
+	if err := data.source.Agree(err); err != nil {
+		return Result{}, err
+	}
+	if err := r.resume(ctx); err != nil {
+		return Result{}, err
+	}
+	if !r.Done {
+		err = r.finish(r.loop(ctx))
+	}
+	if err == nil {
+		r.report()
+	}
+	return Result{Steps: r.Step, Loss: r.Loss}, err
+}
+
+// A position is how far a run has come.
+type position struct {
+	Step      int           `json:"step"`
+	Elapsed   time.Duration `json:"elapsed_ns"`
+	Loss      float64       `json:"loss"`       // smoothed, per row
+	FirstLoss float64       `json:"first_loss"` // of step 0, by which a resumed run knows its objective
+	Done      bool          `json:"done"`
+}
+
+// A run is one call to Train.
+type run[T blas.Float] struct {
+	position
+	*updater[T]
+	data    *Set[T]
+	problem Problem[T]
+	config  Config
+
+	key, stepKey uint64
+	rows         float64 // over all ranks
+	batchRows    int     // of this rank
+	batch        Batch[T]
+	message      []float64 // what the ranks sum in a step
+
+	reported Progress
+	savedAt  time.Duration
+}
+
+func newRun[T blas.Float](data *Set[T], p Problem[T], c Config) (*run[T], error) {
+	if p.Objective == nil {
+		return nil, errors.New("the problem has no objective")
+	}
+	if _, err := asm.ISA(); err != nil {
+		return nil, err
+	}
+	c, err := c.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	r := &run[T]{data: data, problem: p, config: c}
+	if r.updater, err = newUpdater(p, c); err != nil {
+		return nil, err
+	}
+	source := data.source
+	rows, _, _ := source.Dims()
+	r.key = rng.Key(c.Seed, uint64(source.Rank()))
+	r.stepKey = rng.Key(r.key, streamSteps)
+	r.rows, r.batchRows = float64(rows), batchShare(c.Batch, source.RankRows(), source.Rank())
+	r.batch.Local = float64(source.LocalRows()) / float64(r.batchRows)
+	r.batch.Global = 1 / float64(source.Ranks())
+	if source.Ranks() > 1 {
+		r.message = make([]float64, messageHeader+len(p.Params))
+	}
+	return r, nil
+}
+
+// loop takes steps until the budget is spent or something stops the run.
+func (r *run[T]) loop(ctx context.Context) error {
+	start := time.Now().Add(-r.Elapsed)
+	batches, err := r.sampler(ctx, r.Step)
+	if err != nil {
+		return err
+	}
+	defer batches.close()
+	c := &r.config
+	timed := c.Time > 0 || c.Progress != nil || c.Checkpoint != nil
+	var saveErr error
+	for fraction := c.fraction(r.Step, r.Elapsed); fraction < 1; {
+		var o outcome
+		if o.err = saveErr; o.err == nil {
+			o.loss, o.err = r.gradient(batches, r.Step, fraction)
+		}
+		if o.stop = ctx.Err(); timed {
+			o.elapsed = time.Since(start)
+		}
+		if o = r.combine(o); o.err != nil {
+			return o.err
+		}
+		if math.IsNaN(o.loss) || math.IsInf(o.loss, 0) {
+			return fmt.Errorf("%w: the loss is %v at step %d; a smaller step size may help", ErrDiverged, o.loss, r.Step+1)
+		}
+		r.update(r.Step, c.Rate*c.Schedule.factor(fraction))
+
+		if r.Step == 0 {
+			r.FirstLoss = o.loss
+		}
+		r.Step, r.Elapsed = r.Step+1, o.elapsed
+		r.Loss += (o.loss/r.rows - r.Loss) / float64(min(r.Step, lossMemory))
+		if fraction = c.fraction(r.Step, r.Elapsed); fraction == 1 {
+			break
+		}
+		if o.stop != nil {
+			return o.stop
+		}
+		if fraction >= r.reported.Fraction+progressFraction || r.Elapsed >= r.reported.Elapsed+progressInterval {
+			r.report()
+		}
+		if c.Checkpoint != nil && r.Elapsed >= r.savedAt+c.Checkpoint.every {
+			saveErr = r.save()
+		}
+	}
+	return nil
+}
+
+// sampler returns the batches from the given step on, if every rank has its own.
+func (r *run[T]) sampler(ctx context.Context, step int) (batches *sampler[T], err error) {
+	if err = ctx.Err(); err == nil {
+		batches, err = newSampler(ctx, r.data, r.batchRows, step, r.key)
+	}
+	if err = r.data.source.Agree(err); err != nil && batches != nil {
+		batches.close()
+	}
+	return batches, err
+}
+
+// gradient evaluates this rank's part of the objective on its next batch.
+func (r *run[T]) gradient(batches *sampler[T], step int, fraction float64) (loss float64, err error) {
+	if err := batches.next(); err != nil {
+		return 0, err
+	}
+	b := &r.batch
+	b.X, b.Y, b.Rows = batches.x, batches.y, batches.rows
+	b.Step, b.Fraction, b.Seed = step, fraction, rng.Key(r.stepKey, uint64(step))
+	return r.problem.Objective.Gradient(r.grad, r.params, b)
+}
+
+// finish checks and saves the parameters of a run that ended with err.
+func (r *run[T]) finish(err error) error {
+	if errors.Is(err, ErrDiverged) {
+		return err
+	}
+	if !r.finite() {
+		return fmt.Errorf("%w: a parameter or its gradient is not finite after step %d; a smaller step size may help", ErrDiverged, r.Step)
+	}
+	r.Done = err == nil
+	if saveErr := r.data.source.Agree(r.save()); saveErr != nil && (err == nil || err.Error() != saveErr.Error()) {
+		return errors.Join(err, saveErr)
+	}
+	return err
+}
+
+func (r *run[T]) report() {
+	r.reported = Progress{Stage: r.problem.Name, Step: r.Step, Fraction: 1, Loss: r.Loss, Elapsed: r.Elapsed}
+	if !r.Done {
+		r.reported.Fraction = r.config.fraction(r.Step, r.Elapsed)
+	}
+	if r.config.Progress != nil {
+		r.config.Progress(r.reported)
+	}
+}
