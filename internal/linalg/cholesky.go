@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 )
 
 // ErrNotPositiveDefinite is wrapped by the errors of Cholesky and CholeskyJitter.
 var ErrNotPositiveDefinite = errors.New("matrix is not positive definite")
-
-// scalarOrder is the largest matrix that is factorised or inverted element by element.
-const scalarOrder = 12
 
 // Cholesky overwrites the symmetric matrix a with the lower triangular L for
 // which a = L·Lᵀ. It reads only the lower triangle, and clears the upper.
@@ -29,8 +27,8 @@ func Cholesky[T blas.Float](a blas.Matrix[T], o *blas.Options) error {
 // positive and finite.
 func factorise[T blas.Float](a blas.Matrix[T], o *blas.Options) int {
 	n := a.Rows
-	if n <= scalarOrder {
-		return factoriseScalar(a)
+	if n <= blockOrder {
+		return factoriseBlock(a)
 	}
 	a11, a21, a22 := quarters(a)
 	if done := factorise(a11, o); done < a11.Rows {
@@ -41,28 +39,38 @@ func factorise[T blas.Float](a blas.Matrix[T], o *blas.Options) int {
 	return a11.Rows + factorise(a22, o)
 }
 
-func factoriseScalar[T blas.Float](a blas.Matrix[T]) int {
-	for j := range a.Rows {
-		pivotRow := Row(a, j)[:j]
-		pivot := a.Data[j*a.Stride+j]
-		for _, v := range pivotRow {
-			pivot -= v * v
-		}
-		if !(pivot > 0) || math.IsInf(float64(pivot), 1) {
-			return j
-		}
-		pivot = T(math.Sqrt(float64(pivot)))
-		a.Data[j*a.Stride+j] = pivot
-		for i := j + 1; i < a.Rows; i++ {
-			row := a.Data[i*a.Stride:][:j+1]
-			sum := row[j]
-			for k, v := range pivotRow {
-				sum -= row[k] * v
-			}
-			row[j] = sum / pivot
+// factoriseBlock works on the transpose, whose rows lie across the lanes. Each
+// row takes what it owes to earlier tiles with the rest of its tile, and then
+// what it owes to the earlier rows of that tile. It spoils a's upper triangle.
+func factoriseBlock[T blas.Float](a blas.Matrix[T]) int {
+	s := borrow[T]()
+	defer s.release()
+	k, n := asm.Kernels[T](), a.Rows
+	transposed := scratchBlock(s.first, n, n)
+	Transpose(transposed, a)
+	u, ld := transposed.Data, transposed.Stride
+	subtract := func(i, m, lo, hi int) {
+		if lo < hi {
+			k.Gemm(m, n-i, hi-lo, -1, u[lo*ld+i:], 1, ld, u[lo*ld+i:], ld, k.NR, 1, u[i*ld+i:], ld, false)
 		}
 	}
-	return a.Rows
+	for top := 0; top < n; top += k.MR {
+		m := min(k.MR, n-top)
+		subtract(top, m, 0, top)
+		for i := top; i < top+m; i++ {
+			subtract(i, 1, top, i)
+			row := u[i*ld:][i:n]
+			pivot := float64(row[0])
+			if !(pivot > 0) || math.IsInf(pivot, 1) {
+				return i
+			}
+			root := T(math.Sqrt(pivot))
+			k.Scale(row, row, 1/root)
+			row[0] = root
+		}
+	}
+	Transpose(a, transposed)
+	return n
 }
 
 // quarters returns the three blocks of a that hold its lower triangle.
@@ -89,9 +97,7 @@ func CholeskyJitter[T blas.Float](l, a blas.Matrix[T], o *blas.Options) (jitter 
 		epsilon, exponent = 0x1p-23, -6
 	}
 	for ; ; exponent++ {
-		for i := range n {
-			copy(Row(l, i), Row(a, i)[:i+1])
-		}
+		copyLower(l, a)
 		AddDiagonal(l, jitter)
 		if factorise(l, o) == n && pivotsExceed(l, a, 4*math.Sqrt(float64(n))*epsilon) {
 			ClearUpper(l)
@@ -139,10 +145,14 @@ func CholInverse[T blas.Float](l blas.Matrix[T], o *blas.Options) {
 	Symmetrize(l)
 }
 
+// denseOrder is the largest triangle that is not worth halving to spare the
+// work on its zeros.
+const denseOrder = 40
+
 // InvertLower overwrites the lower triangle of l with its inverse.
 func InvertLower[T blas.Float](l blas.Matrix[T], o *blas.Options) {
 	n := order(l)
-	if n > scalarOrder {
+	if n > denseOrder {
 		l11, l21, l22 := quarters(l)
 		Trsm(Right, blas.NoTrans, -1, Lower(l11), l21, o)
 		Trsm(Left, blas.NoTrans, 1, Lower(l22), l21, o)
@@ -150,23 +160,18 @@ func InvertLower[T blas.Float](l blas.Matrix[T], o *blas.Options) {
 		InvertLower(l22, o)
 		return
 	}
-	for i := range n {
-		row := Row(l, i)
-		row[i] = 1 / row[i]
-		for j := range i {
-			var sum T
-			for k := j; k < i; k++ {
-				sum -= row[k] * l.Data[k*l.Stride+j]
-			}
-			row[j] = sum * row[i]
-		}
-	}
+	s := borrow[T]()
+	defer s.release()
+	inverse := scratchBlock(s.first, n, n)
+	Identity(inverse)
+	Trsm(Left, blas.NoTrans, 1, Lower(l), inverse, o)
+	copyLower(l, inverse)
 }
 
 // gramLower overwrites the lower triangle L of l with that of Lᵀ·L.
 func gramLower[T blas.Float](l blas.Matrix[T], o *blas.Options) {
 	n := l.Rows
-	if n > scalarOrder {
+	if n > denseOrder {
 		l11, l21, l22 := quarters(l)
 		gramLower(l11, o)
 		Syrk(blas.Trans, 1, l21, 1, Lower(l11), o)
@@ -174,13 +179,16 @@ func gramLower[T blas.Float](l blas.Matrix[T], o *blas.Options) {
 		gramLower(l22, o)
 		return
 	}
-	for i := range n {
-		for j := range i + 1 {
-			var sum T
-			for k := i; k < n; k++ {
-				sum += l.Data[k*l.Stride+i] * l.Data[k*l.Stride+j]
-			}
-			l.Data[i*l.Stride+j] = sum
-		}
+	s := borrow[T]()
+	defer s.release()
+	full := scratchBlock(s.first, n, n)
+	copyLower(full, l)
+	ClearUpper(full)
+	Syrk(blas.Trans, 1, full, 0, Lower(l), o)
+}
+
+func copyLower[T blas.Float](dst, src blas.Matrix[T]) {
+	for i := range src.Rows {
+		copy(Row(dst, i), Row(src, i)[:i+1])
 	}
 }

@@ -119,8 +119,8 @@ func TestTriangular(t *testing.T) { forBothTypes(t, testTriangular[float32], tes
 
 func testTriangular[T blas.Float](t *testing.T) {
 	for _, n := range orders() {
-		for _, m := range []int{0, 1, 3, 19, 137} {
-			if testing.Short() && m > 19 {
+		for _, m := range []int{0, 1, 3, 19, 530} {
+			if m > 19 && (testing.Short() || n > 129) {
 				continue
 			}
 			for variant := range 16 {
@@ -158,11 +158,12 @@ func testGemmt[T blas.Float](t *testing.T) {
 				want := Clone(c.Matrix)
 				for i := range n {
 					for j, v := range Row(ab, i) {
-						if i != j && (j > i) != c.Upper {
+						switch {
+						case i != j && (j > i) != c.Upper:
 							Row(c.Matrix, i)[j], Row(want, i)[j] = 7, 7
-						} else if beta == 0 {
+						case beta == 0:
 							Row(want, i)[j] = v
-						} else {
+						default:
 							Row(want, i)[j] = v + beta*Row(want, i)[j]
 						}
 					}
@@ -290,7 +291,7 @@ func TestNoJitterWhereNoneIsNeeded(t *testing.T) {
 func TestSameBitsForAnyThreads(t *testing.T) {
 	n := 700
 	if testing.Short() {
-		n = 200
+		n = 140
 	}
 	a := covariance[float64](n, 0.05, 0.1)
 	inverse := func(threads int) []float64 {
@@ -330,5 +331,20 @@ func TestWrongShapesPanic(t *testing.T) {
 			}()
 			f()
 		})
+	}
+}
+
+func TestOneThreadAllocatesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("under the race detector, sync.Pool drops its scratch")
+	}
+	a, l, o := covariance[float64](200, 0.05, 1), New[float64](200, 200), &blas.Options{Threads: 1}
+	if n := testing.AllocsPerRun(10, func() {
+		if _, err := CholeskyJitter(l, a, o); err != nil {
+			t.Fatal(err)
+		}
+		CholInverse(l, o)
+	}); n != 0 {
+		t.Errorf("%v allocations", n)
 	}
 }

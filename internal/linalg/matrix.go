@@ -13,6 +13,7 @@ import (
 
 	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/gemm"
 )
 
 // New returns a zero matrix.
@@ -69,24 +70,21 @@ func Clone[T blas.Float](a blas.Matrix[T]) blas.Matrix[T] {
 // Transpose sets dst to srcᵀ.
 func Transpose[T blas.Float](dst, src blas.Matrix[T]) {
 	mustBe(dst, src.Cols, src.Rows)
-	i := 0
-	for ; i+4 <= src.Rows; i += 4 {
-		r0 := Row(src, i)
-		r1, r2, r3 := Row(src, i+1)[:len(r0)], Row(src, i+2)[:len(r0)], Row(src, i+3)[:len(r0)]
-		for j := range r0 {
-			d := (*[4]T)(dst.Data[j*dst.Stride+i:])
-			d[0], d[1], d[2], d[3] = r0[j], r1[j], r2[j], r3[j]
-		}
-	}
-	for ; i < src.Rows; i++ {
-		for j, v := range Row(src, i) {
-			dst.Data[j*dst.Stride+i] = v
+	mustBe(src, dst.Cols, dst.Rows)
+	const tile = 128 // keeps the lines of dst in L1 until they are full
+	for i := 0; i < src.Rows; i += tile {
+		for j := 0; j < src.Cols; j += tile {
+			gemm.Transpose(asm.Kernels[T](), min(tile, src.Rows-i), min(tile, src.Cols-j),
+				src.Data[i*src.Stride+j:], src.Stride, dst.Data[j*dst.Stride+i:], dst.Stride)
 		}
 	}
 }
 
 // Scale multiplies a by alpha. If alpha is 0, it clears a without reading it.
 func Scale[T blas.Float](a blas.Matrix[T], alpha T) {
+	if alpha == 1 {
+		return
+	}
 	for i := range a.Rows {
 		scale(Row(a, i), alpha)
 	}
@@ -147,12 +145,10 @@ func order[T blas.Float](a blas.Matrix[T]) int {
 
 // mustBe panics unless a is a well-formed rows×cols matrix.
 func mustBe[T blas.Float](a blas.Matrix[T], rows, cols int) {
-	if a.Rows != rows || a.Cols != cols || rows|cols < 0 {
+	if a.Rows != rows || a.Cols != cols {
 		panic(fmt.Sprintf("linalg: matrix is %d×%d, want %d×%d", a.Rows, a.Cols, rows, cols))
 	}
-	if rows > 0 && cols > 0 && (a.Stride < cols || len(a.Data) < cols || (len(a.Data)-cols)/a.Stride < rows-1) {
-		panic(fmt.Sprintf("linalg: %d elements at stride %d do not hold a %d×%d matrix", len(a.Data), a.Stride, rows, cols))
-	}
+	gemm.Check("linalg: a matrix", rows, cols, a.Stride, len(a.Data))
 }
 
 // dims returns the shape of op(a).
@@ -161,6 +157,15 @@ func dims[T blas.Float](t blas.Transpose, a blas.Matrix[T]) (rows, cols int) {
 		return a.Cols, a.Rows
 	}
 	return a.Rows, a.Cols
+}
+
+// strides returns the distances from an element of op(a) to the one below it
+// and to the one on its right.
+func strides[T blas.Float](t blas.Transpose, a blas.Matrix[T]) (down, across int) {
+	if t == blas.Trans {
+		return 1, a.Stride
+	}
+	return a.Stride, 1
 }
 
 // opView returns the part of a whose op is View(op(a), i, j, rows, cols).

@@ -3,6 +3,7 @@ package linalg
 import (
 	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/microkernel"
 	"github.com/arcgp/arcgp/internal/pool"
 )
 
@@ -24,6 +25,14 @@ func Upper[T blas.Float](a blas.Matrix[T]) Triangle[T] { return Triangle[T]{Matr
 func (a Triangle[T]) block(i, n int) Triangle[T] {
 	a.Matrix = View(a.Matrix, i, i, n, n)
 	return a
+}
+
+// row returns the part of row i that is in the triangle.
+func (a Triangle[T]) row(i int) []T {
+	if a.Upper {
+		return a.Data[i*a.Stride:][i:a.Cols]
+	}
+	return a.Data[i*a.Stride:][:i+1]
 }
 
 // A Side says on which side of a product the triangle stands.
@@ -48,12 +57,6 @@ func Trsm[T blas.Float](side Side, tA blas.Transpose, alpha T, a Triangle[T], b 
 func Trmm[T blas.Float](side Side, tA blas.Transpose, alpha T, a Triangle[T], b blas.Matrix[T], o *blas.Options) {
 	triangular[T]{a: a, b: b, trans: tA, side: side}.start(alpha, o)
 }
-
-const (
-	stripOrder = 128 // largest triangle that is applied strip by strip
-	stripWidth = 128 // right-hand sides in a strip
-	rowOrder   = 6   // largest triangle that is applied row by row
-)
 
 // A triangular is a product with a triangle, or with its inverse.
 type triangular[T blas.Float] struct {
@@ -125,14 +128,14 @@ func (p triangular[T]) couple(first, second blas.Matrix[T], o *blas.Options) {
 
 func (p triangular[T]) run(o *blas.Options) {
 	n := p.a.Rows
-	if n > stripOrder {
+	if n > blockOrder {
 		first, second := p.split()
 		first.run(o)
 		p.couple(first.b, second.b, o)
 		second.run(o)
 		return
 	}
-	strips := ceilDiv(p.sides(), stripWidth)
+	strips := microkernel.CeilDiv(p.sides(), blockOrder)
 	if t := threads(o, float64(n*n/2)*float64(p.sides())); t != 1 && strips > 1 {
 		p.runParallel(t, strips)
 		return
@@ -149,52 +152,75 @@ func (p triangular[T]) runParallel(threads, strips int) {
 // strip applies the triangle to the i'th group of right-hand sides. Those of
 // the Right side are transposed first, so that they too lie across the lanes.
 func (p triangular[T]) strip(i int) {
-	n, width := p.a.Rows, min(stripWidth, p.sides()-i*stripWidth)
-	p.b = opView(p.side == Right, p.b, 0, i*stripWidth, n, width)
-	if p.side == Left {
-		p.left()
+	n, width := p.a.Rows, min(blockOrder, p.sides()-i*blockOrder)
+	b := opView(p.side == Right, p.b, 0, i*blockOrder, n, width)
+	if p.side == Left && b.Stride <= 4*blockOrder {
+		p.b = b
+		p.sweep()
 		return
 	}
-	s := borrow[T](stripOrder * stripWidth)
+	s := borrow[T]()
 	defer s.release()
-	b := p.b
-	p.b, p.side, p.trans = shaped(s.data, n, width), Left, !p.trans
+	p.b = scratchBlock(s.first, n, width)
+	if p.side == Left {
+		Copy(p.b, b)
+		p.sweep()
+		Copy(b, p.b)
+		return
+	}
+	p.side, p.trans = Left, !p.trans
 	Transpose(p.b, b)
-	p.left()
+	p.sweep()
 	Transpose(b, p.b)
 }
 
-func (p triangular[T]) left() {
-	n := p.a.Rows
-	if n > rowOrder {
-		first, second := p.split()
-		first.left()
-		p.couple(first.b, second.b, serial)
-		second.left()
-		return
+// sweep does the work of the Left side, a register tile's height at a time.
+// Rows outside the tile contribute in one call; those inside, row by row.
+func (p triangular[T]) sweep() {
+	k := asm.Kernels[T]()
+	a, b, n, width, ldb := p.a.Data, p.b.Data, p.a.Rows, p.b.Cols, p.b.Stride
+	down, across := strides(p.trans, p.a.Matrix)
+	forward := p.forward()
+	downwards := forward == p.solve
+
+	// update sets the m rows at i to beta times themselves plus alpha times
+	// what they owe to the other rows of [lo, hi).
+	update := func(i, m, lo, hi int, alpha, beta T) {
+		if forward {
+			hi = i
+		} else {
+			lo = i + m
+		}
+		if lo < hi {
+			k.Gemm(m, width, hi-lo, alpha, a[i*down+lo*across:], down, across, b[lo*ldb:], ldb, k.NR, beta, b[i*ldb:], ldb, false)
+		} else if beta != 1 {
+			row := b[i*ldb:][:width]
+			k.Scale(row, row, beta)
+		}
 	}
-	kernels := asm.Kernels[T]()
-	down, across := dims(!p.trans, blas.Matrix[T]{Rows: 1, Cols: p.a.Stride})
-	for step := range n {
-		i := step
-		if p.forward() != p.solve {
-			i = n - 1 - step
+	for done := 0; done < n; done += k.MR {
+		m := min(k.MR, n-done)
+		top, i, step := done, done, 1
+		if !downwards {
+			top, i, step = n-done-m, n-done-1, -1
 		}
-		lo, hi := 0, i
-		if !p.forward() {
-			lo, hi = i+1, n
-		}
-		row, sign := Row(p.b, i), T(1)
 		if p.solve {
-			sign = -1
-		} else if !p.a.Unit {
-			kernels.Scale(row, row, p.a.Data[i*(down+across)])
+			update(top, m, 0, n, -1, 1)
 		}
-		for j := lo; j < hi; j++ {
-			kernels.Axpy(row, Row(p.b, j), sign*p.a.Data[i*down+j*across])
+		for range m {
+			diagonal := T(1)
+			if !p.a.Unit {
+				diagonal = a[i*(down+across)]
+			}
+			if p.solve {
+				update(i, 1, top, top+m, -1/diagonal, 1/diagonal)
+			} else {
+				update(i, 1, top, top+m, 1, diagonal)
+			}
+			i += step
 		}
-		if p.solve && !p.a.Unit {
-			kernels.Scale(row, row, 1/p.a.Data[i*(down+across)])
+		if !p.solve {
+			update(top, m, 0, n, 1, 1)
 		}
 	}
 }

@@ -1,13 +1,14 @@
 package linalg
 
 import (
-	"sync"
-
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/pool"
 )
 
-// serial keeps a call on its goroutine.
-var serial = &blas.Options{Threads: 1}
+// blockOrder is the order of the largest block that goes straight to the
+// micro-kernels. Anything larger is halved, with blas.Gemm between the halves.
+const blockOrder = 128
 
 // minParallel is the number of multiply-adds below which waking a worker
 // costs more than it saves.
@@ -25,41 +26,46 @@ func threads(o *blas.Options, work float64) int {
 	return o.Threads
 }
 
-// half returns where to split n > 1 rows: near the middle, and where possible
-// at a multiple of the micro-kernels' tile sizes.
+// half returns where to split n > 32 rows: near the middle, at a multiple of
+// the micro-kernels' tile sizes.
 func half(n int) int {
-	for _, unit := range [...]int{48, 24, 12, 6} {
-		if n > unit+unit/2 {
-			return (n + unit) / (2 * unit) * unit
-		}
-	}
-	return n / 2
+	const unit = 24
+	return (n + unit) / (2 * unit) * unit
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
+// A scratch is room for two blocks, kept between calls.
+type scratch[T blas.Float] struct{ first, second []T }
 
-// A scratch is temporary storage that is kept between calls.
-type scratch[T blas.Float] struct{ data []T }
+// scratchStride is an odd number of cache lines in either type, so that the
+// rows of a block do not compete for a cache set.
+func scratchStride[T blas.Float]() int { return blockOrder + 64/microkernel.Size[T]() }
 
-var scratch32, scratch64 sync.Pool
-
-func scratchPool[T blas.Float]() *sync.Pool {
-	if _, ok := any(T(0)).(float32); ok {
-		return &scratch32
-	}
-	return &scratch64
+// scratchBlock returns a matrix of at most blockOrder rows and columns in one
+// of a scratch's slices. Its elements may have any value.
+func scratchBlock[T blas.Float](data []T, rows, cols int) blas.Matrix[T] {
+	return blas.Matrix[T]{Rows: rows, Cols: cols, Data: data, Stride: scratchStride[T]()}
 }
 
-// borrow returns at least n elements of any value. The caller releases them.
-func borrow[T blas.Float](n int) *scratch[T] {
-	s, ok := scratchPool[T]().Get().(*scratch[T])
-	if !ok {
-		s = new(scratch[T])
+var (
+	scratch32 pool.Free[scratch[float32]]
+	scratch64 pool.Free[scratch[float64]]
+)
+
+func scratches[T blas.Float]() *pool.Free[scratch[T]] {
+	if free, ok := any(&scratch32).(*pool.Free[scratch[T]]); ok {
+		return free
 	}
-	if len(s.data) < n {
-		s.data = make([]T, n)
+	return any(&scratch64).(*pool.Free[scratch[T]])
+}
+
+// borrow returns a scratch, which the caller releases.
+func borrow[T blas.Float]() *scratch[T] {
+	s := scratches[T]().Get()
+	if s.first == nil {
+		n := blockOrder * scratchStride[T]()
+		s.first, s.second = microkernel.Aligned[T](n), microkernel.Aligned[T](n)
 	}
 	return s
 }
 
-func (s *scratch[T]) release() { scratchPool[T]().Put(s) }
+func (s *scratch[T]) release() { scratches[T]().Put(s) }
