@@ -1,0 +1,65 @@
+package main
+
+import "fmt"
+
+// A step is a shape of dgp's BenchmarkStep, with the peers' flags for the same model.
+type step struct {
+	name   string
+	target float64
+	torch  bool // time PyTorch too
+	flags  []any
+}
+
+const (
+	paperData = "--synthetic=10000,9,0"
+	mnistData = "--synthetic=10000,784,10"
+)
+
+var (
+	targetSteps = []step{
+		{"paper-arccos", 3.5, true, []any{paperData, "--block=500"}},
+		{"paper-rbf", 3.5, false, []any{paperData, "--block=300", "--kernel=rbf"}},
+		{"paper-mc10", 3.5, false, []any{paperData, "--block=150", "--mc=10"}},
+		{"mnist", 1.2, true, []any{mnistData, "--block=4", "--hidden=50", "--features=500", "--batch=1000"}},
+	}
+	neighbouringSteps = []step{
+		{"default", 0, false, []any{paperData, "--block=500", "--tuned"}},
+		{"odd", 0, false, []any{"--synthetic=10000,13,0", "--block=300", "--hidden=5", "--features=77", "--batch=173"}},
+		{"deep", 0, false, []any{"--synthetic=10000,14,2", "--block=100", "--layers=3", "--hidden=8", "--features=128", "--tuned"}},
+		{"medium", 0, false, []any{"--synthetic=10000,57,2", "--block=50", "--hidden=20", "--features=256", "--batch=500"}},
+	}
+)
+
+func deepTables() []table {
+	return []table{
+		{title: "Training step", rows: stepRows("step/", targetSteps)},
+		{title: "Training step, the default model and neighbouring shapes", rows: stepRows("step-near/", neighbouringSteps)},
+		{title: "Training step on two threads", rows: []row{threadsRow("paper-arccos", 0), threadsRow("mnist", 1.75)}},
+		{title: "Prediction", rows: []row{predictRow(1), predictRow(1000)}},
+	}
+}
+
+func ourStep(name string, threads int) contender {
+	return goBenchmark("dgp", fmt.Sprintf("BenchmarkStep/%s/threads=%d", name, threads), threads)
+}
+
+func stepRows(group string, steps []step) (rows []row) {
+	for _, s := range steps {
+		flags := append([]any{"--serve", "--freeze-omega=0", "--freeze-theta=0", "--steps=1000000"}, s.flags...)
+		r := row{name: group + s.name, target: s.target, ours: ourStep(s.name, 1), peers: []contender{python("JAX", "dgp_jax.py", flags...)}}
+		if s.torch {
+			r.peers = append(r.peers, python("PyTorch", "dgp_torch.py", append(flags, "--block=5")...))
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+func threadsRow(name string, target float64) row {
+	return row{name: "step-threads/" + name, target: target, ours: ourStep(name, 2), peers: []contender{ourStep(name, 1).named("one thread")}}
+}
+
+func predictRow(n int) row {
+	name := fmt.Sprint("rows=", n)
+	return row{name: "predict/" + name, items: float64(n), ours: goBenchmark("dgp", "BenchmarkPredict/"+name, 1)}
+}
