@@ -105,7 +105,7 @@ func store[T blas.Float](c *Checkpoint, r record, arrays [][]T) error {
 	}
 	c.runs[i] = r
 	for j, values := range arrays {
-		if r.Position.Done && j > 0 {
+		if r.Position.done() && j > 0 {
 			values = nil // a finished run needs only its parameters
 		}
 		modelfile.Put(c.archive, arrayName(i, j), values)
@@ -131,11 +131,11 @@ func fetch[T blas.Float](c *Checkpoint, name string, id identity) (position, [][
 	if what := saved.Identity.differsFrom(id); what != "" {
 		return position{}, nil, c.refusal(what)
 	}
-	if p := saved.Position; p.Step < 1 || int64(p.Step) > math.MaxInt64/int64(id.Batch) || p.Elapsed < 0 {
+	if p := saved.Position; p.Step < 1 || int64(p.Step) > math.MaxInt64/int64(id.Batch) || p.Elapsed < 0 || p.Fraction < 0 || p.Fraction > 1 {
 		return position{}, nil, fmt.Errorf("checkpoint %s is damaged: a run is at step %d after %v", c.path, p.Step, p.Elapsed)
 	}
 	arrays := make([][]T, 3)
-	if saved.Position.Done {
+	if saved.Position.done() {
 		arrays = arrays[:1]
 	}
 	for j := range arrays {

@@ -134,12 +134,12 @@ func (c Config) withDefaults() (Config, error) {
 	return c, nil
 }
 
-// fraction returns how much of the run is done. It is 0 until a step is taken.
+// fraction returns how much of the run is done.
 func (c *Config) fraction(steps int, elapsed time.Duration) (f float64) {
 	if c.Steps > 0 {
 		f = float64(steps) / float64(c.Steps)
 	}
-	if c.Time > 0 && steps > 0 {
+	if c.Time > 0 {
 		f = max(f, float64(elapsed)/float64(c.Time))
 	}
 	return min(f, 1)

@@ -18,10 +18,11 @@ func batchShare(batch int, counts []int, rank int) int {
 
 // An outcome is what a step yields besides its gradient.
 type outcome struct {
-	loss    float64
-	elapsed time.Duration
-	err     error // why the gradient cannot be used
-	stop    error // why no further step should be taken
+	loss     float64
+	elapsed  time.Duration
+	fraction float64 // of the run, once the step is taken
+	err      error   // why the gradient cannot be used
+	stop     error   // why no further step should be taken
 }
 
 // The fields of an outcome travel ahead of the gradient, so that a step costs a
@@ -29,6 +30,7 @@ type outcome struct {
 const (
 	messageLoss = iota
 	messageElapsed
+	messageFraction
 	messageFailures
 	messageStops
 	messageHeader
@@ -44,7 +46,7 @@ func (r *run[T]) combine(o outcome) outcome {
 	clear(m[:messageHeader])
 	m[messageLoss] = o.loss
 	if source.Rank() == 0 {
-		m[messageElapsed] = float64(o.elapsed)
+		m[messageElapsed], m[messageFraction] = float64(o.elapsed), o.fraction
 	}
 	if o.err != nil {
 		m[messageFailures] = 1
@@ -57,7 +59,7 @@ func (r *run[T]) combine(o outcome) outcome {
 		return outcome{err: err}
 	}
 	convert(r.grad, m[messageHeader:])
-	o.loss, o.elapsed = m[messageLoss], time.Duration(m[messageElapsed])
+	o.loss, o.elapsed, o.fraction = m[messageLoss], time.Duration(m[messageElapsed]), m[messageFraction]
 	if m[messageFailures] > 0 {
 		o.err = source.Agree(o.err)
 	} else if m[messageStops] > 0 {

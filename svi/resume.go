@@ -115,11 +115,11 @@ func (r *run[T]) broadcast(p position, arrays [][]T) (position, [][]T, error) {
 	if source.Ranks() == 1 {
 		return p, arrays, nil
 	}
-	head := []float64{float64(len(arrays)), float64(p.Step), float64(p.Elapsed), p.Loss, p.FirstLoss}
+	head := []float64{float64(len(arrays)), float64(p.Step), float64(p.Elapsed), p.Loss, p.FirstLoss, p.Fraction}
 	if err := source.Broadcast(head, 0); err != nil {
 		return p, nil, err
 	}
-	p = position{Done: head[0] == 1, Step: int(head[1]), Elapsed: time.Duration(head[2]), Loss: head[3], FirstLoss: head[4]}
+	p = position{Step: int(head[1]), Elapsed: time.Duration(head[2]), Loss: head[3], FirstLoss: head[4], Fraction: head[5]}
 	values := r.message[messageHeader:]
 	for i := range int(head[0]) {
 		if source.Rank() != 0 {

@@ -41,7 +41,7 @@ func Train[T blas.Float](ctx context.Context, data *Set[T], p Problem[T], c Conf
 	if err := r.resume(ctx); err != nil {
 		return Result{}, err
 	}
-	if !r.Done {
+	if !r.done() {
 		err = r.finish(r.loop(ctx))
 	}
 	if err == nil {
@@ -54,10 +54,12 @@ func Train[T blas.Float](ctx context.Context, data *Set[T], p Problem[T], c Conf
 type position struct {
 	Step      int           `json:"step"`
 	Elapsed   time.Duration `json:"elapsed_ns"`
-	Loss      float64       `json:"loss"`       // smoothed, per row
+	Loss      float64       `json:"loss"` // smoothed, per row
+	Fraction  float64       `json:"fraction"`
 	FirstLoss float64       `json:"first_loss"` // of step 0, by which a resumed run knows its objective
-	Done      bool          `json:"done"`
 }
+
+func (p position) done() bool { return p.Fraction == 1 }
 
 // A run is one call to Train.
 type run[T blas.Float] struct {
@@ -116,41 +118,41 @@ func (r *run[T]) loop(ctx context.Context) error {
 	c := &r.config
 	timed := c.Time > 0 || c.Progress != nil || c.Checkpoint != nil
 	var saveErr error
-	for fraction := c.fraction(r.Step, r.Elapsed); fraction < 1; {
+	for {
 		var o outcome
 		if o.err = saveErr; o.err == nil {
-			o.loss, o.err = r.gradient(batches, r.Step, fraction)
+			o.loss, o.err = r.gradient(batches, r.Step, r.Fraction)
 		}
 		if o.stop = ctx.Err(); timed {
 			o.elapsed = time.Since(start)
 		}
+		o.fraction = c.fraction(r.Step+1, o.elapsed)
 		if o = r.combine(o); o.err != nil {
 			return o.err
 		}
 		if math.IsNaN(o.loss) || math.IsInf(o.loss, 0) {
 			return fmt.Errorf("%w: the loss is %v at step %d; a smaller step size may help", ErrDiverged, o.loss, r.Step+1)
 		}
-		r.update(r.Step, c.Rate*c.Schedule.factor(fraction))
+		r.update(r.Step, c.Rate*c.Schedule.factor(r.Fraction))
 
 		if r.Step == 0 {
 			r.FirstLoss = o.loss
 		}
-		r.Step, r.Elapsed = r.Step+1, o.elapsed
+		r.Step, r.Elapsed, r.Fraction = r.Step+1, o.elapsed, o.fraction
 		r.Loss += (o.loss/r.rows - r.Loss) / float64(min(r.Step, lossMemory))
-		if fraction = c.fraction(r.Step, r.Elapsed); fraction == 1 {
-			break
+		if r.done() {
+			return nil
 		}
 		if o.stop != nil {
 			return o.stop
 		}
-		if fraction >= r.reported.Fraction+progressFraction || r.Elapsed >= r.reported.Elapsed+progressInterval {
+		if r.Fraction >= r.reported.Fraction+progressFraction || r.Elapsed >= r.reported.Elapsed+progressInterval {
 			r.report()
 		}
 		if c.Checkpoint != nil && r.Elapsed >= r.savedAt+c.Checkpoint.every {
 			saveErr = r.save()
 		}
 	}
-	return nil
 }
 
 // sampler returns the batches from the given step on, if every rank has its own.
@@ -183,7 +185,6 @@ func (r *run[T]) finish(err error) error {
 	if !r.finite() {
 		return fmt.Errorf("%w: a parameter or its gradient is not finite after step %d; a smaller step size may help", ErrDiverged, r.Step)
 	}
-	r.Done = err == nil
 	if saveErr := r.data.source.Agree(r.save()); saveErr != nil && (err == nil || err.Error() != saveErr.Error()) {
 		return errors.Join(err, saveErr)
 	}
@@ -191,10 +192,7 @@ func (r *run[T]) finish(err error) error {
 }
 
 func (r *run[T]) report() {
-	r.reported = Progress{Stage: r.problem.Name, Step: r.Step, Fraction: 1, Loss: r.Loss, Elapsed: r.Elapsed}
-	if !r.Done {
-		r.reported.Fraction = r.config.fraction(r.Step, r.Elapsed)
-	}
+	r.reported = Progress{Stage: r.problem.Name, Step: r.Step, Fraction: r.Fraction, Loss: r.Loss, Elapsed: r.Elapsed}
 	if r.config.Progress != nil {
 		r.config.Progress(r.reported)
 	}

@@ -80,7 +80,7 @@ func (s *Source) summarise(ctx context.Context) (*Summary, error) {
 				if v-v != 0 {
 					return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", side.name, v, first+i/width, i%width)
 				}
-				digest = (bits.RotateLeft64(digest, 29) ^ math.Float64bits(v+0)) * 0x9e3779b97f4a7c15
+				digest = (bits.RotateLeft64(digest, 29) ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
 			}
 			for j := range side.columns {
 				side.columns[j].merge(columnMoments(side.values[j:], width))
