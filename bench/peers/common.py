@@ -142,7 +142,7 @@ def _images(folder: Path) -> Data:
         shape = np.frombuffer(raw, ">u4", count=raw[3], offset=4)
         return np.frombuffer(raw, np.uint8, offset=4 + shape.nbytes).reshape(shape[0], -1)
 
-    x, x_test = (_f32(read(f"{part}-images-idx3")) / 255 for part in ("train", "t10k"))
+    x, x_test = (_f32(_f32(read(f"{part}-images-idx3")) / 255) for part in ("train", "t10k"))
     y, y_test = (_f32(read(f"{part}-labels-idx1") == np.arange(10)) for part in ("train", "t10k"))
     return Data(x, y, x_test, y_test, classify=True)
 
