@@ -1,6 +1,6 @@
 module github.com/arcgp/arcgp/bench
 
-go 1.26
+go 1.26.0
 
 require (
 	github.com/arcgp/arcgp v0.0.0
