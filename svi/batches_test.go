@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/arcgp/arcgp/internal/rowcache"
 )
 
 // reader adapts a function to RowReader.
@@ -156,4 +158,27 @@ func TestReadErrorStopsTheRun(t *testing.T) {
 			t.Errorf("got error %v", err)
 		}
 	}
+}
+
+// BenchmarkStream times steps that only wait for rows from a cache on disk. Any
+// step that takes longer hides the reading, given a spare core.
+func BenchmarkStream(b *testing.B) {
+	const n, inputs = 2e6, 8
+	w, err := rowcache.Create(b.TempDir(), inputs, 1)
+	must(b, err)
+	defer func() { must(b, w.Close()) }()
+	row := make([]float64, inputs+1)
+	for i := range int(n) {
+		for j := range row {
+			row[j] = float64(i*(j+7)*131%10000) / 10000
+		}
+		must(b, w.Append(row[:inputs], row[inputs:]))
+	}
+	cache, err := w.Finish()
+	must(b, err)
+	set := encode[float32](b, Stream(cache, n, inputs, 1, 128<<20))
+	b.Run("batch=200", func(b *testing.B) {
+		_, err := Train(b.Context(), set, Problem[float32]{Objective: objective[float32](idle)}, Config{Steps: b.N})
+		must(b, err)
+	})
 }
