@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/arcgp/arcgp/asm"
@@ -130,7 +129,7 @@ func (r *run[T]) loop(ctx context.Context) error {
 		if o = r.combine(o); o.err != nil {
 			return o.err
 		}
-		if math.IsNaN(o.loss) || math.IsInf(o.loss, 0) {
+		if notFinite(o.loss) {
 			return fmt.Errorf("%w: the loss is %v at step %d; a smaller step size may help", ErrDiverged, o.loss, r.Step+1)
 		}
 		r.update(r.Step, c.Rate*c.Schedule.factor(r.Fraction))

@@ -134,9 +134,11 @@ func (u *updater[T]) state() [][]T { return [][]T{u.params, u.m, u.v} }
 // finite reports whether the parameters and their averages are all finite.
 func (u *updater[T]) finite() bool {
 	for _, values := range u.state() {
-		if slices.ContainsFunc(values, func(x T) bool { return x-x != 0 }) {
+		if slices.ContainsFunc(values, notFinite) {
 			return false
 		}
 	}
 	return true
 }
+
+func notFinite[T blas.Float](x T) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) }

@@ -77,7 +77,7 @@ func (s *Source) summarise(ctx context.Context) (*Summary, error) {
 		}{{"inputs", x.RawMatrix().Data, columns[:s.inputs]}, {"targets", y.RawMatrix().Data, columns[s.inputs:]}} {
 			width := len(side.columns)
 			for i, v := range side.values {
-				if v-v != 0 {
+				if math.IsNaN(v) || math.IsInf(v, 0) {
 					return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", side.name, v, first+i/width, i%width)
 				}
 				digest = (bits.RotateLeft64(digest, 29) ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
