@@ -1,0 +1,159 @@
+package gp
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/arcgp/arcgp/asm"
+	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/modelfile"
+	"github.com/arcgp/arcgp/internal/scale"
+)
+
+const fileKind = "gp"
+
+// Save writes the model in the form that [Load] reads. A model fitted by Exact,
+// CG, Laplace, EP or VI holds its training inputs.
+func (m *Model) Save(w io.Writer) error {
+	a := modelfile.New(fileKind)
+	if err := a.PutJSON("report", m.report); err != nil {
+		return err
+	}
+	m.x.Put(a, "scale_x")
+	m.y.Put(a, "scale_y")
+	for target, p := range m.parts {
+		f := newSection(a, target)
+		f.put("likelihood", p.likelihood.Params())
+		p.save(f)
+	}
+	return a.Write(w)
+}
+
+// Load reads and validates a saved model. For Exact, Laplace, EP and VI it
+// repeats one Cholesky factorisation, which keeps their files small.
+func Load(r io.Reader) (*Model, error) {
+	if _, err := asm.ISA(); err != nil {
+		return nil, err
+	}
+	a, err := modelfile.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	if a.Kind() != fileKind {
+		return nil, fmt.Errorf("the file holds a model of kind %q, not %q", a.Kind(), fileKind)
+	}
+	m := new(Model)
+	if err := m.read(a); err != nil {
+		return nil, fmt.Errorf("cannot load the model: %w", err)
+	}
+	return m, nil
+}
+
+func (m *Model) read(a *modelfile.Archive) error {
+	if err := a.JSON("report", &m.report); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(methods, func(method Method) bool { return method.String() == m.report.Method })
+	if i < 0 {
+		return fmt.Errorf("unknown method %q", m.report.Method)
+	}
+	var err error
+	if m.header, err = readHeader(a, m.report); err != nil {
+		return err
+	}
+	if err := methods[i].accepts(m.kernel, m.likelihood); err != nil {
+		return fmt.Errorf("method %s: %w", methods[i], err)
+	}
+	if m.y, err = scale.Get(a, "scale_y", m.report.Targets); err != nil {
+		return err
+	}
+	for target := range m.report.Targets {
+		f := newSection(a, target)
+		params, err := f.get("likelihood", m.likelihood.NumParams())
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(params, func(v float64) bool { return math.Abs(v) > 40 }) ||
+			m.likelihood == lik.StudentT && (params[1] < 0 || params[1] > 10) {
+			return fmt.Errorf("the likelihood's parameters %v are out of range", params)
+		}
+		q, err := methods[i].load(f, m.header)
+		if err != nil {
+			return err
+		}
+		m.parts = append(m.parts, &part{posterior: q, likelihood: lik.New(m.likelihood, params)})
+	}
+	return nil
+}
+
+func readHeader(a *modelfile.Archive, r Report) (*header, error) {
+	h := &header{shape: shape{rows: r.Rows, inputs: r.Inputs, classes: r.Classes}}
+	var kernelErr, likelihoodErr, err error
+	h.kernel, kernelErr = cov.Parse(r.Kernel)
+	h.likelihood, likelihoodErr = lik.Parse(r.Likelihood)
+	if err := errors.Join(kernelErr, likelihoodErr); err != nil {
+		return nil, err
+	}
+	valid := r.Classes == 0
+	if h.likelihood.Classifies() {
+		valid = r.Targets == 1 && (r.Classes == 2 || r.Classes > 2 && h.likelihood == lik.Softmax)
+	}
+	if !valid || min(r.Rows, r.Inputs, r.Targets) < 1 || r.Relevance != nil && len(r.Relevance) != r.Inputs {
+		return nil, fmt.Errorf("its report is inconsistent: %d rows, %d inputs with %d relevances, %d targets, %d classes and the %s likelihood",
+			r.Rows, r.Inputs, len(r.Relevance), r.Targets, r.Classes, r.Likelihood)
+	}
+	h.x, err = scale.Get(a, "scale_x", r.Inputs)
+	return h, err
+}
+
+// A section is the entries of a model file that belong to one target.
+type section struct {
+	a      *modelfile.Archive
+	prefix string
+}
+
+func newSection(a *modelfile.Archive, target int) section {
+	return section{a, fmt.Sprintf("target%d_", target)}
+}
+
+func (f section) put(name string, data []float64, shape ...int) {
+	modelfile.Put(f.a, f.prefix+name, data, shape...)
+}
+
+func (f section) get(name string, shape ...int) ([]float64, error) {
+	return modelfile.Get[float64](f.a, f.prefix+name, shape...)
+}
+
+func (f section) shape(name string) ([]int, error) { return f.a.Shape(f.prefix + name) }
+
+func (f section) putMatrix(name string, m matrix) { f.put(name, linalg.Clone(m).Data, m.Rows, m.Cols) }
+
+// matrix reads a matrix that is not empty. Either size may be modelfile.Any.
+func (f section) matrix(name string, rows, cols int) (matrix, error) {
+	data, err := f.get(name, rows, cols)
+	if err != nil {
+		return matrix{}, err
+	}
+	if len(data) == 0 {
+		return matrix{}, fmt.Errorf("%s%s is empty", f.prefix, name)
+	}
+	shape, err := f.shape(name)
+	if err != nil {
+		return matrix{}, err
+	}
+	return matrix{Rows: shape[0], Cols: shape[1], Data: data, Stride: shape[1]}, nil
+}
+
+// theta reads the entry "theta" as parameters of fn.
+func (f section) theta(fn *cov.Function) ([]float64, error) {
+	theta, err := f.get("theta", fn.NumParams())
+	if err != nil {
+		return nil, err
+	}
+	return theta, fn.Validate(theta)
+}

@@ -1,0 +1,122 @@
+package gp
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/exact"
+	"github.com/arcgp/arcgp/internal/lbfgs"
+	"github.com/arcgp/arcgp/internal/lik"
+)
+
+// An evidence returns a log marginal likelihood, or an approximation of it,
+// and overwrites grad with its gradient.
+type evidence func(ctx context.Context, grad, params []float64) (float64, error)
+
+// hyperparameters are those of a kernel followed by those of a likelihood,
+// with the range in which to look for them.
+type hyperparameters struct {
+	fn             *cov.Function
+	kind           lik.Kind
+	values, lo, hi []float64
+}
+
+func (h *hyperparameters) theta() []float64 { return h.values[:h.fn.NumParams()] }
+
+func (h *hyperparameters) likelihood() lik.Likelihood {
+	return lik.New(h.kind, h.values[h.fn.NumParams():])
+}
+
+// iterativeNoise is the least noise variance for methods that iterate, which
+// rounding would otherwise keep from converging.
+const iterativeNoise = 1e-6
+
+// floorNoise raises the lower bound of the noise variance, if there is one.
+func (h *hyperparameters) floorNoise(variance float64) {
+	if h.kind.NumParams() > 0 {
+		h.lo[h.fn.NumParams()] = math.Log(variance)
+	}
+}
+
+// scaleSpread is the prior standard deviation of a kernel's log length scales
+// about their mean. With many inputs and few rows, the evidence alone overfits
+// by switching most inputs off.
+var scaleSpread = 1.0
+
+// loss returns the negative log posterior of the hyperparameters.
+func (h *hyperparameters) loss(ctx context.Context, e evidence) lbfgs.Objective {
+	return func(grad, params []float64) (float64, error) {
+		value, err := e(ctx, grad, params)
+		floats.Scale(-1, grad)
+		dScales := h.fn.LengthScales(grad)
+		for i, scales := range h.fn.LengthScales(params) {
+			mean := floats.Sum(scales) / float64(len(scales))
+			for j, v := range scales {
+				z := (v - mean) / scaleSpread
+				value -= z * z / 2
+				dScales[i][j] += z / scaleSpread
+			}
+		}
+		return -value, err
+	}
+}
+
+// pilotRows is the size of the sample on which starting values are chosen.
+const pilotRows = 1000
+
+// initial returns hyperparameters from which to start.
+//
+// From a length scale far too long, the nearest optimum calls everything noise.
+// So it tries a grid of scales and noise levels, by exact regression on a
+// sample; class labels serve as targets of ±1. On a table much larger than the
+// sample, a search there also saves many costly steps.
+func (p *problem) initial(ctx context.Context) (*hyperparameters, error) {
+	x, y, err := p.sample(ctx, min(pilotRows, int(math.Sqrt(float64(p.memory)/32))))
+	if err != nil {
+		return nil, err
+	}
+	fn := p.function()
+	pilot := newHyperparameters(fn, lik.Gaussian)
+	fn.GuessPeriods(pilot.values, x, y)
+	regression := exact.New(fn, x, y, p.training.Threads)
+	p.scan(ctx, pilot, regression)
+	if p.rows >= 2*len(y) && p.likelihood == lik.Gaussian {
+		s := lbfgs.Settings{Lower: pilot.lo, Upper: pilot.hi, Steps: 50, Tolerance: 0.1, Deadline: p.deadline(0.25)}
+		if _, err := lbfgs.Minimize(ctx, pilot.loss(ctx, regression.Evidence), pilot.values, s); err != nil {
+			return nil, err
+		}
+	}
+	h := newHyperparameters(fn, p.likelihood)
+	copy(h.values, pilot.values) // with the noise, if the likelihood has any
+	return h, ctx.Err()
+}
+
+func newHyperparameters(fn *cov.Function, kind lik.Kind) *hyperparameters {
+	lo, hi := fn.Bounds()
+	kindLo, kindHi := kind.Bounds()
+	return &hyperparameters{fn, kind, slices.Concat(fn.Initial(), kind.Initial()), slices.Concat(lo, kindLo), slices.Concat(hi, kindHi)}
+}
+
+// scan moves h to the best point of a grid.
+func (p *problem) scan(ctx context.Context, h *hyperparameters, r *exact.Regression) {
+	params, best := slices.Clone(h.values), math.Inf(-1)
+	for range 5 {
+		for _, noise := range []float64{0.02, 0.2, 0.7} {
+			if ctx.Err() != nil || passed(p.deadline(0.25)) {
+				return
+			}
+			params[len(params)-1] = math.Log(noise)
+			if value, err := r.Evidence(ctx, nil, params); err == nil && value > best {
+				best = value
+				copy(h.values, params)
+			}
+		}
+		for _, scales := range h.fn.LengthScales(params) {
+			floats.AddConst(-math.Log(3), scales)
+		}
+	}
+}

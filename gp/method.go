@@ -1,0 +1,98 @@
+package gp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/predict"
+	"github.com/arcgp/arcgp/internal/scale"
+)
+
+// A Method is a way to infer the posterior. Only this package's types implement it.
+type Method interface {
+	// String returns the method's name in lower case.
+	String() string
+
+	defaultKernel() Kernel
+
+	// accepts returns nil, or why the method cannot serve this model.
+	accepts(k cov.Spec, l lik.Kind) error
+
+	// bytes estimates the peak memory of a fit.
+	bytes(s shape) float64
+
+	// fit learns one target. If ctx ends, it returns ctx's error with the part
+	// so far, which may be nil.
+	fit(ctx context.Context, p *problem) (*part, error)
+
+	// load reads and validates what the method's posterior saved.
+	load(f section, h *header) (posterior, error)
+}
+
+// A distributedMethod can train on rows that several processes share.
+type distributedMethod interface{ distributed() }
+
+// methods lists every method, with its default settings.
+var methods = []Method{Exact{}}
+
+// A shape is the size of a training table. classes is 0 for regression.
+type shape struct{ rows, inputs, classes int }
+
+// A header is what the targets of a model have in common.
+type header struct {
+	shape
+	kernel     cov.Spec
+	likelihood lik.Kind
+	x          *scale.Columns
+}
+
+func (h *header) function() *cov.Function { return cov.New(h.kernel, h.inputs, true) }
+
+// latents returns the number of latent functions behind one target.
+func (h *header) latents() int {
+	if h.likelihood == lik.Softmax {
+		return h.classes
+	}
+	return 1
+}
+
+type matrix = blas.Matrix[float64]
+
+// A posterior is what a method learned about the latent functions of one target.
+type posterior interface {
+	predict.Posterior
+	save(f section)
+}
+
+// A part is the fitted model of one target.
+type part struct {
+	posterior
+	likelihood lik.Likelihood
+	relevance  []float64 // by input, or nil
+}
+
+// only returns an error unless l is one of kinds.
+func only(l lik.Kind, kinds ...lik.Kind) error {
+	if slices.Contains(kinds, l) {
+		return nil
+	}
+	return fmt.Errorf("it takes the %s likelihood, not %s", alternatives(kinds), l)
+}
+
+// alternatives returns "a, b or c".
+func alternatives[T fmt.Stringer](items []T) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = item.String()
+	}
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
+	return strings.Join(names[:last], ", ") + " or " + names[last]
+}

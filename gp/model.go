@@ -1,0 +1,64 @@
+package gp
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/internal/predict"
+	"github.com/arcgp/arcgp/internal/scale"
+)
+
+// A Model is a fitted GP, from [Fit] or [Load]. It never changes, and is safe
+// for concurrent use.
+type Model struct {
+	*header
+	y       *scale.Columns
+	parts   []*part // by target
+	report  Report
+	threads int
+}
+
+// Predict returns the predictive distribution at each row of x. Rows do not
+// affect each other, and go through in blocks, so memory beyond the result does
+// not grow with their number.
+func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*Prediction, error) {
+	return m.predict(ctx, x, nil)
+}
+
+// Evaluate is like Predict, and also gives the log density of the targets y.
+func (m *Model) Evaluate(ctx context.Context, x, y mat.Matrix) (*Prediction, error) {
+	if y == nil {
+		return nil, errors.New("there are no targets to evaluate")
+	}
+	return m.predict(ctx, x, y)
+}
+
+func (m *Model) predict(ctx context.Context, x, y mat.Matrix) (*Prediction, error) {
+	r, err := m.predictor().Predict(ctx, x, y)
+	if err != nil {
+		return nil, err
+	}
+	return &Prediction{
+		Mean: r.Mean, Variance: r.Variance, LatentVariance: r.LatentVariance, Lower: r.Lower, Upper: r.Upper,
+		Probabilities: r.Probabilities, LogDensity: r.LogDensity, Outside: r.Outside,
+	}, nil
+}
+
+func (m *Model) predictor() *predict.Model {
+	p := &predict.Model{X: m.x, Y: m.y, Classes: m.classes, Threads: m.threads}
+	for _, part := range m.parts {
+		p.Outputs = append(p.Outputs, predict.Output{Posterior: part.posterior, Likelihood: part.likelihood})
+	}
+	return p
+}
+
+// Report says what the model is and how its fit went.
+func (m *Model) Report() Report {
+	r := m.report
+	r.Settings, r.Relevance, r.Notices = maps.Clone(r.Settings), slices.Clone(r.Relevance), slices.Clone(r.Notices)
+	return r
+}

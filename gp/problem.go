@@ -1,0 +1,172 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/lbfgs"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/svi"
+)
+
+// A problem is the task of fitting one target, and a method's way to report on it.
+type problem struct {
+	*header
+	data     *svi.Data
+	training svi.Config // Time is this target's share
+	memory   int64
+	name     string // of the run, in progress and checkpoints
+	steps    int    // taken so far; the method keeps it up to date
+
+	target int
+	y      *scale.Columns
+	report *Report
+	prefix string // of notices and settings
+	start  time.Time
+}
+
+func newProblem(m *Model, data *svi.Data, c Config, target int, spent time.Duration) *problem {
+	p := &problem{
+		header: m.header, data: data, training: c.Training, memory: c.Memory, name: m.report.Method,
+		target: target, y: m.y, report: &m.report, start: time.Now(),
+	}
+	if m.report.Targets > 1 {
+		p.prefix = fmt.Sprintf("target %d: ", target+1)
+		p.name = p.prefix + p.name
+	}
+	if c.Training.Time > 0 {
+		p.training.Time = max((c.Training.Time-spent)/time.Duration(m.report.Targets-target), 1)
+	}
+	return p
+}
+
+// sample returns n rows at random, or all if there are no more, encoded.
+func (p *problem) sample(ctx context.Context, n int) (x matrix, y []float64, err error) {
+	rawX, rawY, err := (*rows.Source)(p.data).Sample(ctx, n, p.training.Seed)
+	if err != nil {
+		return matrix{}, nil, err
+	}
+	n, _ = rawX.Dims()
+	x, y = linalg.New[float64](n, p.inputs), make([]float64, n)
+	for i := range y {
+		p.encode(linalg.Row(x, i), y[i:i+1], rawX.RawRowView(i), rawY.RawRowView(i))
+	}
+	return x, y, nil
+}
+
+func (p *problem) encoding() svi.Encoding[float64] {
+	return svi.Encoding[float64]{Inputs: p.inputs, Targets: 1, Encode: p.encode}
+}
+
+// encode standardises a row. Two classes become −1 and +1.
+func (p *problem) encode(x, y, rawX, rawY []float64) {
+	scale.Apply(p.x, x, rawX)
+	switch v := rawY[p.target]; p.likelihood {
+	case lik.Softmax:
+		y[0] = v
+	case lik.Probit, lik.Logit:
+		y[0] = 2*v - 1
+	default:
+		y[0] = p.y.Standard(p.target, v)
+	}
+}
+
+// deadline returns when the given share of the time budget is spent, or the
+// zero time if there is no budget.
+func (p *problem) deadline(share float64) time.Time {
+	if p.training.Time == 0 {
+		return time.Time{}
+	}
+	return p.start.Add(time.Duration(share * float64(p.training.Time)))
+}
+
+func passed(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }
+
+// progress reports a step of a stage that is the given fraction done.
+func (p *problem) progress(stage string, step int, fraction, loss float64) {
+	if p.training.Progress == nil {
+		return
+	}
+	elapsed := time.Since(p.start)
+	if p.training.Time > 0 {
+		fraction = max(fraction, float64(elapsed)/float64(p.training.Time))
+	}
+	p.training.Progress(svi.Progress{Stage: stage, Step: step, Fraction: min(fraction, 1), Loss: loss, Elapsed: elapsed})
+}
+
+// defaultSteps is the budget of L-BFGS. Most fits converge in under 50.
+const defaultSteps = 200
+
+// minimize moves x, within lo and hi, to the minimum of a loss summed over all rows.
+func (p *problem) minimize(ctx context.Context, f lbfgs.Objective, x, lo, hi []float64) error {
+	return p.minimizeSteps(ctx, defaultSteps, f, x, lo, hi)
+}
+
+// minimizeSteps is minimize with another default budget.
+func (p *problem) minimizeSteps(ctx context.Context, steps int, f lbfgs.Objective, x, lo, hi []float64) error {
+	s := lbfgs.Settings{Lower: lo, Upper: hi, Steps: steps, Tolerance: tolerance(p.rows), Deadline: p.deadline(1)}
+	return p.search(ctx, f, x, s, p.rows)
+}
+
+// tolerance returns a gain in log evidence, for n rows, that no prediction would show.
+func tolerance(n int) float64 { return 1e-3 + 1e-5*float64(n) }
+
+// search runs L-BFGS on a loss over n rows, with progress and notices.
+func (p *problem) search(ctx context.Context, f lbfgs.Objective, x []float64, s lbfgs.Settings, n int) error {
+	if p.training.Checkpoint != nil {
+		p.notice("method %s writes no checkpoints", p.report.Method)
+	}
+	s.Steps = cmp.Or(p.training.Steps, s.Steps)
+	s.Progress = func(step int, loss float64) {
+		p.progress(p.name, step, float64(step)/float64(s.Steps), loss/float64(n))
+	}
+	result, err := lbfgs.Minimize(ctx, f, x, s)
+	p.steps += result.Steps
+	if err == nil {
+		p.progress(p.name, result.Steps, 1, result.Loss/float64(n))
+	}
+	if !result.Converged {
+		p.notice("the hyperparameters had not converged when L-BFGS was stopped after %d steps", result.Steps)
+	}
+	return err
+}
+
+func (p *problem) notice(format string, args ...any) {
+	if text := p.prefix + fmt.Sprintf(format, args...); !slices.Contains(p.report.Notices, text) {
+		p.report.Notices = append(p.report.Notices, text)
+	}
+}
+
+// jitter reports what was added to a diagonal, if anything.
+func (p *problem) jitter(amount float64) {
+	if amount > 0 {
+		p.notice("the covariance matrix was nearly singular, so jitter of %.1e (in standardised units) was added to its diagonal", amount)
+	}
+}
+
+// set records a setting, chosen or learned.
+func (p *problem) set(key, format string, args ...any) {
+	p.report.Settings[p.prefix+key] = fmt.Sprintf(format, args...)
+}
+
+// newPart returns the part for q, and records the parameters that it was learned with.
+func (p *problem) newPart(q posterior, fn *cov.Function, theta []float64, l lik.Likelihood) *part {
+	p.set("standardised kernel", "%s", fn.Describe(theta))
+	switch params := l.Params(); l.Kind {
+	case lik.Gaussian:
+		p.set("noise sd", "%.4g", math.Exp(params[0]/2)*p.y.Unit(p.target))
+	case lik.StudentT:
+		p.set("noise scale", "%.4g", math.Exp(params[0]/2)*p.y.Unit(p.target))
+		p.set("degrees of freedom", "%.3g", math.Exp(params[1]))
+	default:
+	}
+	return &part{posterior: q, likelihood: l, relevance: fn.Relevance(theta)}
+}

@@ -1,0 +1,203 @@
+// Package predict turns a Gaussian posterior over latent values into
+// predictions in the user's units, for every model that has one.
+package predict
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/pool"
+	"github.com/arcgp/arcgp/internal/scale"
+)
+
+// BlockRows is the most rows that a Posterior is asked about at once.
+const BlockRows = 256
+
+// A Posterior gives the marginal distribution of latent values.
+type Posterior interface {
+	// Latent sets mean and variance, which have a column for each class under
+	// softmax and one otherwise, for the standardised rows x. It is called
+	// concurrently, and should itself use one thread.
+	Latent(mean, variance, x blas.Matrix[float64])
+}
+
+// An Output is the model of one target column.
+type Output struct {
+	Posterior  Posterior
+	Likelihood lik.Likelihood
+}
+
+// A Model is all that prediction needs.
+type Model struct {
+	X, Y    *scale.Columns // Y is not used for classes
+	Classes int            // 0 for regression
+	Outputs []Output
+	Threads int
+}
+
+// A Result has the fields of gp.Prediction.
+type Result struct {
+	Mean, Variance, LatentVariance, Lower, Upper *mat.Dense
+	Probabilities, LogDensity                    *mat.Dense
+	Outside                                      []bool
+}
+
+// Predict checks x and predicts its rows, in blocks. If y is not nil, it also
+// gives the log density of those targets.
+func (m *Model) Predict(ctx context.Context, x, y mat.Matrix) (*Result, error) {
+	rows, err := m.check(x, y)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{Outside: make([]bool, rows)}
+	byTarget := func() *mat.Dense { return mat.NewDense(rows, len(m.Outputs), nil) }
+	if m.Classes > 0 {
+		r.Probabilities = mat.NewDense(rows, m.Classes, nil)
+	} else {
+		r.Mean, r.Variance, r.LatentVariance, r.Lower, r.Upper = byTarget(), byTarget(), byTarget(), byTarget(), byTarget()
+	}
+	if y != nil {
+		r.LogDensity = byTarget()
+	}
+	errs := make([]error, (rows+BlockRows-1)/BlockRows)
+	pool.For(m.Threads, len(errs), func(b, _ int) {
+		if errs[b] = ctx.Err(); errs[b] == nil {
+			errs[b] = m.block(r, x, y, b*BlockRows, min(BlockRows, rows-b*BlockRows))
+		}
+	})
+	for _, err := range errs {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// Standardise checks x and returns all its rows, standardised.
+func (m *Model) Standardise(x mat.Matrix) (blas.Matrix[float64], error) {
+	rows, err := m.check(x, nil)
+	if err != nil {
+		return blas.Matrix[float64]{}, err
+	}
+	return m.standardise(x, 0, make([]bool, rows)), nil
+}
+
+// standardise returns as many rows of x, from first on, as outside is to mark.
+func (m *Model) standardise(x mat.Matrix, first int, outside []bool) blas.Matrix[float64] {
+	z := linalg.New[float64](len(outside), m.X.Len())
+	for i := range outside {
+		row := mat.Row(linalg.Row(z, i), first+i, x)
+		outside[i] = m.X.Outside(row)
+		scale.Apply(m.X, row, row)
+	}
+	return z
+}
+
+func (m *Model) block(r *Result, x, y mat.Matrix, first, rows int) error {
+	z := m.standardise(x, first, r.Outside[first:first+rows])
+	for j, o := range m.Outputs {
+		latents := 1
+		if o.Likelihood.Kind == lik.Softmax {
+			latents = m.Classes
+		}
+		means, variances := linalg.New[float64](rows, latents), linalg.New[float64](rows, latents)
+		o.Posterior.Latent(means, variances, z)
+		for i := range rows {
+			mean, variance := linalg.Row(means, i), linalg.Row(variances, i)
+			if !finite(floats.Dot(mean, mean) + floats.Sum(variance)) {
+				return fmt.Errorf("the prediction overflows at row %d (counting from 0)", first+i)
+			}
+			for k, v := range variance {
+				variance[k] = max(v, 0)
+			}
+			if m.Classes > 0 {
+				r.classify(first+i, o.Likelihood, mean, variance, y)
+			} else {
+				r.regress(first+i, j, o.Likelihood, m.Y, mean[0], variance[0], y)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Result) regress(i, j int, l lik.Likelihood, units *scale.Columns, mean, variance float64, y mat.Matrix) {
+	half := l.HalfWidth95(variance)
+	r.Mean.Set(i, j, units.Restore(j, mean))
+	r.Variance.Set(i, j, units.RestoreVariance(j, variance+l.NoiseVariance()))
+	r.LatentVariance.Set(i, j, units.RestoreVariance(j, variance))
+	r.Lower.Set(i, j, units.Restore(j, mean-half))
+	r.Upper.Set(i, j, units.Restore(j, mean+half))
+	if y != nil {
+		r.LogDensity.Set(i, j, l.LogPredictive(units.Standard(j, y.At(i, j)), mean, variance)-math.Log(units.Unit(j)))
+	}
+}
+
+func (r *Result) classify(i int, l lik.Likelihood, mean, variance []float64, y mat.Matrix) {
+	p := r.Probabilities.RawRowView(i)
+	if l.Kind == lik.Softmax {
+		lik.SoftmaxMean(p, mean, variance)
+		if y != nil {
+			r.LogDensity.Set(i, 0, math.Log(p[int(y.At(i, 0))]))
+		}
+		return
+	}
+	// The smaller probability is the one whose digits 1 − p would lose.
+	rare := l.Probability(-math.Abs(mean[0]), variance[0])
+	p[0], p[1] = rare, 1-rare
+	if mean[0] < 0 {
+		p[0], p[1] = p[1], p[0]
+	}
+	if y != nil {
+		r.LogDensity.Set(i, 0, min(l.LogPredictive(2*y.At(i, 0)-1, mean[0], variance[0]), 0))
+	}
+}
+
+// check returns the number of rows, or what is wrong with x or y.
+func (m *Model) check(x, y mat.Matrix) (int, error) {
+	rows, inputs := dims(x)
+	if rows == 0 {
+		return 0, errors.New("there are no rows to predict")
+	}
+	if inputs != m.X.Len() {
+		return 0, fmt.Errorf("the inputs have %d columns, but the model was trained on %d", inputs, m.X.Len())
+	}
+	if err := checkFinite("inputs", x); err != nil || y == nil {
+		return rows, err
+	}
+	if n, targets := dims(y); n != rows || targets != len(m.Outputs) {
+		return 0, fmt.Errorf("the targets are %d×%d, but should be %d×%d", n, targets, rows, len(m.Outputs))
+	}
+	if m.Classes > 0 {
+		return rows, checkLabels(y, 0, m.Classes)
+	}
+	return rows, checkFinite("targets", y)
+}
+
+func dims(a mat.Matrix) (rows, cols int) {
+	if d, dense := a.(*mat.Dense); a == nil || dense && d == nil {
+		return 0, 0
+	}
+	return a.Dims()
+}
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func checkFinite(what string, a mat.Matrix) error {
+	rows, cols := a.Dims()
+	for i := range rows {
+		for j := range cols {
+			if v := a.At(i, j); !finite(v) {
+				return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", what, v, i, j)
+			}
+		}
+	}
+	return nil
+}
