@@ -1,0 +1,140 @@
+package dgpep
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/sparse"
+)
+
+// Training starts from hidden layers that are nearly certain linear maps. From
+// the prior, their outputs would be noise in which later layers find no gradient.
+const (
+	startHiddenNoise = 1e-3
+	startHiddenSD    = 0.03 // of the whitened inducing variables
+	startLastSD      = 0.1
+	startRidge       = 0.1
+	powerSteps       = 8
+)
+
+// Start returns the parameters from which to train, given a sample of encoded
+// rows. It lowers the numbers in s.Inducing to that of the distinct rows.
+func Start(ctx context.Context, s Shape, x, y Matrix, seed uint64, threads int) ([]float64, error) {
+	o := &blas.Options{Threads: threads}
+	targets := startTargets(s, y)
+	var params, cavities []float64
+	for l := range s.Inducing {
+		z, err := sparse.Centres(ctx, x, s.Inducing[l], rng.Key(seed, uint64(l), 0), threads)
+		if err != nil {
+			return nil, err
+		}
+		s.Inducing[l] = z.Rows
+		points := s.Points(l)
+		features := slices.Concat(points.Kernel.Initial(), z.Data)
+		prior := sparse.NewPrior(points, threads)
+		if err := prior.Factor(features); err != nil {
+			return nil, err
+		}
+
+		wanted, logNoise, sd := targets, lik.Gaussian.Initial(), startLastSD
+		if l < s.Layers()-1 {
+			wanted = project(x, targets, s.Widths[l+1], rng.Key(seed, uint64(l), 1), o)
+			logNoise, sd = []float64{math.Log(startHiddenNoise)}, startHiddenSD
+		}
+		var means Matrix
+		if means, x, err = regress(prior, x, wanted, o); err != nil {
+			return nil, err
+		}
+		params = slices.Concat(params, features, slices.Repeat(logNoise, s.noises(l)))
+		for f := range means.Rows {
+			cavity := make([]float64, cavitySize(z.Rows))
+			copy(cavity, linalg.Row(means, f))
+			for i := range z.Rows {
+				triangleRow(cavity, z.Rows, i)[i] = math.Log(sd)
+			}
+			cavities = append(cavities, cavity...)
+		}
+	}
+	return append(params, cavities...), nil
+}
+
+// startTargets returns values for the outputs, one to a row, that explain y.
+func startTargets(s Shape, y Matrix) Matrix {
+	outputs := s.Widths[s.Layers()]
+	targets := linalg.New[float64](outputs, y.Rows)
+	if s.Likelihood != lik.Softmax {
+		linalg.Transpose(targets, y)
+		return targets
+	}
+	for class := range outputs {
+		row := linalg.Row(targets, class)
+		for i := range row {
+			if row[i] = -2 / float64(outputs); int(linalg.Row(y, i)[0]) == class {
+				row[i] += 2
+			}
+		}
+	}
+	return targets
+}
+
+// project returns the rows of x along some directions, one direction to a row
+// and with unit mean square. The first directions are those that covary with the
+// targets, and the others are the principal components of what is left.
+func project(x, targets Matrix, width int, seed uint64, o *blas.Options) Matrix {
+	directions, scores := linalg.New[float64](width, x.Cols), linalg.New[float64](width, x.Rows)
+	rng.Normal(scores.Data, seed)
+	led := min(width, targets.Rows)
+	for step := range powerSteps {
+		linalg.Copy(rowsOf(scores, 0, led), rowsOf(targets, 0, led))
+		blas.Gemm(plain, plain, 1, scores, x, 0, directions, o)
+		orthonormalise(directions, rng.Key(seed, uint64(step)))
+		blas.Gemm(plain, transposed, 1, directions, x, 0, scores, o)
+	}
+	for row := range slices.Chunk(scores.Data, x.Rows) {
+		if rms := math.Sqrt(vector.Dot(row, row) / float64(x.Rows)); rms > 0 {
+			vector.Scale(row, row, 1/rms)
+		}
+	}
+	return scores
+}
+
+// orthonormalise applies Gram-Schmidt to the rows of a. A row that the earlier
+// ones span is drawn at random instead.
+func orthonormalise(a Matrix, seed uint64) {
+	for i := range a.Rows {
+		row := linalg.Row(a, i)
+		before := vector.Dot(row, row)
+		for j := range i {
+			vector.Axpy(row, linalg.Row(a, j), -vector.Dot(row, linalg.Row(a, j)))
+		}
+		if i >= a.Cols || vector.Dot(row, row) <= 1e-12*before {
+			rng.Normal(row, rng.Key(seed, uint64(i)))
+		}
+		vector.Scale(row, row, 1/math.Sqrt(vector.Dot(row, row)))
+	}
+}
+
+// regress returns the whitened means, one output to a row, that ridge regression
+// finds for the wanted outputs at x, and what they give there, laid out as x is.
+func regress(prior *sparse.Prior, x, wanted Matrix, o *blas.Options) (means, fitted Matrix, err error) {
+	var a Matrix
+	prior.Project(&a, x)
+	root, weights := linalg.New[float64](a.Rows, a.Rows), linalg.New[float64](a.Rows, wanted.Rows)
+	linalg.Syrk(plain, 1, a, 0, linalg.Lower(root), o)
+	linalg.AddDiagonal(root, startRidge)
+	if err := linalg.Cholesky(root, o); err != nil {
+		return means, fitted, err
+	}
+	blas.Gemm(plain, transposed, 1, a, wanted, 0, weights, o)
+	linalg.CholSolve(root, weights, o)
+
+	means, fitted = linalg.New[float64](wanted.Rows, a.Rows), linalg.New[float64](x.Rows, wanted.Rows)
+	linalg.Transpose(means, weights)
+	blas.Gemm(transposed, plain, 1, a, weights, 0, fitted, o)
+	return means, fitted, nil
+}

@@ -1,0 +1,75 @@
+package sparse
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/arcgp/arcgp/svi"
+)
+
+// A Box keeps the leading parameters of a stochastic objective within bounds,
+// which package svi knows nothing of.
+type Box struct{ lo, hi, clamped []float64 }
+
+// Append adds the bounds of the next parameters.
+func (b *Box) Append(lo, hi []float64) {
+	b.lo, b.hi = append(b.lo, lo...), append(b.hi, hi...)
+	b.clamped = make([]float64, len(b.lo))
+}
+
+// Len returns the number of parameters that have been given bounds.
+func (b *Box) Len() int { return len(b.lo) }
+
+// Clamp returns the nearest point of the box, which is valid until the next call.
+func (b *Box) Clamp(params []float64) []float64 {
+	for i := range b.clamped {
+		b.clamped[i] = min(max(params[i], b.lo[i]), b.hi[i])
+	}
+	return b.clamped
+}
+
+// Hold clears the elements of grad that would take params further out of the box.
+func (b *Box) Hold(grad, params []float64) {
+	for i, lo := range b.lo {
+		if params[i] <= lo && grad[i] > 0 || params[i] >= b.hi[i] && grad[i] < 0 {
+			grad[i] = 0
+		}
+	}
+}
+
+// Defaults returns c with its zero fields taken from the arguments, and a step
+// size that falls along a cosine. A time budget alone leaves the steps unbounded.
+func Defaults(c svi.Config, batch, steps int, rate float64) svi.Config {
+	if c.Optimizer == svi.AdaDelta {
+		rate = 1
+	}
+	if c.Time == 0 {
+		c.Steps = cmp.Or(c.Steps, steps)
+	}
+	c.Batch, c.Rate, c.Schedule = cmp.Or(c.Batch, batch), cmp.Or(c.Rate, rate), cmp.Or(c.Schedule, svi.Cosine)
+	return c
+}
+
+// A run has settled if its loss fell by less than settledFall, in nats for each
+// row, after settledFraction of its budget.
+const settledFraction, settledFall = 0.75, 0.05
+
+// Train is [svi.Train], and also reports whether the loss had stopped falling.
+func Train(ctx context.Context, data *svi.Set[float64], p svi.Problem[float64], c svi.Config) (r svi.Result, settled bool, err error) {
+	earlier, forward := math.NaN(), c.Progress
+	c.Progress = func(at svi.Progress) {
+		if at.Fraction <= settledFraction || math.IsNaN(earlier) {
+			earlier = at.Loss
+		}
+		if forward != nil {
+			forward(at)
+		}
+	}
+	r, err = svi.Train(ctx, data, p, c)
+	return r, r.Steps >= minSettledSteps && earlier-r.Loss < settledFall, err
+}
+
+// minSettledSteps is the span over which svi smooths the loss. A shorter run
+// cannot show that it has settled.
+const minSettledSteps = 100
