@@ -27,3 +27,6 @@
 // number NaN. Beyond their range sin and cos lose accuracy but stay within
 // [−1, 1]; of an infinity they are NaN. NaN always gives NaN.
 package asm
+
+//go:generate go run -C ../generate . -isa avx2 -pkg asm -out ../asm/avx2_amd64.s -stubs ../asm/avx2_amd64.go -table ../asm/avx2_set_amd64.go
+//go:generate go run -C ../generate . -isa avx512 -pkg asm -out ../asm/avx512_amd64.s -stubs ../asm/avx512_amd64.go -table ../asm/avx512_set_amd64.go

@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package asm
 
 import "github.com/arcgp/arcgp/internal/microkernel"

@@ -87,6 +87,14 @@ func transpose[T float](m, n int, src []T, lds int, dst []T, ldd int) {
 	}
 }
 
+func gather[T float](m, n int, rows []int32, src []T, lds int, dst []T, ldd int) {
+	for i, row := range rows[:m] {
+		for j, v := range src[int(row)*lds:][:n] {
+			dst[j*ldd+i] = v
+		}
+	}
+}
+
 func dots[T float](m, n, k int, a []T, lda int, b []T, ldb int, c []T, ldc int) {
 	for i := 0; i < m; i += 4 {
 		a0, a1, a2, a3 := fourRows(a, i, lda, k)

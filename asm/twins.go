@@ -12,6 +12,7 @@ func twins[T float]() *microkernel.Set[T] {
 			Gemm:                gemm[T],
 			Pack:                pack[T],
 			Transpose:           transpose[T],
+			Gather:              gather[T],
 			Dots:                dots[T],
 			Moments:             moments[T],
 			MomentsBackward:     momentsBackward[T],

@@ -7,7 +7,7 @@ package microkernel
 // Float is an element type that the routines exist for.
 type Float interface{ float32 | float64 }
 
-// RowGroup divides the row count given to Transpose, Dots and Moments.
+// RowGroup divides the row count given to Transpose, Gather, Dots and Moments.
 const RowGroup = 4
 
 // A Set is the routines of one instruction set for one element type.
@@ -41,6 +41,9 @@ type Products[T Float] struct {
 	// Transpose sets dst[j*ldd+i] = src[i*lds+j] for the m×n matrix src.
 	// RowGroup divides m.
 	Transpose func(m, n int, src []T, lds int, dst []T, ldd int)
+
+	// Gather is Transpose of the m rows of src that rows lists.
+	Gather func(m, n int, rows []int32, src []T, lds int, dst []T, ldd int)
 
 	// Dots sets c[j*ldc+i] to the dot product of row i of the m×k matrix a
 	// with row j of the n×k matrix b. RowGroup divides m.

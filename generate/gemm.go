@@ -1,0 +1,167 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// tileRows is the height of Gemm's register tile: 6×2 vectors leave AVX2 four
+// registers for operands, and 6×4 leave AVX-512 eight.
+const tileRows = 6
+
+// The steps that may end a tile, as bits of gemmLoop.ending.
+const (
+	scaleByAlpha = 1 << iota
+	addBetaC
+	positivePart
+)
+
+// gemmLoop is the state of Gemm: strips of rows outside, of columns inside.
+type gemmLoop struct {
+	*target
+	ending        Mem
+	aRows         rows
+	csa, ldb, ldc reg.Register
+	a             Mem          // the strip of rows
+	b, c          reg.Register // the strip of columns, and the tile
+	columns       reg.Register // left in the strip of rows
+}
+
+func (t *target) gemm() {
+	const signature = "(m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb int, beta T, c []T, ldc int, relu bool)"
+	t.routine("Gemm", signature, func() {
+		g := gemmLoop{target: t, ending: t.gemmEnding(), a: spill(pointer("a"))}
+		m, c, psb := spill(integer("m")), spill(pointer("c")), spill(t.stride("psb"))
+		g.aRows = newRows(t.stride("rsa"), tileRows)
+		g.csa, g.ldb, g.ldc = t.stride("csa"), t.stride("ldb"), t.stride("ldc")
+		t.groups(m, tileRows, func(height int) {
+			g.b, g.c, g.columns = pointer("b"), clone(c), integer("n")
+			t.whole("columns", g.columns, t.tileVectors*t.lanes(), func() {
+				g.tile(height, t.tileVectors, false)
+				ADDQ(psb, g.b)
+				ADDQ(U32(t.tileVectors*t.bytes), g.c)
+			})
+			t.unless(JEQ, func() {
+				t.branch(g.columns, t.tileVectors, t.lanes(), func(width int) {
+					SUBQ(U8((width-1)*t.lanes()), g.columns)
+					g.tile(height, width, true)
+				})
+			})
+			advance(g.a, g.aRows.one, height)
+			advance(c, g.ldc, height)
+		})
+	})
+}
+
+// gemmEnding works out once which steps every tile must end with.
+func (t *target) gemmEnding() Mem {
+	ending := GP64()
+	MOVBQZX(address(Param("relu")), ending)
+	IMUL3Q(U8(positivePart), ending, ending)
+	flag := func(param string, identity float64, bit int) {
+		x, y := physical(0, reg.S128), physical(1, reg.S128)
+		t.movScalar(address(Param(param)), x)
+		t.movScalar(t.constant(t.pattern(identity)), y)
+		t.cmp(U8(notEqual), x, y, x)
+		differs := GP64()
+		VMOVD(x, differs.As32())
+		ANDQ(U8(bit), differs)
+		ORQ(differs, ending)
+	}
+	flag("alpha", 1, scaleByAlpha)
+	flag("beta", 0, addBetaC)
+	return spill(ending)
+}
+
+// tile emits the product for height rows and width vectors of c, the last of
+// which is a tail if partial is set.
+func (g *gemmLoop) tile(height, width int, partial bool) {
+	Commentf("%d×%d tile", height, width)
+	regs := file{t: g.target}
+	sums, y, x := regs.grid(height, width), regs.take(width), regs.take(2)
+	load := func(row reg.Register, v int, dst Op) { g.mov(Mem{Base: row, Disp: v * g.bytes}, dst) }
+	var last tail
+	if partial {
+		last, x = g.newTail(g.columns, x[1]), x[:1]
+		whole := load
+		load = func(row reg.Register, v int, dst Op) {
+			if v < width-1 {
+				whole(row, v, dst)
+			} else {
+				last.load(Mem{Base: row, Disp: v * g.bytes}, dst)
+			}
+		}
+	}
+	g.zero(sums...)
+	a, b := clone(g.a), clone(g.b)
+	g.repeat("depth", integer("k"), 1, func() {
+		for v := range y {
+			load(b, v, y[v])
+		}
+		for i, row := range sums {
+			g.broadcast(g.aRows.at(a, i), x[i%len(x)])
+			for v, sum := range row {
+				g.fmadd231(y[v], x[i%len(x)], sum)
+			}
+		}
+		ADDQ(g.csa, a)
+		ADDQ(g.ldb, b)
+	})
+	g.end(sums, x[0], y[0], load)
+
+	var tails []reg.VecPhysical
+	g.eachSum(sums, func(sum reg.VecPhysical, row reg.Register, v int) {
+		if partial && v == width-1 {
+			tails = append(tails, sum)
+		} else {
+			g.mov(sum, Mem{Base: row, Disp: v * g.bytes})
+		}
+	})
+	if partial {
+		last.storeRows(tails, Mem{Base: g.c, Disp: (width - 1) * g.bytes}, g.ldc)
+	}
+}
+
+// end emits the optional steps between the last multiply-add and the store.
+func (g *gemmLoop) end(sums [][]reg.VecPhysical, factor, old Op, load func(row reg.Register, v int, dst Op)) {
+	step := func(bit int, body func()) {
+		TESTB(U8(bit), g.ending)
+		g.unless(JEQ, body)
+	}
+	all := func(op instruction) {
+		for _, row := range sums {
+			for _, sum := range row {
+				op(sum, factor, sum)
+			}
+		}
+	}
+	step(scaleByAlpha, func() {
+		g.broadcast(address(Param("alpha")), factor)
+		all(g.mul)
+	})
+	step(addBetaC, func() {
+		g.broadcast(address(Param("beta")), factor)
+		g.eachSum(sums, func(sum reg.VecPhysical, row reg.Register, v int) {
+			load(row, v, old)
+			g.fmadd231(old, factor, sum)
+		})
+	})
+	step(positivePart, func() {
+		g.xor(factor, factor, factor)
+		all(g.max) // in this operand order a NaN sum survives
+	})
+}
+
+// eachSum calls f with each sum, a pointer to its row of c, and its place there.
+func (g *gemmLoop) eachSum(sums [][]reg.VecPhysical, f func(sum reg.VecPhysical, row reg.Register, v int)) {
+	p := clone(g.c)
+	for i, row := range sums {
+		if i > 0 {
+			ADDQ(g.ldc, p)
+		}
+		for v, sum := range row {
+			f(sum, p, v)
+		}
+	}
+}

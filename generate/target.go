@@ -1,0 +1,161 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"strings"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+type instruction = func(...Op)
+
+// An isa is what the routines need to know of an instruction set.
+type isa struct {
+	name        string
+	bytes       int  // in a vector
+	registers   int  // vector registers
+	opmasks     bool // whether it has mask registers
+	tileVectors int  // across Gemm's register tile
+	interleave  int  // vectors in flight in an element-wise loop
+	width       reg.Spec
+	virtual     func() reg.VecVirtual
+	xorInt      instruction
+}
+
+var isas = map[string]isa{
+	"avx2":   {"AVX2", 32, 16, false, 2, 2, reg.S256, YMM, three(VPXOR)},
+	"avx512": {"AVX512", 64, 32, true, 4, 4, reg.S512, ZMM, VPXORD},
+}
+
+// An elem is an element type and the instructions that depend on it.
+type elem struct {
+	bits, mantissa, bias int
+
+	mov, movScalar, maskMov, broadcast instruction
+	add, sub, mul, div, sqrt, min, max instruction
+	fmadd213, fmadd231, fnmadd231      instruction
+	and, andNot, or, xor, cmp          instruction
+	blend, movZeroing                  instruction
+	unpackLow, unpackHigh              instruction
+	addInt, greaterInt, shiftL, shiftR instruction
+	fromInt32, testLanes               instruction
+}
+
+var f32 = elem{
+	bits: 32, mantissa: 23, bias: 127,
+	mov: VMOVUPS, movScalar: VMOVSS, maskMov: three(VMASKMOVPS), broadcast: VBROADCASTSS,
+	add: VADDPS, sub: VSUBPS, mul: VMULPS, div: VDIVPS, sqrt: VSQRTPS, min: VMINPS, max: VMAXPS,
+	fmadd213: VFMADD213PS, fmadd231: VFMADD231PS, fnmadd231: VFNMADD231PS,
+	and: VANDPS, andNot: VANDNPS, or: VORPS, xor: VXORPS, cmp: VCMPPS,
+	blend: four(VBLENDVPS), movZeroing: three(VMOVUPS_Z),
+	unpackLow: VUNPCKLPS, unpackHigh: VUNPCKHPS,
+	addInt: VPADDD, greaterInt: VPCMPGTD, shiftL: VPSLLD, shiftR: VPSRLD,
+	fromInt32: VCVTDQ2PS, testLanes: VPTESTMD,
+}
+
+var f64 = elem{
+	bits: 64, mantissa: 52, bias: 1023,
+	mov: VMOVUPD, movScalar: VMOVSD, maskMov: three(VMASKMOVPD), broadcast: VBROADCASTSD,
+	add: VADDPD, sub: VSUBPD, mul: VMULPD, div: VDIVPD, sqrt: VSQRTPD, min: VMINPD, max: VMAXPD,
+	fmadd213: VFMADD213PD, fmadd231: VFMADD231PD, fnmadd231: VFNMADD231PD,
+	and: VANDPD, andNot: VANDNPD, or: VORPD, xor: VXORPD, cmp: VCMPPD,
+	blend: four(VBLENDVPD), movZeroing: three(VMOVUPD_Z),
+	unpackLow: VUNPCKLPD, unpackHigh: VUNPCKHPD,
+	addInt: VPADDQ, greaterInt: VPCMPGTQ, shiftL: VPSLLQ, shiftR: VPSRLQ,
+	fromInt32: VCVTDQ2PD, testLanes: VPTESTMQ,
+}
+
+func three(f func(a, b, c Op)) instruction   { return func(o ...Op) { f(o[0], o[1], o[2]) } }
+func four(f func(a, b, c, d Op)) instruction { return func(o ...Op) { f(o[0], o[1], o[2], o[3]) } }
+
+// A target is an instruction set and an element type.
+type target struct {
+	isa
+	elem
+
+	routines  []string       // fields of microkernel.Set emitted so far
+	labels    int            // labels made in the current routine
+	constants map[uint64]int // position of each bit pattern in the constant table
+}
+
+func (t *target) size() int  { return t.bits / 8 }
+func (t *target) lanes() int { return t.bytes / t.size() }
+
+// symbol returns the name of the routine behind a field: gemmF32AVX2 for Gemm.
+func (t *target) symbol(field string) string {
+	return fmt.Sprintf("%s%sF%d%s", strings.ToLower(field[:1]), field[1:], t.bits, t.name)
+}
+
+// routine emits a function whose signature has T for the element type.
+func (t *target) routine(field, signature string, body func()) {
+	t.routines, t.labels = append(t.routines, field), 0
+	TEXT(t.symbol(field), NOSPLIT, "func"+strings.ReplaceAll(signature, "T", fmt.Sprint("float", t.bits)))
+	Pragma("noescape")
+	body()
+	VZEROUPPER()
+	RET()
+}
+
+// physical returns vector register i at the given width.
+func physical(i int, width reg.Spec) reg.VecPhysical {
+	return reg.Vector.Lookup(reg.Index(i), width).(reg.VecPhysical)
+}
+
+// A file hands out the vector registers in turn. Tiles that fill the register
+// file are allocated by hand, so that one register too many is an error here
+// rather than an illegal instruction later.
+type file struct {
+	t    *target
+	used int
+}
+
+func (f *file) take(n int) []reg.VecPhysical {
+	regs := make([]reg.VecPhysical, n)
+	for i := range regs {
+		if f.used == f.t.registers {
+			log.Fatalf("%s is out of vector registers", f.t.symbol(f.t.routines[len(f.t.routines)-1]))
+		}
+		regs[i] = physical(f.used, f.t.width)
+		f.used++
+	}
+	return regs
+}
+
+// grid takes rows×cols registers.
+func (f *file) grid(rows, cols int) [][]reg.VecPhysical {
+	g := make([][]reg.VecPhysical, rows)
+	for i := range g {
+		g[i] = f.take(cols)
+	}
+	return g
+}
+
+// zero clears every register of a grid.
+func (t *target) zero(g ...[]reg.VecPhysical) {
+	for _, row := range g {
+		for _, r := range row {
+			t.xor(r, r, r)
+		}
+	}
+}
+
+// A vector is a vector register, physical or virtual.
+type vector interface {
+	reg.Register
+	reg.Vec
+}
+
+// foldLanes adds the 128-bit parts of v together into its lowest part.
+func (t *target) foldLanes(v, tmp vector) {
+	if t.bytes == 64 {
+		VEXTRACTF64X4(U8(1), v, tmp.AsY())
+		t.add(tmp.AsY(), v.AsY(), v.AsY())
+		VEXTRACTF32X4(U8(1), v.AsY(), tmp.AsX())
+	} else {
+		VEXTRACTF128(U8(1), v, tmp.AsX())
+	}
+	t.add(tmp.AsX(), v.AsX(), v.AsX())
+}
