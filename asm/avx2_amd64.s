@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func gemmF32AVX2(m int, n int, k int, alpha float32, a []float32, rsa int, csa int, b []float32, ldb int, psb int, beta float32, c []float32, ldc int, relu bool)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·gemmF32AVX2(SB), NOSPLIT, $40-153
 	MOVBQZX relu+152(FP), AX
 	IMUL3Q  $0x04, AX, AX
@@ -62,49 +62,65 @@ skip3:
 
 columns7:
 	// 6×2 tile
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip8
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth8:
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	VBROADCASTSS (R11), Y14
+skip8:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth9:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSS (R12), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R11)(AX*1), Y15
+	VBROADCASTSS (R12)(AX*1), Y15
 	VFMADD231PS  Y12, Y15, Y2
 	VFMADD231PS  Y13, Y15, Y3
-	VBROADCASTSS (R11)(AX*2), Y14
+	VBROADCASTSS (R12)(AX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R11)(CX*1), Y15
+	VBROADCASTSS (R12)(CX*1), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
-	VBROADCASTSS (R11)(AX*4), Y14
+	VBROADCASTSS (R12)(AX*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R11)(DX*1), Y15
+	VBROADCASTSS (R12)(DX*1), Y15
 	VFMADD231PS  Y12, Y15, Y10
 	VFMADD231PS  Y13, Y15, Y11
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth8
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth9
 	TESTB        $0x01, (SP)
-	JEQ          skip9
+	JEQ          skip10
 	VBROADCASTSS alpha+24(FP), Y14
 	VMULPS       Y0, Y14, Y0
 	VMULPS       Y1, Y14, Y1
@@ -119,9 +135,9 @@ depth8:
 	VMULPS       Y10, Y14, Y10
 	VMULPS       Y11, Y14, Y11
 
-skip9:
+skip10:
 	TESTB        $0x02, (SP)
-	JEQ          skip10
+	JEQ          skip11
 	VBROADCASTSS beta+112(FP), Y14
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y12
@@ -154,9 +170,9 @@ skip9:
 	VMOVUPS      32(R11), Y12
 	VFMADD231PS  Y12, Y14, Y11
 
-skip10:
+skip11:
 	TESTB  $0x04, (SP)
-	JEQ    skip11
+	JEQ    skip12
 	VXORPS Y14, Y14, Y14
 	VMAXPS Y0, Y14, Y0
 	VMAXPS Y1, Y14, Y1
@@ -171,7 +187,7 @@ skip10:
 	VMAXPS Y10, Y14, Y10
 	VMAXPS Y11, Y14, Y11
 
-skip11:
+skip12:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
@@ -197,58 +213,74 @@ skip11:
 
 skip6:
 	ADDQ $0x10, R10
-	JEQ  skip12
+	JEQ  skip13
 	CMPQ R10, $0x08
-	JLE  skip14
+	JLE  skip15
 	SUBQ $0x08, R10
 
 	// 6×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y15
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y15
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip16
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth15:
+skip16:
+	MOVQ 8(SP), R12
+
+depth17:
 	VMOVUPS      (R8), Y12
 	VMASKMOVPS   32(R8), Y15, Y13
-	VBROADCASTSS (R11), Y14
+	VBROADCASTSS (R12), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R11)(AX*1), Y14
+	VBROADCASTSS (R12)(AX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R11)(AX*2), Y14
+	VBROADCASTSS (R12)(AX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R11)(CX*1), Y14
+	VBROADCASTSS (R12)(CX*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R11)(AX*4), Y14
+	VBROADCASTSS (R12)(AX*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R11)(DX*1), Y14
+	VBROADCASTSS (R12)(DX*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth15
+	SUBQ         $0x01, R11
+	JGT          depth17
 	TESTB        $0x01, (SP)
-	JEQ          skip16
+	JEQ          skip18
 	VBROADCASTSS alpha+24(FP), Y14
 	VMULPS       Y0, Y14, Y0
 	VMULPS       Y1, Y14, Y1
@@ -263,9 +295,9 @@ depth15:
 	VMULPS       Y10, Y14, Y10
 	VMULPS       Y11, Y14, Y11
 
-skip16:
+skip18:
 	TESTB        $0x02, (SP)
-	JEQ          skip17
+	JEQ          skip19
 	VBROADCASTSS beta+112(FP), Y14
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y12
@@ -298,9 +330,9 @@ skip16:
 	VMASKMOVPS   32(R8), Y15, Y12
 	VFMADD231PS  Y12, Y14, Y11
 
-skip17:
+skip19:
 	TESTB  $0x04, (SP)
-	JEQ    skip18
+	JEQ    skip20
 	VXORPS Y14, Y14, Y14
 	VMAXPS Y0, Y14, Y0
 	VMAXPS Y1, Y14, Y1
@@ -315,7 +347,7 @@ skip17:
 	VMAXPS Y10, Y14, Y10
 	VMAXPS Y11, Y14, Y11
 
-skip18:
+skip20:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
@@ -330,7 +362,7 @@ skip18:
 	VMOVUPS Y10, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip19
+	JEQ     skip21
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -346,9 +378,9 @@ skip18:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip19:
+skip21:
 	TESTQ        $0x00000004, R10
-	JEQ          skip20
+	JEQ          skip22
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -370,9 +402,9 @@ skip19:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip20:
+skip22:
 	TESTQ     $0x00000002, R10
-	JEQ       skip21
+	JEQ       skip23
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -394,9 +426,9 @@ skip20:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip21:
+skip23:
 	TESTQ  $0x00000001, R10
-	JEQ    skip22
+	JEQ    skip24
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -412,46 +444,62 @@ skip21:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip22:
-	JMP done13
+skip24:
+	JMP done14
 
-skip14:
+skip15:
 	SUBQ $0x00, R10
 
 	// 6×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y8
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip25
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth23:
+skip25:
+	MOVQ 8(SP), R12
+
+depth26:
 	VMASKMOVPS   (R8), Y8, Y6
-	VBROADCASTSS (R11), Y7
+	VBROADCASTSS (R12), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R11)(AX*1), Y7
+	VBROADCASTSS (R12)(AX*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R11)(AX*2), Y7
+	VBROADCASTSS (R12)(AX*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R11)(CX*1), Y7
+	VBROADCASTSS (R12)(CX*1), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R11)(AX*4), Y7
+	VBROADCASTSS (R12)(AX*4), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R11)(DX*1), Y7
+	VBROADCASTSS (R12)(DX*1), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth23
+	SUBQ         $0x01, R11
+	JGT          depth26
 	TESTB        $0x01, (SP)
-	JEQ          skip24
+	JEQ          skip27
 	VBROADCASTSS alpha+24(FP), Y7
 	VMULPS       Y0, Y7, Y0
 	VMULPS       Y1, Y7, Y1
@@ -460,9 +508,9 @@ depth23:
 	VMULPS       Y4, Y7, Y4
 	VMULPS       Y5, Y7, Y5
 
-skip24:
+skip27:
 	TESTB        $0x02, (SP)
-	JEQ          skip25
+	JEQ          skip28
 	VBROADCASTSS beta+112(FP), Y7
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y8, Y6
@@ -483,9 +531,9 @@ skip24:
 	VMASKMOVPS   (R8), Y8, Y6
 	VFMADD231PS  Y6, Y7, Y5
 
-skip25:
+skip28:
 	TESTB  $0x04, (SP)
-	JEQ    skip26
+	JEQ    skip29
 	VXORPS Y7, Y7, Y7
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
@@ -494,7 +542,7 @@ skip25:
 	VMAXPS Y4, Y7, Y4
 	VMAXPS Y5, Y7, Y5
 
-skip26:
+skip29:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -503,7 +551,7 @@ skip26:
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip27
+	JEQ     skip30
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -519,9 +567,9 @@ skip26:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip27:
+skip30:
 	TESTQ        $0x00000004, R10
-	JEQ          skip28
+	JEQ          skip31
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -543,9 +591,9 @@ skip27:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip28:
+skip31:
 	TESTQ     $0x00000002, R10
-	JEQ       skip29
+	JEQ       skip32
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -567,9 +615,9 @@ skip28:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip29:
+skip32:
 	TESTQ  $0x00000001, R10
-	JEQ    skip30
+	JEQ    skip33
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -585,9 +633,9 @@ skip29:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip30:
-done13:
-skip12:
+skip33:
+done14:
+skip13:
 	IMUL3Q $0x06, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x06, DI, R8
@@ -597,53 +645,67 @@ skip12:
 
 skip5:
 	CMPQ R8, $0x04
-	JLE  skip31
+	JLE  skip34
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x10, R10
-	JLT  skip32
+	JLT  skip35
 
-columns33:
+columns36:
 	// 5×2 tile
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip37
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth34:
-	VMOVUPS      (R12), Y10
-	VMOVUPS      32(R12), Y11
-	VBROADCASTSS (R11), Y12
+skip37:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth38:
+	VMOVUPS      (R13), Y10
+	VMOVUPS      32(R13), Y11
+	VBROADCASTSS (R12), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R11)(AX*1), Y13
+	VBROADCASTSS (R12)(AX*1), Y13
 	VFMADD231PS  Y10, Y13, Y2
 	VFMADD231PS  Y11, Y13, Y3
-	VBROADCASTSS (R11)(AX*2), Y12
+	VBROADCASTSS (R12)(AX*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R11)(CX*1), Y13
+	VBROADCASTSS (R12)(CX*1), Y13
 	VFMADD231PS  Y10, Y13, Y6
 	VFMADD231PS  Y11, Y13, Y7
-	VBROADCASTSS (R11)(AX*4), Y12
+	VBROADCASTSS (R12)(AX*4), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth34
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth38
 	TESTB        $0x01, (SP)
-	JEQ          skip35
+	JEQ          skip39
 	VBROADCASTSS alpha+24(FP), Y12
 	VMULPS       Y0, Y12, Y0
 	VMULPS       Y1, Y12, Y1
@@ -656,9 +718,9 @@ depth34:
 	VMULPS       Y8, Y12, Y8
 	VMULPS       Y9, Y12, Y9
 
-skip35:
+skip39:
 	TESTB        $0x02, (SP)
-	JEQ          skip36
+	JEQ          skip40
 	VBROADCASTSS beta+112(FP), Y12
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y10
@@ -686,9 +748,9 @@ skip35:
 	VMOVUPS      32(R11), Y10
 	VFMADD231PS  Y10, Y12, Y9
 
-skip36:
+skip40:
 	TESTB  $0x04, (SP)
-	JEQ    skip37
+	JEQ    skip41
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -701,7 +763,7 @@ skip36:
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 
-skip37:
+skip41:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
@@ -720,57 +782,71 @@ skip37:
 	ADDQ    32(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns33
+	JGE     columns36
 
-skip32:
+skip35:
 	ADDQ $0x10, R10
-	JEQ  skip38
+	JEQ  skip42
 	CMPQ R10, $0x08
-	JLE  skip40
+	JLE  skip44
 	SUBQ $0x08, R10
 
 	// 5×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y13
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y13
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip45
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth41:
+skip45:
+	MOVQ 8(SP), R12
+
+depth46:
 	VMOVUPS      (R8), Y10
 	VMASKMOVPS   32(R8), Y13, Y11
-	VBROADCASTSS (R11), Y12
+	VBROADCASTSS (R12), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R11)(AX*1), Y12
+	VBROADCASTSS (R12)(AX*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R11)(AX*2), Y12
+	VBROADCASTSS (R12)(AX*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R11)(CX*1), Y12
+	VBROADCASTSS (R12)(CX*1), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R11)(AX*4), Y12
+	VBROADCASTSS (R12)(AX*4), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth41
+	SUBQ         $0x01, R11
+	JGT          depth46
 	TESTB        $0x01, (SP)
-	JEQ          skip42
+	JEQ          skip47
 	VBROADCASTSS alpha+24(FP), Y12
 	VMULPS       Y0, Y12, Y0
 	VMULPS       Y1, Y12, Y1
@@ -783,9 +859,9 @@ depth41:
 	VMULPS       Y8, Y12, Y8
 	VMULPS       Y9, Y12, Y9
 
-skip42:
+skip47:
 	TESTB        $0x02, (SP)
-	JEQ          skip43
+	JEQ          skip48
 	VBROADCASTSS beta+112(FP), Y12
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y10
@@ -813,9 +889,9 @@ skip42:
 	VMASKMOVPS   32(R8), Y13, Y10
 	VFMADD231PS  Y10, Y12, Y9
 
-skip43:
+skip48:
 	TESTB  $0x04, (SP)
-	JEQ    skip44
+	JEQ    skip49
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -828,7 +904,7 @@ skip43:
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 
-skip44:
+skip49:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
@@ -841,7 +917,7 @@ skip44:
 	VMOVUPS Y8, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip45
+	JEQ     skip50
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -855,9 +931,9 @@ skip44:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip45:
+skip50:
 	TESTQ        $0x00000004, R10
-	JEQ          skip46
+	JEQ          skip51
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -876,9 +952,9 @@ skip45:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip46:
+skip51:
 	TESTQ     $0x00000002, R10
-	JEQ       skip47
+	JEQ       skip52
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -897,9 +973,9 @@ skip46:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip47:
+skip52:
 	TESTQ  $0x00000001, R10
-	JEQ    skip48
+	JEQ    skip53
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -913,43 +989,57 @@ skip47:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip48:
-	JMP done39
+skip53:
+	JMP done43
 
-skip40:
+skip44:
 	SUBQ $0x00, R10
 
 	// 5×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y7
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y7
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip54
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth49:
+skip54:
+	MOVQ 8(SP), R12
+
+depth55:
 	VMASKMOVPS   (R8), Y7, Y5
-	VBROADCASTSS (R11), Y6
+	VBROADCASTSS (R12), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R11)(AX*1), Y6
+	VBROADCASTSS (R12)(AX*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R11)(AX*2), Y6
+	VBROADCASTSS (R12)(AX*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R11)(CX*1), Y6
+	VBROADCASTSS (R12)(CX*1), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R11)(AX*4), Y6
+	VBROADCASTSS (R12)(AX*4), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth49
+	SUBQ         $0x01, R11
+	JGT          depth55
 	TESTB        $0x01, (SP)
-	JEQ          skip50
+	JEQ          skip56
 	VBROADCASTSS alpha+24(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
@@ -957,9 +1047,9 @@ depth49:
 	VMULPS       Y3, Y6, Y3
 	VMULPS       Y4, Y6, Y4
 
-skip50:
+skip56:
 	TESTB        $0x02, (SP)
-	JEQ          skip51
+	JEQ          skip57
 	VBROADCASTSS beta+112(FP), Y6
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y7, Y5
@@ -977,9 +1067,9 @@ skip50:
 	VMASKMOVPS   (R8), Y7, Y5
 	VFMADD231PS  Y5, Y6, Y4
 
-skip51:
+skip57:
 	TESTB  $0x04, (SP)
-	JEQ    skip52
+	JEQ    skip58
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -987,7 +1077,7 @@ skip51:
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 
-skip52:
+skip58:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -995,7 +1085,7 @@ skip52:
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip53
+	JEQ     skip59
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -1009,9 +1099,9 @@ skip52:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip53:
+skip59:
 	TESTQ        $0x00000004, R10
-	JEQ          skip54
+	JEQ          skip60
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -1030,9 +1120,9 @@ skip53:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip54:
+skip60:
 	TESTQ     $0x00000002, R10
-	JEQ       skip55
+	JEQ       skip61
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -1051,9 +1141,9 @@ skip54:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip55:
+skip61:
 	TESTQ  $0x00000001, R10
-	JEQ    skip56
+	JEQ    skip62
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -1067,9 +1157,9 @@ skip55:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip56:
-done39:
-skip38:
+skip62:
+done43:
+skip42:
 	IMUL3Q $0x05, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x05, DI, R8
@@ -1077,157 +1167,59 @@ skip38:
 	SUBQ   $0x05, 16(SP)
 	JMP    done4
 
-skip31:
+skip34:
 	CMPQ R8, $0x03
-	JLE  skip57
+	JLE  skip63
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x10, R10
-	JLT  skip58
+	JLT  skip64
 
-columns59:
+columns65:
 	// 4×2 tile
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip66
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth60:
-	VMOVUPS      (R12), Y8
-	VMOVUPS      32(R12), Y9
-	VBROADCASTSS (R11), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R11)(AX*1), Y11
-	VFMADD231PS  Y8, Y11, Y2
-	VFMADD231PS  Y9, Y11, Y3
-	VBROADCASTSS (R11)(AX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R11)(CX*1), Y11
-	VFMADD231PS  Y8, Y11, Y6
-	VFMADD231PS  Y9, Y11, Y7
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth60
-	TESTB        $0x01, (SP)
-	JEQ          skip61
-	VBROADCASTSS alpha+24(FP), Y10
-	VMULPS       Y0, Y10, Y0
-	VMULPS       Y1, Y10, Y1
-	VMULPS       Y2, Y10, Y2
-	VMULPS       Y3, Y10, Y3
-	VMULPS       Y4, Y10, Y4
-	VMULPS       Y5, Y10, Y5
-	VMULPS       Y6, Y10, Y6
-	VMULPS       Y7, Y10, Y7
-
-skip61:
-	TESTB        $0x02, (SP)
-	JEQ          skip62
-	VBROADCASTSS beta+112(FP), Y10
-	MOVQ         R9, R11
-	VMOVUPS      (R11), Y8
-	VFMADD231PS  Y8, Y10, Y0
-	VMOVUPS      32(R11), Y8
-	VFMADD231PS  Y8, Y10, Y1
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y8
-	VFMADD231PS  Y8, Y10, Y2
-	VMOVUPS      32(R11), Y8
-	VFMADD231PS  Y8, Y10, Y3
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y8
-	VFMADD231PS  Y8, Y10, Y4
-	VMOVUPS      32(R11), Y8
-	VFMADD231PS  Y8, Y10, Y5
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y8
-	VFMADD231PS  Y8, Y10, Y6
-	VMOVUPS      32(R11), Y8
-	VFMADD231PS  Y8, Y10, Y7
-
-skip62:
-	TESTB  $0x04, (SP)
-	JEQ    skip63
-	VXORPS Y10, Y10, Y10
-	VMAXPS Y0, Y10, Y0
-	VMAXPS Y1, Y10, Y1
-	VMAXPS Y2, Y10, Y2
-	VMAXPS Y3, Y10, Y3
-	VMAXPS Y4, Y10, Y4
-	VMAXPS Y5, Y10, Y5
-	VMAXPS Y6, Y10, Y6
-	VMAXPS Y7, Y10, Y7
-
-skip63:
-	MOVQ    R9, R11
-	VMOVUPS Y0, (R11)
-	VMOVUPS Y1, 32(R11)
-	ADDQ    DI, R11
-	VMOVUPS Y2, (R11)
-	VMOVUPS Y3, 32(R11)
-	ADDQ    DI, R11
-	VMOVUPS Y4, (R11)
-	VMOVUPS Y5, 32(R11)
-	ADDQ    DI, R11
-	VMOVUPS Y6, (R11)
-	VMOVUPS Y7, 32(R11)
-	ADDQ    32(SP), R8
-	ADDQ    $0x00000040, R9
-	SUBQ    $0x10, R10
-	JGE     columns59
-
-skip58:
-	ADDQ $0x10, R10
-	JEQ  skip64
-	CMPQ R10, $0x08
-	JLE  skip66
-	SUBQ $0x08, R10
-
-	// 4×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y11
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+skip66:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
 
 depth67:
-	VMOVUPS      (R8), Y8
-	VMASKMOVPS   32(R8), Y11, Y9
-	VBROADCASTSS (R11), Y10
+	VMOVUPS      (R13), Y8
+	VMOVUPS      32(R13), Y9
+	VBROADCASTSS (R12), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R11)(AX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R11)(AX*2), Y10
+	VBROADCASTSS (R12)(AX*1), Y11
+	VFMADD231PS  Y8, Y11, Y2
+	VFMADD231PS  Y9, Y11, Y3
+	VBROADCASTSS (R12)(AX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R11)(CX*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         BX, R11
-	ADDQ         SI, R8
-	SUBQ         $0x01, R12
+	VBROADCASTSS (R12)(CX*1), Y11
+	VFMADD231PS  Y8, Y11, Y6
+	VFMADD231PS  Y9, Y11, Y7
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
 	JGT          depth67
 	TESTB        $0x01, (SP)
 	JEQ          skip68
@@ -1245,6 +1237,128 @@ skip68:
 	TESTB        $0x02, (SP)
 	JEQ          skip69
 	VBROADCASTSS beta+112(FP), Y10
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y8
+	VFMADD231PS  Y8, Y10, Y0
+	VMOVUPS      32(R11), Y8
+	VFMADD231PS  Y8, Y10, Y1
+	ADDQ         DI, R11
+	VMOVUPS      (R11), Y8
+	VFMADD231PS  Y8, Y10, Y2
+	VMOVUPS      32(R11), Y8
+	VFMADD231PS  Y8, Y10, Y3
+	ADDQ         DI, R11
+	VMOVUPS      (R11), Y8
+	VFMADD231PS  Y8, Y10, Y4
+	VMOVUPS      32(R11), Y8
+	VFMADD231PS  Y8, Y10, Y5
+	ADDQ         DI, R11
+	VMOVUPS      (R11), Y8
+	VFMADD231PS  Y8, Y10, Y6
+	VMOVUPS      32(R11), Y8
+	VFMADD231PS  Y8, Y10, Y7
+
+skip69:
+	TESTB  $0x04, (SP)
+	JEQ    skip70
+	VXORPS Y10, Y10, Y10
+	VMAXPS Y0, Y10, Y0
+	VMAXPS Y1, Y10, Y1
+	VMAXPS Y2, Y10, Y2
+	VMAXPS Y3, Y10, Y3
+	VMAXPS Y4, Y10, Y4
+	VMAXPS Y5, Y10, Y5
+	VMAXPS Y6, Y10, Y6
+	VMAXPS Y7, Y10, Y7
+
+skip70:
+	MOVQ    R9, R11
+	VMOVUPS Y0, (R11)
+	VMOVUPS Y1, 32(R11)
+	ADDQ    DI, R11
+	VMOVUPS Y2, (R11)
+	VMOVUPS Y3, 32(R11)
+	ADDQ    DI, R11
+	VMOVUPS Y4, (R11)
+	VMOVUPS Y5, 32(R11)
+	ADDQ    DI, R11
+	VMOVUPS Y6, (R11)
+	VMOVUPS Y7, 32(R11)
+	ADDQ    32(SP), R8
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x10, R10
+	JGE     columns65
+
+skip64:
+	ADDQ $0x10, R10
+	JEQ  skip71
+	CMPQ R10, $0x08
+	JLE  skip73
+	SUBQ $0x08, R10
+
+	// 4×2 tile
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y11
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip74
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+
+skip74:
+	MOVQ 8(SP), R12
+
+depth75:
+	VMOVUPS      (R8), Y8
+	VMASKMOVPS   32(R8), Y11, Y9
+	VBROADCASTSS (R12), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R12)(AX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R12)(AX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R12)(CX*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         BX, R12
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth75
+	TESTB        $0x01, (SP)
+	JEQ          skip76
+	VBROADCASTSS alpha+24(FP), Y10
+	VMULPS       Y0, Y10, Y0
+	VMULPS       Y1, Y10, Y1
+	VMULPS       Y2, Y10, Y2
+	VMULPS       Y3, Y10, Y3
+	VMULPS       Y4, Y10, Y4
+	VMULPS       Y5, Y10, Y5
+	VMULPS       Y6, Y10, Y6
+	VMULPS       Y7, Y10, Y7
+
+skip76:
+	TESTB        $0x02, (SP)
+	JEQ          skip77
+	VBROADCASTSS beta+112(FP), Y10
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y8
 	VFMADD231PS  Y8, Y10, Y0
@@ -1266,9 +1380,9 @@ skip68:
 	VMASKMOVPS   32(R8), Y11, Y8
 	VFMADD231PS  Y8, Y10, Y7
 
-skip69:
+skip77:
 	TESTB  $0x04, (SP)
-	JEQ    skip70
+	JEQ    skip78
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
@@ -1279,7 +1393,7 @@ skip69:
 	VMAXPS Y6, Y10, Y6
 	VMAXPS Y7, Y10, Y7
 
-skip70:
+skip78:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
@@ -1290,7 +1404,7 @@ skip70:
 	VMOVUPS Y6, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip71
+	JEQ     skip79
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -1302,9 +1416,9 @@ skip70:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip71:
+skip79:
 	TESTQ        $0x00000004, R10
-	JEQ          skip72
+	JEQ          skip80
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -1320,9 +1434,9 @@ skip71:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip72:
+skip80:
 	TESTQ     $0x00000002, R10
-	JEQ       skip73
+	JEQ       skip81
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -1338,9 +1452,9 @@ skip72:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip73:
+skip81:
 	TESTQ  $0x00000001, R10
-	JEQ    skip74
+	JEQ    skip82
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -1352,49 +1466,61 @@ skip73:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip74:
-	JMP done65
+skip82:
+	JMP done72
 
-skip66:
+skip73:
 	SUBQ $0x00, R10
 
 	// 4×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y6
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y6
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip83
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth75:
+skip83:
+	MOVQ 8(SP), R12
+
+depth84:
 	VMASKMOVPS   (R8), Y6, Y4
-	VBROADCASTSS (R11), Y5
+	VBROADCASTSS (R12), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R11)(AX*1), Y5
+	VBROADCASTSS (R12)(AX*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R11)(AX*2), Y5
+	VBROADCASTSS (R12)(AX*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R11)(CX*1), Y5
+	VBROADCASTSS (R12)(CX*1), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth75
+	SUBQ         $0x01, R11
+	JGT          depth84
 	TESTB        $0x01, (SP)
-	JEQ          skip76
+	JEQ          skip85
 	VBROADCASTSS alpha+24(FP), Y5
 	VMULPS       Y0, Y5, Y0
 	VMULPS       Y1, Y5, Y1
 	VMULPS       Y2, Y5, Y2
 	VMULPS       Y3, Y5, Y3
 
-skip76:
+skip85:
 	TESTB        $0x02, (SP)
-	JEQ          skip77
+	JEQ          skip86
 	VBROADCASTSS beta+112(FP), Y5
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y6, Y4
@@ -1409,23 +1535,23 @@ skip76:
 	VMASKMOVPS   (R8), Y6, Y4
 	VFMADD231PS  Y4, Y5, Y3
 
-skip77:
+skip86:
 	TESTB  $0x04, (SP)
-	JEQ    skip78
+	JEQ    skip87
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
 	VMAXPS Y2, Y5, Y2
 	VMAXPS Y3, Y5, Y3
 
-skip78:
+skip87:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip79
+	JEQ     skip88
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -1437,9 +1563,9 @@ skip78:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip79:
+skip88:
 	TESTQ        $0x00000004, R10
-	JEQ          skip80
+	JEQ          skip89
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -1455,9 +1581,9 @@ skip79:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip80:
+skip89:
 	TESTQ     $0x00000002, R10
-	JEQ       skip81
+	JEQ       skip90
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -1473,9 +1599,9 @@ skip80:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip81:
+skip90:
 	TESTQ  $0x00000001, R10
-	JEQ    skip82
+	JEQ    skip91
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -1487,9 +1613,9 @@ skip81:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip82:
-done65:
-skip64:
+skip91:
+done72:
+skip71:
 	IMUL3Q $0x04, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x04, DI, R8
@@ -1497,45 +1623,55 @@ skip64:
 	SUBQ   $0x04, 16(SP)
 	JMP    done4
 
-skip57:
+skip63:
 	CMPQ R8, $0x02
-	JLE  skip83
+	JLE  skip92
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x10, R10
-	JLT  skip84
+	JLT  skip93
 
-columns85:
+columns94:
 	// 3×2 tile
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip95
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth86:
-	VMOVUPS      (R12), Y6
-	VMOVUPS      32(R12), Y7
-	VBROADCASTSS (R11), Y8
+skip95:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth96:
+	VMOVUPS      (R13), Y6
+	VMOVUPS      32(R13), Y7
+	VBROADCASTSS (R12), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R11)(AX*1), Y9
+	VBROADCASTSS (R12)(AX*1), Y9
 	VFMADD231PS  Y6, Y9, Y2
 	VFMADD231PS  Y7, Y9, Y3
-	VBROADCASTSS (R11)(AX*2), Y8
+	VBROADCASTSS (R12)(AX*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth86
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth96
 	TESTB        $0x01, (SP)
-	JEQ          skip87
+	JEQ          skip97
 	VBROADCASTSS alpha+24(FP), Y8
 	VMULPS       Y0, Y8, Y0
 	VMULPS       Y1, Y8, Y1
@@ -1544,9 +1680,9 @@ depth86:
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y5, Y8, Y5
 
-skip87:
+skip97:
 	TESTB        $0x02, (SP)
-	JEQ          skip88
+	JEQ          skip98
 	VBROADCASTSS beta+112(FP), Y8
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y6
@@ -1564,9 +1700,9 @@ skip87:
 	VMOVUPS      32(R11), Y6
 	VFMADD231PS  Y6, Y8, Y5
 
-skip88:
+skip98:
 	TESTB  $0x04, (SP)
-	JEQ    skip89
+	JEQ    skip99
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -1575,7 +1711,7 @@ skip88:
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 
-skip89:
+skip99:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
@@ -1588,47 +1724,57 @@ skip89:
 	ADDQ    32(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns85
+	JGE     columns94
 
-skip84:
+skip93:
 	ADDQ $0x10, R10
-	JEQ  skip90
+	JEQ  skip100
 	CMPQ R10, $0x08
-	JLE  skip92
+	JLE  skip102
 	SUBQ $0x08, R10
 
 	// 3×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y9
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y9
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip103
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth93:
+skip103:
+	MOVQ 8(SP), R12
+
+depth104:
 	VMOVUPS      (R8), Y6
 	VMASKMOVPS   32(R8), Y9, Y7
-	VBROADCASTSS (R11), Y8
+	VBROADCASTSS (R12), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R11)(AX*1), Y8
+	VBROADCASTSS (R12)(AX*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R11)(AX*2), Y8
+	VBROADCASTSS (R12)(AX*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth93
+	SUBQ         $0x01, R11
+	JGT          depth104
 	TESTB        $0x01, (SP)
-	JEQ          skip94
+	JEQ          skip105
 	VBROADCASTSS alpha+24(FP), Y8
 	VMULPS       Y0, Y8, Y0
 	VMULPS       Y1, Y8, Y1
@@ -1637,9 +1783,9 @@ depth93:
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y5, Y8, Y5
 
-skip94:
+skip105:
 	TESTB        $0x02, (SP)
-	JEQ          skip95
+	JEQ          skip106
 	VBROADCASTSS beta+112(FP), Y8
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y6
@@ -1657,9 +1803,9 @@ skip94:
 	VMASKMOVPS   32(R8), Y9, Y6
 	VFMADD231PS  Y6, Y8, Y5
 
-skip95:
+skip106:
 	TESTB  $0x04, (SP)
-	JEQ    skip96
+	JEQ    skip107
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -1668,7 +1814,7 @@ skip95:
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 
-skip96:
+skip107:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
@@ -1677,7 +1823,7 @@ skip96:
 	VMOVUPS Y4, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip97
+	JEQ     skip108
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -1687,9 +1833,9 @@ skip96:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip97:
+skip108:
 	TESTQ        $0x00000004, R10
-	JEQ          skip98
+	JEQ          skip109
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -1702,9 +1848,9 @@ skip97:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip98:
+skip109:
 	TESTQ     $0x00000002, R10
-	JEQ       skip99
+	JEQ       skip110
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -1717,9 +1863,9 @@ skip98:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip99:
+skip110:
 	TESTQ  $0x00000001, R10
-	JEQ    skip100
+	JEQ    skip111
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -1729,45 +1875,55 @@ skip99:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip100:
-	JMP done91
+skip111:
+	JMP done101
 
-skip92:
+skip102:
 	SUBQ $0x00, R10
 
 	// 3×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y5
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y5
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip112
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth101:
+skip112:
+	MOVQ 8(SP), R12
+
+depth113:
 	VMASKMOVPS   (R8), Y5, Y3
-	VBROADCASTSS (R11), Y4
+	VBROADCASTSS (R12), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R11)(AX*1), Y4
+	VBROADCASTSS (R12)(AX*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R11)(AX*2), Y4
+	VBROADCASTSS (R12)(AX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth101
+	SUBQ         $0x01, R11
+	JGT          depth113
 	TESTB        $0x01, (SP)
-	JEQ          skip102
+	JEQ          skip114
 	VBROADCASTSS alpha+24(FP), Y4
 	VMULPS       Y0, Y4, Y0
 	VMULPS       Y1, Y4, Y1
 	VMULPS       Y2, Y4, Y2
 
-skip102:
+skip114:
 	TESTB        $0x02, (SP)
-	JEQ          skip103
+	JEQ          skip115
 	VBROADCASTSS beta+112(FP), Y4
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y5, Y3
@@ -1779,21 +1935,21 @@ skip102:
 	VMASKMOVPS   (R8), Y5, Y3
 	VFMADD231PS  Y3, Y4, Y2
 
-skip103:
+skip115:
 	TESTB  $0x04, (SP)
-	JEQ    skip104
+	JEQ    skip116
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 
-skip104:
+skip116:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip105
+	JEQ     skip117
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -1803,9 +1959,9 @@ skip104:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip105:
+skip117:
 	TESTQ        $0x00000004, R10
-	JEQ          skip106
+	JEQ          skip118
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -1818,9 +1974,9 @@ skip105:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip106:
+skip118:
 	TESTQ     $0x00000002, R10
-	JEQ       skip107
+	JEQ       skip119
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -1833,9 +1989,9 @@ skip106:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip107:
+skip119:
 	TESTQ  $0x00000001, R10
-	JEQ    skip108
+	JEQ    skip120
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -1845,9 +2001,9 @@ skip107:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip108:
-done91:
-skip90:
+skip120:
+done101:
+skip100:
 	IMUL3Q $0x03, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x03, DI, R8
@@ -1855,49 +2011,57 @@ skip90:
 	SUBQ   $0x03, 16(SP)
 	JMP    done4
 
-skip83:
+skip92:
 	CMPQ R8, $0x01
-	JLE  skip109
+	JLE  skip121
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x10, R10
-	JLT  skip110
+	JLT  skip122
 
-columns111:
+columns123:
 	// 2×2 tile
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip124
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth112:
-	VMOVUPS      (R12), Y4
-	VMOVUPS      32(R12), Y5
-	VBROADCASTSS (R11), Y6
+skip124:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth125:
+	VMOVUPS      (R13), Y4
+	VMOVUPS      32(R13), Y5
+	VBROADCASTSS (R12), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R11)(AX*1), Y7
+	VBROADCASTSS (R12)(AX*1), Y7
 	VFMADD231PS  Y4, Y7, Y2
 	VFMADD231PS  Y5, Y7, Y3
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth112
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth125
 	TESTB        $0x01, (SP)
-	JEQ          skip113
+	JEQ          skip126
 	VBROADCASTSS alpha+24(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
 	VMULPS       Y2, Y6, Y2
 	VMULPS       Y3, Y6, Y3
 
-skip113:
+skip126:
 	TESTB        $0x02, (SP)
-	JEQ          skip114
+	JEQ          skip127
 	VBROADCASTSS beta+112(FP), Y6
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y4
@@ -1910,16 +2074,16 @@ skip113:
 	VMOVUPS      32(R11), Y4
 	VFMADD231PS  Y4, Y6, Y3
 
-skip114:
+skip127:
 	TESTB  $0x04, (SP)
-	JEQ    skip115
+	JEQ    skip128
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	VMAXPS Y3, Y6, Y3
 
-skip115:
+skip128:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
@@ -1929,51 +2093,59 @@ skip115:
 	ADDQ    32(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns111
+	JGE     columns123
 
-skip110:
+skip122:
 	ADDQ $0x10, R10
-	JEQ  skip116
+	JEQ  skip129
 	CMPQ R10, $0x08
-	JLE  skip118
+	JLE  skip131
 	SUBQ $0x08, R10
 
 	// 2×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y7
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y7
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip132
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth119:
+skip132:
+	MOVQ 8(SP), R12
+
+depth133:
 	VMOVUPS      (R8), Y4
 	VMASKMOVPS   32(R8), Y7, Y5
-	VBROADCASTSS (R11), Y6
+	VBROADCASTSS (R12), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R11)(AX*1), Y6
+	VBROADCASTSS (R12)(AX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth119
+	SUBQ         $0x01, R11
+	JGT          depth133
 	TESTB        $0x01, (SP)
-	JEQ          skip120
+	JEQ          skip134
 	VBROADCASTSS alpha+24(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
 	VMULPS       Y2, Y6, Y2
 	VMULPS       Y3, Y6, Y3
 
-skip120:
+skip134:
 	TESTB        $0x02, (SP)
-	JEQ          skip121
+	JEQ          skip135
 	VBROADCASTSS beta+112(FP), Y6
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y4
@@ -1986,23 +2158,23 @@ skip120:
 	VMASKMOVPS   32(R8), Y7, Y4
 	VFMADD231PS  Y4, Y6, Y3
 
-skip121:
+skip135:
 	TESTB  $0x04, (SP)
-	JEQ    skip122
+	JEQ    skip136
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	VMAXPS Y3, Y6, Y3
 
-skip122:
+skip136:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
 	VMOVUPS Y2, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip123
+	JEQ     skip137
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -2010,9 +2182,9 @@ skip122:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip123:
+skip137:
 	TESTQ        $0x00000004, R10
-	JEQ          skip124
+	JEQ          skip138
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -2022,9 +2194,9 @@ skip123:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip124:
+skip138:
 	TESTQ     $0x00000002, R10
-	JEQ       skip125
+	JEQ       skip139
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -2034,9 +2206,9 @@ skip124:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip125:
+skip139:
 	TESTQ  $0x00000001, R10
-	JEQ    skip126
+	JEQ    skip140
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -2044,41 +2216,49 @@ skip125:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip126:
-	JMP done117
+skip140:
+	JMP done130
 
-skip118:
+skip131:
 	SUBQ $0x00, R10
 
 	// 2×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y4
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y4
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip141
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth127:
+skip141:
+	MOVQ 8(SP), R12
+
+depth142:
 	VMASKMOVPS   (R8), Y4, Y2
-	VBROADCASTSS (R11), Y3
+	VBROADCASTSS (R12), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R11)(AX*1), Y3
+	VBROADCASTSS (R12)(AX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth127
+	SUBQ         $0x01, R11
+	JGT          depth142
 	TESTB        $0x01, (SP)
-	JEQ          skip128
+	JEQ          skip143
 	VBROADCASTSS alpha+24(FP), Y3
 	VMULPS       Y0, Y3, Y0
 	VMULPS       Y1, Y3, Y1
 
-skip128:
+skip143:
 	TESTB        $0x02, (SP)
-	JEQ          skip129
+	JEQ          skip144
 	VBROADCASTSS beta+112(FP), Y3
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y4, Y2
@@ -2087,19 +2267,19 @@ skip128:
 	VMASKMOVPS   (R8), Y4, Y2
 	VFMADD231PS  Y2, Y3, Y1
 
-skip129:
+skip144:
 	TESTB  $0x04, (SP)
-	JEQ    skip130
+	JEQ    skip145
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 
-skip130:
+skip145:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip131
+	JEQ     skip146
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -2107,9 +2287,9 @@ skip130:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip131:
+skip146:
 	TESTQ        $0x00000004, R10
-	JEQ          skip132
+	JEQ          skip147
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -2119,9 +2299,9 @@ skip131:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip132:
+skip147:
 	TESTQ     $0x00000002, R10
-	JEQ       skip133
+	JEQ       skip148
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -2131,9 +2311,9 @@ skip132:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip133:
+skip148:
 	TESTQ  $0x00000001, R10
-	JEQ    skip134
+	JEQ    skip149
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -2141,9 +2321,9 @@ skip133:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip134:
-done117:
-skip116:
+skip149:
+done130:
+skip129:
 	IMUL3Q $0x02, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x02, DI, R8
@@ -2151,40 +2331,46 @@ skip116:
 	SUBQ   $0x02, 16(SP)
 	JMP    done4
 
-skip109:
+skip121:
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x10, R10
-	JLT  skip135
+	JLT  skip150
 
-columns136:
+columns151:
 	// 1×2 tile
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip152
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
 
-depth137:
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	VBROADCASTSS (R11), Y4
+skip152:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth153:
+	VMOVUPS      (R13), Y2
+	VMOVUPS      32(R13), Y3
+	VBROADCASTSS (R12), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth137
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth153
 	TESTB        $0x01, (SP)
-	JEQ          skip138
+	JEQ          skip154
 	VBROADCASTSS alpha+24(FP), Y4
 	VMULPS       Y0, Y4, Y0
 	VMULPS       Y1, Y4, Y1
 
-skip138:
+skip154:
 	TESTB        $0x02, (SP)
-	JEQ          skip139
+	JEQ          skip155
 	VBROADCASTSS beta+112(FP), Y4
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y2
@@ -2192,58 +2378,64 @@ skip138:
 	VMOVUPS      32(R11), Y2
 	VFMADD231PS  Y2, Y4, Y1
 
-skip139:
+skip155:
 	TESTB  $0x04, (SP)
-	JEQ    skip140
+	JEQ    skip156
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 
-skip140:
+skip156:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
 	ADDQ    32(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns136
+	JGE     columns151
 
-skip135:
+skip150:
 	ADDQ $0x10, R10
-	JEQ  skip141
+	JEQ  skip157
 	CMPQ R10, $0x08
-	JLE  skip143
+	JLE  skip159
 	SUBQ $0x08, R10
 
 	// 1×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y5
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y5
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip160
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
 
-depth144:
+skip160:
+	MOVQ 8(SP), R12
+
+depth161:
 	VMOVUPS      (R8), Y2
 	VMASKMOVPS   32(R8), Y5, Y3
-	VBROADCASTSS (R11), Y4
+	VBROADCASTSS (R12), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth144
+	SUBQ         $0x01, R11
+	JGT          depth161
 	TESTB        $0x01, (SP)
-	JEQ          skip145
+	JEQ          skip162
 	VBROADCASTSS alpha+24(FP), Y4
 	VMULPS       Y0, Y4, Y0
 	VMULPS       Y1, Y4, Y1
 
-skip145:
+skip162:
 	TESTB        $0x02, (SP)
-	JEQ          skip146
+	JEQ          skip163
 	VBROADCASTSS beta+112(FP), Y4
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y2
@@ -2251,131 +2443,137 @@ skip145:
 	VMASKMOVPS   32(R8), Y5, Y2
 	VFMADD231PS  Y2, Y4, Y1
 
-skip146:
+skip163:
 	TESTB  $0x04, (SP)
-	JEQ    skip147
+	JEQ    skip164
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 
-skip147:
+skip164:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip148
+	JEQ     skip165
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip148:
+skip165:
 	TESTQ        $0x00000004, R10
-	JEQ          skip149
+	JEQ          skip166
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip149:
+skip166:
 	TESTQ     $0x00000002, R10
-	JEQ       skip150
+	JEQ       skip167
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip150:
+skip167:
 	TESTQ  $0x00000001, R10
-	JEQ    skip151
+	JEQ    skip168
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip151:
-	JMP done142
+skip168:
+	JMP done158
 
-skip143:
+skip159:
 	SUBQ $0x00, R10
 
 	// 1×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF32AVX2<>+0(SB), R12
-	VMOVUPS 32(R12)(R11*4), Y3
-	VXORPS  Y0, Y0, Y0
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF32AVX2<>+0(SB), R12
+	VMOVUPS    32(R12)(R11*4), Y3
+	VXORPS     Y0, Y0, Y0
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip169
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
 
-depth152:
+skip169:
+	MOVQ 8(SP), R12
+
+depth170:
 	VMASKMOVPS   (R8), Y3, Y1
-	VBROADCASTSS (R11), Y2
+	VBROADCASTSS (R12), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth152
+	SUBQ         $0x01, R11
+	JGT          depth170
 	TESTB        $0x01, (SP)
-	JEQ          skip153
+	JEQ          skip171
 	VBROADCASTSS alpha+24(FP), Y2
 	VMULPS       Y0, Y2, Y0
 
-skip153:
+skip171:
 	TESTB        $0x02, (SP)
-	JEQ          skip154
+	JEQ          skip172
 	VBROADCASTSS beta+112(FP), Y2
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y3, Y1
 	VFMADD231PS  Y1, Y2, Y0
 
-skip154:
+skip172:
 	TESTB  $0x04, (SP)
-	JEQ    skip155
+	JEQ    skip173
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 
-skip155:
+skip173:
 	MOVQ    R9, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip156
+	JEQ     skip174
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip156:
+skip174:
 	TESTQ        $0x00000004, R10
-	JEQ          skip157
+	JEQ          skip175
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip157:
+skip175:
 	TESTQ     $0x00000002, R10
-	JEQ       skip158
+	JEQ       skip176
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip158:
+skip176:
 	TESTQ  $0x00000001, R10
-	JEQ    skip159
+	JEQ    skip177
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip159:
-done142:
-skip141:
+skip177:
+done158:
+skip157:
 	ADDQ AX, 8(SP)
 	ADDQ DI, 24(SP)
 	SUBQ $0x01, 16(SP)
@@ -7878,7 +8076,7 @@ DATA iotaF32AVX2<>+60(SB)/4, $0x0000000f
 GLOBL iotaF32AVX2<>(SB), RODATA|NOPTR, $64
 
 // func gemmF64AVX2(m int, n int, k int, alpha float64, a []float64, rsa int, csa int, b []float64, ldb int, psb int, beta float64, c []float64, ldc int, relu bool)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·gemmF64AVX2(SB), NOSPLIT, $40-153
 	MOVBQZX relu+152(FP), AX
 	IMUL3Q  $0x04, AX, AX
@@ -7935,49 +8133,65 @@ skip3:
 
 columns7:
 	// 6×2 tile
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	VXORPD Y10, Y10, Y10
-	VXORPD Y11, Y11, Y11
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	VXORPD     Y8, Y8, Y8
+	VXORPD     Y9, Y9, Y9
+	VXORPD     Y10, Y10, Y10
+	VXORPD     Y11, Y11, Y11
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip8
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth8:
-	VMOVUPD      (R12), Y12
-	VMOVUPD      32(R12), Y13
-	VBROADCASTSD (R11), Y14
+skip8:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth9:
+	VMOVUPD      (R13), Y12
+	VMOVUPD      32(R13), Y13
+	VBROADCASTSD (R12), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R11)(AX*1), Y15
+	VBROADCASTSD (R12)(AX*1), Y15
 	VFMADD231PD  Y12, Y15, Y2
 	VFMADD231PD  Y13, Y15, Y3
-	VBROADCASTSD (R11)(AX*2), Y14
+	VBROADCASTSD (R12)(AX*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R11)(CX*1), Y15
+	VBROADCASTSD (R12)(CX*1), Y15
 	VFMADD231PD  Y12, Y15, Y6
 	VFMADD231PD  Y13, Y15, Y7
-	VBROADCASTSD (R11)(AX*4), Y14
+	VBROADCASTSD (R12)(AX*4), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R11)(DX*1), Y15
+	VBROADCASTSD (R12)(DX*1), Y15
 	VFMADD231PD  Y12, Y15, Y10
 	VFMADD231PD  Y13, Y15, Y11
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth8
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth9
 	TESTB        $0x01, (SP)
-	JEQ          skip9
+	JEQ          skip10
 	VBROADCASTSD alpha+24(FP), Y14
 	VMULPD       Y0, Y14, Y0
 	VMULPD       Y1, Y14, Y1
@@ -7992,9 +8206,9 @@ depth8:
 	VMULPD       Y10, Y14, Y10
 	VMULPD       Y11, Y14, Y11
 
-skip9:
+skip10:
 	TESTB        $0x02, (SP)
-	JEQ          skip10
+	JEQ          skip11
 	VBROADCASTSD beta+112(FP), Y14
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y12
@@ -8027,9 +8241,9 @@ skip9:
 	VMOVUPD      32(R11), Y12
 	VFMADD231PD  Y12, Y14, Y11
 
-skip10:
+skip11:
 	TESTB  $0x04, (SP)
-	JEQ    skip11
+	JEQ    skip12
 	VXORPD Y14, Y14, Y14
 	VMAXPD Y0, Y14, Y0
 	VMAXPD Y1, Y14, Y1
@@ -8044,7 +8258,7 @@ skip10:
 	VMAXPD Y10, Y14, Y10
 	VMAXPD Y11, Y14, Y11
 
-skip11:
+skip12:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
@@ -8070,58 +8284,74 @@ skip11:
 
 skip6:
 	ADDQ $0x08, R10
-	JEQ  skip12
+	JEQ  skip13
 	CMPQ R10, $0x04
-	JLE  skip14
+	JLE  skip15
 	SUBQ $0x04, R10
 
 	// 6×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y15
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	VXORPD  Y6, Y6, Y6
-	VXORPD  Y7, Y7, Y7
-	VXORPD  Y8, Y8, Y8
-	VXORPD  Y9, Y9, Y9
-	VXORPD  Y10, Y10, Y10
-	VXORPD  Y11, Y11, Y11
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y15
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	VXORPD     Y8, Y8, Y8
+	VXORPD     Y9, Y9, Y9
+	VXORPD     Y10, Y10, Y10
+	VXORPD     Y11, Y11, Y11
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip16
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth15:
+skip16:
+	MOVQ 8(SP), R12
+
+depth17:
 	VMOVUPD      (R8), Y12
 	VMASKMOVPD   32(R8), Y15, Y13
-	VBROADCASTSD (R11), Y14
+	VBROADCASTSD (R12), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R11)(AX*1), Y14
+	VBROADCASTSD (R12)(AX*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R11)(AX*2), Y14
+	VBROADCASTSD (R12)(AX*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R11)(CX*1), Y14
+	VBROADCASTSD (R12)(CX*1), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R11)(AX*4), Y14
+	VBROADCASTSD (R12)(AX*4), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R11)(DX*1), Y14
+	VBROADCASTSD (R12)(DX*1), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth15
+	SUBQ         $0x01, R11
+	JGT          depth17
 	TESTB        $0x01, (SP)
-	JEQ          skip16
+	JEQ          skip18
 	VBROADCASTSD alpha+24(FP), Y14
 	VMULPD       Y0, Y14, Y0
 	VMULPD       Y1, Y14, Y1
@@ -8136,9 +8366,9 @@ depth15:
 	VMULPD       Y10, Y14, Y10
 	VMULPD       Y11, Y14, Y11
 
-skip16:
+skip18:
 	TESTB        $0x02, (SP)
-	JEQ          skip17
+	JEQ          skip19
 	VBROADCASTSD beta+112(FP), Y14
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y12
@@ -8171,9 +8401,9 @@ skip16:
 	VMASKMOVPD   32(R8), Y15, Y12
 	VFMADD231PD  Y12, Y14, Y11
 
-skip17:
+skip19:
 	TESTB  $0x04, (SP)
-	JEQ    skip18
+	JEQ    skip20
 	VXORPD Y14, Y14, Y14
 	VMAXPD Y0, Y14, Y0
 	VMAXPD Y1, Y14, Y1
@@ -8188,7 +8418,7 @@ skip17:
 	VMAXPD Y10, Y14, Y10
 	VMAXPD Y11, Y14, Y11
 
-skip18:
+skip20:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
@@ -8203,7 +8433,7 @@ skip18:
 	VMOVUPD Y10, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip19
+	JEQ     skip21
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -8219,9 +8449,9 @@ skip18:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip19:
+skip21:
 	TESTQ        $0x00000002, R10
-	JEQ          skip20
+	JEQ          skip22
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -8243,9 +8473,9 @@ skip19:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip20:
+skip22:
 	TESTQ     $0x00000001, R10
-	JEQ       skip21
+	JEQ       skip23
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -8267,46 +8497,62 @@ skip20:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip21:
-	JMP done13
+skip23:
+	JMP done14
 
-skip14:
+skip15:
 	SUBQ $0x00, R10
 
 	// 6×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y8
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y8
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip24
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth22:
+skip24:
+	MOVQ 8(SP), R12
+
+depth25:
 	VMASKMOVPD   (R8), Y8, Y6
-	VBROADCASTSD (R11), Y7
+	VBROADCASTSD (R12), Y7
 	VFMADD231PD  Y6, Y7, Y0
-	VBROADCASTSD (R11)(AX*1), Y7
+	VBROADCASTSD (R12)(AX*1), Y7
 	VFMADD231PD  Y6, Y7, Y1
-	VBROADCASTSD (R11)(AX*2), Y7
+	VBROADCASTSD (R12)(AX*2), Y7
 	VFMADD231PD  Y6, Y7, Y2
-	VBROADCASTSD (R11)(CX*1), Y7
+	VBROADCASTSD (R12)(CX*1), Y7
 	VFMADD231PD  Y6, Y7, Y3
-	VBROADCASTSD (R11)(AX*4), Y7
+	VBROADCASTSD (R12)(AX*4), Y7
 	VFMADD231PD  Y6, Y7, Y4
-	VBROADCASTSD (R11)(DX*1), Y7
+	VBROADCASTSD (R12)(DX*1), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth22
+	SUBQ         $0x01, R11
+	JGT          depth25
 	TESTB        $0x01, (SP)
-	JEQ          skip23
+	JEQ          skip26
 	VBROADCASTSD alpha+24(FP), Y7
 	VMULPD       Y0, Y7, Y0
 	VMULPD       Y1, Y7, Y1
@@ -8315,9 +8561,9 @@ depth22:
 	VMULPD       Y4, Y7, Y4
 	VMULPD       Y5, Y7, Y5
 
-skip23:
+skip26:
 	TESTB        $0x02, (SP)
-	JEQ          skip24
+	JEQ          skip27
 	VBROADCASTSD beta+112(FP), Y7
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y8, Y6
@@ -8338,9 +8584,9 @@ skip23:
 	VMASKMOVPD   (R8), Y8, Y6
 	VFMADD231PD  Y6, Y7, Y5
 
-skip24:
+skip27:
 	TESTB  $0x04, (SP)
-	JEQ    skip25
+	JEQ    skip28
 	VXORPD Y7, Y7, Y7
 	VMAXPD Y0, Y7, Y0
 	VMAXPD Y1, Y7, Y1
@@ -8349,7 +8595,7 @@ skip24:
 	VMAXPD Y4, Y7, Y4
 	VMAXPD Y5, Y7, Y5
 
-skip25:
+skip28:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -8358,7 +8604,7 @@ skip25:
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip26
+	JEQ     skip29
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -8374,9 +8620,9 @@ skip25:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip26:
+skip29:
 	TESTQ        $0x00000002, R10
-	JEQ          skip27
+	JEQ          skip30
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -8398,9 +8644,9 @@ skip26:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip27:
+skip30:
 	TESTQ     $0x00000001, R10
-	JEQ       skip28
+	JEQ       skip31
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -8422,9 +8668,9 @@ skip27:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip28:
-done13:
-skip12:
+skip31:
+done14:
+skip13:
 	IMUL3Q $0x06, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x06, DI, R8
@@ -8434,53 +8680,67 @@ skip12:
 
 skip5:
 	CMPQ R8, $0x04
-	JLE  skip29
+	JLE  skip32
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x08, R10
-	JLT  skip30
+	JLT  skip33
 
-columns31:
+columns34:
 	// 5×2 tile
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	VXORPD     Y8, Y8, Y8
+	VXORPD     Y9, Y9, Y9
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip35
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth32:
-	VMOVUPD      (R12), Y10
-	VMOVUPD      32(R12), Y11
-	VBROADCASTSD (R11), Y12
+skip35:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth36:
+	VMOVUPD      (R13), Y10
+	VMOVUPD      32(R13), Y11
+	VBROADCASTSD (R12), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (R11)(AX*1), Y13
+	VBROADCASTSD (R12)(AX*1), Y13
 	VFMADD231PD  Y10, Y13, Y2
 	VFMADD231PD  Y11, Y13, Y3
-	VBROADCASTSD (R11)(AX*2), Y12
+	VBROADCASTSD (R12)(AX*2), Y12
 	VFMADD231PD  Y10, Y12, Y4
 	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD (R11)(CX*1), Y13
+	VBROADCASTSD (R12)(CX*1), Y13
 	VFMADD231PD  Y10, Y13, Y6
 	VFMADD231PD  Y11, Y13, Y7
-	VBROADCASTSD (R11)(AX*4), Y12
+	VBROADCASTSD (R12)(AX*4), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth32
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth36
 	TESTB        $0x01, (SP)
-	JEQ          skip33
+	JEQ          skip37
 	VBROADCASTSD alpha+24(FP), Y12
 	VMULPD       Y0, Y12, Y0
 	VMULPD       Y1, Y12, Y1
@@ -8493,9 +8753,9 @@ depth32:
 	VMULPD       Y8, Y12, Y8
 	VMULPD       Y9, Y12, Y9
 
-skip33:
+skip37:
 	TESTB        $0x02, (SP)
-	JEQ          skip34
+	JEQ          skip38
 	VBROADCASTSD beta+112(FP), Y12
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y10
@@ -8523,9 +8783,9 @@ skip33:
 	VMOVUPD      32(R11), Y10
 	VFMADD231PD  Y10, Y12, Y9
 
-skip34:
+skip38:
 	TESTB  $0x04, (SP)
-	JEQ    skip35
+	JEQ    skip39
 	VXORPD Y12, Y12, Y12
 	VMAXPD Y0, Y12, Y0
 	VMAXPD Y1, Y12, Y1
@@ -8538,7 +8798,7 @@ skip34:
 	VMAXPD Y8, Y12, Y8
 	VMAXPD Y9, Y12, Y9
 
-skip35:
+skip39:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
@@ -8557,57 +8817,71 @@ skip35:
 	ADDQ    32(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns31
+	JGE     columns34
 
-skip30:
+skip33:
 	ADDQ $0x08, R10
-	JEQ  skip36
+	JEQ  skip40
 	CMPQ R10, $0x04
-	JLE  skip38
+	JLE  skip42
 	SUBQ $0x04, R10
 
 	// 5×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y13
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	VXORPD  Y6, Y6, Y6
-	VXORPD  Y7, Y7, Y7
-	VXORPD  Y8, Y8, Y8
-	VXORPD  Y9, Y9, Y9
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y13
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	VXORPD     Y8, Y8, Y8
+	VXORPD     Y9, Y9, Y9
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip43
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth39:
+skip43:
+	MOVQ 8(SP), R12
+
+depth44:
 	VMOVUPD      (R8), Y10
 	VMASKMOVPD   32(R8), Y13, Y11
-	VBROADCASTSD (R11), Y12
+	VBROADCASTSD (R12), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
-	VBROADCASTSD (R11)(AX*1), Y12
+	VBROADCASTSD (R12)(AX*1), Y12
 	VFMADD231PD  Y10, Y12, Y2
 	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (R11)(AX*2), Y12
+	VBROADCASTSD (R12)(AX*2), Y12
 	VFMADD231PD  Y10, Y12, Y4
 	VFMADD231PD  Y11, Y12, Y5
-	VBROADCASTSD (R11)(CX*1), Y12
+	VBROADCASTSD (R12)(CX*1), Y12
 	VFMADD231PD  Y10, Y12, Y6
 	VFMADD231PD  Y11, Y12, Y7
-	VBROADCASTSD (R11)(AX*4), Y12
+	VBROADCASTSD (R12)(AX*4), Y12
 	VFMADD231PD  Y10, Y12, Y8
 	VFMADD231PD  Y11, Y12, Y9
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth39
+	SUBQ         $0x01, R11
+	JGT          depth44
 	TESTB        $0x01, (SP)
-	JEQ          skip40
+	JEQ          skip45
 	VBROADCASTSD alpha+24(FP), Y12
 	VMULPD       Y0, Y12, Y0
 	VMULPD       Y1, Y12, Y1
@@ -8620,9 +8894,9 @@ depth39:
 	VMULPD       Y8, Y12, Y8
 	VMULPD       Y9, Y12, Y9
 
-skip40:
+skip45:
 	TESTB        $0x02, (SP)
-	JEQ          skip41
+	JEQ          skip46
 	VBROADCASTSD beta+112(FP), Y12
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y10
@@ -8650,9 +8924,9 @@ skip40:
 	VMASKMOVPD   32(R8), Y13, Y10
 	VFMADD231PD  Y10, Y12, Y9
 
-skip41:
+skip46:
 	TESTB  $0x04, (SP)
-	JEQ    skip42
+	JEQ    skip47
 	VXORPD Y12, Y12, Y12
 	VMAXPD Y0, Y12, Y0
 	VMAXPD Y1, Y12, Y1
@@ -8665,7 +8939,7 @@ skip41:
 	VMAXPD Y8, Y12, Y8
 	VMAXPD Y9, Y12, Y9
 
-skip42:
+skip47:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
@@ -8678,7 +8952,7 @@ skip42:
 	VMOVUPD Y8, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip43
+	JEQ     skip48
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -8692,9 +8966,9 @@ skip42:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip43:
+skip48:
 	TESTQ        $0x00000002, R10
-	JEQ          skip44
+	JEQ          skip49
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -8713,9 +8987,9 @@ skip43:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip44:
+skip49:
 	TESTQ     $0x00000001, R10
-	JEQ       skip45
+	JEQ       skip50
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -8734,43 +9008,57 @@ skip44:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip45:
-	JMP done37
+skip50:
+	JMP done41
 
-skip38:
+skip42:
 	SUBQ $0x00, R10
 
 	// 5×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y7
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y7
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip51
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth46:
+skip51:
+	MOVQ 8(SP), R12
+
+depth52:
 	VMASKMOVPD   (R8), Y7, Y5
-	VBROADCASTSD (R11), Y6
+	VBROADCASTSD (R12), Y6
 	VFMADD231PD  Y5, Y6, Y0
-	VBROADCASTSD (R11)(AX*1), Y6
+	VBROADCASTSD (R12)(AX*1), Y6
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R11)(AX*2), Y6
+	VBROADCASTSD (R12)(AX*2), Y6
 	VFMADD231PD  Y5, Y6, Y2
-	VBROADCASTSD (R11)(CX*1), Y6
+	VBROADCASTSD (R12)(CX*1), Y6
 	VFMADD231PD  Y5, Y6, Y3
-	VBROADCASTSD (R11)(AX*4), Y6
+	VBROADCASTSD (R12)(AX*4), Y6
 	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth46
+	SUBQ         $0x01, R11
+	JGT          depth52
 	TESTB        $0x01, (SP)
-	JEQ          skip47
+	JEQ          skip53
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y0, Y6, Y0
 	VMULPD       Y1, Y6, Y1
@@ -8778,9 +9066,9 @@ depth46:
 	VMULPD       Y3, Y6, Y3
 	VMULPD       Y4, Y6, Y4
 
-skip47:
+skip53:
 	TESTB        $0x02, (SP)
-	JEQ          skip48
+	JEQ          skip54
 	VBROADCASTSD beta+112(FP), Y6
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y7, Y5
@@ -8798,9 +9086,9 @@ skip47:
 	VMASKMOVPD   (R8), Y7, Y5
 	VFMADD231PD  Y5, Y6, Y4
 
-skip48:
+skip54:
 	TESTB  $0x04, (SP)
-	JEQ    skip49
+	JEQ    skip55
 	VXORPD Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
@@ -8808,7 +9096,7 @@ skip48:
 	VMAXPD Y3, Y6, Y3
 	VMAXPD Y4, Y6, Y4
 
-skip49:
+skip55:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -8816,7 +9104,7 @@ skip49:
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip50
+	JEQ     skip56
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -8830,9 +9118,9 @@ skip49:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip50:
+skip56:
 	TESTQ        $0x00000002, R10
-	JEQ          skip51
+	JEQ          skip57
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -8851,9 +9139,9 @@ skip50:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip51:
+skip57:
 	TESTQ     $0x00000001, R10
-	JEQ       skip52
+	JEQ       skip58
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -8872,9 +9160,9 @@ skip51:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip52:
-done37:
-skip36:
+skip58:
+done41:
+skip40:
 	IMUL3Q $0x05, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x05, DI, R8
@@ -8882,157 +9170,59 @@ skip36:
 	SUBQ   $0x05, 16(SP)
 	JMP    done4
 
-skip29:
+skip32:
 	CMPQ R8, $0x03
-	JLE  skip53
+	JLE  skip59
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x08, R10
-	JLT  skip54
+	JLT  skip60
 
-columns55:
+columns61:
 	// 4×2 tile
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip62
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth56:
-	VMOVUPD      (R12), Y8
-	VMOVUPD      32(R12), Y9
-	VBROADCASTSD (R11), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R11)(AX*1), Y11
-	VFMADD231PD  Y8, Y11, Y2
-	VFMADD231PD  Y9, Y11, Y3
-	VBROADCASTSD (R11)(AX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R11)(CX*1), Y11
-	VFMADD231PD  Y8, Y11, Y6
-	VFMADD231PD  Y9, Y11, Y7
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth56
-	TESTB        $0x01, (SP)
-	JEQ          skip57
-	VBROADCASTSD alpha+24(FP), Y10
-	VMULPD       Y0, Y10, Y0
-	VMULPD       Y1, Y10, Y1
-	VMULPD       Y2, Y10, Y2
-	VMULPD       Y3, Y10, Y3
-	VMULPD       Y4, Y10, Y4
-	VMULPD       Y5, Y10, Y5
-	VMULPD       Y6, Y10, Y6
-	VMULPD       Y7, Y10, Y7
-
-skip57:
-	TESTB        $0x02, (SP)
-	JEQ          skip58
-	VBROADCASTSD beta+112(FP), Y10
-	MOVQ         R9, R11
-	VMOVUPD      (R11), Y8
-	VFMADD231PD  Y8, Y10, Y0
-	VMOVUPD      32(R11), Y8
-	VFMADD231PD  Y8, Y10, Y1
-	ADDQ         DI, R11
-	VMOVUPD      (R11), Y8
-	VFMADD231PD  Y8, Y10, Y2
-	VMOVUPD      32(R11), Y8
-	VFMADD231PD  Y8, Y10, Y3
-	ADDQ         DI, R11
-	VMOVUPD      (R11), Y8
-	VFMADD231PD  Y8, Y10, Y4
-	VMOVUPD      32(R11), Y8
-	VFMADD231PD  Y8, Y10, Y5
-	ADDQ         DI, R11
-	VMOVUPD      (R11), Y8
-	VFMADD231PD  Y8, Y10, Y6
-	VMOVUPD      32(R11), Y8
-	VFMADD231PD  Y8, Y10, Y7
-
-skip58:
-	TESTB  $0x04, (SP)
-	JEQ    skip59
-	VXORPD Y10, Y10, Y10
-	VMAXPD Y0, Y10, Y0
-	VMAXPD Y1, Y10, Y1
-	VMAXPD Y2, Y10, Y2
-	VMAXPD Y3, Y10, Y3
-	VMAXPD Y4, Y10, Y4
-	VMAXPD Y5, Y10, Y5
-	VMAXPD Y6, Y10, Y6
-	VMAXPD Y7, Y10, Y7
-
-skip59:
-	MOVQ    R9, R11
-	VMOVUPD Y0, (R11)
-	VMOVUPD Y1, 32(R11)
-	ADDQ    DI, R11
-	VMOVUPD Y2, (R11)
-	VMOVUPD Y3, 32(R11)
-	ADDQ    DI, R11
-	VMOVUPD Y4, (R11)
-	VMOVUPD Y5, 32(R11)
-	ADDQ    DI, R11
-	VMOVUPD Y6, (R11)
-	VMOVUPD Y7, 32(R11)
-	ADDQ    32(SP), R8
-	ADDQ    $0x00000040, R9
-	SUBQ    $0x08, R10
-	JGE     columns55
-
-skip54:
-	ADDQ $0x08, R10
-	JEQ  skip60
-	CMPQ R10, $0x04
-	JLE  skip62
-	SUBQ $0x04, R10
-
-	// 4×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y11
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	VXORPD  Y6, Y6, Y6
-	VXORPD  Y7, Y7, Y7
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+skip62:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
 
 depth63:
-	VMOVUPD      (R8), Y8
-	VMASKMOVPD   32(R8), Y11, Y9
-	VBROADCASTSD (R11), Y10
+	VMOVUPD      (R13), Y8
+	VMOVUPD      32(R13), Y9
+	VBROADCASTSD (R12), Y10
 	VFMADD231PD  Y8, Y10, Y0
 	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R11)(AX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R11)(AX*2), Y10
+	VBROADCASTSD (R12)(AX*1), Y11
+	VFMADD231PD  Y8, Y11, Y2
+	VFMADD231PD  Y9, Y11, Y3
+	VBROADCASTSD (R12)(AX*2), Y10
 	VFMADD231PD  Y8, Y10, Y4
 	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R11)(CX*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         BX, R11
-	ADDQ         SI, R8
-	SUBQ         $0x01, R12
+	VBROADCASTSD (R12)(CX*1), Y11
+	VFMADD231PD  Y8, Y11, Y6
+	VFMADD231PD  Y9, Y11, Y7
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
 	JGT          depth63
 	TESTB        $0x01, (SP)
 	JEQ          skip64
@@ -9050,6 +9240,128 @@ skip64:
 	TESTB        $0x02, (SP)
 	JEQ          skip65
 	VBROADCASTSD beta+112(FP), Y10
+	MOVQ         R9, R11
+	VMOVUPD      (R11), Y8
+	VFMADD231PD  Y8, Y10, Y0
+	VMOVUPD      32(R11), Y8
+	VFMADD231PD  Y8, Y10, Y1
+	ADDQ         DI, R11
+	VMOVUPD      (R11), Y8
+	VFMADD231PD  Y8, Y10, Y2
+	VMOVUPD      32(R11), Y8
+	VFMADD231PD  Y8, Y10, Y3
+	ADDQ         DI, R11
+	VMOVUPD      (R11), Y8
+	VFMADD231PD  Y8, Y10, Y4
+	VMOVUPD      32(R11), Y8
+	VFMADD231PD  Y8, Y10, Y5
+	ADDQ         DI, R11
+	VMOVUPD      (R11), Y8
+	VFMADD231PD  Y8, Y10, Y6
+	VMOVUPD      32(R11), Y8
+	VFMADD231PD  Y8, Y10, Y7
+
+skip65:
+	TESTB  $0x04, (SP)
+	JEQ    skip66
+	VXORPD Y10, Y10, Y10
+	VMAXPD Y0, Y10, Y0
+	VMAXPD Y1, Y10, Y1
+	VMAXPD Y2, Y10, Y2
+	VMAXPD Y3, Y10, Y3
+	VMAXPD Y4, Y10, Y4
+	VMAXPD Y5, Y10, Y5
+	VMAXPD Y6, Y10, Y6
+	VMAXPD Y7, Y10, Y7
+
+skip66:
+	MOVQ    R9, R11
+	VMOVUPD Y0, (R11)
+	VMOVUPD Y1, 32(R11)
+	ADDQ    DI, R11
+	VMOVUPD Y2, (R11)
+	VMOVUPD Y3, 32(R11)
+	ADDQ    DI, R11
+	VMOVUPD Y4, (R11)
+	VMOVUPD Y5, 32(R11)
+	ADDQ    DI, R11
+	VMOVUPD Y6, (R11)
+	VMOVUPD Y7, 32(R11)
+	ADDQ    32(SP), R8
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x08, R10
+	JGE     columns61
+
+skip60:
+	ADDQ $0x08, R10
+	JEQ  skip67
+	CMPQ R10, $0x04
+	JLE  skip69
+	SUBQ $0x04, R10
+
+	// 4×2 tile
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y11
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip70
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+
+skip70:
+	MOVQ 8(SP), R12
+
+depth71:
+	VMOVUPD      (R8), Y8
+	VMASKMOVPD   32(R8), Y11, Y9
+	VBROADCASTSD (R12), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R12)(AX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R12)(AX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R12)(CX*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         BX, R12
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth71
+	TESTB        $0x01, (SP)
+	JEQ          skip72
+	VBROADCASTSD alpha+24(FP), Y10
+	VMULPD       Y0, Y10, Y0
+	VMULPD       Y1, Y10, Y1
+	VMULPD       Y2, Y10, Y2
+	VMULPD       Y3, Y10, Y3
+	VMULPD       Y4, Y10, Y4
+	VMULPD       Y5, Y10, Y5
+	VMULPD       Y6, Y10, Y6
+	VMULPD       Y7, Y10, Y7
+
+skip72:
+	TESTB        $0x02, (SP)
+	JEQ          skip73
+	VBROADCASTSD beta+112(FP), Y10
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y8
 	VFMADD231PD  Y8, Y10, Y0
@@ -9071,9 +9383,9 @@ skip64:
 	VMASKMOVPD   32(R8), Y11, Y8
 	VFMADD231PD  Y8, Y10, Y7
 
-skip65:
+skip73:
 	TESTB  $0x04, (SP)
-	JEQ    skip66
+	JEQ    skip74
 	VXORPD Y10, Y10, Y10
 	VMAXPD Y0, Y10, Y0
 	VMAXPD Y1, Y10, Y1
@@ -9084,7 +9396,7 @@ skip65:
 	VMAXPD Y6, Y10, Y6
 	VMAXPD Y7, Y10, Y7
 
-skip66:
+skip74:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
@@ -9095,7 +9407,7 @@ skip66:
 	VMOVUPD Y6, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip67
+	JEQ     skip75
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -9107,9 +9419,9 @@ skip66:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip67:
+skip75:
 	TESTQ        $0x00000002, R10
-	JEQ          skip68
+	JEQ          skip76
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -9125,9 +9437,9 @@ skip67:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip68:
+skip76:
 	TESTQ     $0x00000001, R10
-	JEQ       skip69
+	JEQ       skip77
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -9143,49 +9455,61 @@ skip68:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip69:
-	JMP done61
+skip77:
+	JMP done68
 
-skip62:
+skip69:
 	SUBQ $0x00, R10
 
 	// 4×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y6
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y6
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip78
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth70:
+skip78:
+	MOVQ 8(SP), R12
+
+depth79:
 	VMASKMOVPD   (R8), Y6, Y4
-	VBROADCASTSD (R11), Y5
+	VBROADCASTSD (R12), Y5
 	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (R11)(AX*1), Y5
+	VBROADCASTSD (R12)(AX*1), Y5
 	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (R11)(AX*2), Y5
+	VBROADCASTSD (R12)(AX*2), Y5
 	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (R11)(CX*1), Y5
+	VBROADCASTSD (R12)(CX*1), Y5
 	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth70
+	SUBQ         $0x01, R11
+	JGT          depth79
 	TESTB        $0x01, (SP)
-	JEQ          skip71
+	JEQ          skip80
 	VBROADCASTSD alpha+24(FP), Y5
 	VMULPD       Y0, Y5, Y0
 	VMULPD       Y1, Y5, Y1
 	VMULPD       Y2, Y5, Y2
 	VMULPD       Y3, Y5, Y3
 
-skip71:
+skip80:
 	TESTB        $0x02, (SP)
-	JEQ          skip72
+	JEQ          skip81
 	VBROADCASTSD beta+112(FP), Y5
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y6, Y4
@@ -9200,23 +9524,23 @@ skip71:
 	VMASKMOVPD   (R8), Y6, Y4
 	VFMADD231PD  Y4, Y5, Y3
 
-skip72:
+skip81:
 	TESTB  $0x04, (SP)
-	JEQ    skip73
+	JEQ    skip82
 	VXORPD Y5, Y5, Y5
 	VMAXPD Y0, Y5, Y0
 	VMAXPD Y1, Y5, Y1
 	VMAXPD Y2, Y5, Y2
 	VMAXPD Y3, Y5, Y3
 
-skip73:
+skip82:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip74
+	JEQ     skip83
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -9228,9 +9552,9 @@ skip73:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip74:
+skip83:
 	TESTQ        $0x00000002, R10
-	JEQ          skip75
+	JEQ          skip84
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -9246,9 +9570,9 @@ skip74:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip75:
+skip84:
 	TESTQ     $0x00000001, R10
-	JEQ       skip76
+	JEQ       skip85
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -9264,9 +9588,9 @@ skip75:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip76:
-done61:
-skip60:
+skip85:
+done68:
+skip67:
 	IMUL3Q $0x04, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x04, DI, R8
@@ -9274,45 +9598,55 @@ skip60:
 	SUBQ   $0x04, 16(SP)
 	JMP    done4
 
-skip53:
+skip59:
 	CMPQ R8, $0x02
-	JLE  skip77
+	JLE  skip86
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x08, R10
-	JLT  skip78
+	JLT  skip87
 
-columns79:
+columns88:
 	// 3×2 tile
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip89
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth80:
-	VMOVUPD      (R12), Y6
-	VMOVUPD      32(R12), Y7
-	VBROADCASTSD (R11), Y8
+skip89:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth90:
+	VMOVUPD      (R13), Y6
+	VMOVUPD      32(R13), Y7
+	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R11)(AX*1), Y9
+	VBROADCASTSD (R12)(AX*1), Y9
 	VFMADD231PD  Y6, Y9, Y2
 	VFMADD231PD  Y7, Y9, Y3
-	VBROADCASTSD (R11)(AX*2), Y8
+	VBROADCASTSD (R12)(AX*2), Y8
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth80
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth90
 	TESTB        $0x01, (SP)
-	JEQ          skip81
+	JEQ          skip91
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y0, Y8, Y0
 	VMULPD       Y1, Y8, Y1
@@ -9321,9 +9655,9 @@ depth80:
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y5, Y8, Y5
 
-skip81:
+skip91:
 	TESTB        $0x02, (SP)
-	JEQ          skip82
+	JEQ          skip92
 	VBROADCASTSD beta+112(FP), Y8
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y6
@@ -9341,9 +9675,9 @@ skip81:
 	VMOVUPD      32(R11), Y6
 	VFMADD231PD  Y6, Y8, Y5
 
-skip82:
+skip92:
 	TESTB  $0x04, (SP)
-	JEQ    skip83
+	JEQ    skip93
 	VXORPD Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -9352,7 +9686,7 @@ skip82:
 	VMAXPD Y4, Y8, Y4
 	VMAXPD Y5, Y8, Y5
 
-skip83:
+skip93:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
@@ -9365,47 +9699,57 @@ skip83:
 	ADDQ    32(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns79
+	JGE     columns88
 
-skip78:
+skip87:
 	ADDQ $0x08, R10
-	JEQ  skip84
+	JEQ  skip94
 	CMPQ R10, $0x04
-	JLE  skip86
+	JLE  skip96
 	SUBQ $0x04, R10
 
 	// 3×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y9
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	VXORPD  Y4, Y4, Y4
-	VXORPD  Y5, Y5, Y5
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y9
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip97
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth87:
+skip97:
+	MOVQ 8(SP), R12
+
+depth98:
 	VMOVUPD      (R8), Y6
 	VMASKMOVPD   32(R8), Y9, Y7
-	VBROADCASTSD (R11), Y8
+	VBROADCASTSD (R12), Y8
 	VFMADD231PD  Y6, Y8, Y0
 	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R11)(AX*1), Y8
+	VBROADCASTSD (R12)(AX*1), Y8
 	VFMADD231PD  Y6, Y8, Y2
 	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (R11)(AX*2), Y8
+	VBROADCASTSD (R12)(AX*2), Y8
 	VFMADD231PD  Y6, Y8, Y4
 	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth87
+	SUBQ         $0x01, R11
+	JGT          depth98
 	TESTB        $0x01, (SP)
-	JEQ          skip88
+	JEQ          skip99
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y0, Y8, Y0
 	VMULPD       Y1, Y8, Y1
@@ -9414,9 +9758,9 @@ depth87:
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y5, Y8, Y5
 
-skip88:
+skip99:
 	TESTB        $0x02, (SP)
-	JEQ          skip89
+	JEQ          skip100
 	VBROADCASTSD beta+112(FP), Y8
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y6
@@ -9434,9 +9778,9 @@ skip88:
 	VMASKMOVPD   32(R8), Y9, Y6
 	VFMADD231PD  Y6, Y8, Y5
 
-skip89:
+skip100:
 	TESTB  $0x04, (SP)
-	JEQ    skip90
+	JEQ    skip101
 	VXORPD Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -9445,7 +9789,7 @@ skip89:
 	VMAXPD Y4, Y8, Y4
 	VMAXPD Y5, Y8, Y5
 
-skip90:
+skip101:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
@@ -9454,7 +9798,7 @@ skip90:
 	VMOVUPD Y4, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip91
+	JEQ     skip102
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -9464,9 +9808,9 @@ skip90:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip91:
+skip102:
 	TESTQ        $0x00000002, R10
-	JEQ          skip92
+	JEQ          skip103
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -9479,9 +9823,9 @@ skip91:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip92:
+skip103:
 	TESTQ     $0x00000001, R10
-	JEQ       skip93
+	JEQ       skip104
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -9494,45 +9838,55 @@ skip92:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip93:
-	JMP done85
+skip104:
+	JMP done95
 
-skip86:
+skip96:
 	SUBQ $0x00, R10
 
 	// 3×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y5
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y5
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip105
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth94:
+skip105:
+	MOVQ 8(SP), R12
+
+depth106:
 	VMASKMOVPD   (R8), Y5, Y3
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R12), Y4
 	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD (R11)(AX*1), Y4
+	VBROADCASTSD (R12)(AX*1), Y4
 	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD (R11)(AX*2), Y4
+	VBROADCASTSD (R12)(AX*2), Y4
 	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth94
+	SUBQ         $0x01, R11
+	JGT          depth106
 	TESTB        $0x01, (SP)
-	JEQ          skip95
+	JEQ          skip107
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y0, Y4, Y0
 	VMULPD       Y1, Y4, Y1
 	VMULPD       Y2, Y4, Y2
 
-skip95:
+skip107:
 	TESTB        $0x02, (SP)
-	JEQ          skip96
+	JEQ          skip108
 	VBROADCASTSD beta+112(FP), Y4
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y5, Y3
@@ -9544,21 +9898,21 @@ skip95:
 	VMASKMOVPD   (R8), Y5, Y3
 	VFMADD231PD  Y3, Y4, Y2
 
-skip96:
+skip108:
 	TESTB  $0x04, (SP)
-	JEQ    skip97
+	JEQ    skip109
 	VXORPD Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
 	VMAXPD Y2, Y4, Y2
 
-skip97:
+skip109:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip98
+	JEQ     skip110
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -9568,9 +9922,9 @@ skip97:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip98:
+skip110:
 	TESTQ        $0x00000002, R10
-	JEQ          skip99
+	JEQ          skip111
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -9583,9 +9937,9 @@ skip98:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip99:
+skip111:
 	TESTQ     $0x00000001, R10
-	JEQ       skip100
+	JEQ       skip112
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -9598,9 +9952,9 @@ skip99:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip100:
-done85:
-skip84:
+skip112:
+done95:
+skip94:
 	IMUL3Q $0x03, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x03, DI, R8
@@ -9608,49 +9962,57 @@ skip84:
 	SUBQ   $0x03, 16(SP)
 	JMP    done4
 
-skip77:
+skip86:
 	CMPQ R8, $0x01
-	JLE  skip101
+	JLE  skip113
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x08, R10
-	JLT  skip102
+	JLT  skip114
 
-columns103:
+columns115:
 	// 2×2 tile
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip116
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth104:
-	VMOVUPD      (R12), Y4
-	VMOVUPD      32(R12), Y5
-	VBROADCASTSD (R11), Y6
+skip116:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth117:
+	VMOVUPD      (R13), Y4
+	VMOVUPD      32(R13), Y5
+	VBROADCASTSD (R12), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R11)(AX*1), Y7
+	VBROADCASTSD (R12)(AX*1), Y7
 	VFMADD231PD  Y4, Y7, Y2
 	VFMADD231PD  Y5, Y7, Y3
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth104
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth117
 	TESTB        $0x01, (SP)
-	JEQ          skip105
+	JEQ          skip118
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y0, Y6, Y0
 	VMULPD       Y1, Y6, Y1
 	VMULPD       Y2, Y6, Y2
 	VMULPD       Y3, Y6, Y3
 
-skip105:
+skip118:
 	TESTB        $0x02, (SP)
-	JEQ          skip106
+	JEQ          skip119
 	VBROADCASTSD beta+112(FP), Y6
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y4
@@ -9663,16 +10025,16 @@ skip105:
 	VMOVUPD      32(R11), Y4
 	VFMADD231PD  Y4, Y6, Y3
 
-skip106:
+skip119:
 	TESTB  $0x04, (SP)
-	JEQ    skip107
+	JEQ    skip120
 	VXORPD Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
 	VMAXPD Y2, Y6, Y2
 	VMAXPD Y3, Y6, Y3
 
-skip107:
+skip120:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
@@ -9682,51 +10044,59 @@ skip107:
 	ADDQ    32(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns103
+	JGE     columns115
 
-skip102:
+skip114:
 	ADDQ $0x08, R10
-	JEQ  skip108
+	JEQ  skip121
 	CMPQ R10, $0x04
-	JLE  skip110
+	JLE  skip123
 	SUBQ $0x04, R10
 
 	// 2×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y7
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	VXORPD  Y2, Y2, Y2
-	VXORPD  Y3, Y3, Y3
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y7
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip124
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth111:
+skip124:
+	MOVQ 8(SP), R12
+
+depth125:
 	VMOVUPD      (R8), Y4
 	VMASKMOVPD   32(R8), Y7, Y5
-	VBROADCASTSD (R11), Y6
+	VBROADCASTSD (R12), Y6
 	VFMADD231PD  Y4, Y6, Y0
 	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R11)(AX*1), Y6
+	VBROADCASTSD (R12)(AX*1), Y6
 	VFMADD231PD  Y4, Y6, Y2
 	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth111
+	SUBQ         $0x01, R11
+	JGT          depth125
 	TESTB        $0x01, (SP)
-	JEQ          skip112
+	JEQ          skip126
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y0, Y6, Y0
 	VMULPD       Y1, Y6, Y1
 	VMULPD       Y2, Y6, Y2
 	VMULPD       Y3, Y6, Y3
 
-skip112:
+skip126:
 	TESTB        $0x02, (SP)
-	JEQ          skip113
+	JEQ          skip127
 	VBROADCASTSD beta+112(FP), Y6
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y4
@@ -9739,23 +10109,23 @@ skip112:
 	VMASKMOVPD   32(R8), Y7, Y4
 	VFMADD231PD  Y4, Y6, Y3
 
-skip113:
+skip127:
 	TESTB  $0x04, (SP)
-	JEQ    skip114
+	JEQ    skip128
 	VXORPD Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
 	VMAXPD Y2, Y6, Y2
 	VMAXPD Y3, Y6, Y3
 
-skip114:
+skip128:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
 	VMOVUPD Y2, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip115
+	JEQ     skip129
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -9763,9 +10133,9 @@ skip114:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip115:
+skip129:
 	TESTQ        $0x00000002, R10
-	JEQ          skip116
+	JEQ          skip130
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -9775,9 +10145,9 @@ skip115:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip116:
+skip130:
 	TESTQ     $0x00000001, R10
-	JEQ       skip117
+	JEQ       skip131
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -9787,41 +10157,49 @@ skip116:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip117:
-	JMP done109
+skip131:
+	JMP done122
 
-skip110:
+skip123:
 	SUBQ $0x00, R10
 
 	// 2×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y4
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y4
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip132
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
+	ADDQ       DI, R12
+	PREFETCHT0 63(R12)
 
-depth118:
+skip132:
+	MOVQ 8(SP), R12
+
+depth133:
 	VMASKMOVPD   (R8), Y4, Y2
-	VBROADCASTSD (R11), Y3
+	VBROADCASTSD (R12), Y3
 	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD (R11)(AX*1), Y3
+	VBROADCASTSD (R12)(AX*1), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth118
+	SUBQ         $0x01, R11
+	JGT          depth133
 	TESTB        $0x01, (SP)
-	JEQ          skip119
+	JEQ          skip134
 	VBROADCASTSD alpha+24(FP), Y3
 	VMULPD       Y0, Y3, Y0
 	VMULPD       Y1, Y3, Y1
 
-skip119:
+skip134:
 	TESTB        $0x02, (SP)
-	JEQ          skip120
+	JEQ          skip135
 	VBROADCASTSD beta+112(FP), Y3
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y4, Y2
@@ -9830,19 +10208,19 @@ skip119:
 	VMASKMOVPD   (R8), Y4, Y2
 	VFMADD231PD  Y2, Y3, Y1
 
-skip120:
+skip135:
 	TESTB  $0x04, (SP)
-	JEQ    skip121
+	JEQ    skip136
 	VXORPD Y3, Y3, Y3
 	VMAXPD Y0, Y3, Y0
 	VMAXPD Y1, Y3, Y1
 
-skip121:
+skip136:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip122
+	JEQ     skip137
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -9850,9 +10228,9 @@ skip121:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip122:
+skip137:
 	TESTQ        $0x00000002, R10
-	JEQ          skip123
+	JEQ          skip138
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -9862,9 +10240,9 @@ skip122:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip123:
+skip138:
 	TESTQ     $0x00000001, R10
-	JEQ       skip124
+	JEQ       skip139
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -9874,9 +10252,9 @@ skip123:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip124:
-done109:
-skip108:
+skip139:
+done122:
+skip121:
 	IMUL3Q $0x02, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x02, DI, R8
@@ -9884,40 +10262,46 @@ skip108:
 	SUBQ   $0x02, 16(SP)
 	JMP    done4
 
-skip101:
+skip113:
 	MOVQ b_base+72(FP), R8
 	MOVQ 24(SP), R9
 	MOVQ n+8(FP), R10
 	SUBQ $0x08, R10
-	JLT  skip125
+	JLT  skip140
 
-columns126:
+columns141:
 	// 1×2 tile
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   8(SP), R11
-	MOVQ   R8, R12
-	MOVQ   k+16(FP), R13
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip142
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
 
-depth127:
-	VMOVUPD      (R12), Y2
-	VMOVUPD      32(R12), Y3
-	VBROADCASTSD (R11), Y4
+skip142:
+	MOVQ 8(SP), R12
+	MOVQ R8, R13
+
+depth143:
+	VMOVUPD      (R13), Y2
+	VMOVUPD      32(R13), Y3
+	VBROADCASTSD (R12), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	SUBQ         $0x01, R13
-	JGT          depth127
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	SUBQ         $0x01, R11
+	JGT          depth143
 	TESTB        $0x01, (SP)
-	JEQ          skip128
+	JEQ          skip144
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y0, Y4, Y0
 	VMULPD       Y1, Y4, Y1
 
-skip128:
+skip144:
 	TESTB        $0x02, (SP)
-	JEQ          skip129
+	JEQ          skip145
 	VBROADCASTSD beta+112(FP), Y4
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y2
@@ -9925,58 +10309,64 @@ skip128:
 	VMOVUPD      32(R11), Y2
 	VFMADD231PD  Y2, Y4, Y1
 
-skip129:
+skip145:
 	TESTB  $0x04, (SP)
-	JEQ    skip130
+	JEQ    skip146
 	VXORPD Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
 
-skip130:
+skip146:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
 	ADDQ    32(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns126
+	JGE     columns141
 
-skip125:
+skip140:
 	ADDQ $0x08, R10
-	JEQ  skip131
+	JEQ  skip147
 	CMPQ R10, $0x04
-	JLE  skip133
+	JLE  skip149
 	SUBQ $0x04, R10
 
 	// 1×2 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y5
-	VXORPD  Y0, Y0, Y0
-	VXORPD  Y1, Y1, Y1
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y5
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip150
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
 
-depth134:
+skip150:
+	MOVQ 8(SP), R12
+
+depth151:
 	VMOVUPD      (R8), Y2
 	VMASKMOVPD   32(R8), Y5, Y3
-	VBROADCASTSD (R11), Y4
+	VBROADCASTSD (R12), Y4
 	VFMADD231PD  Y2, Y4, Y0
 	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth134
+	SUBQ         $0x01, R11
+	JGT          depth151
 	TESTB        $0x01, (SP)
-	JEQ          skip135
+	JEQ          skip152
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y0, Y4, Y0
 	VMULPD       Y1, Y4, Y1
 
-skip135:
+skip152:
 	TESTB        $0x02, (SP)
-	JEQ          skip136
+	JEQ          skip153
 	VBROADCASTSD beta+112(FP), Y4
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y2
@@ -9984,115 +10374,121 @@ skip135:
 	VMASKMOVPD   32(R8), Y5, Y2
 	VFMADD231PD  Y2, Y4, Y1
 
-skip136:
+skip153:
 	TESTB  $0x04, (SP)
-	JEQ    skip137
+	JEQ    skip154
 	VXORPD Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
 
-skip137:
+skip154:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip138
+	JEQ     skip155
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip138:
+skip155:
 	TESTQ        $0x00000002, R10
-	JEQ          skip139
+	JEQ          skip156
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip139:
+skip156:
 	TESTQ     $0x00000001, R10
-	JEQ       skip140
+	JEQ       skip157
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip140:
-	JMP done132
+skip157:
+	JMP done148
 
-skip133:
+skip149:
 	SUBQ $0x00, R10
 
 	// 1×1 tile
-	MOVQ    R10, R11
-	NEGQ    R11
-	LEAQ    onesF64AVX2<>+0(SB), R12
-	VMOVUPD 32(R12)(R11*8), Y3
-	VXORPD  Y0, Y0, Y0
-	MOVQ    8(SP), R11
-	MOVQ    k+16(FP), R12
+	MOVQ       R10, R11
+	NEGQ       R11
+	LEAQ       onesF64AVX2<>+0(SB), R12
+	VMOVUPD    32(R12)(R11*8), Y3
+	VXORPD     Y0, Y0, Y0
+	MOVQ       k+16(FP), R11
+	CMPQ       R11, $0x30
+	JLT        skip158
+	MOVQ       R9, R12
+	PREFETCHT0 63(R12)
 
-depth141:
+skip158:
+	MOVQ 8(SP), R12
+
+depth159:
 	VMASKMOVPD   (R8), Y3, Y1
-	VBROADCASTSD (R11), Y2
+	VBROADCASTSD (R12), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         BX, R11
+	ADDQ         BX, R12
 	ADDQ         SI, R8
-	SUBQ         $0x01, R12
-	JGT          depth141
+	SUBQ         $0x01, R11
+	JGT          depth159
 	TESTB        $0x01, (SP)
-	JEQ          skip142
+	JEQ          skip160
 	VBROADCASTSD alpha+24(FP), Y2
 	VMULPD       Y0, Y2, Y0
 
-skip142:
+skip160:
 	TESTB        $0x02, (SP)
-	JEQ          skip143
+	JEQ          skip161
 	VBROADCASTSD beta+112(FP), Y2
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y3, Y1
 	VFMADD231PD  Y1, Y2, Y0
 
-skip143:
+skip161:
 	TESTB  $0x04, (SP)
-	JEQ    skip144
+	JEQ    skip162
 	VXORPD Y2, Y2, Y2
 	VMAXPD Y0, Y2, Y0
 
-skip144:
+skip162:
 	MOVQ    R9, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip145
+	JEQ     skip163
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip145:
+skip163:
 	TESTQ        $0x00000002, R10
-	JEQ          skip146
+	JEQ          skip164
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip146:
+skip164:
 	TESTQ     $0x00000001, R10
-	JEQ       skip147
+	JEQ       skip165
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
+skip165:
+done148:
 skip147:
-done132:
-skip131:
 	ADDQ AX, 8(SP)
 	ADDQ DI, 24(SP)
 	SUBQ $0x01, 16(SP)

@@ -10,6 +10,10 @@ import (
 // registers for operands, and 6×4 leave AVX-512 eight.
 const tileRows = 6
 
+// prefetchDepth is the least k at which a tile prefetches its part of c.
+// Shallower products are mostly small ones, whose c is in the cache already.
+const prefetchDepth = 48
+
 // The steps that may end a tile, as bits of gemmLoop.ending.
 const (
 	scaleByAlpha = 1 << iota
@@ -94,8 +98,17 @@ func (g *gemmLoop) tile(height, width int, partial bool) {
 		}
 	}
 	g.zero(sums...)
+	k := integer("k")
+	CMPQ(k, U8(prefetchDepth))
+	g.unless(JLT, func() {
+		g.eachSum(sums, func(_ reg.VecPhysical, row reg.Register, v int) {
+			if v*g.bytes%64 == 0 {
+				PREFETCHT0(Mem{Base: row, Disp: v*g.bytes + 63})
+			}
+		})
+	})
 	a, b := clone(g.a), clone(g.b)
-	g.repeat("depth", integer("k"), 1, func() {
+	g.repeat("depth", k, 1, func() {
 		for v := range y {
 			load(b, v, y[v])
 		}
