@@ -22,19 +22,23 @@ type Posterior struct {
 	free pool.Free[network]
 }
 
-// Likelihood returns that of the given target.
-func (p *Posterior) Likelihood(target int) lik.Likelihood {
-	return p.Shape.likelihood(p.LogNoise, target)
+// A Target is the part of a Posterior that explains one target column.
+type Target struct {
+	*Posterior
+	Index int
 }
 
-// Latent fills mean and variance with the moments at the rows of x of as many
-// outputs as they have columns, from the given one on.
-func (p *Posterior) Latent(mean, variance, x Matrix, first int) {
-	n := p.free.Get()
-	defer p.free.Put(n)
-	out := p.propagate(n, x)
-	linalg.Transpose(mean, rowsOf(out.Mean, first, mean.Cols))
-	linalg.Transpose(variance, rowsOf(out.Variance, first, mean.Cols))
+// Likelihood returns the target's.
+func (t Target) Likelihood() lik.Likelihood { return t.Shape.likelihood(t.LogNoise, t.Index) }
+
+// Latent fills mean and variance, which have a column for each of the target's
+// outputs, with their moments at the rows of x.
+func (t Target) Latent(mean, variance, x Matrix) {
+	n := t.free.Get()
+	defer t.free.Put(n)
+	out := t.propagate(n, x)
+	linalg.Transpose(mean, rowsOf(out.Mean, t.Index, mean.Cols))
+	linalg.Transpose(variance, rowsOf(out.Variance, t.Index, mean.Cols))
 }
 
 // propagate runs n, which it sets up first if it is new.
@@ -50,7 +54,7 @@ func (p *Posterior) propagate(n *network, x Matrix) Moments {
 	return n.forward(x, p.Layers[0].Q, p.LogNoise)
 }
 
-func layerPrefix(l int) string { return fmt.Sprintf("layer%d/", l) }
+func layerPrefix(l int) string { return fmt.Sprintf("layer%d_", l) }
 
 // Put stores the posterior in a.
 func (p *Posterior) Put(a *modelfile.Archive) {
@@ -60,11 +64,9 @@ func (p *Posterior) Put(a *modelfile.Archive) {
 	}
 }
 
-// Get reads and validates what Put stored for a model with the given widths and likelihood.
+// Get reads and validates what Put stored for a model with the given widths,
+// two or more and all positive, and likelihood.
 func Get(a *modelfile.Archive, widths []int, likelihood lik.Kind) (*Posterior, error) {
-	if len(widths) < 2 || slices.Min(widths) < 1 {
-		return nil, fmt.Errorf("the layers have widths %v", widths)
-	}
 	p := &Posterior{Shape: Shape{Widths: widths, Inducing: make([]int, len(widths)-1), Likelihood: likelihood}}
 	for i := range p.Shape.Inducing {
 		l, err := sparse.GetPoints(a, layerPrefix(i), p.Shape.Points(i).Kernel, widths[i], widths[i+1])

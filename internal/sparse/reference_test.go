@@ -102,7 +102,7 @@ func checkCollapsed(t *testing.T, c reference.Case, f Features, params []float64
 		t.Errorf("the bound %g exceeds the evidence %g", value, exact)
 	}
 	checkGradient(t, c, grad)
-	checkPosterior(t, c, must(bound.Posterior(t.Context(), params)))
+	checkPosterior(t, c, bound.best)
 }
 
 func TestCollapsedReference(t *testing.T) {

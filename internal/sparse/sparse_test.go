@@ -146,7 +146,7 @@ func TestInducingAtEveryRowIsExactReference(t *testing.T) {
 		bound := NewCollapsed(points, inMemory(x, c.Inputs.Floats("y")), 1)
 		c.Tolerance = 1e-6
 		c.Check(t, "log_marginal", -must(bound.Loss(t.Context(), make([]float64, len(params)), params)))
-		mean, _ := marginals(must(bound.Posterior(t.Context(), params)), c.Inputs.Matrix("x_test"))
+		mean, _ := marginals(bound.best, c.Inputs.Matrix("x_test"))
 		c.Check(t, "test_mean", mean...)
 	})
 }
@@ -223,9 +223,9 @@ func TestCentres(t *testing.T) {
 }
 
 func TestGetRefusesBadArrays(t *testing.T) {
-	x, y := table(10, 2, lik.Gaussian)
 	points, params := randomPoints("rbf", 2, 2)
-	p := must(NewCollapsed(points, inMemory(x, y), 1).Posterior(t.Context(), append(params, -1)))
+	prior := NewPrior(points, 1)
+	p := NewPosterior(must(prior, prior.Factor(params)), NewGaussians(1, 2))
 	for name, spoil := range map[string]func(a *modelfile.Archive){
 		"":                  func(*modelfile.Archive) {},
 		"singular root":     func(a *modelfile.Archive) { modelfile.Put(a, "root", []float64{1, 0, 1, 0}, 2, 2) },

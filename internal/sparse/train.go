@@ -3,8 +3,11 @@ package sparse
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
+	"time"
 
+	"github.com/arcgp/arcgp/internal/rows"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -51,12 +54,37 @@ func Defaults(c svi.Config, batch, steps int, rate float64) svi.Config {
 	return c
 }
 
-// A run has settled if its loss fell by less than settledFall, in nats for each
-// row, after settledFraction of its budget.
-const settledFraction, settledFall = 0.75, 0.05
+// Steps returns the number of steps in so many epochs of n rows, but from least to most.
+func Steps(n, batch, epochs, least, most int) int {
+	return int(min(max(float64(epochs)*float64(n)/float64(batch), float64(least)), float64(most)))
+}
 
-// Train is [svi.Train], and also reports whether the loss had stopped falling.
-func Train(ctx context.Context, data *svi.Set[float64], p svi.Problem[float64], c svi.Config) (r svi.Result, settled bool, err error) {
+// Remaining takes the time spent on setting up out of c's budget. It leaves alone
+// a run with a checkpoint, whose settings must be the same when it resumes.
+func Remaining(c svi.Config, spent time.Duration) svi.Config {
+	if c.Time > 0 && c.Checkpoint == nil {
+		c.Time = max(c.Time-spent, 1)
+	}
+	return c
+}
+
+// SampleRows returns how many rows of data to draw for placing count points.
+func SampleRows(data *rows.Source, count int) int {
+	n, inputs, targets := data.Dims()
+	wanted := max(16*float64(count), 2000)
+	if data.Streamed() { // a raw copy and an encoded one, in an eighth of the limit
+		wanted = min(wanted, max(float64(data.Memory())/(8*16*float64(inputs+targets)), float64(count)))
+	}
+	return int(min(wanted, float64(n)))
+}
+
+// A run has settled if its loss fell by less than settledFall, in nats for each
+// row, after settledFraction of its budget. One of fewer than settledSteps, over
+// which svi smooths the loss, cannot show that it has.
+const settledFraction, settledFall, settledSteps = 0.75, 0.05, 100
+
+// Train is [svi.Train], and also returns a notice if the loss had not settled.
+func Train(ctx context.Context, data *svi.Set[float64], p svi.Problem[float64], c svi.Config) (r svi.Result, notice string, err error) {
 	earlier, forward := math.NaN(), c.Progress
 	c.Progress = func(at svi.Progress) {
 		if at.Fraction <= settledFraction || math.IsNaN(earlier) {
@@ -67,9 +95,8 @@ func Train(ctx context.Context, data *svi.Set[float64], p svi.Problem[float64], 
 		}
 	}
 	r, err = svi.Train(ctx, data, p, c)
-	return r, r.Steps >= minSettledSteps && earlier-r.Loss < settledFall, err
+	if err != nil || r.Steps < settledSteps || earlier-r.Loss > settledFall {
+		notice = fmt.Sprintf("training had not converged when it was stopped after %d steps", r.Steps)
+	}
+	return r, notice, err
 }
-
-// minSettledSteps is the span over which svi smooths the loss. A shorter run
-// cannot show that it has settled.
-const minSettledSteps = 100

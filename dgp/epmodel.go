@@ -1,0 +1,135 @@
+package dgp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/asm"
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/dgpep"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/modelfile"
+	"github.com/arcgp/arcgp/internal/predict"
+	"github.com/arcgp/arcgp/internal/scale"
+)
+
+// An EPModel is a fitted deep GP, from [FitEP] or [LoadEP]. It never changes, and
+// is safe for concurrent use.
+type EPModel struct {
+	posterior *dgpep.Posterior
+	x, y      *scale.Columns
+	report    gp.Report
+	threads   int
+}
+
+// Predict returns the predictive distribution at each row of x. Rows do not
+// affect each other, and go through in blocks.
+func (m *EPModel) Predict(ctx context.Context, x mat.Matrix) (*gp.Prediction, error) {
+	return m.predict(ctx, x, nil)
+}
+
+// Evaluate is like Predict, and also gives the log density of the targets y.
+func (m *EPModel) Evaluate(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, error) {
+	if y == nil {
+		return nil, errors.New("there are no targets to evaluate")
+	}
+	return m.predict(ctx, x, y)
+}
+
+func (m *EPModel) predict(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, error) {
+	p := predict.Model{X: m.x, Y: m.y, Classes: m.report.Classes, Threads: m.threads}
+	for j := range m.report.Targets {
+		target := dgpep.Target{Posterior: m.posterior, Index: j}
+		p.Outputs = append(p.Outputs, predict.Output{Posterior: target, Likelihood: target.Likelihood()})
+	}
+	r, err := p.Predict(ctx, x, y)
+	if err != nil {
+		return nil, err
+	}
+	return &gp.Prediction{
+		Mean: r.Mean, Variance: r.Variance, LatentVariance: r.LatentVariance, Lower: r.Lower, Upper: r.Upper,
+		Probabilities: r.Probabilities, LogDensity: r.LogDensity, Outside: r.Outside,
+	}, nil
+}
+
+// Report says what the model is and how its fit went.
+func (m *EPModel) Report() gp.Report {
+	r := m.report
+	r.Settings, r.Relevance, r.Notices = maps.Clone(r.Settings), slices.Clone(r.Relevance), slices.Clone(r.Notices)
+	return r
+}
+
+// Save writes the model in the form that [LoadEP] reads.
+func (m *EPModel) Save(w io.Writer) error {
+	a := modelfile.New(epMethod)
+	if err := errors.Join(a.PutJSON("report", m.report), a.PutJSON("widths", m.posterior.Shape.Widths)); err != nil {
+		return err
+	}
+	m.x.Put(a, "scale_x")
+	m.y.Put(a, "scale_y")
+	m.posterior.Put(a)
+	return a.Write(w)
+}
+
+// LoadEP reads and validates a model that [EPModel.Save] wrote.
+func LoadEP(r io.Reader) (*EPModel, error) {
+	if _, err := asm.ISA(); err != nil {
+		return nil, err
+	}
+	a, err := modelfile.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	if a.Kind() != epMethod {
+		return nil, fmt.Errorf("the file holds a model of kind %q, not %q", a.Kind(), epMethod)
+	}
+	m := new(EPModel)
+	if err := m.read(a); err != nil {
+		return nil, fmt.Errorf("cannot load the model: %w", err)
+	}
+	return m, nil
+}
+
+func (m *EPModel) read(a *modelfile.Archive) error {
+	var widths []int
+	if err := errors.Join(a.JSON("report", &m.report), a.JSON("widths", &widths)); err != nil {
+		return err
+	}
+	r := m.report
+	kind, err := epLikelihood(r.Likelihood)
+	if err != nil {
+		return err
+	}
+	if !epConsistent(r, kind, widths) {
+		return fmt.Errorf("its layers of widths %v do not suit its report of %d inputs, %d targets, %d classes and the %s likelihood",
+			widths, r.Inputs, r.Targets, r.Classes, kind)
+	}
+	if m.x, err = scale.Get(a, "scale_x", r.Inputs); err != nil {
+		return err
+	}
+	if m.y, err = scale.Get(a, "scale_y", r.Targets); err != nil {
+		return err
+	}
+	m.posterior, err = dgpep.Get(a, widths, kind)
+	return err
+}
+
+func epConsistent(r gp.Report, kind lik.Kind, widths []int) bool {
+	if len(widths) < 2 || slices.Min(widths) < 1 || widths[0] != r.Inputs || r.Relevance != nil && len(r.Relevance) != r.Inputs {
+		return false
+	}
+	switch outputs := widths[len(widths)-1]; kind {
+	case lik.Softmax:
+		return r.Targets == 1 && r.Classes >= 2 && outputs == r.Classes
+	case lik.Probit:
+		return r.Targets == 1 && r.Classes == 2 && outputs == 1
+	default:
+		return r.Classes == 0 && outputs == r.Targets
+	}
+}

@@ -1,0 +1,129 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/sparse"
+	"github.com/arcgp/arcgp/svi"
+)
+
+// This file holds what SGPR, SVGP and VFF have in common.
+
+func notNegative(what string, n int) error {
+	if n < 0 {
+		return fmt.Errorf("the number of %s, %d, is negative", what, n)
+	}
+	return nil
+}
+
+// inducingBytes estimates the memory of a fit with m inducing variables, which
+// holds some m×m matrices, and Kuf for a few rows, for each latent function.
+func inducingBytes(m float64, s shape, squares float64) float64 {
+	latents, inputs := float64(max(s.classes, 1)), float64(s.inputs)
+	return 8 * (latents*m*(squares*m+2*sparse.ChunkRows) + 8*inputs*(m+sparse.ChunkRows))
+}
+
+// points returns up to count inducing points that cover the data, as features
+// and their parameters.
+func (p *problem) points(ctx context.Context, count int, theta []float64, nugget float64) (sparse.Points, []float64, error) {
+	x, _, err := p.sample(ctx, sparse.SampleRows((*rows.Source)(p.data), count))
+	if err != nil {
+		return sparse.Points{}, nil, err
+	}
+	z, err := sparse.Centres(ctx, x, count, p.training.Seed, p.training.Threads)
+	if err != nil {
+		return sparse.Points{}, nil, err
+	}
+	p.set("inducing points", "%d", z.Rows)
+	p.set("relative jitter", "%g", nugget)
+	return sparse.Points{Kernel: p.function(), Count: z.Rows, Inputs: p.inputs, Nugget: nugget}, slices.Concat(theta, z.Data), nil
+}
+
+// pointsPart returns the part for a posterior at inducing points.
+func (p *problem) pointsPart(q *sparse.Posterior, points sparse.Points, l lik.Likelihood) *part {
+	theta, _ := points.Split(q.Params)
+	return p.newPart(pointsPosterior{q}, points.Kernel, theta, l)
+}
+
+type pointsPosterior struct{ *sparse.Posterior }
+
+func (q pointsPosterior) save(f section) { q.PutPoints(f.a, f.prefix) }
+
+func loadPoints(f section, h *header) (posterior, error) {
+	q, err := sparse.GetPoints(f.a, f.prefix, h.function(), h.inputs, h.latents())
+	return pointsPosterior{q}, err
+}
+
+// blocks visits the encoded rows without keeping them.
+func (p *problem) blocks(ctx context.Context, visit func(x matrix, y []float64) error) error {
+	var x, y matrix
+	return (*rows.Source)(p.data).Blocks(ctx, func(rawX, rawY *mat.Dense, _ int) error {
+		n, _ := rawX.Dims()
+		sparse.Resize(&x, n, p.inputs)
+		sparse.Resize(&y, n, 1)
+		for i := range n {
+			p.encode(linalg.Row(x, i), linalg.Row(y, i), rawX.RawRowView(i), rawY.RawRowView(i))
+		}
+		return visit(x, y.Data)
+	})
+}
+
+// collapse maximises Titsias' bound by L-BFGS, from the given parameters of the
+// features and the log noise variance. If ctx ends it may still return a posterior.
+func (p *problem) collapse(ctx context.Context, f sparse.Features, start []float64, logNoise float64) (*sparse.Posterior, lik.Likelihood, error) {
+	lo, hi := f.Bounds()
+	noiseLo, noiseHi := lik.Gaussian.Bounds()
+	bound, params := sparse.NewCollapsed(f, p.blocks, p.training.Threads), append(start, logNoise)
+	loss := func(grad, params []float64) (float64, error) { return bound.Loss(ctx, grad, params) }
+	err := p.minimize(ctx, loss, params, append(lo, noiseLo...), append(hi, noiseHi...))
+	q, best := bound.Best()
+	if q == nil {
+		return nil, lik.Likelihood{}, err
+	}
+	p.jitter(q.Jitter)
+	return q, lik.New(lik.Gaussian, []float64{best}), err
+}
+
+// naturalRate is the size of the first natural-gradient steps: q then stands for
+// the last ten batches or so. It follows the run's schedule.
+const naturalRate = 0.1
+
+// ascend maximises the evidence lower bound on minibatches, from the given
+// parameters of the features and the likelihood. c has its defaults filled in.
+// If ctx ends it may still return a posterior.
+func (p *problem) ascend(ctx context.Context, f sparse.Features, start, likelihood []float64, c svi.Config) (*sparse.Posterior, lik.Likelihood, error) {
+	data, err := svi.Encode(ctx, p.data, p.encoding())
+	if err != nil {
+		return nil, lik.Likelihood{}, err
+	}
+	bound := sparse.NewStochastic(f, p.likelihood, p.latents(), c.Threads)
+	run := bound.Problem(start, likelihood, naturalRate/c.Rate)
+	groups, size := f.Shape()
+	run.Name, run.Settings = p.name, fmt.Sprintf("%s kernel, %s likelihood, %d×%d inducing variables", p.kernel, p.likelihood, groups, size)
+
+	result, notice, err := sparse.Train(ctx, data, run, sparse.Remaining(c, time.Since(p.start)))
+	if err != nil && (result.Steps == 0 || !errors.Is(err, ctx.Err())) {
+		return nil, lik.Likelihood{}, err
+	}
+	q, l, posteriorErr := bound.Posterior(run.Params)
+	if posteriorErr != nil {
+		return nil, l, cmp.Or(err, posteriorErr)
+	}
+	if notice != "" {
+		p.notice("%s", notice)
+	}
+	p.steps = result.Steps
+	p.jitter(q.Jitter)
+	p.set("batch", "%d", min(c.Batch, p.rows))
+	return q, l, err
+}

@@ -1,0 +1,57 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/lik"
+)
+
+// SGPR is sparse regression by Titsias' collapsed bound. L-BFGS learns the
+// inducing points along with the kernel and the noise. Each step reads all rows
+// twice and keeps none, so the data may be streamed. The default kernel is Matern52.
+type SGPR struct {
+	_ [0]func()
+
+	// Inducing is the number of inducing points: by default 256, and never more
+	// than there are distinct rows. With one at every row, the posterior is exact.
+	Inducing int
+}
+
+// sgprNugget is small, since L-BFGS can step back from a failed factorisation.
+const sgprNugget = 1e-8
+
+// String returns "sgpr".
+func (SGPR) String() string { return "sgpr" }
+
+func (SGPR) defaultKernel() Kernel { return Matern52() }
+
+func (m SGPR) accepts(_ cov.Spec, l lik.Kind) error {
+	return cmp.Or(only(l, lik.Gaussian), notNegative("inducing points", m.Inducing))
+}
+
+func (m SGPR) count(s shape) int { return min(cmp.Or(m.Inducing, 256), s.rows) }
+
+func (m SGPR) bytes(s shape) float64 {
+	count := float64(m.count(s))
+	return inducingBytes(count, s, 10) + 8*70*count*float64(s.inputs) // with the history of L-BFGS
+}
+
+func (m SGPR) fit(ctx context.Context, p *problem) (*part, error) {
+	h, err := p.initial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	points, start, err := p.points(ctx, m.count(p.shape), h.theta(), sgprNugget)
+	if err != nil {
+		return nil, err
+	}
+	q, likelihood, err := p.collapse(ctx, points, start, h.likelihood().Params()[0])
+	if q == nil {
+		return nil, err
+	}
+	return p.pointsPart(q, points, likelihood), err
+}
+
+func (SGPR) load(f section, h *header) (posterior, error) { return loadPoints(f, h) }

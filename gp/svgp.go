@@ -1,0 +1,93 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/sparse"
+	"github.com/arcgp/arcgp/svi"
+)
+
+// SVGP is the sparse variational GP of Hensman et al., trained on minibatches.
+// Natural gradients move the whitened posterior, and Config.Training's optimizer
+// moves the inducing points, the kernel and the likelihood. The cost of a step
+// does not depend on the number of rows, and the data may be streamed or shared
+// among processes. The default kernel is Matern52.
+//
+// Training defaults to batches of 256 rows, a step size of 0.02 that falls along
+// a cosine, and 30 epochs, but from 1,000 to 10,000 steps.
+type SVGP struct {
+	_ [0]func()
+
+	// Inducing is the number of inducing points, which softmax's classes share.
+	// The default is 2√rows, but from 64 to 256. There are never more than
+	// there are distinct rows.
+	Inducing int
+}
+
+// svgpNugget keeps a noisy step from making Kuu singular.
+const svgpNugget = 1e-6
+
+// String returns "svgp".
+func (SVGP) String() string { return "svgp" }
+
+func (SVGP) defaultKernel() Kernel { return Matern52() }
+
+func (SVGP) distributed() {}
+
+func (m SVGP) accepts(_ cov.Spec, l lik.Kind) error {
+	return cmp.Or(only(l, lik.Gaussian, lik.StudentT, lik.Probit, lik.Logit, lik.Softmax), notNegative("inducing points", m.Inducing))
+}
+
+func (m SVGP) count(s shape) int {
+	return min(cmp.Or(m.Inducing, min(max(int(2*math.Sqrt(float64(s.rows))), 64), 256)), s.rows)
+}
+
+func (m SVGP) bytes(s shape) float64 { return inducingBytes(float64(m.count(s)), s, 9) }
+
+// minibatchDefaults fills in the training settings that SVGP documents.
+func (p *problem) minibatchDefaults() svi.Config {
+	batch := cmp.Or(p.training.Batch, 256)
+	return sparse.Defaults(p.training, batch, sparse.Steps(p.rows, batch, 30, 1000, 10000), 0.02)
+}
+
+func (m SVGP) fit(ctx context.Context, p *problem) (*part, error) {
+	h, err := m.initial(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	points, start, err := p.points(ctx, m.count(p.shape), h.theta(), svgpNugget)
+	if err != nil {
+		return nil, err
+	}
+	q, likelihood, err := p.ascend(ctx, points, start, h.likelihood().Params(), p.minibatchDefaults())
+	if q == nil {
+		return nil, err
+	}
+	return p.pointsPart(q, points, likelihood), err
+}
+
+// initial returns the hyperparameters from which to start.
+func (SVGP) initial(ctx context.Context, p *problem) (*hyperparameters, error) {
+	if p.likelihood == lik.Softmax { // regression on class indices would say nothing
+		return newHyperparameters(p.function(), p.likelihood), nil
+	}
+	source := (*rows.Source)(p.data)
+	if p.training.Checkpoint == nil && source.Ranks() == 1 {
+		return p.initial(ctx)
+	}
+	// Every rank, and a run that resumes, must start alike whatever its clock says.
+	untimed := *p
+	untimed.training.Time = 0
+	h, err := untimed.initial(ctx)
+	if err := source.Agree(err); err != nil {
+		return nil, err
+	}
+	return h, source.Broadcast(h.values, 0)
+}
+
+func (SVGP) load(f section, h *header) (posterior, error) { return loadPoints(f, h) }

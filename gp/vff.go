@@ -1,0 +1,145 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/fourier"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/modelfile"
+	"github.com/arcgp/arcgp/internal/sparse"
+)
+
+// VFF is the variational Fourier features of Hensman, Durrande and Solin. The
+// model is additive: a sum of Matérn processes of one input each, with their own
+// variances and length scales. It cannot learn how inputs interact.
+//
+// With Gaussian noise it reads the rows once, and L-BFGS then works on sums whose
+// size does not depend on the number of rows. With Probit it trains as [SVGP]
+// does. The data may be streamed. The default kernel is Matern32.
+type VFF struct {
+	_ [0]func()
+
+	// Frequencies is the number for each input, each with a cosine and a sine,
+	// over twice the input's range. The default is 256 shared among the inputs,
+	// but from 4 to 64 each.
+	Frequencies int
+}
+
+// vffMargin is the share of an input's range by which its interval goes beyond
+// either end. The features are periodic, and need that room to turn around.
+var vffMargin = 0.5
+
+// String returns "vff".
+func (VFF) String() string { return "vff" }
+
+func (VFF) defaultKernel() Kernel { return Matern32() }
+
+// maternOrder returns ν + ½ for a Matérn kernel, and 0 for any other.
+func maternOrder(k cov.Spec) int {
+	return 1 + slices.Index([]cov.Kind{cov.Matern12, cov.Matern32, cov.Matern52}, k.Kind)
+}
+
+func (m VFF) accepts(k cov.Spec, l lik.Kind) error {
+	if maternOrder(k) == 0 {
+		return fmt.Errorf("it takes the matern12, matern32 or matern52 kernel, not %s", k)
+	}
+	return cmp.Or(only(l, lik.Gaussian, lik.Probit), notNegative("frequencies", m.Frequencies))
+}
+
+func (m VFF) count(s shape) int { return cmp.Or(m.Frequencies, min(max(256/s.inputs, 4), 64)) }
+
+func (m VFF) bytes(s shape) float64 {
+	return inducingBytes(float64(s.inputs)*(2*float64(m.count(s))+1), shape{}, 7)
+}
+
+func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
+	features := make(sparse.Additive, p.inputs)
+	var start []float64
+	for j := range features {
+		lo, hi := p.x.Range(j)
+		width := cmp.Or(hi-lo, 1)
+		features[j] = fourier.Basis{
+			Order: maternOrder(p.kernel), Frequencies: m.count(p.shape),
+			From: lo - vffMargin*width, To: hi + vffMargin*width,
+		}
+		start = append(start, -math.Log(float64(p.inputs)), math.Log(width/4))
+	}
+	p.set("frequencies", "%d", m.count(p.shape))
+
+	var q *sparse.Posterior
+	var likelihood lik.Likelihood
+	var err error
+	if p.likelihood == lik.Gaussian {
+		q, likelihood, err = p.collapse(ctx, features, start, lik.Gaussian.Initial()[0])
+	} else {
+		q, likelihood, err = p.ascend(ctx, features, start, nil, p.minibatchDefaults())
+	}
+	if q == nil {
+		return nil, err
+	}
+	return p.additivePart(additivePosterior{q, features}, likelihood), err
+}
+
+// additivePart returns the part for q. An input's relevance is the root mean
+// square slope of its process, up to a factor that all share.
+func (p *problem) additivePart(q additivePosterior, l lik.Likelihood) *part {
+	// A kernel of all the inputs can describe the length scales.
+	theta, relevance := make([]float64, 1+p.inputs), make([]float64, p.inputs)
+	for j := range relevance {
+		logVariance, logLength := q.Params[2*j], q.Params[2*j+1]
+		theta[0] += math.Exp(logVariance)
+		theta[1+j], relevance[j] = logLength, math.Exp(logVariance/2-logLength)
+	}
+	theta[0] = math.Log(theta[0])
+	floats.Scale(1/floats.Sum(relevance), relevance)
+	fitted := p.newPart(q, p.function(), theta, l)
+	fitted.relevance = relevance
+	return fitted
+}
+
+type additivePosterior struct {
+	*sparse.Posterior
+	bases sparse.Additive
+}
+
+func (q additivePosterior) save(f section) {
+	var intervals []float64
+	for _, b := range q.bases {
+		intervals = append(intervals, b.From, b.To)
+	}
+	f.put("intervals", intervals, len(q.bases), 2)
+	f.put("theta", q.Params, len(q.bases), 2)
+	q.Put(f.a, f.prefix)
+}
+
+func (VFF) load(f section, h *header) (posterior, error) {
+	intervals, err := f.get("intervals", h.inputs, 2)
+	if err != nil {
+		return nil, err
+	}
+	theta, err := f.get("theta", h.inputs, 2)
+	if err != nil {
+		return nil, err
+	}
+	root, err := f.matrix("root", modelfile.Any, modelfile.Any)
+	if err != nil {
+		return nil, err
+	}
+	features := make(sparse.Additive, h.inputs)
+	for j := range features {
+		b := fourier.Basis{Order: maternOrder(h.kernel), Frequencies: root.Cols / 2, From: intervals[2*j], To: intervals[2*j+1]}
+		if b.From >= b.To || max(math.Abs(theta[2*j]), math.Abs(theta[2*j+1])) > 40 {
+			return nil, fmt.Errorf("input %d has the interval [%g, %g] and the log variance and length scale %v", j+1, b.From, b.To, theta[2*j:][:2])
+		}
+		features[j] = b
+	}
+	q, err := sparse.Get(f.a, f.prefix, features, theta, 1)
+	return additivePosterior{q, features}, err
+}
