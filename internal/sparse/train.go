@@ -59,10 +59,9 @@ func Steps(n, batch, epochs, least, most int) int {
 	return int(min(max(float64(epochs)*float64(n)/float64(batch), float64(least)), float64(most)))
 }
 
-// Remaining takes the time spent on setting up out of c's budget. It leaves alone
-// a run with a checkpoint, whose settings must be the same when it resumes.
+// Remaining takes the time spent on setting up out of c's budget.
 func Remaining(c svi.Config, spent time.Duration) svi.Config {
-	if c.Time > 0 && c.Checkpoint == nil {
+	if c.Time > 0 {
 		c.Time = max(c.Time-spent, 1)
 	}
 	return c
