@@ -83,10 +83,13 @@ func (p *problem) fitSites(ctx context.Context, h *hyperparameters, solver siteS
 // there. Keeping that spares a cancelled fit another round of inference.
 func (p *problem) learnSites(ctx context.Context, h *hyperparameters, solver siteSolver, x matrix, y []float64) (*outcome, error) {
 	e, latest := solver(x, y)
-	loss, least := h.loss(ctx, e), math.Inf(1)
+	timed, cancel := p.within(ctx, 1)
+	defer cancel()
 	var best *outcome
+	loss, least := h.loss(ctx, e), math.Inf(1)
 	err := p.minimize(ctx, func(grad, params []float64) (float64, error) {
 		value, err := loss(grad, params)
+		loss = h.loss(timed, e) // only the first evaluation must finish
 		if err == nil && value < least && !math.IsNaN(floats.Sum(grad)) {
 			best, least = new(latest()), value
 		}

@@ -139,7 +139,10 @@ func (c Config) choose(s shape, ranks int) (Method, error) {
 
 // defaultMethods lists the methods to try, in order of preference.
 func defaultMethods(s shape) []Method {
-	return []Method{Exact{}}
+	if s.rows > 2000 {
+		return []Method{SVGP{}}
+	}
+	return []Method{Exact{}, EP{}, VI{}, SVGP{}}
 }
 
 // objection returns nil, or why m cannot serve c on a table of shape s.

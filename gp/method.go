@@ -38,7 +38,7 @@ type Method interface {
 type distributedMethod interface{ distributed() }
 
 // methods lists every method, with its default settings.
-var methods = []Method{Exact{}, SGPR{}, SVGP{}, VFF{}}
+var methods = []Method{Exact{}, CG{}, Laplace{}, EP{}, VI{}, SGPR{}, SVGP{}, VFF{}}
 
 // A shape is the size of a training table. classes is 0 for regression.
 type shape struct{ rows, inputs, classes int }

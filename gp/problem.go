@@ -88,6 +88,14 @@ func (p *problem) deadline(share float64) time.Time {
 	return p.start.Add(time.Duration(share * float64(p.training.Time)))
 }
 
+// within returns a context that also ends at the deadline for the given share.
+func (p *problem) within(ctx context.Context, share float64) (context.Context, context.CancelFunc) {
+	if p.training.Time == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, p.deadline(share))
+}
+
 func passed(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }
 
 // progress reports a step of a stage that is the given fraction done.

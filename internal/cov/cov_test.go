@@ -116,20 +116,20 @@ func TestAwkwardRowsStayFinite(t *testing.T) {
 func TestTilesAndThreads(t *testing.T) {
 	const n = tileCols + tileRows + 3
 	f := function(t, "matern52+linear", 2, true)
-	theta, x, b := randomTheta(f), reference.Random(n, 2, 1), reference.Random(n, 3, 2)
-	k, dK, product := linalg.New[float64](n, n), linalg.New[float64](n, n), linalg.New[float64](n, 3)
-	blas.Gemm(blas.NoTrans, blas.Trans, 1, b, b, 0, dK, nil)
+	theta, x, b := randomTheta(f), reference.Random(n, 2, 1), reference.Random(3, n, 2)
+	k, dK, product := linalg.New[float64](n, n), linalg.New[float64](n, n), linalg.New[float64](3, n)
+	blas.Gemm(blas.Trans, blas.NoTrans, 1, b, b, 0, dK, nil)
 	dTheta, e := make([]float64, len(theta)), f.Evaluator(1)
 	for i := range n {
 		row := tile{i: i, rows: 1}
 		e.Cross(row.rowsOf(k), theta, row.rowsOf(x), x)
 		e.FoldCross(dTheta, Matrix{}, Matrix{}, row.rowsOf(dK), theta, row.rowsOf(x), x)
 	}
-	blas.Gemm(blas.NoTrans, blas.NoTrans, 1, k, b, 0, product, nil)
+	blas.Gemm(blas.NoTrans, blas.NoTrans, 1, b, k, 0, product, nil)
 
 	results := func(threads int) []float64 {
 		e := f.Evaluator(threads)
-		k, product := linalg.New[float64](n, n), reference.Random(n, 3, 3)
+		k, product := linalg.New[float64](n, n), reference.Random(3, n, 3)
 		stored, outer := make([]float64, len(theta)), make([]float64, len(theta))
 		e.Gram(k, theta, x)
 		linalg.Symmetrize(k)
@@ -168,7 +168,7 @@ func TestRelevance(t *testing.T) {
 
 func BenchmarkEvaluator(b *testing.B) {
 	const n = 2000
-	x, k, v, product := reference.Random(n, 9, 1), linalg.New[float64](n, n), reference.Random(n, 1, 2), linalg.New[float64](n, 1)
+	x, k, v, product := reference.Random(n, 9, 1), linalg.New[float64](n, n), reference.Random(1, n, 2), linalg.New[float64](1, n)
 	for _, name := range []string{"rbf", "matern52", "arccos"} {
 		f := function(b, name, 9, true)
 		e, theta, dTheta := f.Evaluator(1), f.Initial(), f.Initial()

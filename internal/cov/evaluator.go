@@ -7,10 +7,10 @@ import (
 	"github.com/arcgp/arcgp/internal/pool"
 )
 
-// MaxLanes is the most shares into which the tiles of a sum are dealt. Each
+// maxLanes is the most shares into which the tiles of a sum are dealt. Each
 // has an accumulator of its own, so the order of summation depends on the
 // shapes alone.
-const MaxLanes = 16
+const maxLanes = 16
 
 // An Evaluator computes a Function's matrices and their gradients. It owns
 // scratch memory, so it serves one call at a time, and allocates only to grow.
@@ -32,7 +32,7 @@ type Evaluator struct {
 	lower    bool // visit only the tiles that touch the lower triangle
 	lanes    int
 	a, b     Matrix // visit's operands
-	products [MaxLanes]Matrix
+	products [maxLanes]Matrix
 }
 
 // Evaluator returns an Evaluator that runs on the given number of threads,
@@ -73,11 +73,11 @@ func (e *Evaluator) Diag(dst, theta []float64, x Matrix) {
 	copy(dst, e.worker(0).evaluateDiagonal(e, tile{rows: 1, cols: x.Rows}))
 }
 
-// Multiply sets dst to K(x, x)·b, one tile at a time, without storing K.
+// Multiply sets dst to b·K(x, x), one tile at a time, without storing K.
 func (e *Evaluator) Multiply(dst Matrix, theta []float64, x, b Matrix) {
 	e.prepare(theta, x, x, true)
 	e.a, e.b = dst, b
-	lanes := e.lanesFor(b.Cols)
+	lanes := e.lanesFor(b.Rows)
 	linalg.Scale(dst, 0)
 	for i := range lanes {
 		zeroed(&e.products[i], b.Rows, b.Cols)
@@ -85,20 +85,18 @@ func (e *Evaluator) Multiply(dst Matrix, theta []float64, x, b Matrix) {
 	e.run((*worker).multiply, lanes)
 	for _, p := range e.products[:lanes] {
 		for i := range p.Rows {
-			for j, v := range linalg.Row(p, i) {
-				dst.Data[i*dst.Stride+j] += v
-			}
+			asm.Kernels[float64]().Axpy(linalg.Row(dst, i), linalg.Row(p, i), 1)
 		}
 	}
 }
 
-// multiply uses the tile twice, the second time as its own mirror image.
+// multiply uses the tile twice, once as its own mirror image.
 func (w *worker) multiply(e *Evaluator, t tile, lane int) {
+	part := func(a Matrix, first, n int) Matrix { return linalg.View(a, 0, first, a.Rows, n) }
 	k := w.evaluate(e, t, false)
-	blas.Gemm(blas.NoTrans, blas.NoTrans, 1, k, t.colsOf(e.b), 1, t.rowsOf(e.a), oneThread)
-	if t.cols = t.belowDiagonal(0); t.cols > 0 { // the rest lies in a diagonal block, which is whole
-		k = linalg.View(k, 0, 0, t.rows, t.cols)
-		blas.Gemm(blas.Trans, blas.NoTrans, 1, k, t.rowsOf(e.b), 1, t.colsOf(e.products[lane]), oneThread)
+	blas.Gemm(blas.NoTrans, blas.Trans, 1, part(e.b, t.j, t.cols), k, 1, part(e.a, t.i, t.rows), oneThread)
+	if n := t.belowDiagonal(0); n > 0 { // the rest lies in a diagonal block, which is whole
+		blas.Gemm(blas.NoTrans, blas.NoTrans, 1, part(e.b, t.i, t.rows), part(k, 0, n), 1, part(e.products[lane], t.j, n), oneThread)
 	}
 }
 
@@ -117,10 +115,16 @@ func (e *Evaluator) FoldGram(dTheta []float64, dx, dK Matrix, theta []float64, x
 	e.fold((*worker).foldStored, dTheta, dx, dx, x, x)
 }
 
-// FoldOuter is FoldGram for dK = a·bᵀ, which it never stores.
+// FoldOuter is FoldGram for the symmetric part of dK = aᵀ·b, which it never stores.
 func (e *Evaluator) FoldOuter(dTheta []float64, a, b Matrix, theta []float64, x Matrix) {
 	e.prepare(theta, x, x, true)
-	e.a, e.b = a, b
+	// (aᵀ·b + bᵀ·a)/2 is one product of twice the depth.
+	t := a.Rows
+	e.a, e.b = resize(&e.products[0], x.Rows, 2*t), resize(&e.products[1], x.Rows, 2*t)
+	for side, m := range []Matrix{a, b} {
+		linalg.Transpose(linalg.View(e.a, 0, side*t, x.Rows, t), m)
+		linalg.Transpose(linalg.View(e.b, 0, (1-side)*t, x.Rows, t), m)
+	}
 	e.fold((*worker).foldOuter, dTheta, Matrix{}, Matrix{}, x, x)
 }
 
@@ -131,7 +135,7 @@ func (w *worker) foldStored(e *Evaluator, t tile, lane int) {
 }
 
 func (w *worker) foldOuter(e *Evaluator, t tile, lane int) {
-	blas.Gemm(blas.NoTrans, blas.Trans, 1, t.rowsOf(e.a), t.colsOf(e.b), 0, w.rootAdjoint(t), oneThread)
+	blas.Gemm(blas.NoTrans, blas.Trans, 0.5, t.rowsOf(e.a), t.colsOf(e.b), 0, w.rootAdjoint(t), oneThread)
 	w.mirror(e, t)
 	w.fold(e, t, lane)
 }
@@ -197,7 +201,7 @@ func (e *Evaluator) strips() int { return (e.x[0].rows.Rows + tileRows - 1) / ti
 // them evenly, whose accumulators of the given width cost little beside the tiles.
 func (e *Evaluator) lanesFor(width int) int {
 	lanes := 1
-	for lanes < MaxLanes && 4*lanes <= e.strips() && lanes*width <= e.x[0].rows.Rows {
+	for lanes < maxLanes && 4*lanes <= e.strips() && lanes*width <= e.x[0].rows.Rows {
 		lanes *= 2
 	}
 	return lanes

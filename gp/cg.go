@@ -1,0 +1,155 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/cg"
+	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/lbfgs"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/modelfile"
+)
+
+// CG is GP regression by conjugate gradients, in memory that is linear in the
+// rows. It takes the Gaussian likelihood, and suits tens of thousands of rows.
+// The default kernel is Matern52.
+//
+// It learns the hyperparameters on at most 5,000 rows, and then solves for all.
+// Its means are those of Exact, to a tolerance. Its variances are upper bounds:
+// each is conditioned on the 256 training rows that matter most to it.
+type CG struct{ _ [0]func() }
+
+// String returns "cg".
+func (CG) String() string { return "cg" }
+
+func (CG) defaultKernel() Kernel                { return Matern52() }
+func (CG) accepts(_ cov.Spec, l lik.Kind) error { return only(l, lik.Gaussian) }
+
+// bytes is what the vectors need, with as much again for the matrices, which
+// shrink to fit.
+func (CG) bytes(s shape) float64 { return 2 * denseBytes(s, 0) }
+
+const (
+	cgLearningRows = 5000
+	cgMatrixBytes  = 256 << 20 // the most for a stored K, and for the preconditioner
+)
+
+func (CG) fit(ctx context.Context, p *problem) (*part, error) {
+	h, err := p.initial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h.floorNoise(iterativeNoise)
+	if err := p.learnByCG(ctx, h); err != nil {
+		return nil, err
+	}
+	releaseMatrices(p.rows)
+	return p.solveByCG(ctx, h)
+}
+
+func (p *problem) cgSettings(n int) cg.Settings {
+	s := cg.Defaults(n, min(p.memory/4, cgMatrixBytes))
+	s.Seed, s.Threads = p.training.Seed, p.training.Threads
+	return s
+}
+
+// learnByCG moves h to the best estimated evidence, in half of the time.
+func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
+	x, y, err := p.sample(ctx, min(cgLearningRows, int(p.memory>>12)))
+	if err != nil {
+		return err
+	}
+	p.set("rows for hyperparameters", "%d", len(y))
+	settings := p.cgSettings(len(y))
+	r := cg.New(h.fn, x, y, settings)
+	timed, cancel := p.within(ctx, 0.5)
+	defer cancel()
+	loss := h.loss(timed, func(ctx context.Context, grad, params []float64) (float64, error) {
+		value, err := r.Evidence(ctx, grad, params)
+		if err == nil && r.Last().Residual > settings.Tolerance {
+			p.notice("conjugate gradients did not converge for some of the hyperparameters tried")
+		}
+		return value, err
+	})
+	// The probes leave noise of about this size in the evidence.
+	noise := 1e-4 * float64(len(y))
+	err = p.search(ctx, loss, h.values, lbfgs.Settings{Lower: h.lo, Upper: h.hi, Steps: 60, Tolerance: noise, Deadline: p.deadline(0.5)}, len(y))
+	if errors.Is(err, context.DeadlineExceeded) {
+		return ctx.Err() // only the budget may have run out
+	}
+	return err
+}
+
+// solveByCG conditions on all rows.
+func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, error) {
+	x, y, err := p.sample(ctx, p.rows)
+	if err != nil {
+		return nil, err
+	}
+	solving, stop := context.WithCancel(ctx)
+	defer stop()
+	// The residual is the error of the mean at the training rows. This keeps it
+	// to 1% of the noise, or to a tenth of that of the targets.
+	noise := h.likelihood().NoiseVariance()
+	s := p.cgSettings(p.rows)
+	s.Probes, s.Tolerance = 0, min(0.01*math.Sqrt(noise), 1e-3)
+	var done float64
+	s.Progress = func(iteration int, residual float64) {
+		done = max(done, math.Log(residual)/math.Log(s.Tolerance))
+		p.progress(p.name+" solve", iteration, done, residual)
+		// Early iterates can be worse than no solution, so time alone is no reason to stop.
+		if passed(p.deadline(1)) && residual < math.Sqrt(noise) {
+			stop()
+		}
+	}
+	solution, err := cg.New(h.fn, x, y, s).Solve(solving, h.values)
+	if solution.Alpha == nil {
+		return nil, err
+	}
+	p.set("conjugate gradients", "%d iterations, relative residual %.1e, preconditioner of rank %d",
+		solution.Iterations, solution.Residual, len(solution.Pivots))
+	if !(solution.Residual <= 2*s.Tolerance) {
+		p.notice("conjugate gradients had not converged after %d iterations: the relative residual is %.1e, and the aim was %.1e",
+			solution.Iterations, solution.Residual, s.Tolerance)
+	}
+	q := cg.NewPosterior(h.fn, h.theta(), noise, x, solution.Alpha, solution.Pivots)
+	return p.newPart(cgPosterior{q}, h.fn, h.theta(), h.likelihood()), ctx.Err()
+}
+
+type cgPosterior struct{ *cg.Posterior }
+
+func (q cgPosterior) save(f section) {
+	anchors := make([]int64, len(q.Anchors))
+	for i, row := range q.Anchors {
+		anchors[i] = int64(row)
+	}
+	f.put("theta", q.Theta)
+	f.putMatrix("x", q.X)
+	f.put("alpha", q.Alpha)
+	modelfile.Put(f.a, f.prefix+"anchors", anchors)
+}
+
+func (CG) load(f section, h *header) (posterior, error) {
+	fn := h.function()
+	theta, thetaErr := f.theta(fn)
+	logNoise, noiseErr := f.get("likelihood", 1)
+	x, xErr := f.matrix("x", h.rows, h.inputs)
+	alpha, alphaErr := f.get("alpha", h.rows)
+	stored, anchorsErr := modelfile.Get[int64](f.a, f.prefix+"anchors")
+	if err := cmp.Or(thetaErr, noiseErr, xErr, alphaErr, anchorsErr); err != nil {
+		return nil, err
+	}
+	var anchors []int
+	for _, row := range stored {
+		if row < 0 || row >= int64(h.rows) || len(anchors) == cg.MaxAnchors || slices.Contains(anchors, int(row)) {
+			return nil, fmt.Errorf("%sanchors is not a short list of different training rows", f.prefix)
+		}
+		anchors = append(anchors, int(row))
+	}
+	return cgPosterior{cg.NewPosterior(fn, theta, math.Exp(logNoise[0]), x, alpha, anchors)}, nil
+}

@@ -1,0 +1,84 @@
+package gp
+
+import (
+	"context"
+
+	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/latent"
+	"github.com/arcgp/arcgp/internal/lik"
+)
+
+// Laplace approximates the posterior by a Gaussian at its mode, which Newton's
+// method finds. It takes the probit, logit and Student-t likelihoods. It is
+// faster than EP and VI, but its class probabilities are too close to ½.
+// n rows need 24·n² bytes. The default kernel is Matern52.
+type Laplace struct{ _ [0]func() }
+
+// EP is expectation propagation, which gives the most accurate class
+// probabilities. It takes the probit and logit likelihoods. n rows need 24·n²
+// bytes. The default kernel is Matern52.
+type EP struct{ _ [0]func() }
+
+// VI finds the Gaussian, with full covariance, that maximises a lower bound on
+// the evidence. It takes the Gaussian, probit, logit and Student-t likelihoods.
+// n rows need 24·n² bytes. The default kernel is Matern52.
+type VI struct{ _ [0]func() }
+
+// String returns "laplace".
+func (Laplace) String() string { return "laplace" }
+
+// String returns "ep".
+func (EP) String() string { return "ep" }
+
+// String returns "vi".
+func (VI) String() string { return "vi" }
+
+func (Laplace) defaultKernel() Kernel { return Matern52() }
+func (EP) defaultKernel() Kernel      { return Matern52() }
+func (VI) defaultKernel() Kernel      { return Matern52() }
+
+func (Laplace) accepts(_ cov.Spec, l lik.Kind) error {
+	return only(l, lik.Probit, lik.Logit, lik.StudentT)
+}
+
+func (EP) accepts(_ cov.Spec, l lik.Kind) error { return only(l, lik.Probit, lik.Logit) }
+
+func (VI) accepts(_ cov.Spec, l lik.Kind) error {
+	return only(l, lik.Gaussian, lik.Probit, lik.Logit, lik.StudentT)
+}
+
+func (Laplace) bytes(s shape) float64 { return denseBytes(s, 3) }
+func (EP) bytes(s shape) float64      { return denseBytes(s, 3) }
+func (VI) bytes(s shape) float64      { return denseBytes(s, 3) }
+
+func (Laplace) load(f section, h *header) (posterior, error) { return loadSites(f, h) }
+func (EP) load(f section, h *header) (posterior, error)      { return loadSites(f, h) }
+func (VI) load(f section, h *header) (posterior, error)      { return loadSites(f, h) }
+
+func (Laplace) fit(ctx context.Context, p *problem) (*part, error) {
+	return p.fitLatent(ctx, latent.Laplace)
+}
+
+func (EP) fit(ctx context.Context, p *problem) (*part, error) { return p.fitLatent(ctx, latent.EP) }
+
+func (VI) fit(ctx context.Context, p *problem) (*part, error) {
+	if p.likelihood == lik.Gaussian { // the best Gaussian is then the posterior itself
+		return Exact{}.fit(ctx, p)
+	}
+	return p.fitLatent(ctx, latent.VI)
+}
+
+var clip = true
+
+func (p *problem) fitLatent(ctx context.Context, m latent.Method) (*part, error) {
+	h, err := p.initial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h.floorNoise(iterativeNoise)
+	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
+		in := latent.New(m, h.fn, p.likelihood, x, y, p.training.Threads)
+		in.ClipCurvature = clip
+		return in.Evidence, func() outcome { return outcome{sites: in.Sites(), converged: in.Converged()} }
+	})
+}
