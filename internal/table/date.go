@@ -1,0 +1,244 @@
+package table
+
+import (
+	"bytes"
+	"strings"
+	"time"
+)
+
+// moment is a date or a time of day, read with each order of day and month.
+type moment struct {
+	dayFirst, monthFirst     float64 // seconds
+	asDayFirst, asMonthFirst bool    // which readings are possible
+	twoWays                  bool    // the form leaves the order open, as 01/02/2024 does
+	dotted                   bool    // 01.02.2024, which nobody writes with the month first
+	clock                    bool    // there is no date
+}
+
+// order returns the order of day and month that the moment proves, if any.
+func (m *moment) order() byte {
+	switch {
+	case m.asDayFirst == m.asMonthFirst:
+		return 0
+	case m.asDayFirst:
+		return 'd'
+	}
+	return 'm'
+}
+
+// cursor walks over the text of a date.
+type cursor []byte
+
+// number takes up to nine digits, and returns their value and count.
+func (c *cursor) number() (v, digits int) {
+	b := *c
+	for digits < len(b) && digits < 9 && isDigit(b[digits]) {
+		v = v*10 + int(b[digits]-'0')
+		digits++
+	}
+	*c = b[digits:]
+	return v, digits
+}
+
+// take takes one byte if it is among those of set, and returns it or 0.
+func (c *cursor) take(set string) byte {
+	b := *c
+	if len(b) == 0 || strings.IndexByte(set, b[0]) < 0 {
+		return 0
+	}
+	*c = b[1:]
+	return b[0]
+}
+
+func (c *cursor) skip(set string) {
+	for c.take(set) != 0 { //nolint:revive // take does the work
+	}
+}
+
+// word takes a run of letters that is one of names, or at least three letters
+// of its start, and returns the name's position counted from 1, or 0.
+func (c *cursor) word(names ...string) int {
+	b, n := *c, 0
+	for n < len(b) && isLetter(b[n]) {
+		n++
+	}
+	if n == 0 {
+		return 0
+	}
+	for i, name := range names {
+		if b[0]|0x20 == name[0] && n >= min(3, len(name)) && n <= len(name) && bytes.EqualFold(b[:n], []byte(name[:n])) {
+			*c = b[n:]
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func (c *cursor) month() int {
+	return c.word("january", "february", "march", "april", "may", "june", "july",
+		"august", "september", "october", "november", "december")
+}
+
+// readDate reads a date, a time, or a date and a time. Without a zone, it is in UTC.
+func readDate(b []byte) (m moment, ok bool) {
+	if len(b) < 4 || len(b) > 60 {
+		return m, false
+	}
+	c := cursor(unwrap(b))
+	if rest := c; len(c) > 0 && isDigit(c[0]) {
+		if seconds, ok := rest.timeOfDay(true); ok && len(rest) == 0 {
+			return moment{dayFirst: seconds, monthFirst: seconds, asDayFirst: true, asMonthFirst: true, clock: true}, true
+		}
+	}
+	if c.word("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday") > 0 {
+		c.skip("., ")
+	}
+	year, month, day, ok := c.calendar(&m)
+	if !ok {
+		return m, false
+	}
+	var seconds float64
+	if len(c) > 0 {
+		if c.take("T_:, ") == 0 {
+			return m, false
+		}
+		c.skip(" ")
+		if seconds, ok = c.timeOfDay(false); !ok || len(c) > 0 {
+			return m, false
+		}
+	}
+	m.dayFirst, m.asDayFirst = midnight(year, month, day)
+	m.monthFirst, m.asMonthFirst = m.dayFirst, m.asDayFirst
+	if m.twoWays {
+		m.monthFirst, m.asMonthFirst = midnight(year, day, month)
+	}
+	m.dayFirst += seconds
+	m.monthFirst += seconds
+	return m, m.asDayFirst || m.asMonthFirst
+}
+
+// calendar takes a date. If it sets m.twoWays, day and month may be swapped.
+func (c *cursor) calendar(m *moment) (year, month, day int, ok bool) {
+	if month = c.month(); month > 0 { // Jan 31, 2024 and Jan 2024
+		c.skip(".-/ ")
+		first, digits := c.number()
+		if digits == 4 {
+			return first, month, 1, true
+		}
+		c.word("st", "nd", "rd", "th")
+		c.skip(",-/ ")
+		year, ok = c.year()
+		return year, month, first, ok
+	}
+
+	first, firstDigits := c.number()
+	if firstDigits == 0 || firstDigits == 3 || firstDigits > 4 {
+		return 0, 0, 0, false
+	}
+	c.word("st", "nd", "rd", "th")
+	separator := c.take("-/. ")
+	c.skip(" ")
+	if month = c.month(); month > 0 { // 31 Jan 2024, 31JAN2024 and 2024-Jan-31
+		c.skip(".,-/ ")
+		if firstDigits == 4 {
+			day, _ = c.number()
+			return first, month, day, true
+		}
+		year, ok = c.year()
+		return year, month, first, ok
+	}
+
+	second, secondDigits := c.number()
+	switch {
+	case separator == 0 || separator == ' ':
+		return 0, 0, 0, false
+	case len(*c) == 0 && separator != '.' && firstDigits == 4 && secondDigits == 2: // 2024-01
+		return first, second, 1, first >= 1500 && first < 2500
+	case len(*c) == 0 && separator == '/' && firstDigits <= 2 && secondDigits == 4: // 01/2024
+		return second, first, 1, second >= 1500 && second < 2500
+	case secondDigits > 2 || c.take("-/.") != separator:
+		return 0, 0, 0, false
+	case firstDigits == 4:
+		day, digits := c.number()
+		return first, second, day, digits <= 2
+	}
+	m.twoWays, m.dotted = true, separator == '.'
+	before := len(*c)
+	year, ok = c.year()
+	isVersion := m.dotted && before-len(*c) == 2 && firstDigits+secondDigits < 4 // 1.2.10
+	return year, second, first, ok && !isVersion
+}
+
+// year takes a year. Two digits mean 1969 to 2068, as in POSIX.
+func (c *cursor) year() (int, bool) {
+	year, digits := c.number()
+	if digits == 2 {
+		return 1969 + (year+31)%100, true
+	}
+	return year, digits == 4
+}
+
+// timeOfDay takes 14:05, 2:05:09.25 PM or 14:05:09+01:00, and returns seconds
+// after midnight in UTC. A duration may have any number of hours.
+func (c *cursor) timeOfDay(duration bool) (float64, bool) {
+	hour, digits := c.number()
+	if digits == 0 || c.take(":") == 0 {
+		return 0, false
+	}
+	minute, digits := c.number()
+	second, fraction := 0, 0.0
+	if digits == 2 && c.take(":") != 0 {
+		if second, digits = c.number(); c.take(".,") != 0 {
+			v, n := c.number()
+			fraction = float64(v) / powersOfTen[n]
+			c.skip("0123456789")
+		}
+	}
+	c.skip(" ")
+	if half := c.word("am", "pm"); half > 0 {
+		if hour > 12 {
+			return 0, false
+		}
+		hour = hour%12 + 12*(half-1)
+		c.skip(" ")
+	}
+	offset, ok := c.zone()
+	ok = ok && digits == 2 && minute < 60 && second <= 60 && (hour <= 24 || duration)
+	return float64(hour)*3600 + float64(minute*60+second-offset) + fraction, ok
+}
+
+// zone takes a time zone, if there is one, and returns its seconds east of UTC.
+func (c *cursor) zone() (int, bool) {
+	if i := c.word("z", "utc", "gmt", "cet", "cest", "est", "edt", "pst", "pdt", "mst", "mdt", "jst"); i > 3 {
+		return 3600 * []int{1, 2, -5, -4, -8, -7, -7, -6, 9}[i-4], true
+	}
+	sign := c.take("+-")
+	if sign == 0 {
+		return 0, true
+	}
+	hours, digits := c.number()
+	minutes := 0
+	if digits == 4 {
+		hours, minutes = hours/100, hours%100
+	} else if c.take(":") != 0 {
+		minutes, _ = c.number()
+	}
+	if digits == 0 || hours > 14 || minutes > 59 {
+		return 0, false
+	}
+	c.skip(" ")
+	c.word("utc")
+	if sign == '-' {
+		hours, minutes = -hours, -minutes
+	}
+	return hours*3600 + minutes*60, true
+}
+
+// midnight returns the start of a day in Unix time, if there is such a day.
+func midnight(year, month, day int) (float64, bool) {
+	if month < 1 || month > 12 || day < 1 || day > 31 {
+		return 0, false
+	}
+	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return float64(t.Unix()), day <= 28 || t.Day() == day
+}

@@ -1,0 +1,213 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// libsvmRows reads lines such as "+1 3:0.5 12:-1", in which a label is followed
+// by the features that are not zero. The label becomes the last column.
+type libsvmRows struct {
+	*scanner
+	reader   *Reader
+	features span
+	labelled bool
+	row      []Cell
+	set      []int // the columns of row that are not zero
+	unknown  int   // the first line with a feature outside the span
+}
+
+// span is a range of feature numbers. It starts at 1 unless 0 is in use.
+type span struct{ first, last int }
+
+const featurePrefix = "feature "
+
+var libsvmLine = regexp.MustCompile(`^[^\s:;]*([ \t]+qid:\d+)?(([ \t]+|^)\d+:[^\s:,;]+)*\s*(#.*\s*)?$`)
+
+// isLIBSVM reports whether the sample starts with lines of LIBSVM text. A number
+// and a time of day look like such a line, and are taken for those.
+func isLIBSVM(sample []byte) bool {
+	const enough, longest = 20, 200
+	lines, pairs, clocks := 0, 0, 0
+	for line := range bytes.Lines(sample) {
+		if len(line) > longest {
+			line = line[:bytes.LastIndexAny(line[:longest], " \t")+1]
+		}
+		fields := bytes.Fields(line)
+		if len(fields) == 0 || line[0] == '#' {
+			continue
+		}
+		if _, ok := plainNumber(bytes.TrimPrefix(fields[0], []byte("+")), '.'); !libsvmLine.Match(line) || !ok && lines == 0 && len(fields) == 1 && !isDigit(line[0]) {
+			return false
+		}
+		for _, f := range fields {
+			_, isClock := readDate(f)
+			pairs += count(bytes.IndexByte(f, ':') > 0)
+			clocks += count(isClock)
+		}
+		if lines++; lines >= enough && pairs > 0 {
+			break
+		}
+	}
+	return pairs > clocks || pairs > 2*lines
+}
+
+func (s *Source) openLIBSVM(ctx context.Context, r *Reader, lines *scanner, sample []byte) error {
+	lines.setDelimiter(delimiter{gap: 1})
+	rows := &libsvmRows{scanner: lines, reader: r, features: span{1, len(r.options.Columns) - 1}}
+	records, _ := splitSample(sample, 0, lines.sep, 1) // a fault comes up again in Next
+	rows.labelled = len(records) == 0 || !bytes.Contains(records[0].cells[0].Text, []byte(":"))
+
+	// A line does not tell how many features there are. An earlier file of the
+	// same kind does, and failing that only a pass over all the files.
+	named := true
+	switch columns := r.options.Columns; {
+	case len(columns) == 0:
+		if err := s.measureFeatures(ctx, r.options); err != nil {
+			return err
+		}
+		rows.features = *s.features
+	case columns[0] == featurePrefix+"0":
+		rows.features = span{0, len(columns) - 2}
+	default:
+		named = strings.HasPrefix(columns[0], featurePrefix)
+	}
+	var names []string
+	for k := rows.features.first; k <= rows.features.last; k++ {
+		names = append(names, featurePrefix+strconv.Itoa(k))
+		rows.row = append(rows.row, Cell{Kind: Number})
+	}
+	if rows.labelled {
+		names, rows.row = append(names, "label"), append(rows.row, Cell{})
+	}
+	r.start(rows, names, named)
+	for j := range r.parser.columns {
+		r.parser.columns[j].Decimal = '.'
+	}
+	return nil
+}
+
+// measureFeatures finds the span of the features in all the files.
+func (s *Source) measureFeatures(ctx context.Context, o *Options) error {
+	if s.features != nil {
+		return nil
+	}
+	if !s.Repeatable {
+		return errors.New("the number of features in LIBSVM text cannot be told in one pass")
+	}
+	features := span{1, 1}
+	for _, in := range s.files {
+		r := &Reader{File: in.name, options: o}
+		err := s.widen(ctx, in, r, &features)
+		if err != nil {
+			err = &placedError{r.locate(err)}
+		}
+		if err = errors.Join(err, r.Close()); err != nil {
+			return err
+		}
+	}
+	s.features = &features
+	return nil
+}
+
+func (s *Source) widen(ctx context.Context, in *input, r *Reader, features *span) error {
+	c, err := s.content(ctx, in, r)
+	if err != nil {
+		return err
+	}
+	lines, _, err := r.startText(c)
+	if err != nil {
+		return err
+	}
+	lines.setDelimiter(delimiter{gap: 1})
+	rows := libsvmRows{scanner: lines}
+	for err == nil && ctx.Err() == nil {
+		_, err = rows.nextPairs(func(k int, _ []byte) error {
+			features.first, features.last = min(features.first, k), max(features.last, k)
+			return nil
+		})
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return errors.Join(err, ctx.Err())
+}
+
+// nextPairs calls pair for each feature of the next line, and returns its label
+// or nil.
+func (l *libsvmRows) nextPairs(pair func(k int, value []byte) error) (label []byte, err error) {
+	for {
+		if err := l.next(); err != nil {
+			return nil, err
+		}
+		if first := l.cells[0].Text; len(first) > 0 && first[0] != '#' {
+			break
+		}
+	}
+	for i, c := range l.cells {
+		index, value, isPair := bytes.Cut(c.Text, []byte(":"))
+		k, isNumber := plainNumber(index, 0)
+		switch {
+		case len(index) > 0 && index[0] == '#':
+			return label, nil
+		case i == 0 && !isPair:
+			label = c.Text
+		case string(index) == "qid":
+		case !isNumber || k < 0 || k != float64(int64(k)) || len(value) == 0:
+			return nil, fmt.Errorf("field %d, %s, is not of the form index:value", i+1, Quote(string(c.Text)))
+		case k >= MaxColumns-1:
+			return nil, fmt.Errorf("feature %s: %w", Quote(string(index)), errTooWide)
+		default:
+			if err := pair(int(k), value); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return label, nil
+}
+
+func (l *libsvmRows) Next() ([]Cell, error) {
+	for _, j := range l.set {
+		l.row[j].Text = nil
+	}
+	for j := range l.row {
+		l.row[j].Value, l.row[j].Kind = 0, Number
+	}
+	l.set = l.set[:0]
+	label, err := l.nextPairs(l.store)
+	switch {
+	case errors.Is(err, io.EOF) && l.unknown > 0:
+		l.reader.notice("ignored features outside %d to %d, the first on line %d", l.features.first, l.features.last, l.unknown)
+	case err != nil:
+	case l.labelled:
+		l.row[len(l.row)-1] = Cell{Text: label}
+	case label != nil:
+		return nil, fmt.Errorf("the label %s, in a file whose first line has none", Quote(string(label)))
+	}
+	return l.row, err
+}
+
+func (l *libsvmRows) store(k int, value []byte) error {
+	if k < l.features.first || k > l.features.last {
+		if k == 0 {
+			return errors.New("features are numbered from 0 here, but from 1 in the training data")
+		}
+		if l.unknown == 0 {
+			l.unknown = l.line
+		}
+		return nil
+	}
+	j := k - l.features.first
+	if l.row[j].Text != nil {
+		return &fieldError{j, "the feature is given twice"}
+	}
+	l.row[j] = Cell{Text: value}
+	l.set = append(l.set, j)
+	return nil
+}

@@ -1,0 +1,158 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Position is a row's place in a file.
+type Position struct {
+	File string
+	Unit string // "line", or "row" in binary formats
+	N    int
+}
+
+func (p Position) String() string { return fmt.Sprintf("%s: %s %d", p.File, p.Unit, p.N) }
+
+// Position returns the place of the current row.
+func (r *Reader) Position() Position {
+	if r.lines != nil {
+		return Position{r.File, "line", r.lines.line}
+	}
+	return Position{r.File, "row", r.row}
+}
+
+// Errorf returns an error about column j of the current row.
+func (r *Reader) Errorf(j int, format string, args ...any) error {
+	name := r.Names[j]
+	if r.File == "" { // from FromValues
+		return fmt.Errorf("%s: %s", Quote(name), fmt.Sprintf(format, args...))
+	}
+	r, j = r.owner(j)
+	column := PositionalName(j)
+	if name != column {
+		column += " (" + Quote(name) + ")"
+	}
+	return fmt.Errorf("%s, %s: %s", r.Position(), column, fmt.Sprintf(format, args...))
+}
+
+// Explain returns the error for a cell in column j that does not hold what its
+// column needs, such as "a number". advice follows unless there is better.
+func (r *Reader) Explain(j int, need, advice string) error {
+	owner, i := r.owner(j)
+	cell, text := r.Cells[j], string(r.Label(j))
+	style := owner.parser.columns[i].Style
+	n, isNumber := readNumber(cell.Text)
+	d, isDate := readDate(cell.Text)
+	switch {
+	case cell.Kind == Ambiguous && isNumber:
+		return r.Errorf(j, "%s is ambiguous: it is %v with --decimal point and %v with --decimal comma", Quote(text), n.point, n.comma)
+	case cell.Kind == Ambiguous:
+		return r.Errorf(j, "the date %s is ambiguous: use --dates dmy if the day comes first, or --dates mdy", Quote(text))
+	case cell.Kind != Text:
+	case isInfinite(cell.Text):
+		return r.Errorf(j, "%s is not a finite number", Quote(text))
+	case isNumber:
+		return r.Errorf(j, "%s does not fit this column, whose decimal mark is %q (--decimal sets it)", Quote(text), style.Decimal)
+	case isDate && d.twoWays:
+		return r.Errorf(j, "%s does not have day and month in the same order as the rest of this column (--dates sets it)", Quote(text))
+	}
+	return r.Errorf(j, "%s is not %s%s", Quote(text), need, advice)
+}
+
+// locate adds the current position to an error of the format's reader.
+func (r *Reader) locate(err error) error {
+	if _, ok := errors.AsType[*placedError](err); ok || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errCutOff
+	}
+	at := r.Position()
+	if line, ok := errors.AsType[*lineError](err); ok {
+		at = Position{r.File, "line", line.line}
+	}
+	field, ok := errors.AsType[*fieldError](err)
+	switch {
+	case ok && r.row > 0 && field.index < len(r.Names)-r.Labels:
+		return r.Errorf(field.index, "%s", field.message)
+	case ok:
+		return fmt.Errorf("%s, %s: %w", at, PositionalName(field.index), err)
+	case at.N == 0 || errors.Is(err, errNoTable):
+		return fmt.Errorf("%s: %w", r.File, err)
+	}
+	return fmt.Errorf("%s: %w", at, err)
+}
+
+var errCutOff = errors.New("the file ends too soon; it may have been cut off")
+
+// placedError already says where it is.
+type placedError struct{ error }
+
+func (e *placedError) Unwrap() error { return e.error }
+
+// fieldError is a fault in one field of the current row.
+type fieldError struct {
+	index   int
+	message string
+}
+
+func (e *fieldError) Error() string { return e.message }
+
+// Quote returns text from a file in a form that is short and safe to print.
+func Quote(s string) string {
+	const longest = 60
+	n := 0
+	for i := range s {
+		if n++; n > longest {
+			return strconv.Quote(s[:i]) + "..."
+		}
+	}
+	return strconv.Quote(s)
+}
+
+// List quotes the first few names and counts the rest.
+func List(names []string) string {
+	const most = 8
+	var quoted []string
+	for _, name := range names[:min(most, len(names))] {
+		quoted = append(quoted, Quote(name))
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-most)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Count returns "1 row" or "2 rows".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Printable spells out the characters of s that a terminal would act on, apart
+// from those in keep.
+func Printable(s, keep string) string {
+	acts := func(c rune) bool {
+		return (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) && !strings.ContainsRune(keep, c)
+	}
+	if !strings.ContainsFunc(s, acts) {
+		return s
+	}
+	var b strings.Builder
+	for _, c := range s {
+		if acts(c) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
+		} else {
+			b.WriteRune(c)
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,200 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
+)
+
+// PositionalName is the name of column j, counted from 0, if it has no other.
+func PositionalName(j int) string { return "column " + strconv.Itoa(j+1) }
+
+// distinctNames cleans names in place, and makes up those that are empty or
+// taken by an earlier column.
+func distinctNames(names []string) []string {
+	uses := make(map[string]int, len(names))
+	for j, name := range names {
+		name = strings.Join(strings.Fields(string(clean([]byte(name)))), " ")
+		if name == "" {
+			name = PositionalName(j)
+		}
+		for base := name; uses[name] > 0; {
+			uses[base]++
+			name = fmt.Sprintf("%s (%d)", base, uses[base])
+		}
+		uses[name]++
+		names[j] = name
+	}
+	return names
+}
+
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+// clean drops the differences that nobody can see: padding, colour codes,
+// zero-width marks, and the two ways to store an accent.
+func clean(b []byte) []byte {
+	if isPlainASCII(b) {
+		return bytes.TrimSpace(b)
+	}
+	b = bytes.Map(func(c rune) rune {
+		switch c {
+		case 0, '\u200b', '\u200e', '\u200f', '\u2060', '\ufeff':
+			return -1
+		case '\u00a0', '\u2009', '\u202f':
+			return ' '
+		}
+		return c
+	}, colourCode.ReplaceAll(b, nil))
+	return norm.NFC.Bytes(bytes.TrimSpace(b))
+}
+
+func isPlainASCII(b []byte) bool {
+	for _, c := range b {
+		if c < ' ' || c > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+// Label returns the cell in column j as a word, valid until the next call.
+func (r *Reader) Label(j int) []byte {
+	c := &r.Cells[j]
+	switch {
+	case c.Text != nil || c.Kind == Missing:
+		return clean(c.Text)
+	case c.Kind == Date:
+		r.scratch = time.UnixMicro(int64(c.Value*1e6)).UTC().AppendFormat(r.scratch[:0], time.RFC3339Nano)
+	default:
+		r.scratch = AppendNumber(r.scratch[:0], c.Value)
+	}
+	return r.scratch
+}
+
+// Fold maps spellings that differ only in case, width or spacing to one.
+func Fold(s string) string {
+	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(s)), " "))
+}
+
+// Canonical is like Fold, but also maps the spellings of a number to one, which
+// [strconv.ParseFloat] reads.
+func Canonical(s string) (key string, isNumber bool) {
+	n, ok := readNumber([]byte(s))
+	v := n.point
+	if !n.asPoint {
+		v = n.comma
+	}
+	if !ok || n.unit != nil || math.Abs(v) >= 1<<53 {
+		return Fold(s), false
+	}
+	if v == 0 {
+		return "0", true // -0 too
+	}
+	return string(AppendNumber(nil, v)), true
+}
+
+// skeleton keeps the letters and digits of s, so that "Weight (kg)" and
+// "weight_kg" come out the same.
+func skeleton(s string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsLetter(c) || unicode.IsNumber(c) || unicode.IsMark(c) {
+			return c
+		}
+		return -1
+	}, Fold(s))
+}
+
+// Match returns the index in have of each name in want, or -1. Exact matches
+// come first, then those that ignore case and spacing, then those that ignore
+// punctuation too. No name is used twice, and none is picked from among equals.
+func Match(want, have []string) []int {
+	const several = -2
+	found := make([]int, len(want))
+	for i := range found {
+		found[i] = -1
+	}
+	taken := make([]bool, len(have))
+	left := min(len(want), len(have))
+	for _, key := range []func(string) string{strings.TrimSpace, Fold, skeleton} {
+		if left == 0 {
+			break
+		}
+		free, wanted := map[string]int{}, map[string]int{}
+		for j, name := range have {
+			if taken[j] {
+				continue
+			}
+			k := key(name)
+			if _, ok := free[k]; ok {
+				j = several
+			}
+			free[k] = j
+		}
+		for i, name := range want {
+			if found[i] < 0 {
+				wanted[key(name)]++
+			}
+		}
+		for i, name := range want {
+			if found[i] >= 0 {
+				continue
+			}
+			k := key(name)
+			if j, ok := free[k]; ok && j != several && k != "" && wanted[k] == 1 {
+				found[i], taken[j] = j, true
+				left--
+			}
+		}
+	}
+	return found
+}
+
+// Suggest returns advice for one who asked for name and found only have.
+func Suggest(name string, have []string) string {
+	const longest = 100
+	name = Fold(name)
+	best, least := "", min(3, len(name)/3+1)+1
+	for _, h := range have {
+		if len(h) > longest || len(name) > longest {
+			continue
+		}
+		if d := levenshtein.ComputeDistance(name, Fold(h)); d < least && d < len(name) {
+			best, least = h, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return "; did you mean " + Quote(best) + "?"
+}
+
+// Find returns the columns that a user means by specs. Each is a name, a
+// position counted from 1, or a list of those with commas between.
+func Find(specs, names []string) ([]int, error) {
+	var found []int
+	for _, spec := range specs {
+		parts := []string{spec}
+		if Match(parts, names)[0] < 0 || strings.Trim(spec, "0123456789, ") == "" {
+			parts = strings.Split(spec, ",")
+		}
+		for _, part := range parts {
+			j := Match([]string{part}, names)[0]
+			if n, err := strconv.Atoi(strings.TrimSpace(part)); j < 0 && err == nil && n >= 1 && n <= len(names) {
+				j = n - 1
+			}
+			if j < 0 {
+				return nil, fmt.Errorf("no column is named %s among %s%s", Quote(part), List(names), Suggest(part, names))
+			}
+			found = append(found, j)
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,93 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+)
+
+// Format overrides what would be detected. Package tabular documents the fields.
+type Format struct {
+	Delimiter string
+	Decimal   string
+	Header    string
+	Encoding  string
+	Dates     string
+	Skip      int
+	Missing   []string
+}
+
+// Style is how a column writes numbers and dates. Zero fields are unknown.
+type Style struct {
+	Decimal byte `json:"decimal,omitempty"` // '.' or ','
+	Order   byte `json:"order,omitempty"`   // 'd' or 'm', whichever comes first in 01/02/2024
+}
+
+// Options are the settings for one pass over a Source.
+type Options struct {
+	Format
+
+	// Columns are all the columns of an earlier file of the same kind, and
+	// Mentioned are other names that the caller expects. Both help to find the
+	// header.
+	Columns, Mentioned []string
+
+	// Styles settle, by column name, what a file itself leaves ambiguous.
+	Styles map[string]Style
+
+	// Notice is told of lines skipped and guesses made.
+	Notice func(string)
+}
+
+var (
+	decimalMarks = map[string]byte{"": 0, ".": '.', "point": '.', ",": ',', "comma": ','}
+	dateOrders   = map[string]byte{"": 0, "dmy": 'd', "mdy": 'm'}
+	delimiters   = map[string]delimiter{
+		"comma": {char: ','}, "semicolon": {char: ';'}, "tab": {char: '\t'}, `\t`: {char: '\t'},
+		"space": {gap: 1}, " ": {gap: 1},
+	}
+)
+
+// Validate reports a field that holds none of its allowed values.
+func (f *Format) Validate() error {
+	if _, ok := parseDelimiter(f.Delimiter); !ok && f.Delimiter != "" {
+		return fmt.Errorf("--delimiter %s: give one punctuation mark, tab or space", Quote(f.Delimiter))
+	}
+	if _, ok := decimalMarks[f.Decimal]; !ok {
+		return fmt.Errorf("--decimal %s: give point or comma", Quote(f.Decimal))
+	}
+	if _, ok := dateOrders[f.Dates]; !ok {
+		return fmt.Errorf("--dates %s: give dmy or mdy", Quote(f.Dates))
+	}
+	if f.Header != "" && f.Header != "yes" && f.Header != "no" {
+		return fmt.Errorf("--header %s: give yes or no", Quote(f.Header))
+	}
+	if f.Skip < 0 {
+		return fmt.Errorf("--skip %d: give a number of lines", f.Skip)
+	}
+	if f.Encoding != "" && f.encoding() == nil {
+		return fmt.Errorf("--encoding %s: give a name such as utf-8, utf-16le, windows-1251 or shift_jis", Quote(f.Encoding))
+	}
+	return nil
+}
+
+// encoding returns nil unless f names one.
+func (f *Format) encoding() encoding.Encoding {
+	e, err := htmlindex.Get(f.Encoding)
+	if err != nil {
+		return nil
+	}
+	return e
+}
+
+func parseDelimiter(s string) (delimiter, bool) {
+	if d, ok := delimiters[s]; ok {
+		return d, true
+	}
+	if len(s) != 1 || s[0] == 0 || s[0] >= 0x80 || isDigit(s[0]) || isLetter(s[0]) || strings.Contains("\"\r\n", s) {
+		return delimiter{}, false
+	}
+	return delimiter{char: s[0]}, true
+}

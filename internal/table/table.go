@@ -1,0 +1,205 @@
+// Package table reads rows of named cells from the files in which people keep
+// tables: delimited text, LIBSVM text, IDX and npy arrays, and formats added
+// with [Register], each of them gzipped or not.
+//
+// A file's format and layout are worked out from its first bytes, never from
+// its name. Rows are then read one at a time, in constant memory. The package
+// says what each cell holds; what a column means is for the caller to decide.
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Limits on what a file may hold.
+const (
+	MaxColumns = 100_000
+	MaxLine    = 16 << 20 // bytes in one row of a text file
+
+	// A gzipped file may grow to inflateAllowance bytes plus maxInflation times
+	// its own size. Tables shrink 3 to 50 times; deflate's limit is 1032.
+	maxInflation     = 500
+	inflateAllowance = 64 << 20
+)
+
+// Kind tells what a cell holds.
+type Kind uint8
+
+// The kinds of cell.
+const (
+	Text        Kind = iota
+	Number           // finite
+	Quantity         // a number with a unit or currency; see Reader.Unit
+	Date             // seconds since 1970, UTC
+	Clock            // a time of day or a duration, in seconds
+	Missing          // empty, NA and the like
+	Placeholder      // "none", "-" and the like: missing among numbers, but a word among words
+	Ambiguous        // a number or date with two readings; see Reader.Explain
+)
+
+// Cell is one value of a row.
+type Cell struct {
+	Text  []byte // as written, in UTF-8 and without padding; nil for a number stored in binary
+	Value float64
+	Kind  Kind
+}
+
+// SetFloat sets c to a number stored in binary. NaN is missing, and an infinity
+// is text, so that it is refused wherever a number is needed.
+func (c *Cell) SetFloat(v float64) {
+	if c.Value, c.Kind = v, Number; c.Text != nil || math.IsNaN(v-v) {
+		c.setOddFloat()
+	}
+}
+
+func (c *Cell) setOddFloat() {
+	switch c.Text = nil; {
+	case math.IsNaN(c.Value):
+		*c = Cell{Kind: Missing}
+	case math.IsInf(c.Value, 0):
+		*c = Cell{Text: fmt.Append(nil, c.Value)}
+	}
+}
+
+// Rows is the part of a reader that depends on the file's format.
+type Rows interface {
+	// Next returns one cell per column, valid until the next call, or io.EOF.
+	// Cells of kind Text are examined further by the Reader.
+	Next() ([]Cell, error)
+}
+
+// Reader reads the rows of one file.
+type Reader struct {
+	File   string   // for messages
+	Names  []string // distinct and not empty
+	Named  bool     // Names come from the file, and not from the columns' positions
+	Labels int      // how many of the last columns come from a file of labels
+	Coded  bool     // the file is in IDX format, whose labels are always classes
+	Cells  []Cell   // the current row
+
+	rows    Rows
+	text    *textRows // rows, if it is delimited text
+	lines   *scanner  // nil for binary formats
+	labels  *Reader
+	joined  []Cell
+	row     int
+	parser  parser
+	options *Options
+	closers []io.Closer
+	scratch []byte
+}
+
+// Next moves to the next row. It returns io.EOF after the last.
+func (r *Reader) Next() error {
+	r.row++
+	cells, err := r.rows.Next()
+	if err == nil && r.text == nil {
+		r.parser.parse(cells)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return r.locate(err)
+	}
+	r.Cells = cells
+	if r.labels != nil {
+		return r.joinLabels(err)
+	}
+	return err
+}
+
+// joinLabels extends the row with the next row of the labels. end is io.EOF if
+// there was no row.
+func (r *Reader) joinLabels(end error) error {
+	err := r.labels.Next()
+	switch {
+	case err == nil && end == nil:
+		r.joined = append(append(r.joined[:0], r.Cells...), r.labels.Cells...)
+		r.Cells = r.joined
+	case err == nil:
+		return fmt.Errorf("%s has %s, but %s has more labels", r.File, Count(r.row-1, "row"), r.labels.File)
+	case errors.Is(err, io.EOF) && end == nil:
+		return fmt.Errorf("%s has %s, but %s has more rows", r.labels.File, Count(r.row-1, "label"), r.File)
+	}
+	return err
+}
+
+// owner returns the reader that column j comes from, and its index there.
+func (r *Reader) owner(j int) (*Reader, int) {
+	if own := len(r.Names) - r.Labels; j >= own {
+		return r.labels, j - own
+	}
+	return r, j
+}
+
+// Unit returns the unit of the Quantity in column j.
+func (r *Reader) Unit(j int) string {
+	r, j = r.owner(j)
+	return r.parser.columns[j].unit
+}
+
+// Style returns what column j has shown so far of how it writes numbers and dates.
+func (r *Reader) Style(j int) Style {
+	r, j = r.owner(j)
+	return r.parser.columns[j].Style
+}
+
+// Close releases the file.
+func (r *Reader) Close() error {
+	var err error
+	for _, c := range slices.Backward(r.closers) {
+		err = errors.Join(err, c.Close())
+	}
+	r.closers = nil
+	return err
+}
+
+func (r *Reader) notice(format string, args ...any) {
+	if r.options.Notice != nil {
+		r.options.Notice(strings.TrimPrefix(r.File+": ", ": ") + fmt.Sprintf(format, args...))
+	}
+}
+
+// Scan reads the files in turn. For each it calls start, and then the function
+// that start returns once for every row. Files without rows are an error only
+// if all are so.
+func (s *Source) Scan(ctx context.Context, o Options, start func(*Reader) (func() error, error)) error {
+	rows := 0
+	for i := range s.files {
+		r, err := s.open(ctx, i, &o)
+		if err != nil {
+			return err
+		}
+		n, err := r.each(ctx, start)
+		if err = errors.Join(err, r.Close()); err != nil {
+			return err
+		}
+		rows += n
+		if o.Columns == nil {
+			o.Columns = r.Names
+		}
+	}
+	if rows == 0 {
+		return fmt.Errorf("%s has no data rows", s.Name())
+	}
+	return nil
+}
+
+func (r *Reader) each(ctx context.Context, start func(*Reader) (func() error, error)) (rows int, err error) {
+	row, err := start(r)
+	for ; err == nil; rows++ {
+		if rows%256 == 0 && ctx.Err() != nil {
+			return rows, ctx.Err()
+		}
+		if err = r.Next(); err == nil {
+			err = row()
+		} else if errors.Is(err, io.EOF) {
+			return rows, nil
+		}
+	}
+	return rows, err
+}

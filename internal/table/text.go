@@ -1,0 +1,377 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// textRows reads the data rows of delimited text, and passes over the comments,
+// totals and notes among them.
+type textRows struct {
+	*scanner
+	layout *layout
+	reader *Reader
+
+	rows    int
+	sums    []float64 // of each column so far, to know a row of totals
+	blanks  int       // since the last row
+	skipped []skipped
+}
+
+// skipped counts the lines that were passed over for one reason.
+type skipped struct {
+	what         string
+	n, firstLine int
+}
+
+var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([^\r\n])"?[,;\t]*[\r\n]`)
+
+// openText prepares r to read text that s has not yet started on.
+func (r *Reader) openText(s *scanner, sample []byte) error {
+	o := r.options
+	known := newNameSet(o.Columns, o.Mentioned)
+	d, given := parseDelimiter(o.Delimiter)
+	if m := separatorLine.FindSubmatch(sample); m != nil {
+		if !given {
+			d, given = parseDelimiter(string(m[1]))
+		}
+		if err := s.nextLine(); err != nil {
+			return err
+		}
+		sample = sample[min(len(s.raw), len(sample)):]
+	}
+	if !given {
+		d = detectDelimiter(sample, known)
+	}
+	s.setDelimiter(d)
+
+	// A fault further down is reported when the rows reach it.
+	records, fault := splitSample(sample, s.passed, d, sampleRecords)
+	if len(records) == 0 {
+		if fault != nil {
+			return fault
+		}
+		return errNoTable
+	}
+	l, err := findLayout(records, d, known, o.Header)
+	if err != nil {
+		return err
+	}
+	names := make([]string, l.width)
+	for j, c := range l.header {
+		names[j] = string(c.Text)
+	}
+	r.text = &textRows{scanner: s, layout: l, reader: r, sums: make([]float64, l.width)}
+	r.start(r.text, names, l.header != nil)
+	r.parser.learn(records[l.first:], d)
+	r.reportLayout(l)
+
+	if l.first > 0 {
+		for last := records[l.first-1].line; s.line < last; {
+			if err := r.text.nextRecord(); err != nil {
+				return err
+			}
+		}
+	}
+	l.records, l.above, l.below, r.text.skipped = nil, nil, nil, nil
+	return nil
+}
+
+var errNoTable = errors.New("the file is empty, or holds only blank lines and comments")
+
+func (r *Reader) reportLayout(l *layout) {
+	describe := func(records []record) string {
+		first := records[0]
+		text := first.cells[slices.IndexFunc(first.cells, func(c Cell) bool { return len(c.Text) > 0 })].Text
+		if len(records) == 1 {
+			return fmt.Sprintf("line %d (%s)", first.line, Quote(string(text)))
+		}
+		return fmt.Sprintf("lines %d to %d (%s)", first.line, records[len(records)-1].line, Quote(string(text)))
+	}
+	if len(l.above) > 0 {
+		r.notice("skipped %s, above the table (--skip and --header say where it starts)", describe(l.above))
+	}
+	if len(l.below) > 0 {
+		r.notice("skipped %s, taken for units or a second header", describe(l.below))
+	}
+	switch {
+	case r.options.Header != "":
+	case l.header == nil:
+		r.notice("no header found, so line %d is data (--header yes makes it the names)", l.records[l.first].line)
+	case l.numericNames:
+		r.notice("took the numbers on the first line for column names (--header no makes them data)")
+	}
+}
+
+// nextRecord moves to the next record that is not surely a comment.
+func (t *textRows) nextRecord() error {
+	for {
+		if err := t.fill(2 * lookahead); err != nil {
+			return err
+		}
+		if !isComment(t.rest()) {
+			return t.next()
+		}
+		if err := t.nextLine(); err != nil {
+			return err
+		}
+		if t.rows > 0 {
+			t.skip("comment")
+		}
+	}
+}
+
+func (t *textRows) Next() ([]Cell, error) {
+	for {
+		if err := t.nextRecord(); err != nil {
+			if errors.Is(err, io.EOF) {
+				t.report()
+			}
+			return nil, err
+		}
+		// Most rows are whole and start with a number; only the others need a second look.
+		width, first := t.layout.width, t.cells[0].Text
+		usual := len(t.cells) == width && len(first) > 0 && isDigit(first[len(first)-1]) && (isDigit(first[0]) || first[0] == '-') && !t.layout.numericNames
+		if !usual || t.nearEnd() {
+			if t.isAside() {
+				continue
+			}
+			if err := t.checkWidth(); err != nil {
+				return nil, err
+			}
+		}
+		cells := t.cells[:width]
+		t.reader.parser.parse(cells)
+		if t.nearEnd() && t.areTotals(cells) {
+			t.skip("row of totals")
+			continue
+		}
+		for j := range cells {
+			t.sums[j] += cells[j].Value
+		}
+		for ; t.blanks > 0 && t.rows > 0; t.blanks-- {
+			t.skip("empty row")
+		}
+		t.rows++
+		t.blanks = 0
+		return cells, nil
+	}
+}
+
+func (t *textRows) checkWidth() error {
+	width, n := t.layout.width, len(t.cells)
+	if n > width {
+		// A comment may follow the values.
+		extra := trimmed(t.cells[width:])
+		if len(extra) == 0 || t.sep.gap > 0 && extra[0].Text[0] == '#' {
+			return nil
+		}
+		return &fieldError{width, fmt.Sprintf("%d fields where the table has %d; a value that holds the delimiter needs quotation marks", n, width)}
+	}
+	if n < width {
+		return &fieldError{n, fmt.Sprintf("only %d of %d fields; the file may have been cut off", n, width)}
+	}
+	return nil
+}
+
+// isAside reports whether the current record is something other than data.
+func (t *textRows) isAside() bool {
+	l := t.layout
+	j := slices.IndexFunc(t.cells, func(c Cell) bool { return len(c.Text) > 0 })
+	switch {
+	case j < 0 && l.width == 1 && t.raw[0] == '"':
+		return false // how one missing value is written
+	case j < 0:
+		t.blanks++
+	case !isLetter(t.cells[j].Text[0]) && isDecoration(t.raw):
+	case t.isHeader():
+		t.skip("repeated header")
+	case t.isBareComment():
+		t.skip("comment")
+	case t.isSummary(t.cells, j) && (l.kind(j).typed() || t.atEnd()):
+		t.skip("row of totals")
+	case t.nearEnd() && t.rows > 0 && t.isNote(t.cells, t.blanks > 0) && t.atEnd():
+		t.skip("note below the table")
+		t.blanks++
+	default:
+		return false
+	}
+	return true
+}
+
+func (l *layout) kind(j int) Kind {
+	if j < len(l.kinds) {
+		return l.kinds[j]
+	}
+	return Missing
+}
+
+// isHeader reports whether the record repeats the header, as in joined files.
+func (t *textRows) isHeader() bool {
+	header, cells := t.layout.header, trimmed(t.cells)
+	if len(header) == len(cells)+1 && len(header[0].Text) == 0 {
+		header = header[1:]
+	}
+	if len(cells) != len(header) || t.layout.numericNames && len(header) < 4 || len(header) == 1 && !t.layout.kind(0).typed() {
+		return false
+	}
+	for j := len(cells) - 1; j > 0; j-- {
+		if !bytes.EqualFold(clean(cells[j].Text), header[j].Text) {
+			return false
+		}
+	}
+	return bytes.EqualFold(bytes.Trim(uncomment(clean(cells[0].Text)), `"`), header[0].Text)
+}
+
+// isBareComment reports whether a record that starts with # and no space is a
+// comment, or a row put out of use, rather than a value such as #ff0000.
+func (t *textRows) isBareComment() bool {
+	first := t.cells[0].Text
+	if len(first) == 0 || first[0] != '#' || t.raw[0] == '"' || isSheetError(first) {
+		return false
+	}
+	return t.layout.kind(0).typed() || len(t.cells) < t.layout.width && len(t.layout.words[0]) > 0 && !t.layout.hasHashes()
+}
+
+// hasHashes reports whether values of the first column start with #.
+func (l *layout) hasHashes() bool {
+	for word := range l.words[0] {
+		if word[0] == '#' {
+			return true
+		}
+	}
+	return false
+}
+
+var sheetError = regexp.MustCompile(`^#(N/A|NA|NV|#{2,}|[A-ZÀ-Ý¡¿/0_]+[!?])$`)
+
+// isSheetError reports whether b is what a spreadsheet shows for a failed formula.
+func isSheetError(b []byte) bool { return len(b) > 1 && b[0] == '#' && sheetError.Match(b) }
+
+var (
+	totalWords   = wordSet("total totals subtotal grandtotal sum summe gesamt totale totaal somme suma итого 合計 合计")
+	summaryWords = wordSet("mean average avg median min max minimum maximum count sd std stdev stddev")
+)
+
+// isSummary reports whether cells[j], the first that is filled, labels the
+// record as the totals or other statistics of the rows above.
+func (t *textRows) isSummary(cells []Cell, j int) bool {
+	var buf [16]byte
+	label := bytes.TrimRight(cells[j].Text, ":. ")
+	if len(label) > len(buf) || t.rows == 0 || t.layout.width == 1 {
+		return false
+	}
+	word := slices.DeleteFunc(lower(buf[:0], label), func(c byte) bool { return c == ' ' })
+	total := totalWords[string(word)]
+	if !total && !summaryWords[string(word)] && (isPlainASCII(label) || !totalWords[strings.ToLower(string(label))]) {
+		return false
+	}
+	others := 0
+	for k, c := range cells {
+		if k != j && t.layout.kind(k) == Text {
+			if absence(c.Text) == Text {
+				return false
+			}
+			others++
+		}
+	}
+	if t.layout.kind(j) != Text {
+		return true
+	}
+	// Among words, "mean" may be one more, and so may a "total" seen before.
+	return t.layout.words[j][string(cells[j].Text)] <= 1 && (total || others > 0)
+}
+
+var (
+	footer    = regexp.MustCompile(`^(?i)(\(?\d+ (rows?|records?)\b|\[\d+ rows x|(sources?|notes?)\s*:|(generated|exported|created) (on|by|at|from)\b|end of |©|\*+ ?\pL)`)
+	wholeWord = regexp.MustCompile(`\pL{3} \S|\pL{3}:`)
+)
+
+// isNote reports whether a record could be prose below the table. A row that
+// was cut off must not pass.
+func (t *textRows) isNote(cells []Cell, afterBlank bool) bool {
+	l := t.layout
+	n := filled(cells)
+	var parts [][]byte
+	for _, c := range trimmed(cells) {
+		parts = append(parts, c.Text)
+	}
+	line := bytes.TrimSpace(bytes.Join(parts, []byte(" ")))
+	first := classify(cells[:1])[0]
+	sparse := l.width > 1 && (len(cells) != l.usual || n == 1 || 2*n <= l.width)
+	switch {
+	case footer.Match(line):
+		return sparse || l.kind(0).typed() && (l.width == 1 || l.shapeOf(record{cells: classify(cells)}).values == 0)
+	case first.Kind != Text || !sparse || l.words[0][string(first.Text)] > 1:
+		return false
+	}
+	return afterBlank && (n == 1 || l.kind(0).typed()) || l.kind(0) == Number && wholeWord.Match(line)
+}
+
+// atEnd reports whether no data follows the current record.
+func (t *textRows) atEnd() bool {
+	if !t.nearEnd() {
+		return false
+	}
+	const mostNotes = 30
+	records, err := splitSample(t.rest(), 0, t.sep, mostNotes+1)
+	blank := t.blanks > 0
+	for _, r := range records {
+		blank = blank || r.afterBlank
+		j := slices.IndexFunc(r.cells, func(c Cell) bool { return len(c.Text) > 0 })
+		if j >= 0 && !t.isSummary(r.cells, j) && !t.isNote(r.cells, blank) {
+			return false
+		}
+	}
+	return err == nil && len(records) <= mostNotes
+}
+
+// areTotals reports whether the last row holds, without a label, the sums of
+// the rows above it.
+func (t *textRows) areTotals(cells []Cell) bool {
+	const fewestRows = 5
+	if t.rows < fewestRows {
+		return false
+	}
+	sums, empty := 0, 0
+	for j, c := range cells {
+		switch {
+		case len(c.Text) == 0:
+			empty++
+		case c.Kind != Number && c.Kind != Quantity || math.Abs(c.Value-t.sums[j]) > 1e-4*math.Abs(c.Value)+1e-9:
+			return false
+		case math.Abs(c.Value) > 1: // rare flags add up to 0 or 1 by chance
+			sums++
+		}
+	}
+	return (sums >= 2 || sums == 1 && empty > 0 && empty == len(cells)-1) && t.atEnd()
+}
+
+func (t *textRows) skip(what string) {
+	i := slices.IndexFunc(t.skipped, func(s skipped) bool { return s.what == what })
+	if i < 0 {
+		i = len(t.skipped)
+		t.skipped = append(t.skipped, skipped{what: what, firstLine: t.line - t.blanks*count(what == "empty row")})
+	}
+	t.skipped[i].n++
+}
+
+func (t *textRows) report() {
+	for _, s := range t.skipped {
+		more := ""
+		if s.n > 1 {
+			more = fmt.Sprintf(", and %d more", s.n-1)
+		}
+		t.reader.notice("skipped the %s on line %d%s", s.what, s.firstLine, more)
+	}
+	if t.legacy > 0 {
+		t.reader.notice("line %d is not UTF-8, and was read as Windows-1252 (--encoding names another)", t.legacy)
+	}
+	t.skipped, t.legacy = nil, 0
+}
