@@ -1,0 +1,308 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/table"
+)
+
+// Purpose is what rows are encoded for.
+type Purpose int
+
+// The purposes. Only Predicting does without targets.
+const (
+	Training Purpose = iota
+	Scoring
+	Predicting
+)
+
+// Encoder turns rows into numbers, and keeps count of what it had to make up.
+type Encoder struct {
+	schema  *Schema
+	purpose Purpose
+	notice  func(string)
+
+	reader          *table.Reader
+	inputs, targets []int // columns of reader
+
+	rows, dropped, filledRows int
+	firstDropped              table.Position
+	oddities                  []oddity // for each input
+}
+
+// oddity is what an input held that the schema did not foresee.
+type oddity struct {
+	filled, unseen int
+	words          []string // the first few unseen
+	first          table.Position
+	barePercent    bool
+}
+
+// NewEncoder returns an encoder that tells notice, if not nil, what it did.
+func (s *Schema) NewEncoder(p Purpose, notice func(string)) *Encoder {
+	if notice == nil {
+		notice = func(string) {}
+	}
+	return &Encoder{schema: s, purpose: p, notice: notice, oddities: make([]oddity, len(s.Inputs))}
+}
+
+// Bind finds the schema's columns in r, whose rows Encode then reads.
+func (e *Encoder) Bind(r *table.Reader) error {
+	s := e.schema
+	at := table.Match(s.Names, r.Names[:len(r.Names)-r.Labels])
+	lacks := func(c Column) bool { return at[c.Index] < 0 }
+	if !r.Named || !s.Named && slices.ContainsFunc(s.Inputs, lacks) {
+		var err error
+		if at, err = e.byPosition(r); err != nil {
+			return err
+		}
+	}
+	e.placeLabels(r, at)
+
+	e.reader, e.inputs, e.targets = r, e.inputs[:0], e.targets[:0]
+	var absent []string
+	find := func(found []int, columns []Column) []int {
+		for _, c := range columns {
+			if found = append(found, at[c.Index]); lacks(c) {
+				absent = append(absent, s.Names[c.Index])
+			}
+		}
+		return found
+	}
+	if e.inputs = find(e.inputs, s.Inputs); e.purpose != Predicting {
+		e.targets = find(e.targets, s.Targets)
+	}
+	switch {
+	case len(absent) == 0:
+		return nil
+	case r.File == "":
+		return fmt.Errorf("no value is named %s%s", table.List(absent), table.Suggest(absent[0], unmatched(r.Names, at)))
+	case !r.Named:
+		return fmt.Errorf("%s has no column for the target %s (--labels names a file of them)", r.File, table.List(absent))
+	}
+	return fmt.Errorf("%s: no column is named %s among %s%s", r.File, table.List(absent), table.List(r.Names), table.Suggest(absent[0], unmatched(r.Names, at)))
+}
+
+// placeLabels completes at with the columns of a file of labels: by name, or
+// else as the targets.
+func (e *Encoder) placeLabels(r *table.Reader, at []int) {
+	if r.Labels == 0 {
+		return
+	}
+	s, own := e.schema, len(r.Names)-r.Labels
+	named := false
+	for j, i := range table.Match(s.Names, r.Names[own:]) {
+		if i >= 0 {
+			at[j], named = own+i, true
+		}
+	}
+	if !named && r.Labels == len(s.Targets) {
+		for i, c := range s.Targets {
+			at[c.Index] = own + i
+		}
+	}
+}
+
+// byPosition matches columns where names are lacking. The file may have all the
+// training data's columns or only those in use, with or without the targets.
+func (e *Encoder) byPosition(r *table.Reader) ([]int, error) {
+	s, width := e.schema, len(r.Names)-r.Labels
+	const unused, input, target = 1, 2, 4
+	uses := slices.Repeat([]int{unused}, len(s.Names))
+	for _, c := range s.Inputs {
+		uses[c.Index] = input
+	}
+	for _, c := range s.Targets {
+		uses[c.Index] = target
+	}
+	for _, present := range []int{unused | input | target, unused | input, input | target, input} {
+		at, n := make([]int, len(uses)), 0
+		for j, use := range uses {
+			if at[j] = -1; use&present != 0 {
+				at[j] = n
+				n++
+			}
+		}
+		if n != width || r.File == "" {
+			continue
+		}
+		if s.Named || r.Named {
+			e.notice(r.File + ": columns were matched by position, for want of names")
+		}
+		return at, nil
+	}
+	if r.File == "" {
+		return table.Match(s.Names, r.Names), nil
+	}
+	return nil, fmt.Errorf("%s has %s that cannot be matched by name, but the model was trained on %d, with %s",
+		r.File, table.Count(width, "column"), len(s.Names), table.Count(len(s.Inputs), "input"))
+}
+
+// Encode writes the reader's current row to x and y. It returns false for a row
+// that lacks a target.
+func (e *Encoder) Encode(x, y []float64) (bool, error) {
+	r, s := e.reader, e.schema
+	for i, j := range e.targets {
+		var ok bool
+		var err error
+		if y[i], ok, err = e.target(&s.Targets[i], j); err != nil {
+			return false, err
+		}
+		if !ok {
+			if e.dropped++; e.dropped == 1 {
+				e.firstDropped = r.Position()
+			}
+			return false, nil
+		}
+	}
+	whole := true
+	for i, j := range e.inputs {
+		c, cell := &s.Inputs[i], &r.Cells[j]
+		if c.plain && cell.Kind == table.Number {
+			x[0], x = cell.Value, x[1:]
+			continue
+		}
+		width := c.Width()
+		present, err := e.input(x[:width], i, j)
+		if err != nil {
+			return false, err
+		}
+		if x = x[width:]; !present {
+			e.oddities[i].filled++
+			whole = false
+		}
+	}
+	if e.rows++; !whole {
+		e.filledRows++
+	}
+	return true, nil
+}
+
+func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) {
+	r := e.reader
+	if c.Kind != Category {
+		return e.number(c, j)
+	}
+	kind := r.Cells[j].Kind
+	if kind == table.Missing {
+		return 0, false, nil
+	}
+	class := c.level(r.Label(j))
+	if class != noLevel || kind == table.Placeholder {
+		return float64(class), class != noLevel, nil
+	}
+	return 0, false, r.Errorf(j, "%s is none of the model's classes, which are %s", table.Quote(string(r.Label(j))), table.List(c.LevelNames()))
+}
+
+// input writes input i, which is in column j, to x.
+func (e *Encoder) input(x []float64, i, j int) (present bool, err error) {
+	r, c, odd := e.reader, &e.schema.Inputs[i], &e.oddities[i]
+	if c.Kind != Category {
+		if x[0], present, err = e.number(c, j); !present {
+			x[0] = c.Fill
+		}
+		if c.Flag {
+			if x[1] = 0; !present {
+				x[1] = 1
+			}
+		}
+		odd.barePercent = odd.barePercent || c.Unit == "%" && r.Cells[j].Kind == table.Number && x[0] != 0
+		return present, err
+	}
+
+	var word []byte
+	if present = r.Cells[j].Kind != table.Missing; present {
+		word = r.Label(j)
+	}
+	level := c.level(word)
+	if level == noLevel && present {
+		if odd.unseen++; odd.unseen == 1 {
+			odd.first = r.Position()
+		}
+		const mostWords = 8
+		if word = shorten(word); len(odd.words) < mostWords && !slices.Contains(odd.words, string(word)) {
+			odd.words = append(odd.words, string(word))
+		}
+	}
+	// With two levels, the one input is the second's.
+	skip := len(c.Levels) - len(x)
+	clear(x)
+	switch {
+	case level >= skip:
+		x[level-skip] = 1
+	case level == noLevel && !(present && c.Others):
+		for k := range x {
+			x[k] = c.Levels[skip+k].Share
+		}
+	}
+	return present || level != noLevel, nil
+}
+
+// number reads column j as the number, date or time that c needs.
+func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) {
+	r := e.reader
+	cell := &r.Cells[j]
+	switch {
+	case cell.Kind == table.Missing || cell.Kind == table.Placeholder:
+		return 0, false, nil
+	case c.Kind == Number && cell.Kind == table.Number,
+		c.Kind == Date && cell.Kind == table.Date,
+		c.Kind == Clock && cell.Kind == table.Clock:
+		return cell.Value, true, nil
+	case c.Kind == Date:
+		return 0, false, r.Explain(j, "a date", ", like the others of this column; write it as in 2024-01-31")
+	case c.Kind == Clock:
+		return 0, false, r.Explain(j, "a time", ", like the others of this column; write it as in 14:05:00")
+	case cell.Kind != table.Quantity:
+	case r.Unit(j) == c.Unit || c.Unit == "" && suits(r.Unit(j), e.schema.Name(c)):
+		return cell.Value, true, nil
+	case c.Unit != "":
+		return 0, false, r.Explain(j, "in "+table.Quote(c.Unit), ", the unit of this column")
+	default:
+		return 0, false, r.Explain(j, "a plain number", ", like the others of this column")
+	}
+	advice := " (if it means no value, name it with --missing)"
+	if e.purpose == Training && !slices.Contains(e.targets, j) {
+		advice = " (correct it, name it with --missing, or name the column with --categories or --ignore)"
+	}
+	return 0, false, r.Explain(j, "a number", advice)
+}
+
+// Rows returns the number of rows encoded.
+func (e *Encoder) Rows() int { return e.rows }
+
+// Report gives notice of the rows dropped and the values made up so far.
+func (e *Encoder) Report() {
+	s := e.schema
+	if e.dropped > 0 {
+		e.notice(fmt.Sprintf("dropped %s with a missing target (first at %s)", table.Count(e.dropped, "row"), e.firstDropped))
+	}
+	filled := 0
+	var names []string
+	for i, odd := range e.oddities {
+		c := &s.Inputs[i]
+		if filled += odd.filled; odd.filled > 0 {
+			names = append(names, s.Name(c))
+		}
+		if odd.barePercent {
+			e.notice(fmt.Sprintf("%s is in percent, and numbers without the sign were taken to be so too", table.Quote(s.Name(c))))
+		}
+		if odd.unseen == 0 || c.Others && e.purpose == Training {
+			continue
+		}
+		what, how := "unseen in training", "an average of the known ones"
+		if c.Others {
+			what, how = "rare or unseen in training", "one of the rare ones"
+		}
+		where := ""
+		if odd.first.File != "" {
+			where = fmt.Sprintf(" (first at %s)", odd.first)
+		}
+		e.notice(fmt.Sprintf("in %s, %s has a category %s, which counts as %s: %s%s",
+			table.Count(odd.unseen, "row"), table.Quote(s.Name(c)), what, how, table.List(odd.words), where))
+	}
+	if filled > 0 {
+		e.notice(fmt.Sprintf("imputed %s in %s, in %s", table.Count(filled, "missing value"), table.Count(e.filledRows, "row"), table.List(names)))
+	}
+}

@@ -1,0 +1,249 @@
+package schema
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/table"
+)
+
+// survey is what one pass learns about a table. Its size does not grow with
+// the number of rows.
+type survey struct {
+	request *Request
+	names   []string
+	named   bool
+	coded   bool // the labels came from an IDX file
+	targets []int
+	columns []profile
+
+	rows       int // with every target
+	sampleSize int
+	random     *rand.Rand
+}
+
+// role is what the user has said a column is.
+type role uint8
+
+const (
+	guessed role = iota
+	ignored
+	forcedCategory
+	forcedNumber
+)
+
+// profile is what a pass learns about one column.
+type profile struct {
+	role       role
+	target     bool
+	countAll   bool // numbers are counted as words too
+	mixed      bool // it was found to be a category of numbers and words
+	fractional bool // some number is not whole
+
+	first, last float64 // numbers
+	counting    int     // how many numbers were one more than the one before
+	kinds       [table.Ambiguous + 1]int
+	sample      []float64 // of the rows, uniformly; NaN where there is no value
+	words       tally
+	units       tally
+	style       table.Style
+}
+
+// takeSurvey passes over the table. The numbers in the columns asWords are
+// counted as a category's would be.
+func takeSurvey(ctx context.Context, src *table.Source, o table.Options, req *Request, asWords []int) (*survey, error) {
+	s := &survey{request: req, random: rand.New(rand.NewPCG(1, 2))}
+	keepStyles := func() {}
+	err := src.Scan(ctx, o, func(r *table.Reader) (func() error, error) {
+		keepStyles()
+		if s.names == nil {
+			if err := s.assignRoles(r, asWords); err != nil {
+				return nil, fmt.Errorf("%s: %w", r.File, err)
+			}
+		}
+		at, err := s.locate(r)
+		keepStyles = func() { s.keepStyles(r, at) }
+		return func() error { s.add(r, at); return nil }, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	keepStyles()
+	return s, nil
+}
+
+// assignRoles applies the request to the columns of the first file.
+func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
+	n := len(r.Names)
+	s.names, s.named, s.coded, s.columns = r.Names, r.Named, r.Coded, make([]profile, n)
+	// A wide table gets less room for each column.
+	s.sampleSize = min(max(1<<21/n, 32), 4096)
+	for j := range s.columns {
+		s.columns[j].words.limit = min(max(1<<18/n, 4*MaxLevels), 4*MaxClasses)
+		s.columns[j].units.limit = 16
+	}
+	for _, given := range []struct {
+		flag  string
+		specs []string
+		role  role
+	}{{"--ignore", s.request.Ignore, ignored}, {"--categories", s.request.Categories, forcedCategory}, {"--numbers", s.request.Numbers, forcedNumber}} {
+		found, err := table.Find(given.specs, s.names)
+		if err != nil {
+			return fmt.Errorf("%s: %w", given.flag, err)
+		}
+		for _, j := range found {
+			if old := s.columns[j].role; old != guessed && old != given.role {
+				return fmt.Errorf("%s is named by more than one of --ignore, --categories and --numbers", table.Quote(s.names[j]))
+			}
+			s.columns[j].role, s.columns[j].countAll = given.role, given.role == forcedCategory
+		}
+	}
+	for _, j := range asWords {
+		s.columns[j].countAll = true
+	}
+
+	if s.targets, err = table.Find(s.request.Targets, s.names); err != nil {
+		return fmt.Errorf("--target: %w", err)
+	}
+	if len(s.targets) == 0 {
+		if r.Coded && r.Labels == 0 {
+			return errNoLabels
+		}
+		for j := n - 1; j >= 0 && (len(s.targets) == 0 || j >= n-r.Labels); j-- {
+			if s.columns[j].role != ignored {
+				s.targets = slices.Insert(s.targets, 0, j)
+			}
+		}
+	}
+	for _, j := range s.targets {
+		p := &s.columns[j]
+		if p.target || p.role == ignored {
+			return fmt.Errorf("the target %s is named twice, or also by --ignore", table.Quote(s.names[j]))
+		}
+		p.target, p.countAll = true, s.request.Task != Regression
+		p.words.limit = 4 * MaxClasses
+	}
+	return nil
+}
+
+// locate returns where each column of the first file is in r.
+func (s *survey) locate(r *table.Reader) ([]int, error) {
+	if !s.named || !r.Named {
+		if len(r.Names) != len(s.names) {
+			return nil, fmt.Errorf("%s has %s, but the first file has %d", r.File, table.Count(len(r.Names), "column"), len(s.names))
+		}
+		return table.Match(s.names, s.names), nil
+	}
+	at := table.Match(s.names, r.Names)
+	for j, i := range at {
+		if i < 0 && s.columns[j].role != ignored {
+			return nil, fmt.Errorf("%s lacks the column %s of the first file%s", r.File, table.Quote(s.names[j]), table.Suggest(s.names[j], unmatched(r.Names, at)))
+		}
+	}
+	if extra := unmatched(r.Names, at); len(extra) > 0 {
+		s.request.notice("%s: left out %s, which the first file lacks", r.File, table.List(extra))
+	}
+	return at, nil
+}
+
+// unmatched returns the names whose positions are not in at.
+func unmatched(names []string, at []int) (rest []string) {
+	taken := make([]bool, len(names))
+	for _, i := range at {
+		if i >= 0 {
+			taken[i] = true
+		}
+	}
+	for i, name := range names {
+		if !taken[i] {
+			rest = append(rest, name)
+		}
+	}
+	return rest
+}
+
+func (s *survey) keepStyles(r *table.Reader, at []int) {
+	for j, i := range at {
+		if p := &s.columns[j]; i >= 0 {
+			p.style.Decimal = cmp.Or(p.style.Decimal, r.Style(i).Decimal)
+			p.style.Order = cmp.Or(p.style.Order, r.Style(i).Order)
+		}
+	}
+}
+
+// add takes in the current row, unless it lacks a target.
+func (s *survey) add(r *table.Reader, at []int) {
+	for _, j := range s.targets {
+		if r.Cells[at[j]].Kind == table.Missing {
+			return
+		}
+	}
+	// Reservoir sampling, with one draw for the whole row.
+	slot := s.rows
+	if s.rows++; slot >= s.sampleSize {
+		slot = s.random.IntN(s.rows)
+	}
+	for j, i := range at {
+		p := &s.columns[j]
+		if p.role == ignored {
+			continue
+		}
+		cell := &r.Cells[i]
+		v := cell.Value
+		p.kinds[cell.Kind]++
+		if cell.Kind != table.Number || p.countAll {
+			v = p.addOther(r, i, s.request.Task)
+		}
+		if !p.fractional && !math.IsNaN(v) {
+			p.addWhole(v, s.rows == 1)
+		}
+		if slot == len(p.sample) && slot < s.sampleSize {
+			p.sample = append(p.sample, v)
+		} else if slot < s.sampleSize {
+			p.sample[slot] = v
+		}
+	}
+}
+
+func (p *profile) addWhole(v float64, first bool) {
+	p.fractional = v != math.Trunc(v)
+	if first {
+		p.first = v
+	} else if v == p.last+1 {
+		p.counting++
+	}
+	p.last = v
+}
+
+// addOther takes in a cell that is more than a number. It returns its value or NaN.
+func (p *profile) addOther(r *table.Reader, i int, task Task) float64 {
+	cell := &r.Cells[i]
+	if cell.Kind == table.Text || cell.Kind == table.Placeholder || p.countAll && cell.Kind != table.Missing {
+		p.words.add(r.Label(i))
+	}
+	switch cell.Kind {
+	case table.Quantity:
+		p.units.add([]byte(r.Unit(i)))
+	case table.Number, table.Date, table.Clock:
+	default:
+		return math.NaN()
+	}
+	if p.target && p.words.lossy && task != Classification {
+		p.countAll = false // too many values for classes
+	}
+	return cell.Value
+}
+
+// values returns the sample's values, sorted.
+func (p *profile) values() []float64 {
+	values := slices.DeleteFunc(slices.Clone(p.sample), math.IsNaN)
+	slices.Sort(values)
+	return values
+}
+
+// distinct returns the number of different values in the sample.
+func (p *profile) distinct() int { return len(slices.Compact(p.values())) }
