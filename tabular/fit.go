@@ -1,0 +1,92 @@
+package tabular
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/arcgp/arcgp/dgp"
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/table"
+)
+
+// Config chooses the method that Fit uses, with its settings. At most one field
+// may be set.
+//
+// A zero Likelihood follows the target: Gaussian for numbers, and for classes
+// Softmax, or Probit if there are two and the method is not DGP.
+type Config struct {
+	_ [0]func()
+
+	DGPEP *dgp.EPConfig // a deep GP with inducing points
+	GP    *gp.Config    // a GP of one layer
+}
+
+// Fit trains a model on d. If ctx ends, it returns ctx's error together with
+// the model so far, which is nil if there is none yet.
+func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
+	switch {
+	case c.DGPEP != nil && c.GP != nil:
+		return nil, errors.New("the Config sets more than one method")
+	case c.DGPEP != nil:
+		settings := *c.DGPEP
+		if err := d.follow(&settings.Likelihood, gp.Probit()); err != nil {
+			return nil, err
+		}
+		m, err := dgp.FitEP(ctx, d.rows, settings)
+		return fitted(d, m, err)
+	}
+	var settings gp.Config
+	if c.GP != nil {
+		settings = *c.GP
+	}
+	if err := d.follow(&settings.Likelihood, gp.Probit()); err != nil {
+		return nil, err
+	}
+	m, err := gp.Fit(ctx, d.rows, settings)
+	return fitted(d, m, err)
+}
+
+// follow makes a zero likelihood suit the target, and checks that any other does.
+func (d *Data) follow(l *gp.Likelihood, forTwo gp.Likelihood) error {
+	classes, target := len(d.schema.Classes()), table.Quote(d.schema.Name(&d.schema.Targets[0]))
+	switch {
+	case l.Classifies() == (classes > 0):
+	case classes == 0:
+		return fmt.Errorf("the %s likelihood is for classes, but %s was read as numbers (--task classification overrides that)", l, target)
+	case *l != gp.Gaussian():
+		return fmt.Errorf("the %s likelihood is for numbers, but %s was read as classes (--task regression overrides that)", l, target)
+	case classes == 2:
+		*l = forTwo
+	default:
+		*l = gp.Softmax()
+	}
+	return nil
+}
+
+// fitted wraps what a method's Fit returned.
+func fitted[M interface {
+	comparable
+	method
+}](d *Data, m M, fitErr error) (*Model, error) {
+	var none M
+	if m == none {
+		return nil, fitErr
+	}
+	model, err := newModel(d.schema, m)
+	if err != nil {
+		return nil, err
+	}
+	return model, fitErr
+}
+
+func loadMethod(kind string, r io.Reader) (method, error) {
+	switch kind {
+	case "dgp-ep":
+		return dgp.LoadEP(r)
+	case "gp":
+		return gp.Load(r)
+	}
+	return nil, fmt.Errorf("the file holds a %s, which is not a model that this version knows", table.Quote(kind))
+}

@@ -1,0 +1,228 @@
+package tabular
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/schema"
+	"github.com/arcgp/arcgp/internal/table"
+)
+
+// PredictConfig holds the settings of Predict and Evaluate.
+type PredictConfig struct {
+	_ [0]func()
+
+	// Keep lists columns to copy to the output, as ReadConfig lists them.
+	Keep []string
+
+	// Each sees every block of rows in turn. Its error ends the call.
+	Each func(*Block) error
+
+	// Notice is told of values imputed, categories never seen and rows far
+	// outside the training range, in one line that is safe to print.
+	Notice func(string)
+}
+
+// A Block is a run of rows with their predictions. It is valid only during the
+// call that receives it.
+type Block struct {
+	_ [0]func()
+
+	*gp.Prediction
+
+	X    *mat.Dense // the encoded inputs, in which a number is itself
+	Y    *mat.Dense // the targets, with a class as its index; nil in Predict
+	Kept [][]string // for each row, the cells of PredictConfig.Keep
+}
+
+// Predict writes CSV to w, with a row for each row of src, in order. w may be
+// nil if c.Each takes the predictions.
+//
+// The columns are those of c.Keep, and then mean, sd, lower95, upper95 and
+// latent_sd, or label and p_<class> for each class. With several targets they
+// are <target>_mean and so on. Numbers lose no digits. Text that a spreadsheet
+// would run as a formula gets an apostrophe in front.
+func (m *Model) Predict(ctx context.Context, w io.Writer, src Source, c PredictConfig) error {
+	out := &csvWriter{w: w, schema: m.schema}
+	return m.run(ctx, src, schema.Predicting, &c, func(b *batch, block *Block) error {
+		if w == nil {
+			return nil
+		}
+		return out.write(b.keptNames, block)
+	})
+}
+
+// Evaluate scores the model on the rows of src that have targets. It returns a
+// score for each of Schema().Targets.
+func (m *Model) Evaluate(ctx context.Context, src Source, c PredictConfig) ([]gp.Score, error) {
+	scores := make([]gp.Score, len(m.schema.Targets))
+	err := m.run(ctx, src, schema.Scoring, &c, func(_ *batch, block *Block) error {
+		for i, s := range block.Score(block.Y) {
+			scores[i] = combine(scores[i], s)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return scores, nil
+}
+
+// combine returns the score of the rows of a and b together.
+func combine(a, b gp.Score) gp.Score {
+	rows := a.Rows + b.Rows
+	wa, wb := float64(a.Rows)/float64(rows), float64(b.Rows)/float64(rows)
+	share := func(p, q float64) float64 { // by way of the counts, which are exact
+		return (math.Round(p*float64(a.Rows)) + math.Round(q*float64(b.Rows))) / float64(rows)
+	}
+	return gp.Score{
+		Rows:       rows,
+		RMSE:       math.Hypot(math.Sqrt(wa)*a.RMSE, math.Sqrt(wb)*b.RMSE),
+		MNLL:       wa*a.MNLL + wb*b.MNLL,
+		ErrorRate:  share(a.ErrorRate, b.ErrorRate),
+		Coverage95: share(a.Coverage95, b.Coverage95),
+	}
+}
+
+// run passes the predictions for each batch of src to use, and then to c.Each.
+func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *PredictConfig, use func(*batch, *Block) error) error {
+	var rows, outside int
+	var first table.Position
+	err := stream(ctx, m.schema, src, purpose, c, func(b *batch) (err error) {
+		block := &Block{Kept: b.kept}
+		if block.X, block.Y = b.matrices(); block.Y == nil {
+			block.Prediction, err = m.model.Predict(ctx, block.X)
+		} else {
+			block.Prediction, err = m.model.Evaluate(ctx, block.X, block.Y)
+		}
+		if err != nil {
+			return err
+		}
+		if i := firstNotFinite(block.Prediction); i >= 0 {
+			return fmt.Errorf("%s: %w", b.places[i], errTooFar)
+		}
+		rows += len(b.places)
+		for i, far := range block.Outside {
+			if !far {
+				continue
+			}
+			if outside++; outside == 1 {
+				first = b.places[i]
+			}
+		}
+		if err := use(b, block); err != nil || c.Each == nil {
+			return err
+		}
+		return c.Each(block)
+	})
+	if err == nil && outside > 0 && c.Notice != nil {
+		c.Notice(fmt.Sprintf("%d of %s lie far outside the training range, where predictions deserve less trust (first at %s)",
+			outside, table.Count(rows, "row"), first))
+	}
+	return err
+}
+
+var errTooFar = errors.New("a value is so far from the training data that the result is not finite")
+
+// firstNotFinite returns a row of p that holds NaN or an infinity, or -1.
+func firstNotFinite(p *gp.Prediction) int {
+	for _, m := range []*mat.Dense{p.Mean, p.Variance, p.LatentVariance, p.Lower, p.Upper, p.Probabilities, p.LogDensity} {
+		if m == nil {
+			continue
+		}
+		for i := range m.RawMatrix().Rows {
+			for _, v := range m.RawRowView(i) {
+				if math.IsNaN(v - v) {
+					return i
+				}
+			}
+		}
+	}
+	return -1
+}
+
+// A Row is the prediction for one row of inputs.
+type Row struct {
+	_ [0]func()
+
+	// Estimates has an element for each target, and is nil for classes.
+	Estimates []Estimate
+
+	// Label is the likeliest class, and Probabilities is keyed by class.
+	Label         string
+	Probabilities map[string]float64
+
+	// Outside is set if an input lies far outside its training range.
+	Outside bool
+
+	// Notices tell of values imputed and of categories never seen.
+	Notices []string
+}
+
+// An Estimate describes the predictive distribution of one target, in its units.
+type Estimate struct {
+	_ [0]func()
+
+	Target       string
+	Mean, SD     float64 // of a new observation, noise included
+	Lower, Upper float64 // its 2.5% and 97.5% quantiles
+	LatentSD     float64 // of the function, without noise
+}
+
+// PredictRow predicts from values keyed by column name. Every input must have a
+// key, and other keys are ignored. A value is a number, a bool, a [time.Time],
+// a [time.Duration], a string as it would stand in a file, or a pointer to one
+// of those. nil and NaN are missing values.
+func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, error) {
+	row, s := &Row{}, m.schema
+	notice := func(text string) { row.Notices = append(row.Notices, text) }
+	r, err := table.FromValues(values, s.Options(table.Format{}, notice))
+	if err != nil {
+		return nil, err
+	}
+	e := s.NewEncoder(schema.Predicting, notice)
+	if err := e.Bind(r); err != nil {
+		return nil, err
+	}
+	x := make([]float64, s.Width())
+	if _, err := e.Encode(x, nil); err != nil {
+		return nil, err
+	}
+	e.Report()
+	p, err := m.model.Predict(ctx, mat.NewDense(1, len(x), x))
+	if err != nil {
+		return nil, err
+	}
+	if firstNotFinite(p) >= 0 {
+		return nil, errTooFar
+	}
+
+	row.Outside = len(p.Outside) > 0 && p.Outside[0]
+	classes := s.Classes()
+	if classes == nil {
+		for t := range s.Targets {
+			row.Estimates = append(row.Estimates, estimate(p, 0, t))
+			row.Estimates[t].Target = s.Name(&s.Targets[t])
+		}
+		return row, nil
+	}
+	row.Label, row.Probabilities = classes[floats.MaxIdx(p.Probabilities.RawRowView(0))], map[string]float64{}
+	for k, class := range classes {
+		row.Probabilities[class] = p.Probabilities.At(0, k)
+	}
+	return row, nil
+}
+
+func estimate(p *gp.Prediction, i, t int) Estimate {
+	return Estimate{
+		Mean: p.Mean.At(i, t), SD: math.Sqrt(p.Variance.At(i, t)), LatentSD: math.Sqrt(p.LatentVariance.At(i, t)),
+		Lower: p.Lower.At(i, t), Upper: p.Upper.At(i, t),
+	}
+}

@@ -1,0 +1,217 @@
+package tabular
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/internal/memlimit"
+	"github.com/arcgp/arcgp/internal/rowcache"
+	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/schema"
+	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/svi"
+)
+
+// Task says whether a target holds numbers or classes.
+type Task int
+
+// The tasks. The guess is Classification for words, and for 2 to 20 whole
+// numbers that repeat.
+const (
+	GuessTask      = Task(schema.Guess)
+	Regression     = Task(schema.Regression)
+	Classification = Task(schema.Classification)
+)
+
+// ReadConfig holds the settings of Read. A column is given by its name or its
+// position, counted from 1, and one string may list several with commas between.
+type ReadConfig struct {
+	_ [0]func()
+
+	Targets []string // by default the last column, or those of Source.Labels
+	Task    Task
+
+	Ignore     []string // columns to leave out
+	Categories []string // columns to take for categories, whatever they hold
+	Numbers    []string // columns to take for numbers, even if they look like IDs
+
+	// Like, instead of the fields above, gives the columns and encodings of a
+	// model that is to be trained further.
+	Like *Model
+
+	// Memory is a limit in bytes. A table that would take more than a quarter
+	// of it is kept in a temporary file. The default is half of what the
+	// machine or its control group allows.
+	Memory int64
+
+	// Cluster spreads the rows over several processes, which must all call
+	// Read on the same files. Each keeps every Ranks-th row.
+	Cluster svi.Cluster
+
+	// Notice is told of each guess made and each value imputed, in one line
+	// that is safe to print.
+	Notice func(string)
+}
+
+// Data is a table that is ready for Fit.
+type Data struct {
+	schema *schema.Schema
+	rows   *svi.Data
+	cache  io.Closer
+}
+
+// Read reads training data. It passes over the table twice, first to learn the
+// columns and then to encode them, and copies a stream to do so. The caller
+// must close the result.
+func Read(ctx context.Context, src Source, c ReadConfig) (*Data, error) {
+	files, err := src.open()
+	if err != nil {
+		return nil, err
+	}
+	defer files.Close()
+	files.Repeatable = true
+
+	s, options, rows, err := c.survey(ctx, files, src.Format.table())
+	if err != nil {
+		return nil, err
+	}
+	ranks := max(c.Cluster.Ranks, 1)
+	store, err := newStore((rows+ranks-1)/ranks, s.Width(), len(s.Targets), cmp.Or(c.Memory, memlimit.Default()))
+	if err != nil {
+		return nil, err
+	}
+	d := &Data{schema: s}
+	if store.cache != nil {
+		d.cache = store.cache
+	}
+
+	// Every rank encodes every row, so that all meet the same errors.
+	e := s.NewEncoder(schema.Training, c.Notice)
+	x, y := make([]float64, s.Width()), make([]float64, len(s.Targets))
+	err = files.Scan(ctx, options, func(r *table.Reader) (func() error, error) {
+		return func() error {
+			ok, err := e.Encode(x, y)
+			switch {
+			case e.Rows() > rows:
+				return fmt.Errorf("%s changed while it was being read", r.File)
+			case !ok || (e.Rows()-1)%ranks != c.Cluster.Rank:
+				return err
+			}
+			return store.add(x, y)
+		}, e.Bind(r)
+	})
+	if err == nil {
+		e.Report()
+		if e.Rows() < ranks {
+			err = fmt.Errorf("%s has %s with a target, which is too few", files.Name(), table.Count(e.Rows(), "row"))
+		}
+	}
+	if err == nil {
+		d.rows, err = store.finish(c.Cluster)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// survey makes the first pass. It returns the settings for the second, and at
+// least the number of rows that it will yield.
+func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Format) (s *schema.Schema, o table.Options, rows int, err error) {
+	switch {
+	case c.Task < GuessTask || c.Task > Classification:
+		return nil, o, 0, fmt.Errorf("there is no task %d", c.Task)
+	case c.Memory < 0:
+		return nil, o, 0, errors.New("the memory limit is negative")
+	case c.Like == nil:
+		req := schema.Request{
+			Targets: c.Targets, Task: schema.Task(c.Task), Notice: c.Notice,
+			Ignore: c.Ignore, Categories: c.Categories, Numbers: c.Numbers,
+		}
+		if s, rows, err = schema.Infer(ctx, files, f, req); err == nil {
+			o = req.Options(f)
+			o.Styles = s.Styles()
+		}
+		return s, o, rows, err
+	case len(c.Targets)+len(c.Ignore)+len(c.Categories)+len(c.Numbers) > 0:
+		return nil, o, 0, errors.New("a model that is trained further keeps its columns, so --target, --ignore, --categories and --numbers do not apply")
+	}
+	s = c.Like.schema
+	err = files.Scan(ctx, s.Options(f, c.Notice), func(*table.Reader) (func() error, error) {
+		return func() error { rows++; return nil }, nil
+	})
+	return s, s.Options(f, nil), rows, err
+}
+
+// store gathers encoded rows, in memory or on disk.
+type store struct {
+	inputs, targets int
+	memory          int64
+	x, y            []float64
+	cache           *rowcache.Writer
+}
+
+func newStore(rows, inputs, targets int, memory int64) (s *store, err error) {
+	s = &store{inputs: inputs, targets: targets, memory: memory}
+	if rowcache.Fits(rows, inputs+targets, memory) {
+		s.x, s.y = make([]float64, 0, rows*inputs), make([]float64, 0, rows*targets)
+	} else {
+		s.cache, err = rowcache.Create("", inputs, targets)
+	}
+	return s, err
+}
+
+func (s *store) add(x, y []float64) error {
+	if s.cache != nil {
+		return s.cache.Append(x, y)
+	}
+	s.x, s.y = append(s.x, x...), append(s.y, y...)
+	return nil
+}
+
+// finish returns the rows, as this rank's share of the cluster's.
+func (s *store) finish(c svi.Cluster) (*svi.Data, error) {
+	if s.cache == nil {
+		rows := len(s.y) / s.targets
+		if rows == 0 {
+			return nil, fmt.Errorf("there is no rank %d among %d", c.Rank, c.Ranks)
+		}
+		return svi.InMemory(mat.NewDense(rows, s.inputs, s.x), mat.NewDense(rows, s.targets, s.y)).Share(c)
+	}
+	cache, err := s.cache.Finish()
+	if err != nil {
+		return nil, err
+	}
+	return svi.Stream(cache, cache.Rows(), s.inputs, s.targets, s.memory).Share(c)
+}
+
+// Rows returns the number of training rows, over all ranks.
+func (d *Data) Rows() int {
+	n, _, _ := d.rows.Dims()
+	return n
+}
+
+// RankRows returns the number of training rows that each rank holds.
+func (d *Data) RankRows() []int { return (*rows.Source)(d.rows).RankRows() }
+
+// Schema returns the columns that a model of d uses.
+func (d *Data) Schema() Schema { return describe(d.schema) }
+
+// Check reads src as Evaluate would for a model of d, and returns the first
+// error. It finds a fault in a test file before any time is spent on training.
+func (d *Data) Check(ctx context.Context, src Source) error {
+	return stream(ctx, d.schema, src, schema.Scoring, &PredictConfig{}, func(*batch) error { return nil })
+}
+
+// Close removes the temporary file, if there is one. Further calls do nothing.
+func (d *Data) Close() error {
+	if d.cache == nil {
+		return nil
+	}
+	return d.cache.Close()
+}

@@ -1,0 +1,124 @@
+package tabular
+
+import (
+	"context"
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/internal/schema"
+	"github.com/arcgp/arcgp/internal/table"
+)
+
+// batch is a run of encoded rows.
+type batch struct {
+	inputs, targets int
+	x, y            []float64
+	places          []table.Position
+	keptNames       []string
+	kept            [][]string
+	keptBytes       int
+}
+
+// A batch is as long as these allow: enough for the models to work in parallel,
+// and a few megabytes at most.
+const (
+	batchRows  = 4096
+	batchBytes = 4 << 20
+)
+
+func (b *batch) matrices() (x, y *mat.Dense) {
+	n := len(b.places)
+	if b.targets > 0 {
+		y = mat.NewDense(n, b.targets, b.y[:n*b.targets])
+	}
+	return mat.NewDense(n, b.inputs, b.x[:n*b.inputs]), y
+}
+
+// stream encodes the rows of src, and passes them to use a batch at a time.
+func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Purpose, c *PredictConfig, use func(*batch) error) error {
+	files, err := src.open()
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+
+	b := &batch{inputs: s.Width()}
+	if purpose != schema.Predicting {
+		b.targets = len(s.Targets)
+	}
+	size := min(batchRows, max(1, batchBytes/8/(b.inputs+b.targets)))
+	b.x, b.y = make([]float64, size*b.inputs), make([]float64, size*b.targets)
+	flush := func() error {
+		if len(b.places) == 0 {
+			return nil
+		}
+		err := use(b)
+		b.places, b.kept, b.keptBytes = b.places[:0], b.kept[:0], 0
+		return err
+	}
+
+	e := s.NewEncoder(purpose, c.Notice)
+	options := s.Options(src.Format.table(), c.Notice)
+	options.Mentioned = c.Keep
+	err = files.Scan(ctx, options, func(r *table.Reader) (func() error, error) {
+		if err := e.Bind(r); err != nil {
+			return nil, err
+		}
+		keep, err := b.findKept(r, c.Keep)
+		return func() error {
+			i := len(b.places)
+			if ok, err := e.Encode(b.x[i*b.inputs:], b.y[i*b.targets:]); !ok {
+				return err
+			}
+			b.add(r, keep)
+			if i+1 < size && b.keptBytes < batchBytes {
+				return nil
+			}
+			return flush()
+		}, err
+	})
+	if err != nil {
+		return err
+	}
+	if e.Rows() == 0 {
+		return fmt.Errorf("%s has no row with a value for the target", files.Name())
+	}
+	e.Report()
+	return flush()
+}
+
+// findKept returns the columns of r that are to be carried through.
+func (b *batch) findKept(r *table.Reader, specs []string) ([]int, error) {
+	keep, err := table.Find(specs, r.Names)
+	if err != nil {
+		return nil, fmt.Errorf("%s: --keep: %w", r.File, err)
+	}
+	if b.keptNames == nil {
+		for _, j := range keep {
+			b.keptNames = append(b.keptNames, r.Names[j])
+		}
+	}
+	if len(keep) != len(b.keptNames) {
+		return nil, fmt.Errorf("%s: --keep names other columns than in the first file", r.File)
+	}
+	return keep, nil
+}
+
+// add notes where the row just encoded came from, and copies its kept cells.
+func (b *batch) add(r *table.Reader, keep []int) {
+	b.places = append(b.places, r.Position())
+	if len(keep) == 0 {
+		return
+	}
+	cells := make([]string, len(keep))
+	for k, j := range keep {
+		text := r.Cells[j].Text
+		if text == nil {
+			text = r.Label(j)
+		}
+		cells[k] = string(text)
+		b.keptBytes += len(text) + 16
+	}
+	b.kept = append(b.kept, cells)
+}
