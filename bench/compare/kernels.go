@@ -91,10 +91,11 @@ func lapackRows() (rows []row) {
 func elementRows() (rows []row) {
 	const n = 1024
 	for _, f := range []string{"sincos", "exp"} {
+		math := goWorker("", 1, "math-"+f, "float64", n).named("math") // converting from float32 would slow it
 		for _, t := range floatTypes {
 			ours := goWorker("", 1, f, t, n)
 			rows = append(rows,
-				row{name: f + "/" + t + "/math", target: 10, ours: ours, peers: []contender{goWorker("", 1, "math-"+f, t, n).named("math")}},
+				row{name: f + "/" + t + "/math", target: 10, ours: ours, peers: []contender{math}},
 				row{name: f + "/" + t + "/sleef", ours: ours, peers: []contender{vectorPeer("SLEEF", f, t, n)}},
 			)
 		}

@@ -7,10 +7,21 @@ const (
 	dotsDepth = 2048 // their length; with dotsRows it bounds the call
 )
 
-// narrow reports whether C has too few columns to fill the lanes of a vector,
-// while A's rows are long enough to be worth running along instead.
+// narrow reports whether C has so few columns, and A such long rows, that dot
+// products beat tiles with idle lanes. It ignores M, so that a row of C has the
+// same bits whatever rows come with it.
+//
+// The costs are twentieths of a cycle for one row, fitted to both routes on Zen 3
+// at M = 200, N ≤ 12 and K from 16 to 500. A dot product ends with a sum across
+// lanes, and a tile one vector wide waits for its multiply-adds.
 func (p *Product[T]) narrow(k *microkernel.Set[T]) bool {
-	return p.A.ColStride == 1 && p.N < k.Lanes && p.K >= 2*k.Lanes+4*p.N
+	if p.A.ColStride != 1 || p.N >= 3*k.Lanes {
+		return false
+	}
+	depth := min(p.K, dotsDepth)
+	dots := p.N * (130 + 12*depth/k.Lanes)
+	tiles := depth * max(14, 11*microkernel.CeilDiv(p.N, k.Lanes))
+	return dots < tiles
 }
 
 // byDots computes part of C as dot products of A's rows with B's columns.

@@ -36,8 +36,9 @@ type Product[T microkernel.Float] struct {
 }
 
 // minShare is the least work, in multiply-adds, that pays for another goroutine.
-// BenchmarkGemm in package blas breaks even near 100³ on two threads.
-const minShare = 1 << 20
+// With a helper that is awake, two threads break even at 48³ and gain 1.4× at
+// 100³; the margin is for waking one that has parked.
+const minShare = 1 << 19
 
 // Run computes p with the routines k on up to threads goroutines.
 func Run[T microkernel.Float](k *microkernel.Set[T], p *Product[T], threads int) {

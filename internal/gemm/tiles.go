@@ -4,7 +4,8 @@ import "github.com/arcgp/arcgp/internal/microkernel"
 
 // The cache blocks. A strip of MR rows of A stays in L1 while it meets a block
 // of B, which stays in L2. That is Goto's scheme mirrored for row-major
-// storage, and it spares packing A unless A is transposed.
+// storage, and it spares packing A unless A is transposed. Blocks of 2048 bytes
+// by 128 or 512 columns, and of 1536 by 192, came within noise of these on Zen 3.
 const (
 	blockKBytes = 1024 // of one row of A
 	blockN      = 256  // with blockKBytes, half of a 512 KiB L2
@@ -12,10 +13,14 @@ const (
 	rowUnit     = 12   // a multiple of every MR and of RowGroup
 )
 
-// Packing B does not pay if it is in L1 anyway, or is read by few strips of A.
+// Copying an operand does not pay if its block spans little memory, or if few
+// strips of A read it. On Zen 3, leaving B in place gains 10% at 64³ and 15% at
+// 24×200×200, and loses 20% at 784×500×1000. It loses as much at 500×50×1000,
+// whose vectors straddle cache lines, hence the two limits.
 const (
-	unpackedBytes = 24 << 10
-	unpackedRows  = 12
+	unpackedBytes        = 48 << 10
+	unpackedAlignedBytes = 192 << 10 // for rows a whole number of vectors apart
+	unpackedRows         = 24
 )
 
 // scratch is one goroutine's room for copies of the operands.
@@ -34,7 +39,11 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 	size := microkernel.Size[T]()
 	kc := microkernel.Even(p.K, blockKBytes/size, 1)
 	nc := microkernel.Even(cols, blockN, k.NR)
-	packB := p.B.ColStride != 1 || rows > unpackedRows && kc*p.B.RowStride > unpackedBytes/size
+	limit := unpackedBytes
+	if p.B.RowStride%k.Lanes == 0 {
+		limit = unpackedAlignedBytes
+	}
+	packB := p.B.ColStride != 1 || rows > unpackedRows && kc*p.B.RowStride > limit/size
 	packA := p.A.ColStride != 1 && cols > 2*k.NR && kc*p.A.ColStride > unpackedBytes/size
 	var s *scratch[T]
 	if packA || packB {
@@ -50,7 +59,7 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 			b, ldb, psb := p.B.from(l, j), p.B.RowStride, k.NR
 			if packB {
 				b, ldb, psb = room(&s.b, depth*microkernel.RoundUp(n, k.NR)), k.NR, depth*k.NR
-				pack(k, b, p.B, l, j, depth, n)
+				Pack(k, b, p.B, l, j, depth, n)
 			}
 			for i := row; i < row+rows; {
 				m := row + rows - i
@@ -71,8 +80,8 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 	}
 }
 
-// pack copies the depth×n block of b at (l, j) into strips of NR columns.
-func pack[T microkernel.Float](k *microkernel.Set[T], dst []T, b Operand[T], l, j, depth, n int) {
+// Pack copies the depth×n block of b at (l, j) into strips of NR columns.
+func Pack[T microkernel.Float](k *microkernel.Set[T], dst []T, b Operand[T], l, j, depth, n int) {
 	if b.ColStride == 1 {
 		k.Pack(depth, n, b.from(l, j), b.RowStride, dst)
 		return

@@ -83,16 +83,12 @@ func (p *halfProduct[T]) diagonal(block int) {
 	defer s.release()
 	k, sums := asm.Kernels[T](), Triangle[T]{Matrix: scratchBlock(s.first, n, n), Upper: c.Upper}
 	down, across := strides(p.tA, p.a)
+	b := gemm.Operand[T]{Data: p.b.Data}
+	b.RowStride, b.ColStride = strides(p.tB, p.b)
 	step := microkernel.Even(p.k, len(s.second)/microkernel.RoundUp(n, k.NR), 1)
 	for l, beta := 0, T(0); l < p.k; l, beta = l+step, 1 {
 		depth := min(step, p.k-l)
-		if b := opView(p.tB, p.b, l, first, depth, n); p.tB == blas.NoTrans {
-			k.Pack(depth, n, b.Data, b.Stride, s.second)
-		} else {
-			for j := 0; j < n; j += k.NR {
-				gemm.Transpose(k, min(k.NR, n-j), depth, b.Data[j*b.Stride:], b.Stride, s.second[j*depth:], k.NR)
-			}
-		}
+		gemm.Pack(k, s.second, b, l, first, depth, n)
 		for i := 0; i < n; i += k.MR {
 			m := min(k.MR, n-i)
 			lo, hi := 0, min(n, microkernel.RoundUp(i+m, k.Lanes))
@@ -110,15 +106,5 @@ func (p *halfProduct[T]) diagonal(block int) {
 			scale(row, p.beta)
 			k.Axpy(row, sums.row(i), 1)
 		}
-	}
-}
-
-// Gemv sets y to alpha·op(a)·x + beta·y.
-// If alpha is 0, a and x are not read; if beta is 0, y is not.
-func Gemv[T blas.Float](tA blas.Transpose, alpha T, a blas.Matrix[T], x []T, beta T, y []T, o *blas.Options) {
-	if tA == blas.NoTrans {
-		blas.Gemm(blas.NoTrans, blas.NoTrans, alpha, a, Column(x), beta, Column(y), o)
-	} else {
-		blas.Gemm(blas.NoTrans, blas.NoTrans, alpha, shaped(x, 1, len(x)), a, beta, shaped(y, 1, len(y)), o)
 	}
 }

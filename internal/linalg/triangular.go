@@ -119,9 +119,12 @@ func (p triangular[T]) couple(first, second blas.Matrix[T], o *blas.Options) {
 	if p.solve {
 		sign, from, to = -1, first, second
 	}
-	if p.side == Left {
+	switch {
+	case p.side == Left && p.b.Stride == 1:
+		Gemv(p.trans, sign, corner, from.Data, 1, to.Data, o)
+	case p.side == Left:
 		blas.Gemm(p.trans, blas.NoTrans, sign, corner, from, 1, to, o)
-	} else {
+	default:
 		blas.Gemm(blas.NoTrans, p.trans, sign, from, corner, 1, to, o)
 	}
 }

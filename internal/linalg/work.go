@@ -14,16 +14,15 @@ const blockOrder = 128
 // costs more than it saves.
 const minParallel = 1 << 19
 
-// threads returns how many threads o allows for so many multiply-adds, in the
-// terms of pool.For.
+// threads returns how many threads to use for so many multiply-adds.
 func threads(o *blas.Options, work float64) int {
 	switch {
 	case work < minParallel:
 		return 1
 	case o == nil:
-		return 0
+		return pool.Workers(0)
 	}
-	return o.Threads
+	return pool.Workers(o.Threads)
 }
 
 // half returns where to split n > 32 rows: near the middle, at a multiple of
