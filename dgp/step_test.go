@@ -1,0 +1,101 @@
+package dgp
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/asm"
+	"github.com/arcgp/arcgp/internal/fmap"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/svi"
+)
+
+// waves returns normal inputs, and as the target a noisy sine of a random
+// direction, or the greatest of one such for each class.
+func waves(rows, inputs, classes int) (x, y *mat.Dense) {
+	x, y = mat.NewDense(rows, inputs, nil), mat.NewDense(rows, 1, nil)
+	directions, random := mat.NewDense(max(classes, 1), inputs, nil), rng.New(3)
+	rng.Normal(x.RawMatrix().Data, 1)
+	rng.Normal(directions.RawMatrix().Data, 2)
+	for i := range rows {
+		best := math.Inf(-1)
+		for c := range max(classes, 1) {
+			f := math.Sin(mat.Dot(x.RowView(i), directions.RowView(c))/math.Sqrt(float64(inputs))) + 0.1*random.NormFloat64()
+			if classes == 0 {
+				y.Set(i, 0, f)
+			} else if f > best {
+				best = f
+				y.Set(i, 0, float64(c))
+			}
+		}
+	}
+	return x, y
+}
+
+// BenchmarkStep times whole steps, with nothing frozen: the batch, the noise,
+// the gradient and Adam.
+func BenchmarkStep(b *testing.B) {
+	for _, c := range []struct {
+		name                                      string
+		inputs, features, batch, samples, classes int
+		hidden                                    []int
+		kind                                      fmap.Kind
+		full                                      bool // with the bias, and inputs fed forward
+	}{
+		{"paper-arccos", 9, 100, 200, 1, 0, []int{3}, fmap.ArcCosine1, false},
+		{"paper-rbf", 9, 100, 200, 1, 0, []int{3}, fmap.RBF, false},
+		{"paper-mc10", 9, 100, 200, 10, 0, []int{3}, fmap.ArcCosine1, false},
+		{"default", 9, 100, 200, 1, 0, []int{3}, fmap.ArcCosine1, true},
+		{"odd", 13, 77, 173, 1, 0, []int{5}, fmap.ArcCosine1, false},
+		{"deep", 14, 128, 200, 1, 2, []int{8, 8}, fmap.ArcCosine1, true},
+		{"medium", 57, 256, 500, 1, 2, []int{20}, fmap.ArcCosine1, false},
+		{"mnist", 784, 500, 1000, 1, 10, []int{50}, fmap.ArcCosine1, false},
+	} {
+		spec := rff.Spec{
+			Map: c.kind, Inputs: c.inputs, Targets: 1, Hidden: c.hidden, Features: c.features,
+			Bias: c.full, FeedForward: c.full, Whitened: c.full,
+		}
+		if c.classes > 0 {
+			spec.Likelihood, spec.Targets = lik.Softmax, c.classes
+		}
+		b.Run(c.name, func(b *testing.B) {
+			set, err := svi.Encode(b.Context(), svi.InMemory(waves(10_000, c.inputs, c.classes)), svi.Encoding[float32]{})
+			if err != nil {
+				b.Fatal(err)
+			}
+			for _, threads := range []int{1, 2} {
+				b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
+					benchmarkSteps(b, set, spec, rff.Options{Samples: c.samples, OmegaKL: 1, WKL: 1, Threads: threads}, c.batch)
+				})
+			}
+		})
+	}
+}
+
+// timed starts the benchmark's clock once the first step has set everything up.
+type timed struct {
+	svi.Objective[float32]
+	b *testing.B
+}
+
+func (t timed) Gradient(grad, params []float32, batch *svi.Batch[float32]) (float64, error) {
+	if batch.Step == 1 {
+		t.b.ResetTimer()
+	}
+	return t.Objective.Gradient(grad, params, batch)
+}
+
+func benchmarkSteps(b *testing.B, set *svi.Set[float32], spec rff.Spec, opts rff.Options, batch int) {
+	m := rff.NewModel[float32](spec, 1)
+	problem := svi.Problem[float32]{Objective: timed{rff.NewObjective(asm.Kernels[float32](), m, opts), b}, Params: m.Params}
+	b.ReportAllocs()
+	if _, err := svi.Train(b.Context(), set, problem, svi.Config{Steps: b.N + 1, Batch: batch, Threads: opts.Threads}); err != nil {
+		b.Fatal(err)
+	}
+	b.ReportMetric(2*spec.Work(opts.Samples)*float64(batch)*float64(b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
+}
