@@ -6,11 +6,11 @@
 // Packages mat and lapack then use them too. The choice is global, so it is
 // for a main package to make; arcgp itself neither makes it nor depends on it.
 //
-// GEMM, SYRK, TRSM, TRMM and GEMV run on arcgp's kernels, on up to GOMAXPROCS
-// goroutines and with the same bits for any number of them. The other routines
-// are gonum's, and so are the panics for bad arguments. As in the reference
-// BLAS, those five read no operand that alpha = 0 or beta = 0 multiplies, and a
-// negative increment walks a vector from its far end, in GER as well.
+// GEMM, SYRK, TRSM, TRMM, GEMV and TRSV run on arcgp's kernels, on up to
+// GOMAXPROCS goroutines and with the same bits for any number of them. As in
+// the reference BLAS, they read no operand that alpha = 0 or beta = 0 multiplies,
+// and a negative increment walks a vector from its far end, in GER as well. The
+// other routines are gonum's, and so are the panics for bad arguments.
 package gonumblas
 
 import (
@@ -87,6 +87,18 @@ func (i implementation) Sgemv(tA blas.Transpose, m, n int, alpha float32, a []fl
 func (i implementation) Dgemv(tA blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
 	if !gemv(tA, m, n, alpha, a, lda, x, incX, beta, y, incY) {
 		i.Implementation.Dgemv(tA, m, n, alpha, a, lda, x, incX, beta, y, incY)
+	}
+}
+
+func (i implementation) Strsv(ul blas.Uplo, tA blas.Transpose, d blas.Diag, n int, a []float32, lda int, x []float32, incX int) {
+	if !trsv(ul, tA, d, n, a, lda, x, incX) {
+		i.Implementation.Strsv(ul, tA, d, n, a, lda, x, incX)
+	}
+}
+
+func (i implementation) Dtrsv(ul blas.Uplo, tA blas.Transpose, d blas.Diag, n int, a []float64, lda int, x []float64, incX int) {
+	if !trsv(ul, tA, d, n, a, lda, x, incX) {
+		i.Implementation.Dtrsv(ul, tA, d, n, a, lda, x, incX)
 	}
 }
 

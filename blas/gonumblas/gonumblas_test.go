@@ -25,8 +25,8 @@ func TestGonumSuite(t *testing.T) {
 	testblas.DsyrkTest(t, impl)
 	testblas.DtrmmTest(t, impl)
 	testblas.DtrsmTest(t, impl)
-	testblas.DsymmTest(t, impl) // these stand for the routines that fall through
 	testblas.DtrsvTest(t, impl)
+	testblas.DsymmTest(t, impl) // these stand for the routines that fall through
 	testblas.DdotTest(t, impl)
 }
 
@@ -127,8 +127,9 @@ func everyVariant(m, n, k int) (calls []call) {
 		}
 		for _, ul := range []blas.Uplo{blas.Lower, blas.Upper} {
 			calls = append(calls, call{"syrk", []any{ul, tA, n, k, 0.5, a, ld, -2.0, c, ld}})
-			for _, s := range []blas.Side{blas.Left, blas.Right} {
-				for _, d := range []blas.Diag{blas.Unit, blas.NonUnit} {
+			for _, d := range []blas.Diag{blas.Unit, blas.NonUnit} {
+				calls = append(calls, call{"trsv", []any{ul, tA, d, n, dominant, ld, b, -2}})
+				for _, s := range []blas.Side{blas.Left, blas.Right} {
 					args := []any{s, ul, tA, d, m, n, 0.5, dominant, ld, b, ld}
 					calls = append(calls, call{"trsm", args}, call{"trmm", args})
 				}
@@ -138,7 +139,7 @@ func everyVariant(m, n, k int) (calls []call) {
 	return calls
 }
 
-// gonum is a fair oracle while alpha and beta are not 0 and increments are positive.
+// gonum is a fair oracle for these routines while alpha and beta are not 0.
 func TestSizesThatFillTiles(t *testing.T) {
 	shapes := [][3]int{{0, 3, 3}, {3, 0, 3}, {3, 3, 0}, {13, 19, 7}, {48, 64, 96}, {131, 150, 141}}
 	if testing.Short() {

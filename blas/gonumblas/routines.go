@@ -56,11 +56,20 @@ func gemv[T arc.Float](tA blas.Transpose, m, n int, alpha T, a []T, lda int, x [
 	}
 	result := gather(m, y, incY)
 	linalg.Gemv(tA != blas.NoTrans, alpha, ma, gather(n, x, incX), beta, result, nil)
-	if incY != 1 {
-		for i, v := range result {
-			y[index(i, m, incY)] = v
-		}
+	scatter(y, incY, result)
+	return true
+}
+
+// trsv matters because LAPACK's condition estimate would otherwise take a fifth
+// of mat.Cholesky's time.
+func trsv[T arc.Float](ul blas.Uplo, tA blas.Transpose, d blas.Diag, n int, a []T, lda int, x []T, incX int) bool {
+	ma, ok := triangle(ul, d, n, a, lda)
+	if !ok || !validTranspose(tA) || !holds(n, x, incX) {
+		return false
 	}
+	result := gather(n, x, incX)
+	linalg.Trsm(linalg.Left, tA != blas.NoTrans, 1, ma, linalg.Column(result), nil)
+	scatter(x, incX, result)
 	return true
 }
 
@@ -107,6 +116,15 @@ func gather[T arc.Float](n int, x []T, inc int) []T {
 		dense[i] = x[index(i, n, inc)]
 	}
 	return dense
+}
+
+// scatter puts back what gather took.
+func scatter[T arc.Float](x []T, inc int, dense []T) {
+	if inc != 1 {
+		for i, v := range dense {
+			x[index(i, len(dense), inc)] = v
+		}
+	}
 }
 
 // forwards returns the same vector with a positive increment, because gonum's

@@ -129,6 +129,9 @@ func testTriangular[T blas.Float](t *testing.T) {
 				name := fmt.Sprintf("n=%d m=%d right=%t trans=%t upper=%t unit=%t", n, m, side, trans, a.Upper, a.Unit)
 				b := transposed(side == Right, random[T](n, m))
 				original := Clone(b)
+				if m == 1 {
+					b = Clone(b) // a contiguous vector has routes of its own
+				}
 				left, right := transposed(trans, full), original
 				if side == Right {
 					left, right = right, left

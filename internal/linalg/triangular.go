@@ -157,6 +157,10 @@ func (p triangular[T]) runParallel(threads, strips int) {
 func (p triangular[T]) strip(i int) {
 	n, width := p.a.Rows, min(blockOrder, p.sides()-i*blockOrder)
 	b := opView(p.side == Right, p.b, 0, i*blockOrder, n, width)
+	if p.side == Left && b.Stride == 1 && p.solve {
+		p.substitute()
+		return
+	}
 	if p.side == Left && b.Stride <= 4*blockOrder {
 		p.b = b
 		p.sweep()
@@ -224,6 +228,32 @@ func (p triangular[T]) sweep() {
 		}
 		if !p.solve {
 			update(top, m, 0, n, 1, 1)
+		}
+	}
+}
+
+// substitute solves for one contiguous right-hand side, with a's rows across the lanes.
+func (p triangular[T]) substitute() {
+	k, n, x := asm.Kernels[T](), p.a.Rows, p.b.Data
+	forward := p.forward()
+	for step := range n {
+		i := step
+		if !forward {
+			i = n - 1 - step
+		}
+		lo, hi := 0, i
+		if p.a.Upper {
+			lo, hi = i+1, n
+		}
+		row := p.a.Data[i*p.a.Stride:]
+		if p.trans == blas.NoTrans {
+			x[i] -= k.Dot(row[lo:hi], x[lo:hi])
+		}
+		if !p.a.Unit {
+			x[i] /= row[i]
+		}
+		if p.trans == blas.Trans {
+			k.Axpy(x[lo:hi], row[lo:hi], -x[i])
 		}
 	}
 }
