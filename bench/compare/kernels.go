@@ -12,7 +12,7 @@ type product [3]int
 
 func kernelTables() []table {
 	return []table{
-		{title: "FMA peak of one core", rows: peakRows()},
+		{title: "FMA peak", rows: peakRows()},
 		{title: "GEMM, m×n×k", meanTarget: 1.15, rows: gemmRows("gemm", 0.92, []product{
 			{64, 64, 64}, {256, 256, 256}, {1024, 1024, 1024}, {1000, 500, 784}, {1000, 50, 500}, {200, 100, 8}, {200, 3, 100},
 		})},
@@ -25,12 +25,17 @@ func kernelTables() []table {
 	}
 }
 
+const peakFlops = 384_000_000
+
+func peak(floatType string) contender { return vectorPeer("FMA loop", "peak", floatType, peakFlops) }
+
 func peakRows() (rows []row) {
-	const flops = 384e6
 	for _, t := range floatTypes {
-		rows = append(rows, row{name: "peak/" + t, flops: flops, ours: vectorPeer("FMA loop", "peak", t, int(flops))})
+		rows = append(rows, row{name: "peak/" + t, flops: peakFlops, ours: peak(t)})
 	}
-	return rows
+	return append(rows, row{
+		name: "peak/two-cores", flops: peakFlops, ours: twice(peak("float32")), peers: []contender{peak("float32").named("one core")},
+	})
 }
 
 func (p product) row(group, floatType string, target float64, ours contender, peers ...contender) row {

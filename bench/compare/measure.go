@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -100,6 +102,43 @@ func (s *server) sample() (float64, error) {
 func (s *server) stop() {
 	_ = s.requests.Close()
 	_ = s.cmd.Wait() // a failure that matters has shown as a missing answer
+}
+
+// A pair is two timers that run at once.
+type pair [2]timer
+
+// twice runs two copies of c side by side, and halves the slower one's time.
+func twice(c contender) contender {
+	return contender{c.name, func(ctx context.Context, w *workspace) (timer, error) {
+		first, err := c.start(ctx, w)
+		if err != nil {
+			return nil, err
+		}
+		second, err := c.start(ctx, w)
+		if err != nil {
+			first.stop()
+			return nil, err
+		}
+		return pair{first, second}, nil
+	}}
+}
+
+func (p pair) sample() (float64, error) {
+	var (
+		seconds [2]float64
+		errs    [2]error
+		group   sync.WaitGroup
+	)
+	for i, t := range p {
+		group.Go(func() { seconds[i], errs[i] = t.sample() })
+	}
+	group.Wait()
+	return max(seconds[0], seconds[1]) / 2, errors.Join(errs[:]...)
+}
+
+func (p pair) stop() {
+	p[0].stop()
+	p[1].stop()
 }
 
 // A rerun is a Go benchmark that is started anew for each sample.
