@@ -37,6 +37,10 @@ func (CG) bytes(s shape) float64 { return 2 * denseBytes(s, 0) }
 const (
 	cgLearningRows = 5000
 	cgMatrixBytes  = 256 << 20 // the most for a stored K, and for the preconditioner
+
+	// The residual is the error of the mean at the training rows. This is the
+	// share of the noise's standard deviation that it may reach.
+	cgTolerance = 0.01
 )
 
 func (CG) fit(ctx context.Context, p *problem) (*part, error) {
@@ -69,15 +73,16 @@ func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
 	r := cg.New(h.fn, x, y, settings)
 	timed, cancel := p.within(ctx, 0.5)
 	defer cancel()
-	loss := h.loss(timed, func(ctx context.Context, grad, params []float64) (float64, error) {
+	estimate := func(ctx context.Context, grad, params []float64) (float64, error) {
 		value, err := r.Evidence(ctx, grad, params)
 		if err == nil && r.Last().Residual > settings.Tolerance {
 			p.notice("conjugate gradients did not converge for some of the hyperparameters tried")
 		}
 		return value, err
-	})
-	// The probes leave noise of about this size in the evidence.
-	noise := 1e-4 * float64(len(y))
+	}
+	loss := lbfgs.Reconcile(h.loss(timed, estimate, copies(x, y)))
+	// The probes blur the optimum by about this much evidence.
+	const noise = 0.1
 	err = p.search(ctx, loss, h.values, lbfgs.Settings{Lower: h.lo, Upper: h.hi, Steps: 60, Tolerance: noise, Deadline: p.deadline(0.5)}, len(y))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return ctx.Err() // only the budget may have run out
@@ -93,17 +98,14 @@ func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, err
 	}
 	solving, stop := context.WithCancel(ctx)
 	defer stop()
-	// The residual is the error of the mean at the training rows. This keeps it
-	// to 1% of the noise, or to a tenth of that of the targets.
-	noise := h.likelihood().NoiseVariance()
 	s := p.cgSettings(p.rows)
-	s.Probes, s.Tolerance = 0, min(0.01*math.Sqrt(noise), 1e-3)
+	s.Probes, s.Tolerance = 0, cgTolerance
 	var done float64
 	s.Progress = func(iteration int, residual float64) {
 		done = max(done, math.Log(residual)/math.Log(s.Tolerance))
 		p.progress(p.name+" solve", iteration, done, residual)
 		// Early iterates can be worse than no solution, so time alone is no reason to stop.
-		if passed(p.deadline(1)) && residual < math.Sqrt(noise) {
+		if passed(p.deadline(1)) && residual < 1 {
 			stop()
 		}
 	}
@@ -111,13 +113,13 @@ func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, err
 	if solution.Alpha == nil {
 		return nil, err
 	}
-	p.set("conjugate gradients", "%d iterations, relative residual %.1e, preconditioner of rank %d",
+	p.set("conjugate gradients", "%d iterations, residual %.2g noise sd, preconditioner of rank %d",
 		solution.Iterations, solution.Residual, len(solution.Pivots))
 	if !(solution.Residual <= 2*s.Tolerance) {
-		p.notice("conjugate gradients had not converged after %d iterations: the relative residual is %.1e, and the aim was %.1e",
+		p.notice("conjugate gradients had not converged after %d iterations: the residual is %.2g times the noise sd, and the aim was %g",
 			solution.Iterations, solution.Residual, s.Tolerance)
 	}
-	q := cg.NewPosterior(h.fn, h.theta(), noise, x, solution.Alpha, solution.Pivots)
+	q := cg.NewPosterior(h.fn, h.theta(), h.likelihood().NoiseVariance(), x, solution.Alpha, solution.Pivots)
 	return p.newPart(cgPosterior{q}, h.fn, h.theta(), h.likelihood()), ctx.Err()
 }
 

@@ -86,10 +86,11 @@ func (p *problem) learnSites(ctx context.Context, h *hyperparameters, solver sit
 	timed, cancel := p.within(ctx, 1)
 	defer cancel()
 	var best *outcome
-	loss, least := h.loss(ctx, e), math.Inf(1)
+	repeats := copies(x, y)
+	loss, least := h.loss(ctx, e, repeats), math.Inf(1)
 	err := p.minimize(ctx, func(grad, params []float64) (float64, error) {
 		value, err := loss(grad, params)
-		loss = h.loss(timed, e) // only the first evaluation must finish
+		loss = h.loss(timed, e, repeats) // only the first evaluation must finish
 		if err == nil && value < least && !math.IsNaN(floats.Sum(grad)) {
 			best, least = new(latest()), value
 		}

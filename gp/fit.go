@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/cov"
@@ -70,9 +72,12 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 		return nil, err
 	}
 	h.x = scale.New(summary.X.Mean, summary.X.SD, summary.X.Min, summary.X.Max)
+	y, err := targetScale(ctx, source, summary.Y, c)
+	if err != nil {
+		return nil, err
+	}
 	m := &Model{
-		header: h, threads: c.Training.Threads,
-		y: scale.New(summary.Y.Mean, summary.Y.SD, summary.Y.Min, summary.Y.Max),
+		header: h, y: y, threads: c.Training.Threads,
 		report: Report{
 			Method: method.String(), Kernel: h.kernel.String(), Likelihood: h.likelihood.String(),
 			Rows: n, Inputs: inputs, Targets: targets, Classes: h.classes, Settings: map[string]string{},
@@ -90,6 +95,28 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	}
 	m.report.Relevance = m.relevance()
 	return m, err
+}
+
+// targetScale returns the units of the targets. Under a Student-t likelihood
+// they come from quantiles, since gross outliers would set the moments.
+func targetScale(ctx context.Context, data *rows.Source, y rows.Columns, c Config) (*scale.Columns, error) {
+	centre, unit := slices.Clone(y.Mean), slices.Clone(y.SD)
+	if c.Likelihood == StudentT() {
+		_, sample, err := data.Sample(ctx, pilotRows, c.Training.Seed)
+		if err != nil {
+			return nil, err
+		}
+		for j := range centre {
+			column := mat.Col(nil, j, sample)
+			slices.Sort(column)
+			n := len(column)
+			// The middle two thirds of a normal distribution are about 2 sd wide.
+			if half := column[n-1-n/6]/2 - column[n/6]/2; half > 0 {
+				centre[j], unit[j] = column[n/2], half
+			}
+		}
+	}
+	return scale.New(centre, unit, y.Min, y.Max), nil
 }
 
 func (c Config) check(data *rows.Source) error {

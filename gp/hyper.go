@@ -11,6 +11,7 @@ import (
 	"github.com/arcgp/arcgp/internal/exact"
 	"github.com/arcgp/arcgp/internal/lbfgs"
 	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/linalg"
 )
 
 // An evidence returns a log marginal likelihood, or an approximation of it,
@@ -45,13 +46,20 @@ func (h *hyperparameters) floorNoise(variance float64) {
 // scaleSpread is the prior standard deviation of a kernel's log length scales
 // about their mean. With many inputs and few rows, the evidence alone overfits
 // by switching most inputs off.
-var scaleSpread = 1.0
+const scaleSpread = 1
 
 // loss returns the negative log posterior of the hyperparameters.
-func (h *hyperparameters) loss(ctx context.Context, e evidence) lbfgs.Objective {
+//
+// Each copy of a row multiplies the evidence by 1/(noise sd), so a few would
+// drive the noise to 0. That factor is taken out for the given number of them.
+func (h *hyperparameters) loss(ctx context.Context, e evidence, copies int) lbfgs.Objective {
 	return func(grad, params []float64) (float64, error) {
 		value, err := e(ctx, grad, params)
 		floats.Scale(-1, grad)
+		if noise := h.fn.NumParams(); noise < len(params) {
+			value += float64(copies) / 2 * params[noise]
+			grad[noise] -= float64(copies) / 2
+		}
 		dScales := h.fn.LengthScales(grad)
 		for i, scales := range h.fn.LengthScales(params) {
 			mean := floats.Sum(scales) / float64(len(scales))
@@ -63,6 +71,33 @@ func (h *hyperparameters) loss(ctx context.Context, e evidence) lbfgs.Objective 
 		}
 		return -value, err
 	}
+}
+
+// copies counts the rows that repeat an earlier one in inputs and target. It
+// returns 0 if most repeated inputs have different targets, for then they are
+// separate measurements, some of which happen to agree.
+func copies(x matrix, y []float64) int {
+	order := make([]int, len(y))
+	for i := range order {
+		order[i] = i
+	}
+	byInputs := func(i, j int) int { return slices.Compare(linalg.Row(x, i), linalg.Row(x, j)) }
+	slices.SortFunc(order, byInputs)
+	var repeated, copied int
+	for len(order) > 0 {
+		first, n, agree := order[0], 1, true
+		for ; n < len(order) && byInputs(first, order[n]) == 0; n++ {
+			agree = agree && y[order[n]] == y[first]
+		}
+		if repeated += n - 1; agree {
+			copied += n - 1
+		}
+		order = order[n:]
+	}
+	if 2*copied <= repeated {
+		return 0
+	}
+	return copied
 }
 
 // pilotRows is the size of the sample on which starting values are chosen.
@@ -79,6 +114,11 @@ func (p *problem) initial(ctx context.Context) (*hyperparameters, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.likelihood == lik.StudentT { // keep the outliers from steering a Gaussian fit
+		for i, v := range y {
+			y[i] = max(-1.5, min(v, 1.5))
+		}
+	}
 	fn := p.function()
 	pilot := newHyperparameters(fn, lik.Gaussian)
 	fn.GuessPeriods(pilot.values, x, y)
@@ -86,12 +126,15 @@ func (p *problem) initial(ctx context.Context) (*hyperparameters, error) {
 	p.scan(ctx, pilot, regression)
 	if p.rows >= 2*len(y) && p.likelihood == lik.Gaussian {
 		s := lbfgs.Settings{Lower: pilot.lo, Upper: pilot.hi, Steps: 50, Tolerance: 0.1, Deadline: p.deadline(0.25)}
-		if _, err := lbfgs.Minimize(ctx, pilot.loss(ctx, regression.Evidence), pilot.values, s); err != nil {
+		if _, err := lbfgs.Minimize(ctx, pilot.loss(ctx, regression.Evidence, copies(x, y)), pilot.values, s); err != nil {
 			return nil, err
 		}
 	}
 	h := newHyperparameters(fn, p.likelihood)
 	copy(h.values, pilot.values) // with the noise, if the likelihood has any
+	if p.likelihood == lik.StudentT { // the pilot's noise includes the outliers
+		h.values[fn.NumParams()] -= math.Log(10)
+	}
 	return h, ctx.Err()
 }
 

@@ -68,8 +68,6 @@ func (VI) fit(ctx context.Context, p *problem) (*part, error) {
 	return p.fitLatent(ctx, latent.VI)
 }
 
-var clip = true
-
 func (p *problem) fitLatent(ctx context.Context, m latent.Method) (*part, error) {
 	h, err := p.initial(ctx)
 	if err != nil {
@@ -78,7 +76,6 @@ func (p *problem) fitLatent(ctx context.Context, m latent.Method) (*part, error)
 	h.floorNoise(iterativeNoise)
 	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
 		in := latent.New(m, h.fn, p.likelihood, x, y, p.training.Threads)
-		in.ClipCurvature = clip
 		return in.Evidence, func() outcome { return outcome{sites: in.Sites(), converged: in.Converged()} }
 	})
 }

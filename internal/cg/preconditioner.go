@@ -14,14 +14,13 @@ import (
 // A preconditioner is P = Lᵀ·L + noise·I, where the rows of L are the first
 // steps of a Cholesky factorisation of K with pivoting.
 type preconditioner struct {
-	pivots  []int
 	l       cov.Matrix // rank×n
 	core    cov.Matrix // the Cholesky factor of L·Lᵀ + noise·I
 	noise   float64
 	options *blas.Options
 }
 
-// precondition builds P for the current parameters. Each pivot is the row that
+// precondition builds P for the current parameters. A new pivot is the row that
 // the earlier ones explain least. It stops short of the rank once what is left
 // of K is small beside the noise.
 func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) {
@@ -34,11 +33,18 @@ func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) 
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		pivot := floats.MaxIdx(left)
-		if left[pivot] <= negligible {
-			break
+		if k == len(r.pivots) {
+			if floats.Max(left) <= negligible {
+				break
+			}
+			r.pivots = append(r.pivots, floats.MaxIdx(left))
 		}
-		row, scale := linalg.Row(r.factor, k), 1/math.Sqrt(left[pivot])
+		pivot, row := r.pivots[k], linalg.Row(r.factor, k)
+		if left[pivot] <= negligible {
+			clear(row)
+			continue
+		}
+		scale := 1 / math.Sqrt(left[pivot])
 		r.kernelRow(row, pivot)
 		for j := range k {
 			earlier[j] = r.factor.Data[j*n+pivot]
@@ -48,9 +54,8 @@ func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) 
 			left[i] -= v * v
 		}
 		left[pivot] = 0
-		p.pivots = append(p.pivots, pivot)
 	}
-	rank := len(p.pivots)
+	rank := len(r.pivots)
 	p.l, p.core = linalg.View(r.factor, 0, 0, rank, n), linalg.New[float64](rank, rank)
 	linalg.Syrk(blas.NoTrans, 1, p.l, 0, linalg.Lower(p.core), r.options)
 	linalg.AddDiagonal(p.core, r.noise)

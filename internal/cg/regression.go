@@ -23,7 +23,7 @@ import (
 type Settings struct {
 	Rank       int     // of the preconditioner, at most
 	Probes     int     // for Evidence
-	Tolerance  float64 // on each residual, relative to its right-hand side
+	Tolerance  float64 // on the root mean square of each residual, in units of the noise
 	Iterations int     // at most
 	Store      bool    // keep K, instead of computing its tiles for every product
 	Seed       uint64
@@ -38,7 +38,7 @@ func Defaults(n int, memory int64) Settings {
 	return Settings{
 		// At this rank the preconditioner costs as much as a few products.
 		Rank:   min(rows, max(n/16, 100), 1000),
-		Probes: 15, Tolerance: 0.02, Iterations: 1000, Store: rows == n,
+		Probes: 15, Tolerance: 0.03, Iterations: 1000, Store: rows == n,
 	}
 }
 
@@ -54,6 +54,7 @@ type Regression struct {
 	signs  cov.Matrix // from which the probes are made; fixed, so that Evidence is a function
 	k      cov.Matrix // if stored
 	factor cov.Matrix // room for the preconditioner
+	pivots []int      // fixed as they are chosen, so that Evidence is continuous
 
 	theta []float64
 	noise float64
@@ -65,7 +66,7 @@ type Solution struct {
 	Alpha      []float64
 	Pivots     []int
 	Iterations int
-	Residual   float64 // relative
+	Residual   float64 // in the units of Settings.Tolerance
 }
 
 // New returns the regression of y on x with covariance fn.
@@ -128,11 +129,13 @@ func (r *Regression) Evidence(ctx context.Context, grad, params []float64) (floa
 	p.colour(linalg.View(b, 1, 0, probes, n), r.signs)
 	s := newBlock(r.multiply, p.solve, b)
 	whitened := linalg.Clone(s.z)
-	if err := s.run(ctx, r.settings); err != nil {
+	// Since A exceeds P, rᵀ·P⁻¹·r bounds the error of a row's quadratic form.
+	residual := func() float64 { return math.Sqrt(floats.Max(s.rz) / float64(n)) }
+	if err := s.run(ctx, r.settings, residual); err != nil {
 		return 0, err
 	}
 	alpha := linalg.Row(s.x, 0)
-	r.last = Solution{alpha, p.pivots, s.iterations, s.residual()}
+	r.last = Solution{alpha, r.pivots, s.iterations, residual()}
 
 	logDet := p.logDet()
 	for i := 1; i <= probes; i++ {
@@ -160,10 +163,11 @@ func (r *Regression) Solve(ctx context.Context, params []float64) (Solution, err
 		return Solution{}, err
 	}
 	s := newBlock(r.multiply, p.solve, row(r.y))
-	if err = s.run(ctx, r.settings); err == nil {
+	residual := func() float64 { return math.Sqrt(dotRows(s.r, s.r, 0) / (r.noise * float64(len(r.y)))) }
+	if err = s.run(ctx, r.settings, residual); err == nil {
 		// The recurrence for the residual drifts, so the verdict needs a new one.
 		r.multiply(s.ap, s.x)
 		floats.SubTo(s.r.Data, r.y, s.ap.Data)
 	}
-	return Solution{s.x.Data, p.pivots, s.iterations, s.residual()}, err
+	return Solution{s.x.Data, r.pivots, s.iterations, residual()}, err
 }

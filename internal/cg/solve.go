@@ -19,7 +19,6 @@ type block struct {
 
 	x, r, z, p, ap cov.Matrix
 	rz, start      []float64 // rᵀ·P⁻¹·r now and at first, by row
-	norm           []float64 // |b|, by row
 	lanczos        []lanczos
 	iterations     int
 }
@@ -29,12 +28,12 @@ func newBlock(multiply, precondition operator, b cov.Matrix) *block {
 	s := &block{
 		multiply: multiply, precondition: precondition, r: linalg.Clone(b),
 		x: linalg.New[float64](t, b.Cols), z: linalg.New[float64](t, b.Cols), ap: linalg.New[float64](t, b.Cols),
-		rz: make([]float64, t), start: make([]float64, t), norm: make([]float64, t), lanczos: make([]lanczos, t),
+		rz: make([]float64, t), start: make([]float64, t), lanczos: make([]lanczos, t),
 	}
 	precondition(s.z, s.r)
 	s.p = linalg.Clone(s.z)
 	for i := range t {
-		s.rz[i], s.norm[i] = dotRows(s.r, s.z, i), math.Sqrt(dotRows(b, b, i))
+		s.rz[i] = dotRows(s.r, s.z, i)
 	}
 	copy(s.start, s.rz)
 	return s
@@ -72,21 +71,11 @@ func (s *block) step() (moved bool) {
 	return moved
 }
 
-// residual returns the largest |b − A·x|/|b| of the rows.
-func (s *block) residual() (worst float64) {
-	for i, norm := range s.norm {
-		if norm > 0 {
-			worst = max(worst, math.Sqrt(dotRows(s.r, s.r, i))/norm)
-		}
-	}
-	return worst
-}
-
 // run iterates until the residual is within the tolerance, or it can go no further.
-func (s *block) run(ctx context.Context, c Settings) error {
-	for s.residual() > c.Tolerance && s.iterations < c.Iterations && ctx.Err() == nil && s.step() {
+func (s *block) run(ctx context.Context, c Settings, residual func() float64) error {
+	for residual() > c.Tolerance && s.iterations < c.Iterations && ctx.Err() == nil && s.step() {
 		if c.Progress != nil {
-			c.Progress(s.iterations, s.residual())
+			c.Progress(s.iterations, residual())
 		}
 	}
 	return ctx.Err()

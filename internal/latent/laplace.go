@@ -35,30 +35,22 @@ func (in *Inference) laplace(ctx context.Context, dLikelihood []float64) (float6
 	if err != nil {
 		return 0, err
 	}
-	// The determinant depends on the mode through W, and the mode moves with K
-	// by (I + K·W)⁻¹·dK·α. So the gradient gains u·αᵀ, where (I + W·K)·u is the
-	// gradient of the determinant's term by f.
 	w := p.w
-	if in.ClipCurvature || !in.converged {
-		w = positivePart(p.w)
+	if !in.converged { // away from a mode, the Hessian may be indefinite
+		w = positivePart(w)
 	}
 	if err := in.factor.Set(in.k, w, in.options); err != nil {
 		return 0, err
 	}
 	value, variance := p.logPosterior-in.factor.LogDet()/2, in.marginalVariances()
-	byMode, weight := make([]float64, len(w)), make([]float64, len(w))
-	for i := range w {
-		if w[i] == p.w[i] {
-			weight[i] = variance[i] / 2
-		}
-		byMode[i] = weight[i] * p.d3[i]
-	}
+
+	// The determinant depends on the mode through W, and the mode moves with K
+	// by (I + K·W)⁻¹·dK·α. So the gradient gains u·αᵀ, where (I + W·K)·u is the
+	// gradient of the determinant's term by f.
+	byMode := floats.MulTo(make([]float64, len(w)), variance, p.d3)
+	floats.Scale(0.5, byMode)
 	u := in.factor.Solve(in.k, byMode, in.options)
 	in.factor.Gradient(in.scratch, p.alpha, in.options)
-	// Clipping changes the determinant, but not how the mode moves.
-	if !slices.Equal(w, p.w) && in.factor.Set(in.k, p.w, in.options) == nil {
-		u = in.factor.Solve(in.k, byMode, in.options)
-	}
 	ku := in.timesK(u)
 	for i, y := range in.y {
 		row := linalg.Row(in.scratch, i)[:i+1]
@@ -67,7 +59,7 @@ func (in *Inference) laplace(ctx context.Context, dLikelihood []float64) (float6
 		}
 		d0, d1, d2 := in.likelihood.ParamDerivatives(y, p.f[i])
 		for j := range dLikelihood {
-			dLikelihood[j] += d0[j] + ku[i]*d1[j] + weight[i]*d2[j]
+			dLikelihood[j] += d0[j] + ku[i]*d1[j] + variance[i]*d2[j]/2
 		}
 	}
 	in.sites.Alpha, in.sites.Precision, in.mean, in.variance = p.alpha, w, p.f, variance

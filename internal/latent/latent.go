@@ -37,12 +37,6 @@ type Inference struct {
 	// by less than this share of its standard deviation.
 	Tolerance float64
 
-	// ClipCurvature makes Laplace count a negative curvature as 0, in the
-	// determinant and the posterior. Otherwise the evidence of a Student-t
-	// model grows without bound wherever a mode is about to vanish, and a
-	// search for hyperparameters is drawn to such points.
-	ClipCurvature bool
-
 	method  Method
 	kind    lik.Kind
 	x       cov.Matrix

@@ -32,7 +32,7 @@ func evidence(t *testing.T, in *Inference, params []float64) (value float64, gra
 }
 
 // solve returns a method's results for a case, under the reference files' names.
-func solve(t *testing.T, m Method, c reference.Case, clip bool) map[string][]float64 {
+func solve(t *testing.T, m Method, c reference.Case) map[string][]float64 {
 	t.Helper()
 	spec, specErr := cov.Parse(c.Inputs.Text("kernel"))
 	kind, kindErr := lik.Parse(c.Inputs.Text("likelihood"))
@@ -42,7 +42,7 @@ func solve(t *testing.T, m Method, c reference.Case, clip bool) map[string][]flo
 	x, xTest, y, params := c.Inputs.Matrix("x"), c.Inputs.Matrix("x_test"), c.Inputs.Floats("y"), c.Params.Theta()
 	fn := cov.New(spec, x.Cols, false)
 	in := New(m, fn, kind, x, y, 0)
-	in.Tolerance, in.ClipCurvature = 1e-9, clip
+	in.Tolerance = 1e-9
 	value, grad := evidence(t, in, params)
 	q, err := site.NewPosterior(fn, params[:fn.NumParams()], x, in.Sites(), 0)
 	if err != nil {
@@ -62,7 +62,15 @@ func solve(t *testing.T, m Method, c reference.Case, clip bool) map[string][]flo
 		expected, _, _ := in.likelihood.Expected(hermite(), y[i], in.mean[i], in.variance[i], nil)
 		kl += expected
 	}
+	logDet := func(w []float64) float64 {
+		if err := in.factor.Set(in.k, w, nil); err != nil {
+			t.Fatal(err)
+		}
+		return in.factor.LogDet()
+	}
 	return map[string][]float64{
+		"log_marginal_clipped_w": {value + (logDet(q.Precision)-logDet(positivePart(q.Precision)))/2},
+
 		"log_marginal": {value}, "elbo": {value}, "kl": {kl}, "gradient": grad,
 		"w": q.Precision, "site_tau": q.Precision, "site_nu": in.shifts(q.Precision),
 		"mean": in.mean, "var": in.variance, "test_mean": mean, "test_var": variance, "test_prob": prob,
@@ -72,14 +80,11 @@ func solve(t *testing.T, m Method, c reference.Case, clip bool) map[string][]flo
 func TestReferenceNonGaussian(t *testing.T) {
 	reference.Run(t, "non_gaussian.json", "", func(t *testing.T, c reference.Case) {
 		name, _, _ := strings.Cut(c.Name, "_")
-		got := solve(t, methods[name], c, false)
+		got := solve(t, methods[name], c)
 		for _, key := range c.Expected.Keys() {
-			switch key {
-			case "gradient":
+			if key == "gradient" {
 				reference.Close(t, key, got[key], c.Expected.Object(key).Theta(), c.Tolerance)
-			case "log_marginal_clipped_w":
-				c.Check(t, key, solve(t, Laplace, c, true)["log_marginal"]...)
-			default:
+			} else {
 				c.Check(t, key, got[key]...)
 			}
 		}
@@ -90,7 +95,7 @@ func TestReferenceProbitTruth(t *testing.T) {
 	reference.Run(t, "probit_truth.json", "", func(t *testing.T, c reference.Case) {
 		distances := make(map[string][]float64) // from the truth, by field
 		for _, name := range []string{"ep", "vi", "laplace"} {
-			got := solve(t, methods[name], c, false)
+			got := solve(t, methods[name], c)
 			for _, key := range c.Expected.Object(name).Keys() {
 				reference.Close(t, name+" "+key, got[key], c.Expected.Floats(name+"/"+key), 1e-6)
 				distances[key] = append(distances[key], floats.Distance(got[key], c.Expected.Floats(key), math.Inf(1)))
@@ -153,14 +158,12 @@ func TestGradientsMatchDifferences(t *testing.T) {
 				fn, x, y := problem(12, kind)
 				in, params := New(m, fn, kind, x, y, 1), append(fn.Initial(), kind.Initial()...)
 				in.Tolerance = 1e-10
-				for _, in.ClipCurvature = range []bool{false, true} {
-					_, grad := evidence(t, in, params)
-					want := reference.Differences(params, func() float64 {
-						value, _ := evidence(t, in, params)
-						return value
-					})
-					reference.Close(t, "gradient", grad, want, 1e-6)
-				}
+				_, grad := evidence(t, in, params)
+				want := reference.Differences(params, func() float64 {
+					value, _ := evidence(t, in, params)
+					return value
+				})
+				reference.Close(t, "gradient", grad, want, 1e-6)
 			})
 		}
 	}

@@ -68,3 +68,15 @@ func TestErrorAtStart(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestReconcileFollowsTheGradient(t *testing.T) {
+	f := func(grad, x []float64) (float64, error) {
+		grad[0], grad[1] = 1000*x[0], x[1]-3
+		return 500*x[0]*x[0] + (x[1]-3)*(x[1]-3)/2 + 9*x[0] + 0.3*x[1], nil // tilted against its gradient
+	}
+	x := []float64{-0.005, 0}
+	if _, err := Minimize(t.Context(), Reconcile(f), x, Settings{}); err != nil {
+		t.Fatal(err)
+	}
+	reference.Close(t, "x", x, []float64{0, 3}, 1e-3)
+}
