@@ -40,14 +40,15 @@ type EPConfig struct {
 	Hidden []int
 
 	// Inducing is the number of inducing points in each layer. The default is
-	// √rows, but from 20 to 100. There are never more than there are distinct rows.
+	// a tenth of the rows, but from 20 to 100. There are never more than there are
+	// distinct rows.
 	Inducing int
 
 	// Memory is the most bytes that training may need. 0 means half of what the
 	// machine or its control group allows.
 	Memory int64
 
-	// Training defaults to batches of 200 rows, a step size of 0.01 that falls
+	// Training defaults to batches of 200 rows, a step size of 0.02 that falls
 	// along a cosine, and 40 epochs, but from 1,500 to 10,000 steps.
 	Training svi.Config
 }
@@ -72,7 +73,7 @@ func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
 		return nil, err
 	}
 	batch := cmp.Or(c.Training.Batch, 200)
-	training := sparse.Defaults(c.Training, batch, sparse.Steps(m.report.Rows, batch, 40, 1500, 10000), 0.01)
+	training := sparse.Defaults(c.Training, batch, sparse.Steps(m.report.Rows, batch, 40, 1500, 10000), 0.02)
 	batch, m.threads = min(batch, m.report.Rows), training.Threads
 	if need, limit := shape.Bytes(batch), cmp.Or(c.Memory, memlimit.Default()); need > float64(limit) {
 		return nil, fmt.Errorf("method %s needs about %.0f MiB of memory, and the limit is %.0f MiB; use fewer inducing points, a smaller batch or the method dgp",
@@ -123,7 +124,7 @@ func (c EPConfig) shape(ctx context.Context, data *rows.Source) (s dgpep.Shape, 
 	if c.Hidden == nil {
 		c.Hidden = []int{max(3, outputs)}
 	}
-	count := min(cmp.Or(c.Inducing, min(max(int(math.Sqrt(float64(n))), 20), 100)), n)
+	count := min(cmp.Or(c.Inducing, min(max(n/10, 20), 100)), n)
 	s.Widths = slices.Concat([]int{inputs}, c.Hidden, []int{outputs})
 	s.Inducing, s.Nugget = slices.Repeat([]int{count}, len(c.Hidden)+1), dgpep.Nugget
 	return s, nil

@@ -3,7 +3,6 @@ package gp
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"github.com/arcgp/arcgp/internal/cov"
 	"github.com/arcgp/arcgp/internal/lik"
@@ -18,14 +17,14 @@ import (
 // does not depend on the number of rows, and the data may be streamed or shared
 // among processes. The default kernel is Matern52.
 //
-// Training defaults to batches of 256 rows, a step size of 0.02 that falls along
+// Training defaults to batches of 512 rows, a step size of 0.03 that falls along
 // a cosine, and 30 epochs, but from 1,000 to 10,000 steps.
 type SVGP struct {
 	_ [0]func()
 
 	// Inducing is the number of inducing points, which softmax's classes share.
-	// The default is 2√rows, but from 64 to 256. There are never more than
-	// there are distinct rows.
+	// The default is a quarter of the rows, but from 64 to 256. There are never
+	// more than there are distinct rows.
 	Inducing int
 }
 
@@ -44,15 +43,15 @@ func (m SVGP) accepts(_ cov.Spec, l lik.Kind) error {
 }
 
 func (m SVGP) count(s shape) int {
-	return min(cmp.Or(m.Inducing, min(max(int(2*math.Sqrt(float64(s.rows))), 64), 256)), s.rows)
+	return min(cmp.Or(m.Inducing, min(max(s.rows/4, 64), 256)), s.rows)
 }
 
 func (m SVGP) bytes(s shape) float64 { return inducingBytes(float64(m.count(s)), s, 9) }
 
 // minibatchDefaults fills in the training settings that SVGP documents.
 func (p *problem) minibatchDefaults() svi.Config {
-	batch := cmp.Or(p.training.Batch, 256)
-	return sparse.Defaults(p.training, batch, sparse.Steps(p.rows, batch, 30, 1000, 10000), 0.02)
+	batch := cmp.Or(p.training.Batch, 512)
+	return sparse.Defaults(p.training, batch, sparse.Steps(p.rows, batch, 30, 1000, 10000), 0.03)
 }
 
 func (m SVGP) fit(ctx context.Context, p *problem) (*part, error) {

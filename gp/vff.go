@@ -27,14 +27,14 @@ type VFF struct {
 	_ [0]func()
 
 	// Frequencies is the number for each input, each with a cosine and a sine,
-	// over twice the input's range. The default is 256 shared among the inputs,
-	// but from 4 to 64 each.
+	// over one and a half times the input's range. The default is 256 shared among
+	// the inputs, but from 4 to 64 each.
 	Frequencies int
 }
 
 // vffMargin is the share of an input's range by which its interval goes beyond
 // either end. The features are periodic, and need that room to turn around.
-var vffMargin = 0.5
+const vffMargin = 0.25
 
 // String returns "vff".
 func (VFF) String() string { return "vff" }

@@ -44,7 +44,7 @@ type bumps struct {
 }
 
 // A lane takes every len(lanes)th chunk of bumps.
-type lane struct{ sum, values, dPowers Matrix }
+type lane struct{ sum, values, byBump Matrix }
 
 func newBumps(sharpness float64, count, inputs, outputs, threads int, training bool) *bumps {
 	b := &bumps{
@@ -150,7 +150,10 @@ func (b *bumps) backwardLane(i, _ int) {
 	for first := i * chunkBumps; first < b.centres.Rows; first += len(b.lanes) * chunkBumps {
 		n := min(chunkBumps, b.centres.Rows-first)
 		values := rowsOf(b.values, first, n)
-		blas.Gemm(plain, transposed, 1, b.dOut, values, 0, columnsOf(b.dWeights, first, n), serial)
+		// Transposing the small result costs less than packing the values would.
+		sparse.Resize(&l.byBump, n, b.dOut.Rows)
+		blas.Gemm(plain, transposed, 1, values, b.dOut, 0, l.byBump, serial)
+		linalg.Transpose(columnsOf(b.dWeights, first, n), l.byBump)
 
 		sparse.Resize(&l.values, n, values.Cols)
 		dLogs := l.values
@@ -158,10 +161,10 @@ func (b *bumps) backwardLane(i, _ int) {
 		vector.Mul(dLogs.Data, dLogs.Data, values.Data)
 		blas.Gemm(transposed, plain, 1, rowsOf(b.powers, first, n), dLogs, 1, l.sum, serial)
 
-		sparse.Resize(&l.dPowers, n, 2*inputs)
-		blas.Gemm(plain, transposed, 1, dLogs, rowsOf(b.coefficients, 0, 2*inputs), 0, l.dPowers, serial)
+		sparse.Resize(&l.byBump, n, 2*inputs)
+		blas.Gemm(plain, transposed, 1, dLogs, rowsOf(b.coefficients, 0, 2*inputs), 0, l.byBump, serial)
 		for p := range n {
-			d, dCentre := linalg.Row(l.dPowers, p), linalg.Row(b.dCentres, first+p)
+			d, dCentre := linalg.Row(l.byBump, p), linalg.Row(b.dCentres, first+p)
 			for j, c := range linalg.Row(b.centres, first+p) {
 				dCentre[j] = d[j] + 2*c*d[inputs+j]
 			}

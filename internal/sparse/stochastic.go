@@ -14,6 +14,10 @@ const (
 
 	// softmaxDraws is the number of Monte Carlo draws for each row.
 	softmaxDraws = 8
+
+	// Only q moves for the first warmUpSteps. While it is near the prior, the other
+	// gradients are so large that Adam would take short steps for long afterwards.
+	warmUpSteps = 10
 )
 
 // Stochastic is the evidence lower bound Σ E[log p(y|f)] − KL(q ‖ prior), as an
@@ -61,7 +65,10 @@ func (s *Stochastic) Problem(features, likelihood []float64, rate float64) svi.P
 	}
 	return svi.Problem[float64]{
 		Objective: s, Params: params,
-		Groups: []svi.Group{{Start: first, End: len(params), Rate: rate, Optimizer: svi.SGD}},
+		Groups: []svi.Group{
+			{End: first, FrozenSteps: warmUpSteps},
+			{Start: first, End: len(params), Rate: rate, Optimizer: svi.SGD},
+		},
 	}
 }
 
