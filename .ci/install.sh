@@ -10,16 +10,24 @@ die() {
 	exit 1
 }
 
-# debian COMMAND PACKAGE... installs the packages unless the command exists.
+# debian PACKAGE... installs those that are missing. On other systems it leaves
+# them to the user.
 debian() {
-	local command=$1 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-	shift
-	command -v "$command" >/dev/null && return
-	command -v apt-get >/dev/null || die "please install $command (on Debian: $*)"
-	((EUID == 0)) || die "please run: sudo apt-get install --no-install-recommends $*"
+	local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+	if ! command -v apt-get >/dev/null; then
+		echo "This step needs what Debian calls: $*"
+		return
+	fi
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	((EUID == 0)) || die "please run: sudo apt-get install --no-install-recommends ${missing[*]}"
 	"${apt[@]}" update
-	"${apt[@]}" install -y --no-install-recommends "$@" >/dev/null
+	"${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+open_mpi() { debian gcc libc6-dev openmpi-bin libopenmpi-dev pkgconf; }
 
 # linter NAME puts a linter on PATH. With micromamba it is the pinned build from
 # conda-forge. Without, one that is already installed will do, and golangci-lint
@@ -40,7 +48,7 @@ linter() {
 	command -v "$1" >/dev/null && return
 	case $1 in
 	golangci-lint) GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version" ;;
-	shellcheck) debian shellcheck shellcheck ;;
+	shellcheck) debian shellcheck ;;
 	*) die "$1 is missing: install it, or install micromamba and this script will" ;;
 	esac
 }
