@@ -40,7 +40,7 @@ type EPConfig struct {
 	Hidden []int
 
 	// Inducing is the number of inducing points in each layer. The default is
-	// a tenth of the rows, but from 20 to 100. There are never more than there are
+	// a sixteenth of the rows, but from 20 to 100. There are never more than there are
 	// distinct rows.
 	Inducing int
 
@@ -124,7 +124,7 @@ func (c EPConfig) shape(ctx context.Context, data *rows.Source) (s dgpep.Shape, 
 	if c.Hidden == nil {
 		c.Hidden = []int{max(3, outputs)}
 	}
-	count := min(cmp.Or(c.Inducing, min(max(n/10, 20), 100)), n)
+	count := min(cmp.Or(c.Inducing, min(max(n/16, 20), 100)), n)
 	s.Widths = slices.Concat([]int{inputs}, c.Hidden, []int{outputs})
 	s.Inducing, s.Nugget = slices.Repeat([]int{count}, len(c.Hidden)+1), dgpep.Nugget
 	return s, nil

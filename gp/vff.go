@@ -26,15 +26,15 @@ import (
 type VFF struct {
 	_ [0]func()
 
-	// Frequencies is the number for each input, each with a cosine and a sine,
-	// over one and a half times the input's range. The default is 256 shared among
-	// the inputs, but from 4 to 64 each.
+	// Frequencies is the number for each input, each with a cosine and a sine.
+	// The default is 256 shared among the inputs, but from 4 to 64 each.
 	Frequencies int
 }
 
-// vffMargin is the share of an input's range by which its interval goes beyond
-// either end. The features are periodic, and need that room to turn around.
-const vffMargin = 0.25
+// vffMargin returns the share of an input's range by which its interval goes
+// beyond either end. The features are periodic, and need room to turn around, or
+// the bound favours too small a variance. But room costs resolution.
+func vffMargin(frequencies int) float64 { return min(max(float64(frequencies)/64, 0.25), 1) }
 
 // String returns "vff".
 func (VFF) String() string { return "vff" }
@@ -60,18 +60,16 @@ func (m VFF) bytes(s shape) float64 {
 }
 
 func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
-	features := make(sparse.Additive, p.inputs)
+	features, count := make(sparse.Additive, p.inputs), m.count(p.shape)
 	var start []float64
 	for j := range features {
 		lo, hi := p.x.Range(j)
 		width := cmp.Or(hi-lo, 1)
-		features[j] = fourier.Basis{
-			Order: maternOrder(p.kernel), Frequencies: m.count(p.shape),
-			From: lo - vffMargin*width, To: hi + vffMargin*width,
-		}
+		margin := vffMargin(count) * width
+		features[j] = fourier.Basis{Order: maternOrder(p.kernel), Frequencies: count, From: lo - margin, To: hi + margin}
 		start = append(start, -math.Log(float64(p.inputs)), math.Log(width/4))
 	}
-	p.set("frequencies", "%d", m.count(p.shape))
+	p.set("frequencies", "%d", count)
 
 	var q *sparse.Posterior
 	var likelihood lik.Likelihood

@@ -8,12 +8,15 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/arcgp/arcgp/internal/cov"
 	"github.com/arcgp/arcgp/internal/fourier"
 	"github.com/arcgp/arcgp/internal/lik"
 	"github.com/arcgp/arcgp/internal/linalg"
 	"github.com/arcgp/arcgp/internal/modelfile"
 	"github.com/arcgp/arcgp/internal/reference"
+	"github.com/arcgp/arcgp/svi"
 )
 
 // table returns random inputs, and targets that suit the likelihood. Softmax has three classes.
@@ -243,19 +246,20 @@ func TestGetRefusesBadArrays(t *testing.T) {
 	}
 }
 
-func BenchmarkStochastic(b *testing.B) {
+// BenchmarkStep times whole training steps, with the batches and the optimizers.
+func BenchmarkStep(b *testing.B) {
+	const inputs = 9
 	for _, kind := range []lik.Kind{lik.Gaussian, lik.Probit} {
+		x, y := table(10000, inputs, kind)
+		data := must(svi.Encode(b.Context(), svi.InMemory(mat.NewDense(x.Rows, inputs, x.Data), mat.NewVecDense(len(y), y)),
+			svi.Encoding[float64]{Inputs: inputs, Targets: 1, Encode: func(x, y, rawX, rawY []float64) { copy(x, rawX); copy(y, rawY) }}))
 		b.Run(kind.String(), func(b *testing.B) {
-			x, y := table(200, 8, kind)
-			points, start := randomPoints("rbf", 100, 8)
-			s := NewStochastic(points, kind, 1, 1)
-			params, batch := s.Problem(start, kind.Initial(), 1).Params, batchOf(x, y)
-			grad, n := make([]float64, len(params)), s.box.Len()
+			points, start := randomPoints("rbf", 100, inputs)
+			p := NewStochastic(points, kind, 1, 1).Problem(start, kind.Initial(), 10)
+			p.Groups[0].FrozenSteps = 0
 			b.ReportAllocs()
-			for b.Loop() {
-				must(s.Gradient(grad, params, batch))
-				vector.Axpy(params[n:], grad[n:], -0.1)
-			}
+			b.ResetTimer()
+			must(svi.Train(b.Context(), data, p, svi.Config{Batch: 200, Steps: b.N, Threads: 1}))
 		})
 	}
 }
