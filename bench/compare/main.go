@@ -41,6 +41,7 @@ func tables() []table {
 	return slices.Concat(
 		kernelTables(),
 		deepTables(),
+		sparseTables(),
 	)
 }
 
