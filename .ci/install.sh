@@ -2,8 +2,7 @@
 # Installs what the steps of .ci/run need, each thing when it is first needed.
 
 readonly tools=${ARCGP_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/arcgp/ci}
-readonly golangci_version=2.12.2
-readonly conda_linters=("golangci-lint=$golangci_version" ruff=0.16 mypy=2.3 shellcheck=0.11 numpy=2)
+readonly conda_linters=(golangci-lint=2.12 ruff=0.16 mypy=2.3 shellcheck=0.11 numpy=2)
 
 die() {
 	printf '.ci/run: %s\n' "$*" >&2
@@ -29,26 +28,21 @@ debian() {
 
 open_mpi() { debian gcc libc6-dev openmpi-bin libopenmpi-dev pkgconf; }
 
-# linter NAME puts a linter on PATH. With micromamba it is the pinned build from
-# conda-forge. Without, one that is already installed will do, and golangci-lint
-# and shellcheck can be had from the Go module proxy and from Debian.
+# linter NAME ARG... runs a linter: with micromamba the pinned build from
+# conda-forge, and otherwise the one on PATH.
 linter() {
-	if command -v micromamba >/dev/null; then
-		local prefix
-		prefix=$tools/linters-$(cksum <<<"${conda_linters[*]}" | cut -d' ' -f1)
-		if [[ ! -e $prefix/complete ]]; then
-			rm -rf "$prefix"
-			micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${conda_linters[@]}"
-			touch "$prefix/complete"
-		fi
-		mkdir -p "$tools/bin"
-		ln -sf "$prefix/bin/$1" "$tools/bin/"
+	if ! command -v micromamba >/dev/null; then
+		command -v "$1" >/dev/null ||
+			die "$1 is missing. Install micromamba, and this script will fetch the linters; or install: ${conda_linters[*]}"
+		"$@"
+		return
 	fi
-	PATH=$tools/bin:$PATH
-	command -v "$1" >/dev/null && return
-	case $1 in
-	golangci-lint) GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version" ;;
-	shellcheck) debian shellcheck ;;
-	*) die "$1 is missing: install it, or install micromamba and this script will" ;;
-	esac
+	local prefix
+	prefix=$tools/linters-$(cksum <<<"${conda_linters[*]}" | cut -d' ' -f1)
+	if [[ ! -e $prefix/complete ]]; then
+		rm -rf "$prefix"
+		micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${conda_linters[@]}"
+		touch "$prefix/complete"
+	fi
+	"$prefix/bin/$1" "${@:2}"
 }
