@@ -27,8 +27,7 @@ func Classes(ctx context.Context, data *rows.Source, kind lik.Kind) (int, error)
 	}
 	// An index beyond the number of rows is surely something else.
 	classes := int(max(2, min(summary.Y.Max[0]+1, float64(n))))
-	err = data.Agree(data.Blocks(ctx, func(_, y *mat.Dense, first int) error { return checkLabels(y, first, classes) }))
-	if err != nil {
+	if err := CheckClasses(ctx, data, classes); err != nil {
 		return 0, err
 	}
 	if classes > 2 && kind != lik.Softmax {
@@ -36,6 +35,11 @@ func Classes(ctx context.Context, data *rows.Source, kind lik.Kind) (int, error)
 			kind, classes-1)
 	}
 	return classes, nil
+}
+
+// CheckClasses checks that the targets of data are class indices below classes.
+func CheckClasses(ctx context.Context, data *rows.Source, classes int) error {
+	return data.Agree(data.Blocks(ctx, func(_, y *mat.Dense, first int) error { return checkLabels(y, first, classes) }))
 }
 
 // checkLabels checks y, which starts at row first of its table.

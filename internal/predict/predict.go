@@ -160,23 +160,28 @@ func (r *Result) classify(i int, l lik.Likelihood, mean, variance []float64, y m
 	}
 }
 
-// check returns the number of rows, or what is wrong with x or y.
 func (m *Model) check(x, y mat.Matrix) (int, error) {
+	return Check(x, y, m.X.Len(), len(m.Outputs), m.Classes)
+}
+
+// Check returns the number of rows, or what makes x or y unfit for a model of
+// the given shape. y may be nil.
+func Check(x, y mat.Matrix, wantInputs, wantTargets, classes int) (int, error) {
 	rows, inputs := dims(x)
 	if rows == 0 {
 		return 0, errors.New("there are no rows to predict")
 	}
-	if inputs != m.X.Len() {
-		return 0, fmt.Errorf("the inputs have %d columns, but the model was trained on %d", inputs, m.X.Len())
+	if inputs != wantInputs {
+		return 0, fmt.Errorf("the inputs have %d columns, but the model was trained on %d", inputs, wantInputs)
 	}
 	if err := checkFinite("inputs", x); err != nil || y == nil {
 		return rows, err
 	}
-	if n, targets := dims(y); n != rows || targets != len(m.Outputs) {
-		return 0, fmt.Errorf("the targets are %d×%d, but should be %d×%d", n, targets, rows, len(m.Outputs))
+	if n, targets := dims(y); n != rows || targets != wantTargets {
+		return 0, fmt.Errorf("the targets are %d×%d, but should be %d×%d", n, targets, rows, wantTargets)
 	}
-	if m.Classes > 0 {
-		return rows, checkLabels(y, 0, m.Classes)
+	if classes > 0 {
+		return rows, checkLabels(y, 0, classes)
 	}
 	return rows, checkFinite("targets", y)
 }

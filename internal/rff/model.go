@@ -41,17 +41,19 @@ func NewModel[T Float](s Spec, key uint64) *Model[T] {
 
 // Convert returns a copy of m in another element type.
 func Convert[U, T Float](m *Model[T]) *Model[U] {
-	convert := func(src []T) []U {
-		if src == nil {
-			return nil
-		}
-		dst := make([]U, len(src))
-		for i, v := range src {
-			dst[i] = U(v)
-		}
-		return dst
+	return &Model[U]{m.Layout, ConvertSlice[U](m.Params), ConvertSlice[U](m.Eps), ConvertSlice[U](m.Stretch)}
+}
+
+// ConvertSlice returns a copy of src in another element type, or nil for nil.
+func ConvertSlice[U, T Float](src []T) []U {
+	if src == nil {
+		return nil
 	}
-	return &Model[U]{m.Layout, convert(m.Params), convert(m.Eps), convert(m.Stretch)}
+	dst := microkernel.Aligned[U](len(src))
+	for i, v := range src {
+		dst[i] = U(v)
+	}
+	return dst
 }
 
 // Fill sets every element of x to v.

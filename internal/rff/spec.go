@@ -10,6 +10,7 @@ package rff
 
 import (
 	"math"
+	"slices"
 
 	"github.com/arcgp/arcgp/internal/fmap"
 	"github.com/arcgp/arcgp/internal/lik"
@@ -24,6 +25,16 @@ const (
 	Resampled              // learned, with ε drawn for every sample
 	Prior                  // ε/ℓ, with ε drawn once
 )
+
+var omegaNames = []string{"learned", "resampled", "prior"}
+
+func (o Omega) String() string { return omegaNames[o] }
+
+// OmegaNamed returns the treatment that String calls name.
+func OmegaNamed(name string) (Omega, bool) {
+	i := slices.Index(omegaNames, name)
+	return Omega(i), i >= 0
+}
 
 // A Spec is the shape of a network.
 type Spec struct {
@@ -154,6 +165,16 @@ func (s *Spec) layer(i int) Layer {
 		y.Inputs++
 	}
 	return y
+}
+
+// Parameters returns about how many parameters the network has. Unlike a
+// Layout it is safe to ask of sizes that would overflow an int.
+func (s *Spec) Parameters() (n float64) {
+	for i := range len(s.Hidden) + 1 {
+		y := s.layer(i)
+		n += 2 * (float64(y.Below) + float64(y.Data) + 1 + float64(s.Map.Parts())*float64(y.Outputs)) * float64(s.Features)
+	}
+	return n
 }
 
 // work returns about how many multiply-adds one row takes through layer i,

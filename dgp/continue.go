@@ -1,0 +1,141 @@
+package dgp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/arcgp/arcgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/predict"
+	"github.com/arcgp/arcgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/svi"
+)
+
+// Continue returns the model trained further on new rows, with the scaling and
+// the shape that it has. The model itself does not change.
+//
+// The old rows are not at hand, so training on the new ones alone could forget
+// them. A fifth of the new rows is held out. It chooses how far to move from the
+// old parameters toward the new, and calibrates the result.
+//
+// If ctx ends, Continue returns ctx's error together with the model so far, which
+// is nil if no step has been taken.
+func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Model, error) {
+	t, source := &trainer{Config: c, start: time.Now()}, (*rows.Source)(data)
+	summary, err := m.admit(ctx, source, c)
+	if err != nil {
+		return nil, err
+	}
+	n, _, _ := source.Dims()
+	view := *m.ensemble.View
+	view.Inputs = view.Inputs.Widened(summary.X.Min, summary.X.Max)
+	train, heldOut := source, (*rows.Source)(nil)
+	if n >= 2*leastHeldOut {
+		train, heldOut = source.Split(max(5, n/mostHeldOut), 0, rng.Key(c.Seed, forFolds))
+	}
+	runs := make([]*run, len(m.regimens))
+	for i, member := range m.ensemble.Members {
+		r := recipe{Spec: member.Spec, regimen: m.regimens[i].further(m.report.Rows, n), view: &view}
+		r.overrideTraining(c)
+		runs[i] = &run{recipe: r, data: train, model: rff.Convert[float32](member.Model)}
+	}
+	stop := t.stage(ctx, "training further", 0.9, runs)
+	next, err := t.assemble(ctx, runs, stop, 0)
+	if err != nil {
+		return nil, err
+	}
+	// Whether or not its run got anywhere, each member stays, and keeps its draws.
+	next.regimens, next.report.Rows = m.regimens, m.report.Rows
+	blend := func(share float64) *ensemble.Ensemble { return m.blend(&view, runs, share) }
+	ctx = context.WithoutCancel(ctx)
+	if heldOut == nil {
+		next.ensemble = blend(float64(n) / float64(n+m.report.Rows))
+	} else if err := t.chooseBlend(ctx, next, heldOut, blend); err != nil {
+		return nil, err
+	}
+	if err := t.describe(ctx, next, source); err != nil {
+		return nil, err
+	}
+	return next, stop
+}
+
+// The rows worth holding out.
+const leastHeldOut, mostHeldOut = 10, 4000
+
+// admit checks that the model can train on data, and returns its summary.
+func (m *Model) admit(ctx context.Context, data *rows.Source, c svi.Config) (*rows.Summary, error) {
+	if err := cmp.Or(checkTraining(c), data.Err()); err != nil {
+		return nil, err
+	}
+	if _, inputs, targets := data.Dims(); inputs != m.report.Inputs || targets != m.report.Targets {
+		return nil, fmt.Errorf("the new rows have %d inputs and %d targets, but the model has %d and %d", inputs, targets, m.report.Inputs, m.report.Targets)
+	}
+	summary, err := data.Summary(ctx)
+	if err != nil || m.report.Classes == 0 {
+		return summary, err
+	}
+	return summary, predict.CheckClasses(ctx, data, m.report.Classes)
+}
+
+// further returns the regimen for some new rows after some old ones.
+func (r regimen) further(old, added int) regimen {
+	ratio := float64(added) / float64(old)
+	r.Samples, r.Batch = min(max(r.Samples, 1), 1000), max(r.Batch, 1)
+	r.Steps = int(min(max(float64(r.Steps)*math.Sqrt(ratio), 300), max(float64(r.Steps), 10_000)))
+	r.Rate, r.schedule, r.Ramp = r.Rate*min(max(ratio, 0.1), 1), svi.Cosine, 0
+	r.OmegaKL, r.WKL = r.OmegaKL*ratio/(1+ratio), r.WKL*ratio/(1+ratio) // the new rows' share of the prior
+	for _, frozen := range []*int{&r.FreezeOmega, &r.FreezeNoise, &r.FreezeLength, &r.FreezeVariance} {
+		if *frozen < forever {
+			*frozen = 0
+		}
+	}
+	return r
+}
+
+// blend returns the ensemble whose members are the given share of the way from
+// m's to the runs'.
+func (m *Model) blend(view *ensemble.View, runs []*run, share float64) *ensemble.Ensemble {
+	members := slices.Clone(m.ensemble.Members)
+	for i, r := range runs {
+		if r.usable() {
+			members[i].Model = rff.Convert[float32](members[i].Model)
+			for j, old := range members[i].Params {
+				members[i].Params[j] += float32(share) * (r.model.Params[j] - old)
+			}
+		}
+	}
+	e := ensemble.New(view, members)
+	e.Calibration, e.Reach = m.ensemble.Calibration, m.ensemble.Reach
+	return e
+}
+
+// chooseBlend gives m the blend that, calibrated, does best on the held-out rows.
+func (t *trainer) chooseBlend(ctx context.Context, m *Model, heldOut *rows.Source, blend func(share float64) *ensemble.Ensemble) error {
+	x, y, err := t.sample(ctx, heldOut, mostHeldOut)
+	if err != nil {
+		return err
+	}
+	least := math.Inf(1)
+	for _, share := range []float64{0.1, 0.3, 0.55, 0.8, 1} {
+		e := blend(share)
+		trial, err := e.Try(ctx, x, y, t.Threads)
+		if err != nil {
+			return err
+		}
+		calibration, mnll := ensemble.Calibrate([]ensemble.Trial{trial})
+		if mnll < least || m.report.HeldOut == nil {
+			e.Calibration = calibration
+			p, err := e.Predict(ctx, x, y, t.Threads)
+			if err != nil {
+				return err
+			}
+			least, m.ensemble, m.report.HeldOut = mnll, e, &p.Score(y)[0]
+		}
+	}
+	return nil
+}

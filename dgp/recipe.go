@@ -1,0 +1,116 @@
+package dgp
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/arcgp/arcgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/svi"
+)
+
+// A recipe is all that goes into training one member.
+type recipe struct {
+	rff.Spec
+	regimen
+	view *ensemble.View
+
+	// quietStart starts q(W) narrow, about a random function in the hidden
+	// layers and about zero in the last. Otherwise q(W) starts at its prior.
+	quietStart bool
+}
+
+// A regimen is how a network is trained. The model file keeps it, for Continue.
+type regimen struct {
+	Samples int  `json:"samples"`
+	SampleW bool `json:"sample_weights"`
+
+	OmegaKL float64 `json:"omega_kl"` // as in rff.Options
+	WKL     float64 `json:"w_kl"`
+	Ramp    float64 `json:"ramp"`
+
+	// The steps for which parameters are frozen.
+	FreezeOmega    int `json:"freeze_omega"`
+	FreezeNoise    int `json:"freeze_noise"`
+	FreezeLength   int `json:"freeze_length_scales"`
+	FreezeVariance int `json:"freeze_variances"`
+
+	LengthRate float64 `json:"length_scale_rate"` // relative to Rate
+
+	Batch int     `json:"batch"`
+	Steps int     `json:"steps"`
+	Rate  float64 `json:"rate"`
+
+	schedule svi.Schedule
+}
+
+// forever freezes a parameter for good.
+const forever = math.MaxInt32
+
+// paperRecipe returns the preset Paper for the problem that s describes.
+func paperRecipe(s rff.Spec) recipe {
+	s.Hidden, s.Features = []int{3}, 100
+	return recipe{Spec: s, regimen: regimen{
+		Samples: 1, OmegaKL: 1, WKL: 1, Batch: 200, Steps: 20_000, Rate: 0.01, schedule: svi.Constant,
+		FreezeOmega: 1000, FreezeNoise: 4000, FreezeLength: 4000, FreezeVariance: 4000,
+	}}
+}
+
+// override replaces whatever c sets.
+func (r *recipe) override(c *Config) {
+	if c.Hidden != nil {
+		r.Hidden = append([]int{}, c.Hidden...)
+	}
+	r.Features, r.Samples = cmp.Or(c.Features, r.Features), cmp.Or(c.Samples, r.Samples)
+	r.Omega = map[Omega]rff.Omega{OmegaResampled: rff.Resampled, OmegaPrior: rff.Prior}[c.Omega]
+	r.Bias, r.FeedForward = c.Bias.or(r.Bias), c.FeedForward.or(r.FeedForward)
+	r.Shared, r.SampleW = c.SharedLengthScale, c.SampleWeights
+	if c.FreezeOmega != 0 {
+		r.FreezeOmega = min(max(c.FreezeOmega, 0), forever)
+	}
+	if steps := min(max(c.FreezeTheta, 0), forever); c.FreezeTheta != 0 {
+		r.FreezeNoise, r.FreezeLength, r.FreezeVariance = steps, steps, steps
+	}
+	r.overrideTraining(c.Training)
+}
+
+func (r *regimen) overrideTraining(t svi.Config) {
+	if t.Optimizer == svi.AdaDelta { // which sets its own step size
+		r.Rate = 1
+	}
+	r.Batch, r.Steps = cmp.Or(t.Batch, r.Batch), cmp.Or(t.Steps, r.Steps)
+	r.Rate, r.schedule = cmp.Or(t.Rate, r.Rate), cmp.Or(t.Schedule, r.schedule)
+}
+
+// start returns the network before training.
+func (r *recipe) start(key uint64) *rff.Model[float32] {
+	m := rff.NewModel[float32](r.Spec, key)
+	for l := 0; r.quietStart && l < len(m.Layers); l++ {
+		rff.Fill(rff.In(m.Params, m.Layers[l].WLogVar), -6)
+		if l < len(m.Hidden) {
+			rng.Normal(rff.In(m.Params, m.Layers[l].WMean), rng.Key(key, 2, uint64(l)))
+		}
+	}
+	return m
+}
+
+// groups returns the parameters that are frozen, or move at a rate of their own.
+func (r *regimen) groups(l *rff.Layout) (groups []svi.Group) {
+	add := func(s rff.Span, frozen int, rate float64) {
+		if s.Len() > 0 {
+			groups = append(groups, svi.Group{Start: s.Start, End: s.End, FrozenSteps: frozen, Rate: rate})
+		}
+	}
+	add(l.Noise, r.FreezeNoise, 1)
+	add(l.Variances, r.FreezeVariance, 1)
+	add(l.LengthScales, r.FreezeLength, r.LengthRate)
+	add(l.Omegas, r.FreezeOmega, 1)
+	return groups
+}
+
+// stepWork returns about how many multiply-adds a step takes on a table of the
+// given rows. A parameter's own upkeep counts as 25.
+func (r *recipe) stepWork(rows int) float64 {
+	return r.Work(r.Samples)*float64(min(r.Batch, rows)) + 25*r.Parameters() + 1e5
+}

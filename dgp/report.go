@@ -1,0 +1,81 @@
+package dgp
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/arcgp/arcgp/internal/fmap"
+	"github.com/arcgp/arcgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/rows"
+)
+
+// relevanceWork bounds the multiply-adds spent on measuring relevance.
+const relevanceWork = 3e9
+
+// describe completes the report of a model that has been trained on data.
+func (t *trainer) describe(ctx context.Context, m *Model, data *rows.Source) error {
+	r, e := &m.report, m.ensemble
+	first := e.Members[0]
+	var n int
+	n, r.Inputs, r.Targets = data.Dims()
+	r.Rows, r.Classes = r.Rows+n, len(e.Shares)
+	r.Method, r.Kernel, r.Likelihood = method, first.Map.String(), e.Likelihood().String()
+	r.Settings = m.settings()
+	if first.Map == fmap.ArcCosine0 {
+		r.Notices = append(r.Notices, "the arccos0 kernel passes no gradient below the last layer's weights: "+
+			"the frequencies and the hidden layers learn nothing from the data")
+	}
+	var work float64
+	for _, member := range e.Members {
+		work += float64(len(member.Draws)) * (3*member.Work(0) + member.Work(len(member.Draws[0])/member.Planes()))
+	}
+	x, _, err := t.sample(ctx, data, int(min(max(relevanceWork/work, 50), 500)))
+	if err == nil {
+		r.Relevance, err = e.Relevance(ctx, x, t.Threads)
+	}
+	return err
+}
+
+// settings says what the members are, listing each distinct value once.
+func (m *Model) settings() map[string]string {
+	e := m.ensemble
+	values := map[string][]string{}
+	note := func(name, format string, value any) {
+		if text := fmt.Sprintf(format, value); !slices.Contains(values[name], text) {
+			values[name] = append(values[name], text)
+		}
+	}
+	note("members", "%d", len(e.Members))
+	for i, member := range e.Members {
+		r := m.regimens[i]
+		note("hidden", "%v", member.Hidden)
+		note("features", "%d", member.Features)
+		note("omega", "%v", member.Omega)
+		note("bias", "%v", member.Bias)
+		note("feed forward", "%v", member.FeedForward)
+		note("batch", "%d", r.Batch)
+		note("weight of KL(Ω)", "%.3g", r.OmegaKL)
+		note("weight of KL(W)", "%.3g", r.WKL)
+	}
+	for j, t := range e.Targets {
+		if t.Log {
+			note("targets seen through a logarithm", "%d", j+1)
+		}
+		if noise := rff.In(e.Members[0].Params, e.Members[0].Noise); len(noise) > len(e.Targets) {
+			note("degrees of freedom", "%.3g", rff.Degrees(float64(noise[len(e.Targets)+j])))
+		}
+	}
+	for _, c := range e.Calibration {
+		if c.Scale != 0 {
+			note("calibration factor", "%.3g", math.Exp(c.Scale))
+		}
+	}
+	settings := map[string]string{}
+	for name, texts := range values {
+		settings[name] = strings.Join(texts, ", ")
+	}
+	return settings
+}

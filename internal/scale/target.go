@@ -1,0 +1,80 @@
+package scale
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// A Target says how a model sees one target: as z = (w − Centre)/Unit, where w
+// is the target y itself or, if Log is set, log(y + Shift).
+type Target struct {
+	Centre float64 `json:"centre"`
+	Unit   float64 `json:"unit"`
+	Log    bool    `json:"log,omitempty"`
+	Shift  float64 `json:"shift,omitempty"`
+}
+
+// Target returns the plain standardisation of column j.
+func (c *Columns) Target(j int) Target { return Target{Centre: c.centre[j], Unit: c.unit[j]} }
+
+// Resistant returns a standardisation by the median and the median deviation of
+// a sample, which wild values do not sway. It falls back on t.
+func (t Target) Resistant(sample []float64) Target {
+	y := slices.Sorted(slices.Values(sample))
+	median := y[len(y)/2]
+	for i, v := range y {
+		y[i] = math.Abs(v - median)
+	}
+	slices.Sort(y)
+	if unit := 1.4826 * y[len(y)/2]; usable(unit) {
+		return Target{Centre: median, Unit: unit}
+	}
+	return t
+}
+
+// Logarithmic returns the view through a logarithm of a target whose least
+// value is given, and whether the sample is skewed enough for it to be worth
+// trying. The shift leaves room for zero, and for new values below the least.
+func Logarithmic(sample []float64, least float64) (t Target, ok bool) {
+	mean := stat.Mean(sample, nil)
+	if least < 0 || !(stat.Skew(sample, nil) > 0.7) || least > 0.75*mean {
+		return t, false
+	}
+	y := slices.Sorted(slices.Values(sample))
+	first, _ := slices.BinarySearch(y, math.SmallestNonzeroFloat64)
+	t = Target{Log: true, Shift: y[first+(len(y)-first)/20] / 2}
+	for i, v := range y {
+		y[i] = math.Log(v + t.Shift)
+	}
+	t.Centre, t.Unit = stat.PopMeanStdDev(y, nil)
+	return t, t.Valid()
+}
+
+// Valid reports whether t can be used.
+func (t Target) Valid() bool { return usable(t.Unit) && (!t.Log || usable(t.Shift)) }
+
+// Encode returns z for the target y, within ±Limit, and the log of dz/dy.
+//
+// A logarithm goes on along its tangent below y = −Shift/2, so that a negative
+// target, which training never saw, is improbable and not impossible.
+func (t Target) Encode(y float64) (z, logSlope float64) {
+	if t.Log {
+		edge := max(y+t.Shift, t.Shift/2)
+		y, logSlope = math.Log(edge)+min(0, 2*y/t.Shift+1), -math.Log(edge)
+	}
+	return bounded((y/2-t.Centre/2)/t.Unit*2, Limit), logSlope - math.Log(t.Unit)
+}
+
+// Decode returns the target for z. Its result is finite.
+func (t Target) Decode(z float64) float64 {
+	y := t.Centre + z*t.Unit
+	if t.Log {
+		y = math.Exp(y) - t.Shift
+	}
+	return Finite(y)
+}
+
+// Finite returns v, with an infinity replaced by the nearest number.
+func Finite(v float64) float64 { return bounded(v, math.MaxFloat64) }
