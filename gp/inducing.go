@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -80,18 +81,34 @@ func (p *problem) blocks(ctx context.Context, visit func(x matrix, y []float64) 
 
 // collapse maximises Titsias' bound by L-BFGS, from the given parameters of the
 // features and the log noise variance. If ctx ends it may still return a posterior.
-func (p *problem) collapse(ctx context.Context, f sparse.Features, start []float64, logNoise float64) (*sparse.Posterior, lik.Likelihood, error) {
+//
+// Unless it is nil, penalty returns a further loss and adds its gradient to grad.
+func (p *problem) collapse(ctx context.Context, f sparse.Features, start []float64, logNoise float64,
+	penalty func(grad, params []float64) float64,
+) (*sparse.Posterior, lik.Likelihood, error) {
 	lo, hi := f.Bounds()
 	noiseLo, noiseHi := lik.Gaussian.Bounds()
 	bound, params := sparse.NewCollapsed(f, p.blocks, p.training.Threads), append(start, logNoise)
-	loss := func(grad, params []float64) (float64, error) { return bound.Loss(ctx, grad, params) }
-	err := p.minimize(ctx, loss, params, append(lo, noiseLo...), append(hi, noiseHi...))
-	q, best := bound.Best()
-	if q == nil {
-		return nil, lik.Likelihood{}, err
+
+	// Keeping the best posterior as the search goes saves a last pass over the
+	// rows, for which a cancelled search could not wait.
+	var q *sparse.Posterior
+	var likelihood lik.Likelihood
+	least := math.Inf(1)
+	err := p.minimize(ctx, func(grad, params []float64) (float64, error) {
+		loss, err := bound.Loss(ctx, grad, params)
+		if penalty != nil {
+			loss += penalty(grad, params)
+		}
+		if err == nil && loss < least {
+			q, likelihood, least = bound.Posterior(), lik.New(lik.Gaussian, params[len(start):]), loss
+		}
+		return loss, err
+	}, params, append(lo, noiseLo...), append(hi, noiseHi...))
+	if q != nil {
+		p.jitter(q.Jitter)
 	}
-	p.jitter(q.Jitter)
-	return q, lik.New(lik.Gaussian, []float64{best}), err
+	return q, likelihood, err
 }
 
 // naturalRate is the size of the first natural-gradient steps: q then stands for

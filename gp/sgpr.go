@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/arcgp/arcgp/internal/cov"
 	"github.com/arcgp/arcgp/internal/lik"
 )
@@ -47,11 +49,40 @@ func (m SGPR) fit(ctx context.Context, p *problem) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	q, likelihood, err := p.collapse(ctx, points, start, h.likelihood().Params()[0])
+	penalty, err := m.penalty(ctx, p, h, points.Count)
+	if err != nil {
+		return nil, err
+	}
+	q, likelihood, err := p.collapse(ctx, points, start, h.likelihood().Params()[0], penalty)
 	if q == nil {
 		return nil, err
 	}
 	return p.pointsPart(q, points, likelihood), err
+}
+
+// penalty returns what Exact adds to the negative log evidence, so that the two
+// agree when there is an inducing point at every distinct row. Only then can
+// copies of rows drive the noise to zero.
+func (SGPR) penalty(ctx context.Context, p *problem, h *hyperparameters, points int) (func(grad, params []float64) float64, error) {
+	var copied int
+	if p.rows <= 2*points {
+		x, y, err := p.sample(ctx, p.rows)
+		if err != nil {
+			return nil, err
+		}
+		if n := copies(x, y); p.rows-n <= points {
+			copied = n
+		}
+	}
+	loss := h.loss(ctx, func(context.Context, []float64, []float64) (float64, error) { return 0, nil }, copied)
+	return func(grad, params []float64) float64 {
+		kernel, noise := h.fn.NumParams(), len(params)-1
+		slope := make([]float64, kernel+1)
+		value, _ := loss(slope, append(params[:kernel:kernel], params[noise]))
+		floats.Add(grad[:kernel], slope[:kernel])
+		grad[noise] += slope[kernel]
+		return value
+	}, nil
 }
 
 func (SGPR) load(f section, h *header) (posterior, error) { return loadPoints(f, h) }

@@ -75,7 +75,7 @@ func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
 	var likelihood lik.Likelihood
 	var err error
 	if p.likelihood == lik.Gaussian {
-		q, likelihood, err = p.collapse(ctx, features, start, lik.Gaussian.Initial()[0])
+		q, likelihood, err = p.collapse(ctx, features, start, lik.Gaussian.Initial()[0], nil)
 	} else {
 		q, likelihood, err = p.ascend(ctx, features, start, nil, p.minibatchDefaults())
 	}

@@ -34,9 +34,6 @@ type Collapsed struct {
 	logDet     float64   // of its precision
 	a, dk      Matrix
 	diag, w, h Matrix
-
-	best                   *Posterior
-	bestLoss, bestLogNoise float64
 }
 
 // sums are all that the bound needs to know of the rows.
@@ -53,7 +50,7 @@ func newSums(size int) sums {
 // NewCollapsed returns the bound on the given rows.
 func NewCollapsed(f Features, rows Rows, threads int) *Collapsed {
 	p := NewPrior(f, threads)
-	return &Collapsed{prior: p, rows: rows, sums: newSums(p.Size()), q: NewGaussians(1, p.Size()), bestLoss: math.Inf(1)}
+	return &Collapsed{prior: p, rows: rows, sums: newSums(p.Size()), q: NewGaussians(1, p.Size())}
 }
 
 // Loss returns the negative of the bound, and overwrites grad with its gradient.
@@ -68,10 +65,6 @@ func (c *Collapsed) Loss(ctx context.Context, grad, params []float64) (float64, 
 	misfit := precision * (s.yy - vector.Dot(s.ay, mean) + s.k - trace(s.aa))
 	loss := (s.n*(math.Log(2*math.Pi)+params[last]) + c.logDet + misfit) / 2
 
-	if loss < c.bestLoss {
-		c.best, c.bestLoss, c.bestLogNoise = NewPosterior(c.prior, c.q), loss, params[last]
-	}
-
 	clear(grad)
 	grad[last] = (s.n - misfit + vector.Dot(mean, mean) + trace(excess)) / 2
 	c.foldKuu(grad, precision)
@@ -82,10 +75,8 @@ func (c *Collapsed) Loss(ctx context.Context, grad, params []float64) (float64, 
 	return loss, c.foldRows(ctx, grad, precision)
 }
 
-// Best returns the optimal q, and log σ², at the parameters that have given the
-// least loss. q is nil if there has been none. Keeping it as the search goes saves
-// a last pass over the rows, for which a cancelled search could not wait.
-func (c *Collapsed) Best() (q *Posterior, logNoise float64) { return c.best, c.bestLogNoise }
+// Posterior returns the optimal q for the last call to Loss, whose parameters must not have changed.
+func (c *Collapsed) Posterior() *Posterior { return NewPosterior(c.prior, c.q) }
 
 // condition sets q to the optimum: Σ⁻¹ = I + A·Aᵀ/σ² and μ = Σ·A·y/σ².
 func (c *Collapsed) condition(ctx context.Context, params []float64) error {

@@ -102,7 +102,7 @@ func checkCollapsed(t *testing.T, c reference.Case, f Features, params []float64
 		t.Errorf("the bound %g exceeds the evidence %g", value, exact)
 	}
 	checkGradient(t, c, grad)
-	checkPosterior(t, c, bound.best)
+	checkPosterior(t, c, bound.Posterior())
 }
 
 func TestCollapsedReference(t *testing.T) {
@@ -151,7 +151,7 @@ func TestStochasticReference(t *testing.T) {
 		if c.Expected.Has("elbo_20_nodes") {
 			c.Check(t, "elbo_20_nodes", -must(s.Gradient(grad, params, batchOf(x, y))))
 		}
-		s.rule = lik.Hermite(100)
+		s.rule, s.narrow = lik.Hermite(100), lik.Hermite(100)
 		c.Check(t, "batch_elbo", -must(s.Gradient(grad, params, batchOf(x, y, c.Inputs.Ints("batch")...))))
 		c.Check(t, "elbo", -must(s.Gradient(grad, params, batchOf(x, y))))
 		c.Check(t, "mean", s.out.Mean.Data...)

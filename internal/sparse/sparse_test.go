@@ -96,6 +96,17 @@ func TestStochasticGradient(t *testing.T) {
 	}
 }
 
+func TestNarrowRuleIsAccurate(t *testing.T) {
+	narrow, fine := lik.Hermite(narrowNodes), lik.Hermite(100)
+	for _, l := range []lik.Likelihood{lik.New(lik.Probit, nil), lik.New(lik.Logit, nil)} {
+		for mean := -8.0; mean < 8; mean += 0.25 {
+			got, _, _ := l.Expected(narrow, 1, mean, narrowVariance, nil)
+			want, _, _ := l.Expected(fine, 1, mean, narrowVariance, nil)
+			reference.Close(t, fmt.Sprint(l.Kind, " at ", mean), []float64{got}, []float64{want}, 1e-9)
+		}
+	}
+}
+
 // The natural gradient is the ordinary one with respect to μ and Σ + μμᵀ. So its
 // product with a small change in those is the change in the loss.
 func TestNaturalGradient(t *testing.T) {
@@ -149,7 +160,7 @@ func TestInducingAtEveryRowIsExactReference(t *testing.T) {
 		bound := NewCollapsed(points, inMemory(x, c.Inputs.Floats("y")), 1)
 		c.Tolerance = 1e-6
 		c.Check(t, "log_marginal", -must(bound.Loss(t.Context(), make([]float64, len(params)), params)))
-		mean, _ := marginals(bound.best, c.Inputs.Matrix("x_test"))
+		mean, _ := marginals(bound.Posterior(), c.Inputs.Matrix("x_test"))
 		c.Check(t, "test_mean", mean...)
 	})
 }

@@ -10,7 +10,9 @@ import (
 
 const (
 	// hermiteNodes leave an error far below the noise of a minibatch.
-	hermiteNodes = 20
+	// For classes, narrowNodes are good to 1e-9 below narrowVariance, where most
+	// rows soon are.
+	hermiteNodes, narrowNodes, narrowVariance = 20, 10, 0.25
 
 	// softmaxDraws is the number of Monte Carlo draws for each row.
 	softmaxDraws = 8
@@ -31,6 +33,7 @@ type Stochastic struct {
 	layer   Layer
 	kind    lik.Kind
 	rule    *lik.Rule
+	narrow  *lik.Rule
 	softmax lik.Sampler
 	box     Box // of the parameters before q's
 
@@ -43,7 +46,8 @@ type Stochastic struct {
 func NewStochastic(f Features, kind lik.Kind, functions, threads int) *Stochastic {
 	p := NewPrior(f, threads)
 	s := &Stochastic{
-		layer: Layer{Prior: p}, kind: kind, rule: lik.Hermite(hermiteNodes), softmax: lik.Sampler{Draws: softmaxDraws},
+		layer: Layer{Prior: p}, kind: kind, softmax: lik.Sampler{Draws: softmaxDraws},
+		rule: lik.Hermite(hermiteNodes), narrow: lik.Hermite(narrowNodes),
 		q: NewGaussians(functions, p.Size()), dq: NewGaussians(functions, p.Size()),
 	}
 	s.box.Append(f.Bounds())
@@ -147,8 +151,11 @@ func (s *Stochastic) expect(dParams []float64, l lik.Likelihood, seed uint64) (s
 		return s.softmax.Expected(s.d.Mean, s.d.Variance, s.y.Data, s.out.Mean, s.out.Variance, seed)
 	}
 	for i, y := range s.y.Data {
-		var value float64
-		value, s.d.Mean.Data[i], s.d.Variance.Data[i] = l.Expected(s.rule, y, s.out.Mean.Data[i], s.out.Variance.Data[i], dParams)
+		value, variance, rule := 0.0, s.out.Variance.Data[i], s.rule
+		if s.kind.Classifies() && variance < narrowVariance {
+			rule = s.narrow
+		}
+		value, s.d.Mean.Data[i], s.d.Variance.Data[i] = l.Expected(rule, y, s.out.Mean.Data[i], variance, dParams)
 		sum += value
 	}
 	return sum
