@@ -1,0 +1,141 @@
+// Package parquet adds Apache Parquet to the formats of package table. Importing
+// it is all that is needed. It stands apart so that a program that only loads a
+// model does not link parquet-go.
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/arcgp/arcgp/internal/table"
+)
+
+func init() { table.Register("PAR1", open) }
+
+// rows reads all the columns side by side, holding one page of each.
+type rows struct {
+	columns []*column
+	cells   []table.Cell
+	left    int64
+}
+
+// column reads the values of one leaf of the schema.
+type column struct {
+	name   string
+	pages  parquet.Pages
+	page   parquet.Page
+	values parquet.ValueReader
+	buf    []parquet.Value
+	unread []parquet.Value
+	decode func(*table.Cell, parquet.Value)
+}
+
+func open(file *io.SectionReader, notice func(string)) (names []string, _ table.Rows, err error) {
+	defer damaged(&err)
+	f, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, nil, err
+	}
+	r := &rows{left: f.NumRows()}
+	var lists []string
+	var visit func(*parquet.Column)
+	visit = func(parent *parquet.Column) {
+		for _, c := range parent.Columns() {
+			name := strings.Join(c.Path(), ".")
+			switch {
+			case c.MaxRepetitionLevel() > 0:
+				lists = append(lists, strings.Join(c.Path()[:max(1, len(c.Path())-1)], "."))
+			case !c.Leaf():
+				visit(c)
+			case strings.HasPrefix(name, "__index_level_"):
+				// pandas stores its index last, where it would be taken for the target.
+				r.columns = slices.Insert(r.columns, 0, newColumn(name, c))
+			default:
+				r.columns = append(r.columns, newColumn(name, c))
+			}
+		}
+	}
+	visit(f.Root())
+	if len(lists) > 0 {
+		notice("left out " + table.List(lists) + ": lists and maps are not read")
+	}
+	if len(r.columns) == 0 || r.left < 0 {
+		return nil, nil, errors.New("it has no column of single values")
+	}
+	for _, c := range r.columns {
+		names = append(names, c.name)
+	}
+	r.cells = make([]table.Cell, len(names))
+	return names, r, nil
+}
+
+func newColumn(name string, c *parquet.Column) *column {
+	return &column{name: name, pages: c.Pages(), buf: make([]parquet.Value, 64), decode: decoder(c.Type())}
+}
+
+// damaged turns the library's errors, and its panics on bad input, into ours.
+func damaged(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("%v", p)
+	}
+	if *err != nil && *err != io.EOF { //nolint:errorlint // a wrapped EOF is a file that was cut off
+		*err = errors.New("the Parquet data is damaged, cut off or not supported: " + table.Printable((*err).Error(), ""))
+	}
+}
+
+func (r *rows) Next() (_ []table.Cell, err error) {
+	if r.left == 0 {
+		return nil, io.EOF
+	}
+	defer damaged(&err)
+	r.left--
+	for j, c := range r.columns {
+		for len(c.unread) == 0 {
+			if err := c.fill(); err != nil {
+				return nil, fmt.Errorf("column %s: %w", table.Quote(c.name), err)
+			}
+		}
+		if v := c.unread[0]; v.IsNull() {
+			r.cells[j] = table.Cell{Kind: table.Missing}
+		} else {
+			c.decode(&r.cells[j], v)
+		}
+		c.unread = c.unread[1:]
+	}
+	return r.cells, nil
+}
+
+// fill reads more values, or moves to the next page.
+func (c *column) fill() (err error) {
+	if c.values == nil {
+		// The page had to outlive its last values, which point into it.
+		parquet.Release(c.page)
+		if c.page, err = c.pages.ReadPage(); err != nil {
+			return err
+		}
+		c.values = c.page.Values()
+	}
+	n, err := c.values.ReadValues(c.buf)
+	c.unread = c.buf[:n]
+	if errors.Is(err, io.EOF) {
+		c.values = nil
+		return nil
+	}
+	if n == 0 && err == nil {
+		return io.ErrNoProgress
+	}
+	return err
+}
+
+func (r *rows) Close() (err error) {
+	for _, c := range r.columns {
+		parquet.Release(c.page)
+		err = errors.Join(err, c.pages.Close())
+	}
+	return err
+}
