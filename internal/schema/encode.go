@@ -26,9 +26,10 @@ type Encoder struct {
 	reader          *table.Reader
 	inputs, targets []int // columns of reader
 
-	rows, dropped, filledRows int
-	firstDropped              table.Position
-	oddities                  []oddity // for each input
+	rows, dropped, filledRows, absurd int
+	firstAbsurd                       error
+	firstDropped                      table.Position
+	oddities                          []oddity // for each input
 }
 
 // oddity is what an input held that the schema did not foresee.
@@ -159,7 +160,7 @@ func (e *Encoder) Encode(x, y []float64) (bool, error) {
 	whole := true
 	for i, j := range e.inputs {
 		c, cell := &s.Inputs[i], &r.Cells[j]
-		if c.plain && cell.Kind == table.Number {
+		if c.plain && cell.Kind == table.Number && !c.absurd(cell.Value) {
 			x[0], x = cell.Value, x[1:]
 			continue
 		}
@@ -249,14 +250,14 @@ func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) 
 	case c.Kind == Number && cell.Kind == table.Number,
 		c.Kind == Date && cell.Kind == table.Date,
 		c.Kind == Clock && cell.Kind == table.Clock:
-		return cell.Value, true, nil
+		return cell.Value, e.admit(c, j), nil
 	case c.Kind == Date:
 		return 0, false, r.Explain(j, "a date", ", like the others of this column; write it as in 2024-01-31")
 	case c.Kind == Clock:
 		return 0, false, r.Explain(j, "a time", ", like the others of this column; write it as in 14:05:00")
 	case cell.Kind != table.Quantity:
 	case r.Unit(j) == c.Unit || c.Unit == "" && suits(r.Unit(j), e.schema.Name(c)):
-		return cell.Value, true, nil
+		return cell.Value, e.admit(c, j), nil
 	case c.Unit != "":
 		return 0, false, r.Explain(j, "in "+table.Quote(c.Unit), ", the unit of this column")
 	default:
@@ -269,12 +270,28 @@ func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) 
 	return 0, false, r.Explain(j, "a number", advice)
 }
 
+// admit reports whether the value in column j may be used. Only in training
+// could an absurd one harm other rows.
+func (e *Encoder) admit(c *Column, j int) bool {
+	r := e.reader
+	if e.purpose != Training || !c.absurd(r.Cells[j].Value) {
+		return true
+	}
+	if e.absurd++; e.absurd == 1 {
+		e.firstAbsurd = r.Errorf(j, "%s is absurdly far from the column's other values", table.Quote(string(r.Label(j))))
+	}
+	return false
+}
+
 // Rows returns the number of rows encoded.
 func (e *Encoder) Rows() int { return e.rows }
 
 // Report gives notice of the rows dropped and the values made up so far.
 func (e *Encoder) Report() {
 	s := e.schema
+	if e.absurd > 0 {
+		e.notice(fmt.Sprintf("%v; %s of that kind counted as missing (--numbers keeps them)", e.firstAbsurd, table.Count(e.absurd, "value")))
+	}
 	if e.dropped > 0 {
 		e.notice(fmt.Sprintf("dropped %s with a missing target (first at %s)", table.Count(e.dropped, "row"), e.firstDropped))
 	}

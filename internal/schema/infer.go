@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -232,18 +233,37 @@ func (s *survey) input(j int, only bool) (c Column, reason string) {
 	often := missing >= 10 && 20*missing >= s.rows
 	switch {
 	case missing == s.rows:
-		return c, "there are no values"
+		return c, "no values"
 	case c.Kind == Category:
 		return c, s.category(&c, missing, often)
 	case c.Kind == Number && p.role == guessed && !only && s.isIndex(j):
-		return c, "it looks like a row number or an ID (--numbers keeps it)"
+		return c, "taken for a row number or an ID (--numbers keeps it)"
 	}
+	values := p.values()
 	c.Unit, _ = p.unit(name)
-	c.Flag = often
-	if values := p.values(); len(values) > 0 {
+	c.Flag, c.Plausible = often, p.plausible(values)
+	if len(values) > 0 {
 		c.Fill = values[len(values)/2]
 	}
 	return c, ""
+}
+
+// plausible returns bounds so far outside the bulk of the sorted values that a
+// value beyond them, such as an instrument's 9.99e37, would leave the rest
+// indistinguishable once scaled. It returns nil if there is no telling.
+func (p *profile) plausible(values []float64) *[2]float64 {
+	const fewest, far = 10, 1e5
+	n := len(values)
+	if n < fewest || p.role == forcedNumber {
+		return nil
+	}
+	trim := 1 + n/100
+	low, high := values[trim], values[n-1-trim]
+	margin := far * max(high-low, 1)
+	if low == high {
+		margin = 1e30 * max(math.Abs(low), 1) // a sparse column shows no scale
+	}
+	return &[2]float64{max(low-margin, -math.MaxFloat64), min(high+margin, math.MaxFloat64)}
 }
 
 // category sets the levels of an input, or says why it is left out.
@@ -273,9 +293,9 @@ func (s *survey) category(c *Column, missing int, often bool) (reason string) {
 	}
 	switch {
 	case len(words) == 0 || p.role == guessed && present > 2 && few*repeated < present && !(often && all <= fewValues):
-		return "its values hardly repeat, as in an ID or free text (--categories keeps it)"
+		return "values that hardly repeat, as in an ID or free text (--categories keeps it)"
 	case len(words) == 1 && !c.Others:
-		return "it has the same word in every row"
+		return "the same word in every row"
 	case c.Others && p.role == guessed:
 		words = slices.DeleteFunc(words, func(w counted) bool { return w.n == 1 })
 	}
@@ -299,14 +319,15 @@ func (s *survey) reportMerged(j int, merged []string) {
 var (
 	indexName = regexp.MustCompile(`^(?i)(unnamed: ?\d+(\.\d+)?|\.\.\.1|#|№|index|idx|level_0|__index_level_\d+__|row[ _.]?(names?|num|number|no|nr)?|(s\.? ?)?no\.?|nr\.?|uid|key)$`)
 	idName    = regexp.MustCompile(`(?i:(^|[ _.-])id$|^id[ _.-]|^(row|user|order|customer|patient|record|sample)id$)|\p{Ll}I[Dd]$`)
-	axisName  = regexp.MustCompile(`(?i)^([a-z]\d*|n)$|(^|[ _.(-])(time|sec|minute|hour|day|week|month|quarter|year|age|period|step|epoch|iter|cycle|trial|frame|dose|size|depth|distance|length|level)`)
+	countName = regexp.MustCompile(`(?i)(^|[ _.-])(no|nr|num|number|serial|record|sample|case|obs|observation|entry|line|row|subject|participant|code|key)\.?$`)
+	axisName  = regexp.MustCompile(`(?i)^[txyz]\d*$|(^|[ _.(-])(time|sec|minute|hour|day|week|month|quarter|year|age|period|step|epoch|iter|cycle|trial|frame|dose|size|depth|distance|length|level)`)
 )
 
 // isIndex reports whether a column of numbers only identifies its rows. Times
 // and grids count up too, so the name matters.
 func (s *survey) isIndex(j int) bool {
 	p, name := &s.columns[j], s.names[j]
-	if p.fractional || p.kinds[table.Number] != s.rows {
+	if p.fractional || 10*p.kinds[table.Number] < 9*s.rows || p.kinds[table.Text] > 0 {
 		return false
 	}
 	if j == 0 && s.named && (name == table.PositionalName(0) || strings.HasPrefix(name, "Unnamed:")) {
@@ -315,8 +336,11 @@ func (s *survey) isIndex(j int) bool {
 	if indexName.MatchString(name) || idName.MatchString(name) {
 		return 10*p.distinct() >= 9*len(p.sample)
 	}
-	counts := s.rows >= 10 && (p.first == 0 || p.first == 1) && 10*p.counting >= 9*(s.rows-1) && p.last >= float64(s.rows-1)
-	return j == 0 && counts && (name == "X" || !axisName.MatchString(name)) // R calls its row numbers X
+	counts := s.rows >= 10 && 10*p.counting >= 9*(s.rows-1) && p.last-p.first >= float64(s.rows-1)
+	if !counts || name != "X" && axisName.MatchString(name) { // R calls its row numbers X
+		return false
+	}
+	return j == 0 && (p.first == 0 || p.first == 1) || countName.MatchString(name)
 }
 
 // target describes column j as a target. Its errors follow the column's name.
@@ -346,6 +370,7 @@ func (s *survey) target(j int) (Column, error) {
 	}
 	if c.Kind != Category {
 		c.Unit, _ = p.unit(name)
+		c.Plausible = p.plausible(p.values())
 		if c.Kind != Number {
 			s.request.notice("the target %s is a %s, which is predicted in seconds (--target names another)", table.Quote(name), c.Kind)
 		}
@@ -363,5 +388,8 @@ func (s *survey) target(j int) (Column, error) {
 	}
 	c.Levels = levelsOf(words, s.rows)
 	s.reportMerged(j, merged)
+	if rarest := words[len(words)-1]; rarest.n == 1 && words[0].n >= 10 {
+		s.request.notice("the class %s has only one row; if it is a slip, correct it or name it with --missing", table.Quote(rarest.word))
+	}
 	return c, nil
 }

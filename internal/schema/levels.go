@@ -53,7 +53,7 @@ func (t *tally) prune() {
 
 // shorten replaces the end of a very long word by a hash of all of it.
 func shorten(word []byte) []byte {
-	const longest = 500
+	const longest = 256
 	if len(word) <= longest {
 		return word
 	}
@@ -174,8 +174,10 @@ func (c *Column) level(word []byte) int {
 		return i
 	}
 	key, _ := table.Canonical(string(word))
-	if i, ok := c.loose[key]; ok {
-		return i
+	for _, key := range []string{key, strings.TrimSuffix(key, ".")} {
+		if i, ok := c.loose[key]; ok {
+			return i
+		}
 	}
 	return noLevel
 }

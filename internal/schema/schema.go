@@ -55,6 +55,10 @@ type Column struct {
 	Fill float64 `json:"fill,omitempty"`
 	Flag bool    `json:"flag,omitempty"`
 
+	// Plausible, if set, holds the bounds beyond which a value in the training
+	// data is taken for a missing one.
+	Plausible *[2]float64 `json:"plausible,omitempty"`
+
 	// Levels are a category's values, or a target's classes. If Others is set,
 	// rarer ones were seen too.
 	Levels []Level `json:"levels,omitempty"`
@@ -90,6 +94,11 @@ func (s *Schema) Width() (n int) {
 		n += s.Inputs[i].Width()
 	}
 	return n
+}
+
+// absurd reports whether v is implausible in the column.
+func (c *Column) absurd(v float64) bool {
+	return c.Plausible != nil && (v < c.Plausible[0] || v > c.Plausible[1])
 }
 
 // Name returns the name of one of the schema's columns.

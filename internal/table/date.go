@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"strings"
 	"time"
 )
 
@@ -42,12 +41,13 @@ func (c *cursor) number() (v, digits int) {
 
 // take takes one byte if it is among those of set, and returns it or 0.
 func (c *cursor) take(set string) byte {
-	b := *c
-	if len(b) == 0 || strings.IndexByte(set, b[0]) < 0 {
-		return 0
+	for i := range len(set) {
+		if b := *c; len(b) > 0 && b[0] == set[i] {
+			*c = b[1:]
+			return b[0]
+		}
 	}
-	*c = b[1:]
-	return b[0]
+	return 0
 }
 
 func (c *cursor) skip(set string) {
@@ -84,6 +84,9 @@ func readDate(b []byte) (m moment, ok bool) {
 	if len(b) < 4 || len(b) > 60 {
 		return m, false
 	}
+	if seconds, ok := isoDate(b); ok {
+		return moment{dayFirst: seconds, monthFirst: seconds, asDayFirst: true, asMonthFirst: true}, true
+	}
 	c := cursor(unwrap(b))
 	if rest := c; len(c) > 0 && isDigit(c[0]) {
 		if seconds, ok := rest.timeOfDay(true); ok && len(rest) == 0 {
@@ -117,6 +120,25 @@ func readDate(b []byte) (m moment, ok bool) {
 	return m, m.asDayFirst || m.asMonthFirst
 }
 
+// isoDate is the fast path, for 2024-01-31 and 2024-01-31T14:05:09.
+func isoDate(b []byte) (float64, bool) {
+	if len(b) != 10 && len(b) != 19 || b[4] != '-' || b[7] != '-' {
+		return 0, false
+	}
+	valid := true
+	pair := func(i int) int {
+		valid = valid && isDigit(b[i]) && isDigit(b[i+1])
+		return int(b[i]-'0')*10 + int(b[i+1]-'0')
+	}
+	seconds, ok := midnight(100*pair(0)+pair(2), pair(5), pair(8))
+	if len(b) == 19 {
+		hour, minute, second := pair(11), pair(14), pair(17)
+		ok = ok && (b[10] == 'T' || b[10] == ' ') && b[13] == ':' && b[16] == ':' && hour < 24 && minute < 60 && second < 60
+		seconds += float64(3600*hour + 60*minute + second)
+	}
+	return seconds, ok && valid
+}
+
 // calendar takes a date. If it sets m.twoWays, day and month may be swapped.
 func (c *cursor) calendar(m *moment) (year, month, day int, ok bool) {
 	if month = c.month(); month > 0 { // Jan 31, 2024 and Jan 2024
@@ -138,6 +160,10 @@ func (c *cursor) calendar(m *moment) (year, month, day int, ok bool) {
 	c.word("st", "nd", "rd", "th")
 	separator := c.take("-/. ")
 	c.skip(" ")
+	if firstDigits == 4 && c.take("Q") != 0 { // 2024-Q1
+		quarter, _ := c.number()
+		return first, 3*min(quarter, 5) - 2, 1, true
+	}
 	if month = c.month(); month > 0 { // 31 Jan 2024, 31JAN2024 and 2024-Jan-31
 		c.skip(".,-/ ")
 		if firstDigits == 4 {

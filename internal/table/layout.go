@@ -33,6 +33,7 @@ type shape struct {
 	typed    int // numbers and dates, in any column
 	values   int // cells that hold the number or date that their column needs
 	misfits  int // cells that hold something else instead
+	slips    int // misfits that start as a number does, or are a spreadsheet's errors
 	familiar int // words that their column holds in other rows too
 }
 
@@ -114,6 +115,8 @@ func (l *layout) surveyColumns() {
 	}
 }
 
+var numberLike = regexp.MustCompile(`^[-+<>~]?\d*[.,]?\d+([^/]|$)`)
+
 func sameText(a, b Cell) bool { return bytes.Equal(a.Text, b.Text) }
 
 func (l *layout) shapeOf(r record) shape {
@@ -127,8 +130,9 @@ func (l *layout) shapeOf(r record) shape {
 			s.familiar += count(len(r.cells) == l.usual && l.words[j][string(c.Text)] > 1)
 		case c.Kind == l.kinds[j] || c.Kind == Number && l.kinds[j] != Date:
 			s.values++
-		default:
-			s.misfits += count(l.kinds[j] != Missing)
+		case l.kinds[j] != Missing:
+			s.misfits++
+			s.slips += count(numberLike.Match(c.Text) || isSheetError(c.Text))
 		}
 	}
 	return s
@@ -257,7 +261,7 @@ func (l *layout) isBetterHeader(i, best int, s shape) bool {
 	if a, b := l.known.among(lower.cells), l.known.among(upper.cells); a != b {
 		return a > b
 	}
-	if s.typed > 0 && l.shapeOf(upper).typed == 0 || slices.EqualFunc(lower.cells, upper.cells, sameText) {
+	if (s.typed > 0 || 2*s.slips > s.misfits) && l.shapeOf(upper).typed == 0 || slices.EqualFunc(lower.cells, upper.cells, sameText) {
 		return false
 	}
 	if upper.cells[0].Kind == Text && len(upper.cells[0].Text) > 1 && upper.cells[0].Text[0] == '#' {
@@ -312,11 +316,12 @@ func (l *layout) takeHeader(i int) {
 		next := l.records[l.first]
 		s, units := l.shapeOf(next), areUnits(next.cells)
 		dashes := s.text == 0 && len(l.records)-l.first > 1 && len(next.cells) > 1
-		if s.typed > 0 || s.familiar > 0 || s.misfits < 2 && !(units && (s.misfits > 0 || dashes)) ||
-			slices.ContainsFunc(next.cells, func(c Cell) bool { return isSheetError(c.Text) }) {
+		merged := !units && s.misfits > 0 && l.fillsGaps(next.cells)
+		isData := s.typed > 0 || s.familiar > 0 || 2*s.slips > s.misfits
+		if isData || s.misfits < 2 && !merged && (!units || s.misfits == 0 && !dashes) {
 			break
 		}
-		if !units && filled(l.header) < l.width && filled(next.cells) < l.width {
+		if merged {
 			l.mergeNames(l.header, next.cells)
 		}
 	}
@@ -324,6 +329,19 @@ func (l *layout) takeHeader(i int) {
 	l.width = max(l.width, len(trimmed(l.header)))
 	l.header = l.header[:l.width]
 	l.header[0].Text = uncomment(l.header[0].Text)
+}
+
+// fillsGaps reports whether cells and the header each have names where the other has none.
+func (l *layout) fillsGaps(cells []Cell) bool {
+	if len(cells) != len(l.header) || filled(trimmed(cells)) == l.width {
+		return false
+	}
+	for j := 1; j < len(cells); j++ {
+		if len(l.header[j].Text) == 0 && len(cells[j].Text) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // mergeNames sets the header from two rows with merged cells, which leave a
@@ -357,7 +375,7 @@ func (l *layout) takeComment(comment *record) bool {
 		return false
 	}
 	line := comment.cells[0].Text
-	if l.sep.gap > 0 || line[0] != '#' {
+	if l.sep.isBlank() || line[0] == '/' {
 		line = bytes.TrimLeft(line, "#%/ ")
 	}
 	s := newScanner(line, nil, l.sep)

@@ -30,11 +30,11 @@ const featurePrefix = "feature "
 
 var libsvmLine = regexp.MustCompile(`^[^\s:;]*([ \t]+qid:\d+)?(([ \t]+|^)\d+:[^\s:,;]+)*\s*(#.*\s*)?$`)
 
-// isLIBSVM reports whether the sample starts with lines of LIBSVM text. A number
-// and a time of day look like such a line, and are taken for those.
+// isLIBSVM reports whether most of the first lines of the sample are LIBSVM text.
+// A number and a time of day look like such a line, and are taken for those.
 func isLIBSVM(sample []byte) bool {
 	const enough, longest = 20, 200
-	lines, pairs, clocks := 0, 0, 0
+	var lines, misfits, pairs, clocks int
 	for line := range bytes.Lines(sample) {
 		if len(line) > longest {
 			line = line[:bytes.LastIndexAny(line[:longest], " \t")+1]
@@ -43,19 +43,21 @@ func isLIBSVM(sample []byte) bool {
 		if len(fields) == 0 || line[0] == '#' {
 			continue
 		}
-		if _, ok := plainNumber(bytes.TrimPrefix(fields[0], []byte("+")), '.'); !libsvmLine.Match(line) || !ok && lines == 0 && len(fields) == 1 && !isDigit(line[0]) {
-			return false
+		if !libsvmLine.Match(line) || isLetter(line[0]) && len(fields) == 1 {
+			if misfits++; lines == 0 {
+				return false // a header
+			}
 		}
 		for _, f := range fields {
 			_, isClock := readDate(f)
 			pairs += count(bytes.IndexByte(f, ':') > 0)
 			clocks += count(isClock)
 		}
-		if lines++; lines >= enough && pairs > 0 {
+		if lines++; lines == enough {
 			break
 		}
 	}
-	return pairs > clocks || pairs > 2*lines
+	return 4*misfits <= lines && (pairs > clocks || pairs > 2*lines)
 }
 
 func (s *Source) openLIBSVM(ctx context.Context, r *Reader, lines *scanner, sample []byte) error {

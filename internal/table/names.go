@@ -18,22 +18,25 @@ import (
 func PositionalName(j int) string { return "column " + strconv.Itoa(j+1) }
 
 // distinctNames cleans names in place, and makes up those that are empty or
-// taken by an earlier column.
-func distinctNames(names []string) []string {
+// taken by an earlier column. renamed lists the latter.
+func distinctNames(names []string) (_, renamed []string) {
 	uses := make(map[string]int, len(names))
 	for j, name := range names {
 		name = strings.Join(strings.Fields(string(clean([]byte(name)))), " ")
 		if name == "" {
 			name = PositionalName(j)
 		}
-		for base := name; uses[name] > 0; {
+		base := name
+		for uses[name] > 0 {
 			uses[base]++
 			name = fmt.Sprintf("%s (%d)", base, uses[base])
 		}
-		uses[name]++
+		if uses[name]++; name != base {
+			renamed = append(renamed, name)
+		}
 		names[j] = name
 	}
-	return names
+	return names, renamed
 }
 
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
@@ -41,7 +44,7 @@ var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 // clean drops the differences that nobody can see: padding, colour codes,
 // zero-width marks, and the two ways to store an accent.
 func clean(b []byte) []byte {
-	if isPlainASCII(b) {
+	if isOrdinary(b) {
 		return bytes.TrimSpace(b)
 	}
 	b = bytes.Map(func(c rune) rune {
@@ -54,6 +57,17 @@ func clean(b []byte) []byte {
 		return c
 	}, colourCode.ReplaceAll(b, nil))
 	return norm.NFC.Bytes(bytes.TrimSpace(b))
+}
+
+// isOrdinary is a quick test for text that needs no more than trimming: ASCII,
+// and Latin letters with their accents built in.
+func isOrdinary(b []byte) bool {
+	for _, c := range b {
+		if c < ' ' || c == 0xc2 || c > 0xc9 {
+			return false
+		}
+	}
+	return true
 }
 
 func isPlainASCII(b []byte) bool {

@@ -2,9 +2,7 @@ package table
 
 import (
 	"bytes"
-	"math"
 	"regexp"
-	"strconv"
 	"unicode"
 	"unicode/utf8"
 
@@ -13,58 +11,6 @@ import (
 
 func isDigit(c byte) bool  { return c-'0' <= 9 }
 func isLetter(c byte) bool { return c|0x20-'a' <= 'z'-'a' }
-
-// powersOfTen are all those that a float64 holds exactly.
-var powersOfTen = [...]float64{
-	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
-	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
-}
-
-// plainNumber is the fast path, for numbers as programs write them: a sign,
-// digits with at most one mark, and an exponent. A zero mark admits none.
-// The result is correctly rounded.
-func plainNumber(b []byte, mark byte) (float64, bool) {
-	if len(b) == 0 {
-		return 0, false
-	}
-	// The sign of real data is unpredictable, so it is applied without a branch.
-	i, sign := 0, uint64(0)
-	if b[0] == '-' {
-		i, sign = 1, 1<<63
-	}
-	var mantissa uint64
-	first, decimals := i, 0
-	for ; i < len(b) && isDigit(b[i]); i++ {
-		mantissa = mantissa*10 + uint64(b[i]-'0')
-	}
-	digits := i - first
-	if i < len(b) && b[i] == mark && mark != 0 {
-		i++
-		for first = i; i < len(b) && isDigit(b[i]); i++ {
-			mantissa = mantissa*10 + uint64(b[i]-'0')
-		}
-		decimals = i - first
-		digits += decimals
-	}
-	switch {
-	case digits == 0 || i < len(b) && b[i]|0x20 != 'e':
-		return 0, false
-	case i == len(b) && digits <= 19 && mantissa <= 1<<53:
-		// Both operands are exact, so the quotient is rounded once.
-		v := float64(int64(mantissa)) / powersOfTen[decimals]
-		return math.Float64frombits(math.Float64bits(v) | sign), true
-	case bytes.IndexByte(b[i:], '_') >= 0:
-		return 0, false
-	case mark == ',' && digits < i:
-		var buf [32]byte
-		b = append(buf[:0], b...)
-		if at := bytes.IndexByte(b, ','); at >= 0 && at < i {
-			b[at] = '.'
-		}
-	}
-	v, err := strconv.ParseFloat(string(b), 64)
-	return v, err == nil
-}
 
 // numeral is a number as a person might write it, read with each decimal mark.
 type numeral struct {
@@ -93,7 +39,7 @@ const longestValue = 400
 
 // readNumber reads 1,234.5 and 1 234,5, −3 and (3) and 3-, $5 and 5 kg.
 func readNumber(b []byte) (n numeral, ok bool) {
-	if len(b) > longestValue || !bytes.ContainsAny(b, "0123456789") && isPlainASCII(b) {
+	if len(b) > longestValue {
 		return n, false
 	}
 	b = unwrap(b)
@@ -124,7 +70,7 @@ func readNumber(b []byte) (n numeral, ok bool) {
 		rest, signs = bytes.TrimSpace(rest[1:]), signs+1
 	}
 	if len(rest) > 0 {
-		if n.unit != nil || !isUnit(rest) {
+		if n.unit != nil || !isUnit(rest) || !isDigit(body[end-1]) {
 			return n, false
 		}
 		n.unit = rest

@@ -21,7 +21,7 @@ import (
 
 // Opener opens a file of a registered format, and returns its column names.
 // If the rows are an io.Closer, they are closed after use.
-type Opener func(file *io.SectionReader) ([]string, Rows, error)
+type Opener func(file *io.SectionReader, notice func(string)) ([]string, Rows, error)
 
 var registered = map[string]Opener{}
 
@@ -68,7 +68,8 @@ func (s *Source) open(ctx context.Context, i int, o *Options) (*Reader, error) {
 		}
 	}
 	r.closers = append(r.closers, r.labels)
-	r.Names, r.Labels = distinctNames(append(r.Names, names...)), len(names)
+	r.Names, _ = distinctNames(append(r.Names, names...))
+	r.Labels = len(names)
 	return r, nil
 }
 
@@ -137,7 +138,8 @@ func (s *Source) detect(ctx context.Context, in *input, r *Reader) error {
 		return err
 	}
 	for magic, open := range registered {
-		if bytes.HasPrefix(c.head, []byte(magic)) {
+		// A header may start with the same letters, but holds no control characters.
+		if bytes.HasPrefix(c.head, []byte(magic)) && bytes.ContainsAny(c.head, "\x00\x15") {
 			return r.openRegistered(ctx, c, open)
 		}
 	}
@@ -177,7 +179,7 @@ func (r *Reader) openRegistered(ctx context.Context, c *content, open Opener) er
 	if err != nil {
 		return err
 	}
-	names, rows, err := open(file)
+	names, rows, err := open(file, func(text string) { r.notice("%s", text) })
 	if err != nil {
 		return err
 	}
@@ -194,7 +196,11 @@ func (r *Reader) openRegistered(ctx context.Context, c *content, open Opener) er
 
 // start completes a reader whose format is known.
 func (r *Reader) start(rows Rows, names []string, named bool) {
-	r.rows, r.Names, r.Named = rows, distinctNames(names), named
+	r.rows, r.Named = rows, named
+	var renamed []string
+	if r.Names, renamed = distinctNames(names); len(renamed) > 0 {
+		r.notice("some names occur twice, and the later ones became %s", List(renamed))
+	}
 	r.parser = newParser(r.Names, r.options)
 	var told []string
 	r.parser.guessed = func(j int, text []byte, reading, flag string) {

@@ -40,7 +40,7 @@ func absence(b []byte) Kind {
 	if len(b) == 0 {
 		return Missing
 	}
-	if len(b) > len(buf) {
+	if c := b[0] | 0x20; len(b) > len(buf) || (isLetter(c) || isDigit(c)) && c != 'n' && c != 'm' {
 		return Text
 	}
 	switch word := lower(buf[:0], b); {
@@ -115,11 +115,15 @@ func (p *parser) parse(cells []Cell) {
 }
 
 func (p *parser) examine(j int, b []byte) (float64, Kind) {
-	if b = clean(b); p.missing[string(b)] {
+	if b = clean(b); p.missing == nil {
+		if kind := absence(b); kind != Text {
+			return 0, kind
+		}
+	} else if p.missing[string(b)] {
 		return 0, Missing
 	}
-	if kind := absence(b); kind != Text && p.missing == nil {
-		return 0, kind
+	if isWord(b) {
+		return 0, Text
 	}
 	c := &p.columns[j]
 	if m, ok := readDate(b); ok {
@@ -145,6 +149,18 @@ func (p *parser) examine(j int, b []byte) (float64, Kind) {
 		}
 	}
 	return c.number(&n)
+}
+
+// isWord is a quick test for most text that is neither number nor date. Those
+// start with a letter only as "USD 5" and "May 2024" do.
+func isWord(b []byte) bool {
+	if !isLetter(b[0]) {
+		return false
+	}
+	if !slices.ContainsFunc(b, isDigit) {
+		return true
+	}
+	return (len(b) < 4 || !isLetter(b[1]) || !isLetter(b[2])) && (b[0] >= 'a' || currencyPrefix(b) == 0)
 }
 
 func (c *columnState) number(n *numeral) (float64, Kind) {

@@ -48,15 +48,16 @@ func takeSample(s *scanner) ([]byte, error) {
 	}
 }
 
-// splitSample returns the first records of the sample, stopping at any fault.
-// Its first line is number passed+1.
-func splitSample(sample []byte, passed int, d delimiter, most int) (records []record, err error) {
-	const mostCells = 1 << 19
+// splitSample returns the first records of the sample, whose first line is number
+// passed+1. It passes over a few faulty lines, and returns the first fault.
+func splitSample(sample []byte, passed int, d delimiter, most int) (records []record, fault error) {
+	const mostCells, mostFaults = 1 << 19, 10
+	faults := 0
 	s := newScanner(sample, nil, d)
 	s.passed = passed
 	var next record
 	for cells := 0; len(records) < most && cells < mostCells && len(s.rest()) > 0; {
-		if isComment(s.rest()) {
+		if isComment(s.rest(), len(records) == 0) {
 			if err := s.nextLine(); err != nil {
 				return records, err
 			}
@@ -64,19 +65,28 @@ func splitSample(sample []byte, passed int, d delimiter, most int) (records []re
 			continue
 		}
 		if err := s.next(); err != nil {
-			return records, &lineError{s.line, err}
+			if faults++; faults == 1 {
+				fault = &lineError{s.line, err}
+			}
+			if faults == mostFaults || errors.Is(err, errTooWide) || s.nextLine() != nil {
+				break
+			}
+			continue
 		}
 		switch {
 		case filled(s.cells) == 0:
 			next.afterBlank = true
 		case !isDecoration(s.raw):
-			next.cells, next.line, next.quoted = classify(s.cells), s.line, s.raw[0] == '"'
+			if next.cells = classify(s.cells); filled(next.cells) == 0 {
+				continue // nothing that can be seen
+			}
+			next.line, next.quoted = s.line, s.raw[0] == '"'
 			records = append(records, next)
 			cells += len(next.cells)
 			next = record{}
 		}
 	}
-	return records, nil
+	return records, fault
 }
 
 // lineError is a fault on a line of the sample.
@@ -127,9 +137,10 @@ func trimmed(cells []Cell) []Cell {
 }
 
 // isComment reports whether b starts with a line that is surely a comment. A
-// bare # will not do, since #N/A, #1001 and #ff0000 are values.
-func isComment(b []byte) bool {
-	if len(b) < 2 || b[0] != '#' && b[0] != '/' && b[0] != '%' {
+// bare # will not do, since #N/A, #1001 and #ff0000 are values. Other marks than
+// # count only at the top of a file.
+func isComment(b []byte, top bool) bool {
+	if len(b) < 2 || b[0] != '#' && (!top || b[0] != '/' && b[0] != '%') {
 		return false
 	}
 	if b[0] == '/' {
@@ -138,12 +149,20 @@ func isComment(b []byte) bool {
 	return b[1] == ' ' || b[1] == '\n' || b[1] == '\r' || b[0] == '#' && bytes.HasPrefix(b, []byte("## "))
 }
 
-var decoration = regexp.MustCompile("^\\s*(```\\w*|[-=+|:\\s]*(---|===)[-=+|:\\s]*|(-{2,}[,;] ?)*-{4,}([,;] ?-{2,})*|\\|[-:| ]*--[-:| ]*)\\s*$")
+var decoration = regexp.MustCompile("^\\s*(```\\w*|[-=+|:\\s]*(---|===)[-=+|:\\s]*|(-+[,;] ?)*-{4,}([,;] ?-+)*|\\|[-:| ]*--[-:| ]*)\\s*$")
 
 // isDecoration reports whether a line is a Markdown fence, or a rule such as
 // Markdown and SQL clients draw.
 func isDecoration(line []byte) bool {
-	return !bytes.ContainsAny(line, "0123456789") && decoration.Match(line)
+	for _, c := range line {
+		if c == '`' {
+			break
+		}
+		if isDigit(c) || isLetter(c) {
+			return false
+		}
+	}
+	return decoration.Match(line)
 }
 
 // usualWidth returns the number of fields in the records that hold most cells.
@@ -164,7 +183,7 @@ func usualWidth(records []record) int {
 }
 
 // candidates are the delimiters that can be detected. The earlier wins a tie.
-var candidates = []delimiter{{char: '\t'}, {char: ';'}, {char: ','}, {char: '|'}, {gap: 1}, {gap: 2}, {}}
+var candidates = []delimiter{{char: '\t'}, {char: ';'}, {char: ','}, {char: '|'}, {gap: 1}, {gap: 2}, {char: ' '}, {}}
 
 // detectDelimiter returns the delimiter under which the sample looks most like a table.
 func detectDelimiter(sample []byte, known nameSet) (best delimiter) {
@@ -193,9 +212,12 @@ func tableLikeness(records []record, d delimiter, known nameSet) float64 {
 	if width < 2 && !single {
 		return 0
 	}
-	score, bonus, top := 0.0, 1.0, true
+	score, bonus := 0.0, 1.0
+	top, ragged, namesSplit := true, false, false
 	for _, r := range records {
-		if len(r.cells) != width && len(trimmed(r.cells)) != width && (!top || len(r.cells)+1 != width || r.cells[0].Kind != Text) {
+		lacksRowNames := top && len(r.cells)+1 == width && r.cells[0].Kind == Text
+		ragged = ragged || len(r.cells) != width && !r.quoted
+		if len(r.cells) != width && len(trimmed(r.cells)) != width && !lacksRowNames {
 			continue
 		}
 		var words, typed, joined int
@@ -204,19 +226,27 @@ func tableLikeness(records []record, d delimiter, known nameSet) float64 {
 			typed += count(c.Kind.typed())
 			joined += count(c.Kind == Text && bytes.ContainsAny(c.Text, ",;|\t"))
 		}
-		share := 1 - float64(words)/float64(len(r.cells))
+		share := 1 - float64(words)/float64(filled(r.cells))
 		switch {
 		case single:
 			score += 0.5 + 2.5*share
-		case d.gap > 0 && joined > 0:
+		case d.isBlank() && joined > 0:
 			score += 0.4 + share
 		default:
 			score += 1 + 2*share
 		}
 		if top && typed == 0 && words > 0 && len(r.cells) >= width {
-			bonus = max(bonus, 1.5+4*float64(known.among(r.cells))/float64(filled(r.cells)))
+			expected := known.among(r.cells)
+			bonus = max(bonus, 1.5+4*float64(expected)/float64(filled(r.cells)))
+			namesSplit = joined > 0 && expected == 0 && !r.quoted
 		}
 		top = top && typed == 0
+	}
+	switch {
+	case single && namesSplit: // "1,2" under "a,b,c" is a short row, and no decimal
+		return 0
+	case d.isBlank() && top && ragged: // phrases, and no table
+		return 0
 	}
 	return score * bonus
 }

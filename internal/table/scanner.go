@@ -17,6 +17,8 @@ type delimiter struct {
 	gap  int
 }
 
+func (d delimiter) isBlank() bool { return d.gap > 0 || d.char == ' ' }
+
 const (
 	bufferSize = 256 << 10
 	lookahead  = 8 << 10 // is buffered after each record, or else the end of the file is
@@ -43,7 +45,8 @@ type scanner struct {
 	sep     delimiter
 	stops   [256]bool // bytes that may end a bare field
 	padding [256]bool
-	scratch []byte // unescaped fields
+	columns []columnState // if set, their plain numbers are read while splitting
+	scratch []byte        // unescaped fields
 }
 
 // newScanner returns a scanner of buf followed by src.
@@ -169,31 +172,31 @@ func endOfLine(b []byte, i int) int {
 // split sets the cells from the record that starts b.
 func (s *scanner) split(b []byte) (size, lines int, err error) {
 	s.cells, s.scratch = s.cells[:0], s.scratch[:0]
-	for i := 0; len(s.cells) <= MaxColumns; {
+	for i := 0; len(s.cells) < MaxColumns; {
 		for i < len(b) && s.padding[b[i]] {
 			i++
 		}
 		if s.sep.gap > 0 && len(s.cells) > 0 && (i == len(b) || b[i] == '\n' || b[i] == '\r') {
 			return endOfLine(b, i), lines + 1, nil
 		}
-		var field []byte
-		if i < len(b) && b[i] == '"' {
-			var n, breaks int
-			if field, n, breaks, err = s.quoted(b[i:]); err != nil {
+		// Reading a number finds its end too, which saves going over it twice.
+		var v float64
+		var n, breaks int
+		if j := len(s.cells); j < len(s.columns) && !s.stops[s.columns[j].Decimal] {
+			v, n = numberPrefix(b[i:], s.columns[j].Decimal)
+		}
+		kind, field := Number, b[i:i+n]
+		if n == 0 || i+n == len(b) || !s.stops[b[i+n]] || s.isLoneSpace(b, i+n) {
+			if field, n, breaks, err = s.field(b[i:]); err != nil {
 				return 0, 0, err
 			}
-			i += n
-			lines += breaks
+			v, kind = 0, Text
 		}
-		if field == nil {
-			start := i
-			i = s.bareEnd(b, i)
-			field = b[start:i]
-			for len(field) > 0 && s.padding[field[len(field)-1]] {
-				field = field[:len(field)-1]
-			}
-		}
-		s.cells = append(s.cells, Cell{Text: field})
+		s.cells = append(s.cells, Cell{})
+		c := &s.cells[len(s.cells)-1]
+		c.Text, c.Value, c.Kind = field, v, kind
+		i += n
+		lines += breaks
 		if i == len(b) || b[i] == '\n' || b[i] == '\r' {
 			return endOfLine(b, i), lines + 1, nil
 		}
@@ -202,14 +205,26 @@ func (s *scanner) split(b []byte) (size, lines int, err error) {
 	return 0, 0, errTooWide
 }
 
-// bareEnd returns the end of the unquoted field at b[i].
-func (s *scanner) bareEnd(b []byte, i int) int {
-	for ; i < len(b); i++ {
-		if s.stops[b[i]] && (s.sep.gap < 2 || b[i] != ' ' || i+1 == len(b) || s.stops[b[i+1]]) {
-			break
+// field returns the text of the field that starts b, the bytes up to the next
+// delimiter, and the line breaks among those.
+func (s *scanner) field(b []byte) (field []byte, size, breaks int, err error) {
+	if len(b) > 0 && b[0] == '"' {
+		if field, size, breaks, err = s.quoted(b); field != nil || err != nil {
+			return field, size, breaks, err
 		}
 	}
-	return i
+	for size < len(b) && (!s.stops[b[size]] || s.isLoneSpace(b, size)) {
+		size++
+	}
+	for field = b[:size]; len(field) > 0 && s.padding[field[len(field)-1]]; {
+		field = field[:len(field)-1]
+	}
+	return field, size, 0, nil
+}
+
+// isLoneSpace reports whether b[i] is a space that is too short to be the delimiter.
+func (s *scanner) isLoneSpace(b []byte, i int) bool {
+	return s.sep.gap > 1 && b[i] == ' ' && i+1 < len(b) && !s.stops[b[i+1]]
 }
 
 // quoted reads the field that starts b with a quotation mark, up to the next
@@ -232,7 +247,7 @@ func (s *scanner) quoted(b []byte) (field []byte, size, breaks int, err error) {
 		// R and MySQL write \" where others write "". In "a\"" the second mark closes.
 		slashed := b[i-1] == '\\' && (end == len(b) || b[end] != '"' || end+1 == len(b) || s.stops[b[end+1]])
 		switch {
-		case end == len(b) || s.stops[b[end]] && !(slashed && b[end] == ' '):
+		case end == len(b) || s.stops[b[end]] && !s.isLoneSpace(b, end) && (!slashed || b[end] != ' '):
 			if field = b[1:i]; escaped {
 				field = s.unescape(field)
 			}

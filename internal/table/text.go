@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ type textRows struct {
 	layout *layout
 	reader *Reader
 
+	top     int // the lines before the first record
 	rows    int
 	sums    []float64 // of each column so far, to know a row of totals
 	blanks  int       // since the last row
@@ -61,15 +63,16 @@ func (r *Reader) openText(s *scanner, sample []byte) error {
 	}
 	l, err := findLayout(records, d, known, o.Header)
 	if err != nil {
-		return err
+		return cmp.Or(fault, err)
 	}
 	names := make([]string, l.width)
 	for j, c := range l.header {
 		names[j] = string(c.Text)
 	}
-	r.text = &textRows{scanner: s, layout: l, reader: r, sums: make([]float64, l.width)}
+	r.text = &textRows{scanner: s, layout: l, reader: r, top: records[0].line - 1, sums: make([]float64, l.width)}
 	r.start(r.text, names, l.header != nil)
 	r.parser.learn(records[l.first:], d)
+	s.columns = r.parser.columns
 	r.reportLayout(l)
 
 	if l.first > 0 {
@@ -115,7 +118,7 @@ func (t *textRows) nextRecord() error {
 		if err := t.fill(2 * lookahead); err != nil {
 			return err
 		}
-		if !isComment(t.rest()) {
+		if !isComment(t.rest(), t.passed < t.top) {
 			return t.next()
 		}
 		if err := t.nextLine(); err != nil {
@@ -137,7 +140,7 @@ func (t *textRows) Next() ([]Cell, error) {
 		}
 		// Most rows are whole and start with a number; only the others need a second look.
 		width, first := t.layout.width, t.cells[0].Text
-		usual := len(t.cells) == width && len(first) > 0 && isDigit(first[len(first)-1]) && (isDigit(first[0]) || first[0] == '-') && !t.layout.numericNames
+		usual := len(t.cells) == width && isNumeric(first) && (isDigit(first[0]) || first[0] == '-') && !t.layout.numericNames
 		if !usual || t.nearEnd() {
 			if t.isAside() {
 				continue
@@ -189,12 +192,13 @@ func (t *textRows) isAside() bool {
 		return false // how one missing value is written
 	case j < 0:
 		t.blanks++
-	case !isLetter(t.cells[j].Text[0]) && isDecoration(t.raw):
+	case isDecoration(t.raw):
 	case t.isHeader():
 		t.skip("repeated header")
 	case t.isBareComment():
 		t.skip("comment")
-	case t.isSummary(t.cells, j) && (l.kind(j).typed() || t.atEnd()):
+	case l.kind(j).typed() && !isNumeric(t.cells[j].Text) && t.isSummary(t.cells),
+		t.nearEnd() && t.isSummary(t.cells) && t.atEnd():
 		t.skip("row of totals")
 	case t.nearEnd() && t.rows > 0 && t.isNote(t.cells, t.blanks > 0) && t.atEnd():
 		t.skip("note below the table")
@@ -222,7 +226,7 @@ func (t *textRows) isHeader() bool {
 		return false
 	}
 	for j := len(cells) - 1; j > 0; j-- {
-		if !bytes.EqualFold(clean(cells[j].Text), header[j].Text) {
+		if len(cells[j].Text) < len(header[j].Text) || cells[j].Kind != header[j].Kind && header[j].Kind == Text || !bytes.EqualFold(clean(cells[j].Text), header[j].Text) {
 			return false
 		}
 	}
@@ -259,11 +263,18 @@ var (
 	summaryWords = wordSet("mean average avg median min max minimum maximum count sd std stdev stddev")
 )
 
-// isSummary reports whether cells[j], the first that is filled, labels the
-// record as the totals or other statistics of the rows above.
-func (t *textRows) isSummary(cells []Cell, j int) bool {
+// isNumeric reports whether b ends as numbers and dates do.
+func isNumeric(b []byte) bool { return len(b) > 0 && isDigit(b[len(b)-1]) }
+
+// isSummary reports whether the first word among cells labels them as the totals
+// or other statistics of the rows above.
+func (t *textRows) isSummary(cells []Cell) bool {
+	j := slices.IndexFunc(cells, func(c Cell) bool { return len(c.Text) > 0 && !isNumeric(c.Text) })
+	if j < 0 {
+		return false
+	}
 	var buf [16]byte
-	label := bytes.TrimRight(cells[j].Text, ":. ")
+	label := bytes.TrimSuffix(cells[j].Text, []byte(":"))
 	if len(label) > len(buf) || t.rows == 0 || t.layout.width == 1 {
 		return false
 	}
@@ -282,10 +293,10 @@ func (t *textRows) isSummary(cells []Cell, j int) bool {
 		}
 	}
 	if t.layout.kind(j) != Text {
-		return true
+		return filled(cells[:j]) == 0 // or else it is a word in the place of a number
 	}
 	// Among words, "mean" may be one more, and so may a "total" seen before.
-	return t.layout.words[j][string(cells[j].Text)] <= 1 && (total || others > 0)
+	return t.layout.words[j][string(cells[j].Text)] <= 1 && (total || others > 0 && filled(cells[:j]) == 0)
 }
 
 var (
@@ -324,8 +335,7 @@ func (t *textRows) atEnd() bool {
 	blank := t.blanks > 0
 	for _, r := range records {
 		blank = blank || r.afterBlank
-		j := slices.IndexFunc(r.cells, func(c Cell) bool { return len(c.Text) > 0 })
-		if j >= 0 && !t.isSummary(r.cells, j) && !t.isNote(r.cells, blank) {
+		if !t.isSummary(r.cells) && !t.isNote(r.cells, blank) {
 			return false
 		}
 	}
