@@ -1,10 +1,13 @@
 package tabular
 
 import (
+	"context"
+	"fmt"
 	"io"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/internal/schema"
 	"github.com/arcgp/arcgp/internal/table"
@@ -14,19 +17,30 @@ import (
 type csvWriter struct {
 	w       io.Writer
 	schema  *schema.Schema
+	extras  []extra
 	started bool
 	buf     []byte
 }
 
-func (c *csvWriter) write(keptNames []string, b *Block) error {
+func (c *csvWriter) write(ctx context.Context, rows *batch, b *Block) (err error) {
+	added := make([]*mat.Dense, len(c.extras))
+	for k, e := range c.extras {
+		if added[k], err = e.compute(ctx, b); err != nil {
+			return err
+		}
+	}
+	if i := firstNotFinite(added...); i >= 0 {
+		return fmt.Errorf("%s: %w", rows.places[i], errTooFar)
+	}
+
 	c.buf = c.buf[:0]
 	if !c.started {
 		c.started = true
-		c.text(c.header(keptNames)...)
+		c.text(c.header(rows.keptNames)...)
 		c.endRow()
 	}
-	for i := range b.X.RawMatrix().Rows {
-		if len(keptNames) > 0 {
+	for i := range rows.places {
+		if len(b.Kept) > 0 {
 			c.text(b.Kept[i]...)
 		}
 		if b.Probabilities != nil {
@@ -39,9 +53,12 @@ func (c *csvWriter) write(keptNames []string, b *Block) error {
 				c.numbers(e.Mean, e.SD, e.Lower, e.Upper, e.LatentSD)
 			}
 		}
+		for _, m := range added {
+			c.numbers(m.RawRowView(i)...)
+		}
 		c.endRow()
 	}
-	_, err := c.w.Write(c.buf)
+	_, err = c.w.Write(c.buf)
 	return err
 }
 
@@ -60,6 +77,9 @@ func (c *csvWriter) header(kept []string) []string {
 				names = append(names, targetPrefix(c.schema, t)+name)
 			}
 		}
+	}
+	for _, e := range c.extras {
+		names = append(names, e.names...)
 	}
 	for i, name := range kept {
 		for slices.Contains(names, name) {

@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,16 +10,18 @@ import (
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/svi"
 )
 
 // Config chooses the method that Fit uses, with its settings. At most one field
-// may be set.
+// may be set, and none means DGP with its defaults.
 //
 // A zero Likelihood follows the target: Gaussian for numbers, and for classes
 // Softmax, or Probit if there are two and the method is not DGP.
 type Config struct {
 	_ [0]func()
 
+	DGP   *dgp.Config   // a deep GP with random features
 	DGPEP *dgp.EPConfig // a deep GP with inducing points
 	GP    *gp.Config    // a GP of one layer
 }
@@ -27,8 +30,15 @@ type Config struct {
 // the model so far, which is nil if there is none yet.
 func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 	switch {
-	case c.DGPEP != nil && c.GP != nil:
+	case c.DGP != nil && (c.DGPEP != nil || c.GP != nil) || c.DGPEP != nil && c.GP != nil:
 		return nil, errors.New("the Config sets more than one method")
+	case c.GP != nil:
+		settings := *c.GP
+		if err := d.follow(&settings.Likelihood, gp.Probit()); err != nil {
+			return nil, err
+		}
+		m, err := gp.Fit(ctx, d.rows, settings)
+		return fitted(d, m, err)
 	case c.DGPEP != nil:
 		settings := *c.DGPEP
 		if err := d.follow(&settings.Likelihood, gp.Probit()); err != nil {
@@ -37,15 +47,36 @@ func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 		m, err := dgp.FitEP(ctx, d.rows, settings)
 		return fitted(d, m, err)
 	}
-	var settings gp.Config
-	if c.GP != nil {
-		settings = *c.GP
-	}
-	if err := d.follow(&settings.Likelihood, gp.Probit()); err != nil {
+	settings := *cmp.Or(c.DGP, &dgp.Config{})
+	if err := d.follow(&settings.Likelihood, gp.Softmax()); err != nil {
 		return nil, err
 	}
-	m, err := gp.Fit(ctx, d.rows, settings)
+	m, err := dgp.Fit(ctx, d.rows, settings)
 	return fitted(d, m, err)
+}
+
+// Continue returns the model trained further on d, which must have been read
+// with [ReadConfig.Like] set to m. It needs a model of method dgp, and ends as
+// [Fit] does.
+func (m *Model) Continue(ctx context.Context, d *Data, c svi.Config) (*Model, error) {
+	deep, err := m.deep("training further")
+	if err != nil {
+		return nil, err
+	}
+	if d.schema != m.schema {
+		return nil, errors.New("the data was not read with ReadConfig.Like set to this model")
+	}
+	deep, err = deep.Continue(ctx, d.rows, c)
+	return fitted(d, deep, err)
+}
+
+// deep returns the model's random-feature deep GP, which purpose needs.
+func (m *Model) deep(purpose string) (*dgp.Model, error) {
+	deep, ok := m.model.(*dgp.Model)
+	if !ok {
+		return nil, fmt.Errorf("%s needs a model of method dgp, and this one is %s", purpose, table.Quote(m.model.Report().Method))
+	}
+	return deep, nil
 }
 
 // follow makes a zero likelihood suit the target, and checks that any other does.
@@ -83,6 +114,8 @@ func fitted[M interface {
 
 func loadMethod(kind string, r io.Reader) (method, error) {
 	switch kind {
+	case "dgp":
+		return dgp.Load(r)
 	case "dgp-ep":
 		return dgp.LoadEP(r)
 	case "gp":

@@ -22,6 +22,17 @@ type PredictConfig struct {
 	// Keep lists columns to copy to the output, as ReadConfig lists them.
 	Keep []string
 
+	// Draws adds the columns draw_1, draw_2 and so on to Predict's output. Each
+	// holds the values of one function drawn from the posterior, by Seed.
+	Draws int
+	Seed  uint64
+
+	// Gradient adds the columns d_mean/d_<input> and d_latent_sd/d_<input>, for
+	// each input that is not a category.
+	//
+	// Draws and Gradient need numeric targets, and a model of method dgp.
+	Gradient bool
+
 	// Each sees every block of rows in turn. Its error ends the call.
 	Each func(*Block) error
 
@@ -50,12 +61,16 @@ type Block struct {
 // are <target>_mean and so on. Numbers lose no digits. Text that a spreadsheet
 // would run as a formula gets an apostrophe in front.
 func (m *Model) Predict(ctx context.Context, w io.Writer, src Source, c PredictConfig) error {
-	out := &csvWriter{w: w, schema: m.schema}
+	extras, err := m.extras(&c)
+	if err != nil {
+		return err
+	}
+	out := &csvWriter{w: w, schema: m.schema, extras: extras}
 	return m.run(ctx, src, schema.Predicting, &c, func(b *batch, block *Block) error {
 		if w == nil {
 			return nil
 		}
-		return out.write(b.keptNames, block)
+		return out.write(ctx, b, block)
 	})
 }
 
@@ -105,7 +120,7 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 		if err != nil {
 			return err
 		}
-		if i := firstNotFinite(block.Prediction); i >= 0 {
+		if i := firstNotFinite(matrices(block.Prediction)...); i >= 0 {
 			return fmt.Errorf("%s: %w", b.places[i], errTooFar)
 		}
 		rows += len(b.places)
@@ -131,9 +146,13 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 
 var errTooFar = errors.New("a value is so far from the training data that the result is not finite")
 
-// firstNotFinite returns a row of p that holds NaN or an infinity, or -1.
-func firstNotFinite(p *gp.Prediction) int {
-	for _, m := range []*mat.Dense{p.Mean, p.Variance, p.LatentVariance, p.Lower, p.Upper, p.Probabilities, p.LogDensity} {
+func matrices(p *gp.Prediction) []*mat.Dense {
+	return []*mat.Dense{p.Mean, p.Variance, p.LatentVariance, p.Lower, p.Upper, p.Probabilities, p.LogDensity}
+}
+
+// firstNotFinite returns a row in which a matrix holds NaN or an infinity, or -1.
+func firstNotFinite(matrices ...*mat.Dense) int {
+	for _, m := range matrices {
 		if m == nil {
 			continue
 		}
@@ -200,7 +219,7 @@ func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, er
 	if err != nil {
 		return nil, err
 	}
-	if firstNotFinite(p) >= 0 {
+	if firstNotFinite(matrices(p)...) >= 0 {
 		return nil, errTooFar
 	}
 

@@ -3,8 +3,10 @@ package tabular
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"io"
 
 	"gonum.org/v1/gonum/mat"
@@ -114,10 +116,28 @@ func Read(ctx context.Context, src Source, c ReadConfig) (*Data, error) {
 	if err == nil {
 		d.rows, err = store.finish(c.Cluster)
 	}
+	if err == nil && ranks > 1 {
+		err = d.agree(e.Rows())
+	}
 	if err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
+}
+
+// agree checks that all ranks found the same columns, and n rows.
+func (d *Data) agree(n int) error {
+	hash := fnv.New32a()
+	if err := json.NewEncoder(hash).Encode([]any{d.schema, n}); err != nil {
+		return err
+	}
+	all, err := (*rows.Source)(d.rows).Gather([]float64{float64(hash.Sum32())})
+	for rank := range all {
+		if all[rank][0] != all[0][0] {
+			return fmt.Errorf("rank %d reads another table than rank 0", rank)
+		}
+	}
+	return err
 }
 
 // survey makes the first pass. It returns the settings for the second, and at
