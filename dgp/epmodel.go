@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/dgpep"
 	"github.com/arcgp/arcgp/internal/lik"
@@ -59,11 +57,7 @@ func (m *EPModel) predict(ctx context.Context, x, y mat.Matrix) (*gp.Prediction,
 }
 
 // Report says what the model is and how its fit went.
-func (m *EPModel) Report() gp.Report {
-	r := m.report
-	r.Settings, r.Relevance, r.Notices = maps.Clone(r.Settings), slices.Clone(r.Relevance), slices.Clone(r.Notices)
-	return r
-}
+func (m *EPModel) Report() gp.Report { return cloneReport(m.report) }
 
 // Save writes the model in the form that [LoadEP] reads.
 func (m *EPModel) Save(w io.Writer) error {
@@ -79,19 +73,9 @@ func (m *EPModel) Save(w io.Writer) error {
 
 // LoadEP reads and validates a model that [EPModel.Save] wrote.
 func LoadEP(r io.Reader) (*EPModel, error) {
-	if _, err := asm.ISA(); err != nil {
-		return nil, err
-	}
-	a, err := modelfile.Read(r)
-	if err != nil {
-		return nil, err
-	}
-	if a.Kind() != epMethod {
-		return nil, fmt.Errorf("the file holds a model of kind %q, not %q", a.Kind(), epMethod)
-	}
 	m := new(EPModel)
-	if err := m.read(a); err != nil {
-		return nil, fmt.Errorf("cannot load the model: %w", err)
+	if err := load(r, epMethod, m.read); err != nil {
+		return nil, err
 	}
 	return m, nil
 }

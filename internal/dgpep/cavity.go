@@ -1,14 +1,15 @@
 package dgpep
 
 import (
-	"errors"
+	"fmt"
 	"math"
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/svi"
 )
 
-var errImproper = errors.New("training diverged: the tied factor no longer gives a distribution; a smaller step size may help")
+var errImproper = fmt.Errorf("%w: the tied factor no longer gives a distribution; a smaller step size may help", svi.ErrDiverged)
 
 // A cavity is N(μ, Σ) over one output's whitened inducing variables: the prior
 // times n − 1 copies of the tied factor. It determines that factor, and with

@@ -18,6 +18,7 @@ const (
 	startHiddenNoise = 1e-3
 	startHiddenSD    = 0.03 // of the whitened inducing variables
 	startLastSD      = 0.1
+	startLeastNoise  = 0.05
 	startRidge       = 0.1
 	powerSteps       = 8
 )
@@ -41,16 +42,22 @@ func Start(ctx context.Context, s Shape, x, y Matrix, seed uint64, threads int) 
 			return nil, err
 		}
 
-		wanted, logNoise, sd := targets, lik.Gaussian.Initial(), startLastSD
-		if l < s.Layers()-1 {
-			wanted = project(x, targets, s.Widths[l+1], rng.Key(seed, uint64(l), 1), o)
-			logNoise, sd = []float64{math.Log(startHiddenNoise)}, startHiddenSD
+		wanted, sd, hidden := targets, startLastSD, l < s.Layers()-1
+		if hidden {
+			wanted, sd = project(x, targets, s.Widths[l+1], rng.Key(seed, uint64(l), 1), o), startHiddenSD
 		}
 		var means Matrix
 		if means, x, err = regress(prior, x, wanted, o); err != nil {
 			return nil, err
 		}
-		params = slices.Concat(params, features, slices.Repeat(logNoise, s.noises(l)))
+		params = append(params, features...)
+		for f := range s.noises(l) {
+			noise := startHiddenNoise
+			if !hidden {
+				noise = max(misfit(x, wanted, f), startLeastNoise)
+			}
+			params = append(params, math.Log(noise))
+		}
 		for f := range means.Rows {
 			cavity := make([]float64, cavitySize(z.Rows))
 			copy(cavity, linalg.Row(means, f))
@@ -61,6 +68,15 @@ func Start(ctx context.Context, s Shape, x, y Matrix, seed uint64, threads int) 
 		}
 	}
 	return append(params, cavities...), nil
+}
+
+// misfit returns the mean square by which column f of fitted misses row f of wanted.
+func misfit(fitted, wanted Matrix, f int) (mean float64) {
+	for i, v := range linalg.Row(wanted, f) {
+		residual := v - linalg.Row(fitted, i)[f]
+		mean += residual * residual / float64(fitted.Rows)
+	}
+	return mean
 }
 
 // startTargets returns values for the outputs, one to a row, that explain y.
