@@ -12,14 +12,14 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Table = NDArray[np.float64]
-Indices = NDArray[np.int32]
+Floats: TypeAlias = NDArray[np.float32]
+Table: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int32]
 
 MAX_CLASSES = 20  # an integer target with more distinct values is a regression target
 
