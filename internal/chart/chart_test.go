@@ -33,10 +33,10 @@ func regression(name string, rows int, offset, scale float64) *Figure {
 		p.Variance.Set(i, 0, sd*sd)
 		p.Lower.Set(i, 0, mean-1.96*sd)
 		p.Upper.Set(i, 0, mean+1.96*sd)
+		f.Band.Add(0, at, mean, mean-1.96*sd, mean+1.96*sd)
 		f.Curve.Add("fit", i, 1/float64(1+i))
 	}
 	f.Outcomes.Add(p, x, y)
-	f.Band.Add(p, x.RawMatrix().Data)
 	return f
 }
 

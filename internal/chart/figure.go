@@ -42,7 +42,7 @@ const (
 func FormatOf(path string) (Format, error) {
 	f := Format(strings.ToLower(filepath.Ext(path)))
 	if f != PNG && f != SVG {
-		return "", errors.New("the name must end in .png or .svg")
+		return "", fmt.Errorf("cannot plot to %s: the name must end in .png or .svg", path)
 	}
 	return f, nil
 }

@@ -10,8 +10,6 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
-
-	"github.com/arcgp/arcgp/gp"
 )
 
 const (
@@ -59,7 +57,7 @@ func (o *Outcomes) calibration(target int) *plot.Plot {
 		high = max(high, points[i].X, points[i].Y)
 	}
 	p := newPanel("Calibration of "+label(o.targets[target], maxName), "predicted sd", "RMSE of rows with that sd")
-	p.Add(diagonal(0, 1.1*high), line(points, blue), dots(points, blue, 2.5))
+	p.Add(diagonal(0, 1.1*high), dots(points, blue, 3))
 	return p
 }
 
@@ -82,23 +80,18 @@ func groupMeans(points plotter.XYs) plotter.XYs {
 // A Band is the prediction of a model with one input, along that input.
 type Band struct {
 	Input string
-	Time  bool // the input is in seconds since 1970
+	Time  bool // the input is in seconds since 1970, or since midnight
 
-	at     []float64
-	values [][]estimate // by point, then target
+	mean, lower, upper [maxTargets]plotter.XYs
 }
 
-// Add takes the prediction p at increasing values of the input.
-func (b *Band) Add(p *gp.Prediction, at []float64) {
-	_, targets := p.Mean.Dims()
-	for i := range at {
-		row := make([]estimate, targets)
-		for j := range row {
-			row[j] = estimate{mean: p.Mean.At(i, j), lower: p.Lower.At(i, j), upper: p.Upper.At(i, j)}
-		}
-		b.values = append(b.values, row)
+// Add takes the prediction of a target at x, which must rise from call to call.
+func (b *Band) Add(target int, x, mean, lower, upper float64) {
+	if target < maxTargets {
+		b.mean[target] = append(b.mean[target], plotter.XY{X: x, Y: mean})
+		b.lower[target] = append(b.lower[target], plotter.XY{X: x, Y: lower})
+		b.upper[target] = append(b.upper[target], plotter.XY{X: x, Y: upper})
 	}
-	b.at = append(b.at, at...)
 }
 
 func (b *Band) panel(o *Outcomes, target int) *plot.Plot {
@@ -106,26 +99,24 @@ func (b *Band) panel(o *Outcomes, target int) *plot.Plot {
 	if b.Time {
 		p.X.Tick.Marker = plot.TickerFunc(timeTicks)
 	}
-	var mean, lower, upper, rows plotter.XYs
-	for i, x := range b.at {
-		e := b.values[i][target]
-		mean = append(mean, plotter.XY{X: x, Y: e.mean})
-		lower = append(lower, plotter.XY{X: x, Y: e.lower})
-		upper = append(upper, plotter.XY{X: x, Y: e.upper})
-	}
+	var rows plotter.XYs
 	for _, row := range o.shown(maxBandDots) {
 		rows = append(rows, plotter.XY{X: row.input, Y: row.values[target].actual})
 	}
-	slices.Reverse(upper)
-	band := &plotter.Polygon{XYs: []plotter.XYs{append(lower, upper...)}, Color: paleBlue, LineStyle: draw.LineStyle{Color: paleBlue}}
-	p.Add(band, dots(rows, grey, 1.4), line(mean, blue))
+	outline := slices.Clone(b.upper[target])
+	slices.Reverse(outline)
+	band := &plotter.Polygon{XYs: []plotter.XYs{append(outline, b.lower[target]...)}, Color: paleBlue, LineStyle: draw.LineStyle{Color: paleBlue}}
+	p.Add(band, dots(rows, grey, 1.4), line(b.mean[target], blue))
 	return p
 }
 
 func timeTicks(low, high float64) []plot.Tick {
 	const day = 24 * 60 * 60
 	layout := time.DateOnly
-	if high-low < 4*day {
+	switch {
+	case low > -day && high < 2*day: // times of day
+		layout = time.TimeOnly
+	case high-low < 4*day:
 		layout = time.DateTime
 	}
 	var ticks []plot.Tick
