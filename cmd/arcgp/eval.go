@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/chart"
+	"github.com/arcgp/arcgp/tabular"
+)
+
+// An evaluation scores a model on a table, and plots the outcome if asked to.
+type evaluation struct {
+	model  *tabular.Model
+	source tabular.Source
+	plot   string
+	notice func(string)
+
+	scores   []gp.Score
+	outcomes *chart.Outcomes
+}
+
+func (a *app) evalCommand() *cobra.Command {
+	e := &evaluation{notice: a.console.notice}
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "eval MODEL FILE...",
+		Short: "Score a model on rows whose targets are known",
+		Long: `Score a model on rows whose targets are known: RMSE and the coverage of the 95% intervals, or the
+error rate, and the mean negative log-likelihood (MNLL). Lower is better, except for coverage.`,
+		Example: `  arcgp eval houses.npz test.csv
+  arcgp eval houses.npz test.csv --json --plot test.svg`,
+		Args: needs("a MODEL", "a FILE"),
+		PreRunE: func(cmd *cobra.Command, args []string) error {
+			e.source.Paths = args[1:]
+			return checkFiles(cmd.Flags(), args[0], e.source)
+		},
+		RunE: a.action(func(ctx context.Context, args []string) error { return e.eval(ctx, args[0], asJSON) }),
+	}
+	section(cmd, "Flags", func(flags *pflag.FlagSet) {
+		flags.StringVar(&e.source.Labels, "labels", "", "`FILE` of targets, for inputs that come without, as IDX files do")
+		reportFlags(flags, &asJSON, &e.plot)
+		threadsFlag(flags)
+	})
+	section(cmd, formatSection, formatFlags(&e.source))
+	return cmd
+}
+
+func (e *evaluation) eval(ctx context.Context, model string, asJSON bool) (err error) {
+	if err := checkOutputs([]string{e.plot}, append(filesOf(e.source), model)); err != nil {
+		return err
+	}
+	if e.model, err = loadModel(model); err != nil {
+		return err
+	}
+	if err := e.run(ctx); err != nil {
+		return err
+	}
+	card := newScorecard(e.model)
+	card.add("test", e.scores)
+	if asJSON {
+		err = printJSON(card.object)
+	} else {
+		var text strings.Builder
+		card.print(&text)
+		_, err = fmt.Print(&text)
+	}
+	if err != nil {
+		return err
+	}
+	return e.draw(ctx, "test rows", nil)
+}
+
+func (e *evaluation) run(ctx context.Context) (err error) {
+	c := tabular.PredictConfig{Notice: e.notice}
+	if e.plot != "" {
+		s := e.model.Schema()
+		e.outcomes = chart.NewOutcomes(s.Targets, s.Classes)
+		c.Each = func(b *tabular.Block) error {
+			e.outcomes.Add(b.Prediction, b.X, b.Y)
+			return nil
+		}
+	}
+	e.scores, err = e.model.Evaluate(ctx, e.source, c)
+	return err
+}

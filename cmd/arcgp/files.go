@@ -1,0 +1,142 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/arcgp/arcgp/internal/atomicfile"
+	"github.com/arcgp/arcgp/internal/chart"
+	_ "github.com/arcgp/arcgp/internal/table/parquet" // lets tabular read Parquet
+	"github.com/arcgp/arcgp/tabular"
+)
+
+// stdio is the path that stands for standard input or output.
+const stdio = "-"
+
+const formatSection = "File format (detected unless given)"
+
+// formatFlags defines the flags that say how to read src.
+func formatFlags(src *tabular.Source) func(*pflag.FlagSet) {
+	return func(flags *pflag.FlagSet) {
+		f := &src.Format
+		word := func(dst *string, placeholder string, choices ...string) *value {
+			return parsed(dst, placeholder, func(s string) (string, error) { return s, nil }, choices...)
+		}
+		flags.Var(word(&f.Delimiter, "CHAR", "tab", "space"), "delimiter", "what separates fields: one character, tab or space")
+		flags.Var(word(&f.Decimal, "MARK", "point", "comma"), "decimal", "decimal mark: point or comma")
+		flags.Var(word(&f.Header, "yes|no", "yes", "no"), "header", "whether the first row names the columns")
+		flags.Var(word(&f.Encoding, "NAME"), "encoding", "text encoding, such as utf-16le or shift_jis")
+		flags.Var(word(&f.Dates, "ORDER", "dmy", "mdy"), "dates", "how to read 01/02/2024: dmy or mdy")
+		flags.IntVar(&f.Skip, "skip", 0, "skip the first `N` lines")
+		flags.StringArrayVar(&f.Missing, "missing", nil, "`TEXT` that marks a missing value, in place of NA and the like; repeat for several")
+	}
+}
+
+// checkFiles holds the usage checks of every command that reads tables.
+func checkFiles(flags *pflag.FlagSet, model string, sources ...tabular.Source) (err error) {
+	flags.Visit(func(f *pflag.Flag) {
+		switch path := f.Value.String(); {
+		case err != nil:
+		case f.Value.Type() == "string" && path == "": // most likely an unset shell variable
+			err = fmt.Errorf("--%s needs a file name", f.Name)
+		case f.Name == "plot":
+			_, err = chart.FormatOf(path)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	paths := []string{model}
+	for _, src := range sources {
+		paths = append(paths, filesOf(src)...)
+	}
+	if i := slices.Index(paths, stdio); i >= 0 && slices.Contains(paths[i+1:], stdio) {
+		return errors.New("standard input (-) can be read only once")
+	}
+	return sources[0].Format.Validate()
+}
+
+func loadModel(path string) (*tabular.Model, error) {
+	f := os.Stdin
+	if path != stdio {
+		var err error
+		if f, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer f.Close()
+	}
+	m, err := tabular.Load(f)
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the model %s: %w", path, err)
+	}
+	return m, nil
+}
+
+// writeOutput replaces the file at path atomically, or writes to standard output.
+func writeOutput(path string, write func(io.Writer) error) error {
+	if !isStdout(path) {
+		return atomicfile.Write(path, write)
+	}
+	w := bufio.NewWriterSize(os.Stdout, 1<<16)
+	err := write(w)
+	if flushErr := w.Flush(); err == nil {
+		err = flushErr
+	}
+	return err
+}
+
+func isStdout(path string) bool { return path == stdio || path == "/dev/stdout" }
+
+// checkOutputs finds, before any work is done, an output that cannot be written
+// or that would replace an input or another output. Empty paths are unused ones.
+func checkOutputs(outputs, inputs []string) error {
+	for i, out := range outputs {
+		if out == "" || isStdout(out) {
+			continue
+		}
+		for _, in := range inputs {
+			if sameFile(out, in) {
+				return fmt.Errorf("cannot write %s: it is one of the inputs", out)
+			}
+		}
+		for _, other := range outputs[:i] {
+			if sameFile(out, other) {
+				return fmt.Errorf("cannot write %s: it is named for two outputs", out)
+			}
+		}
+		if err := atomicfile.Check(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sameFile also knows two names for one file that does not exist yet.
+func sameFile(a, b string) bool {
+	same := func(a, b string) bool {
+		infoA, errA := os.Stat(a)
+		infoB, errB := os.Stat(b)
+		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	}
+	return same(a, b) || filepath.Base(a) == filepath.Base(b) && same(filepath.Dir(a), filepath.Dir(b))
+}
+
+// filesOf lists the files that src reads.
+func filesOf(src tabular.Source) []string { return append([]string{src.Labels}, src.Paths...) }
+
+// rereadable reports whether src can be read twice, as pipes cannot.
+func rereadable(src tabular.Source) bool {
+	for _, path := range filesOf(src) {
+		if info, err := os.Stat(path); path == stdio || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+			return false
+		}
+	}
+	return src.Reader == nil
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/arcgp/arcgp/asm"
+	"github.com/arcgp/arcgp/internal/memlimit"
+	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/tabular"
+)
+
+func (a *app) infoCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "info [MODEL]",
+		Short: "Show the CPU path in use, or what a model holds",
+		Example: `  arcgp info
+  arcgp info houses.npz`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.action(func(_ context.Context, args []string) error {
+			object, text := machineInfo()
+			if len(args) == 1 {
+				m, err := loadModel(args[0])
+				if err != nil {
+					return err
+				}
+				object, text = modelInfo(m)
+			}
+			if asJSON {
+				return printJSON(object)
+			}
+			_, err := fmt.Print(text)
+			return err
+		}),
+	}
+	section(cmd, "Flags", func(flags *pflag.FlagSet) {
+		flags.BoolVar(&asJSON, "json", false, "print one JSON object")
+	})
+	return cmd
+}
+
+func machineInfo() (object map[string]any, text string) {
+	isa, _ := asm.ISA() // action has seen to its error
+	platform, threads, memory := runtime.GOOS+"/"+runtime.GOARCH, runtime.GOMAXPROCS(0), memlimit.Default()
+	var b strings.Builder
+	printColumns(&b, []string{
+		"version\t" + version(),
+		"built with\t" + runtime.Version() + " for " + platform,
+		"instruction set\t" + isa,
+		fmt.Sprint("threads\t", threads),
+		"memory cap\t" + humanize.IBytes(uint64(memory)),
+	})
+	return map[string]any{
+		"version": version(), "go": runtime.Version(), "platform": platform,
+		"isa": isa, "threads": threads, "memory": memory,
+	}, b.String()
+}
+
+func modelInfo(m *tabular.Model) (object map[string]any, text string) {
+	r, s := m.Report(), m.Schema()
+	card := newScorecard(m)
+	card.addHeldOut()
+	object = card.object
+	maps.Copy(object, map[string]any{
+		"method": r.Method, "kernel": r.Kernel, "likelihood": r.Likelihood,
+		"rows": r.Rows, "steps": r.Steps, "settings": r.Settings, "notices": r.Notices,
+		"targets": s.Targets, "classes": s.Classes,
+	})
+
+	lines := []string{
+		"model\t" + modelName(r),
+		"trained on\t" + describe(r.Rows, s),
+		fmt.Sprint("steps\t", r.Steps),
+	}
+	if s.Classes != nil {
+		lines = append(lines, "classes\t"+table.List(s.Classes))
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.Settings)) {
+		lines = append(lines, printable(key)+"\t"+printable(r.Settings[key]))
+	}
+	for _, notice := range r.Notices {
+		lines = append(lines, "notice\t"+printable(notice))
+	}
+	var b strings.Builder
+	printColumns(&b, lines)
+	if card.lines != nil {
+		fmt.Fprintln(&b)
+		card.print(&b)
+	}
+	fmt.Fprintln(&b)
+	inputs := inputsOf(m)
+	object["inputs"] = inputs
+	printInputs(&b, inputs)
+	return object, b.String()
+}
+
+type inputInfo struct {
+	Name      string   `json:"name"`
+	Kind      string   `json:"kind"`
+	Levels    []string `json:"levels,omitempty"`
+	Relevance *float64 `json:"relevance,omitempty"`
+}
+
+func inputsOf(m *tabular.Model) []inputInfo {
+	shares := map[string]*float64{}
+	for _, r := range m.Relevance() {
+		shares[r.Name] = &r.Share
+	}
+	var inputs []inputInfo
+	for _, c := range m.Schema().Inputs {
+		inputs = append(inputs, inputInfo{Name: c.Name, Kind: c.Kind.String(), Levels: c.Levels, Relevance: shares[c.Name]})
+	}
+	return inputs
+}
+
+// printInputs lists the inputs, the most relevant first if the model can tell.
+func printInputs(b *strings.Builder, inputs []inputInfo) {
+	const barCells = 20 // for the most relevant
+	header := "input\tkind"
+	ranked := !slices.ContainsFunc(inputs, func(in inputInfo) bool { return in.Relevance == nil })
+	if ranked {
+		header += "\trelevance"
+		inputs = slices.SortedStableFunc(slices.Values(inputs), func(a, b inputInfo) int { return cmp.Compare(*b.Relevance, *a.Relevance) })
+	}
+	lines := []string{header}
+	for _, in := range inputs {
+		line := printable(in.Name) + "\t" + in.Kind
+		if in.Levels != nil {
+			line += ", " + table.Count(len(in.Levels), "level")
+		}
+		if ranked {
+			share, top := *in.Relevance, *inputs[0].Relevance
+			cells := min(max(int(share/top*barCells), 0), barCells)
+			line += strings.TrimRight(fmt.Sprintf("\t%5.1f%% %s", 100*share, strings.Repeat("█", cells)), " ")
+		}
+		lines = append(lines, line)
+	}
+	printColumns(b, lines)
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/arcgp/arcgp/dgp"
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/svi"
+	"github.com/arcgp/arcgp/tabular"
+)
+
+// settings are the flags that shape a fit, for all methods together.
+type settings struct {
+	dgp.Config // the other methods take what they share with it
+	inducing   int
+	memory     int64
+}
+
+// A method is a value of --method.
+type method struct {
+	name   string
+	flags  []string // those it takes, of the ones that some method does not
+	config func(*settings) tabular.Config
+}
+
+var (
+	minibatchFlags = []string{"batch", "lr", "optimizer", "schedule", "checkpoint", "checkpoint-every", "resume"}
+	featureFlags   = []string{
+		"preset", "hidden", "features", "samples", "ensemble", "omega", "freeze-omega", "freeze-theta",
+		"bias", "feed-forward", "shared-length-scale", "sample-weights",
+	}
+)
+
+// methods has the default first.
+var methods = []*method{
+	{"dgp", slices.Concat(featureFlags, minibatchFlags), func(s *settings) tabular.Config {
+		return tabular.Config{DGP: &s.Config}
+	}},
+	{"dgp-ep", append([]string{"hidden", "inducing"}, minibatchFlags...), func(s *settings) tabular.Config {
+		return tabular.Config{DGPEP: &dgp.EPConfig{
+			Kernel: s.Kernel, Likelihood: s.Likelihood, Hidden: s.Hidden, Inducing: s.inducing,
+			Memory: s.memory, Training: s.Training,
+		}}
+	}},
+	{"exact", nil, oneLayer(func(int) gp.Method { return gp.Exact{} })},
+	{"cg", nil, oneLayer(func(int) gp.Method { return gp.CG{} })},
+	{"laplace", nil, oneLayer(func(int) gp.Method { return gp.Laplace{} })},
+	{"ep", nil, oneLayer(func(int) gp.Method { return gp.EP{} })},
+	{"vi", nil, oneLayer(func(int) gp.Method { return gp.VI{} })},
+	{"sgpr", []string{"inducing"}, oneLayer(func(m int) gp.Method { return gp.SGPR{Inducing: m} })},
+	{"svgp", append([]string{"inducing"}, minibatchFlags...), oneLayer(func(m int) gp.Method { return gp.SVGP{Inducing: m} })},
+	{"vff", append([]string{"inducing"}, minibatchFlags...), oneLayer(func(m int) gp.Method { return gp.VFF{Frequencies: m} })},
+}
+
+func oneLayer(method func(inducing int) gp.Method) func(*settings) tabular.Config {
+	return func(s *settings) tabular.Config {
+		return tabular.Config{GP: &gp.Config{
+			Method: method(s.inducing), Kernel: s.Kernel, Likelihood: s.Likelihood, Memory: s.memory, Training: s.Training,
+		}}
+	}
+}
+
+func (m *method) String() string { return m.name }
+
+// check refuses a flag that the method would ignore.
+func (m *method) check(flag string, likelihood gp.Likelihood) error {
+	if m.name == "vff" && !likelihood.Classifies() && slices.Contains(minibatchFlags, flag) {
+		return fmt.Errorf("--%s applies to --method vff only with --likelihood probit", flag)
+	}
+	var takers []string
+	for _, other := range methods {
+		if slices.Contains(other.flags, flag) {
+			takers = append(takers, other.name)
+		}
+	}
+	if takers == nil || slices.Contains(m.flags, flag) {
+		return nil
+	}
+	return fmt.Errorf("--%s does not apply to --method %s, only to %s", flag, m, oneOf(takers))
+}
+
+func (s *settings) modelFlags(flags *pflag.FlagSet) {
+	kernels := []string{"arccos", "arccos0", "arccos2", "rbf", "matern12", "matern32", "matern52", "periodic", "linear"}
+	flags.Var(parsed(&s.Kernel, "NAME", gp.ParseKernel, kernels...), "kernel",
+		oneOf(kernels)+"; one-layer methods also take sums and products, such as rbf*periodic+linear")
+	choiceFlag(flags, &s.Likelihood, "likelihood", "%s (default: follows the target)",
+		named(gp.Gaussian(), gp.StudentT(), gp.Heteroscedastic(), gp.Probit(), gp.Logit(), gp.Softmax())...)
+	flags.Var(parsed(&s.Hidden, "WIDTHS", parseWidths), "hidden", "hidden layers of dgp and dgp-ep, such as 3 or 10,10, or none")
+	flags.Var(count(&s.inducing), "inducing", "inducing points of dgp-ep, sgpr and svgp, or frequencies of vff")
+}
+
+func (s *settings) featureFlags(flags *pflag.FlagSet) {
+	choiceFlag(flags, &s.Preset, "preset", "%s: the model and recipe of Cutajar et al. (2016), unless other flags say otherwise",
+		option[dgp.Preset]{"paper", dgp.Paper})
+	flags.Var(count(&s.Features), "features", "random features in each layer")
+	flags.Var(count(&s.Ensemble), "ensemble", "independently trained members of the predictive mixture")
+	flags.Var(count(&s.Samples), "samples", "Monte Carlo draws for each row in training")
+	choiceFlag(flags, &s.Omega, "omega", "how the frequencies Ω are treated: %s",
+		[]option[dgp.Omega]{{"prior", dgp.OmegaPrior}, {"learned", dgp.OmegaLearned}, {"resampled", dgp.OmegaResampled}}...)
+	flags.Var(parsed(&s.FreezeOmega, "N", parseFreeze), "freeze-omega", "steps before q(Ω) starts to move")
+	flags.Var(parsed(&s.FreezeTheta, "N", parseFreeze), "freeze-theta", "steps before the kernel and noise parameters start to move")
+	onOff := []option[dgp.Switch]{{"on", dgp.On}, {"off", dgp.Off}}
+	choiceFlag(flags, &s.Bias, "bias", "add a constant input to each layer: %s", onOff...)
+	choiceFlag(flags, &s.FeedForward, "feed-forward", "give the inputs to every layer: %s", onOff...)
+	flags.BoolVar(&s.SharedLengthScale, "shared-length-scale", false, "one length scale for each layer, not for each of its inputs")
+	flags.BoolVar(&s.SampleWeights, "sample-weights", false, "draw the weights W, in place of the local reparameterisation")
+}
+
+func (s *settings) trainingFlags(flags *pflag.FlagSet) {
+	t := &s.Training
+	flags.Var(count(&t.Steps), "steps", "steps of the optimiser")
+	flags.Var(parsed(&t.Time, "TIME", parseDuration), "time", "bound on all fitting, such as 30s or 5m")
+	flags.Var(count(&t.Batch), "batch", "rows in a step, over all ranks")
+	flags.Var(parsed(&t.Rate, "RATE", parseRate), "lr", "step size at the start")
+	choiceFlag(flags, &t.Optimizer, "optimizer", "%s", named(svi.Adam, svi.SGD, svi.AdaGrad, svi.AdaDelta)...)
+	choiceFlag(flags, &t.Schedule, "schedule", "course of the step size: %s", named(svi.Constant, svi.Cosine, svi.Linear)...)
+	flags.Uint64Var(&t.Seed, "seed", 0, "`N` fixes every bit of the model, for any number of threads (default 0)")
+	flags.Var(parsed(&s.memory, "SIZE", parseMemory), "memory", "cap such as 512MiB; larger data streams from disk (default: half of the machine's)")
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"text/tabwriter"
+
+	"github.com/spf13/pflag"
+
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/tabular"
+)
+
+func reportFlags(flags *pflag.FlagSet, asJSON *bool, plot *string) {
+	flags.BoolVar(asJSON, "json", false, "print the results as one JSON object")
+	flags.StringVar(plot, "plot", "", "draw the results in `FILE`, which ends in .png or .svg")
+}
+
+// A scorecard gathers a model's scores, both as a table and as a JSON object.
+type scorecard struct {
+	report  gp.Report
+	targets []string
+	classes bool
+
+	lines  []string
+	object map[string]any
+}
+
+func newScorecard(m *tabular.Model) *scorecard {
+	s := m.Schema()
+	return &scorecard{report: m.Report(), targets: s.Targets, classes: s.Classes != nil, object: map[string]any{}}
+}
+
+// addHeldOut adds the scores that the model took during training, if any.
+func (c *scorecard) addHeldOut() {
+	if s := c.report.Baseline; s != nil {
+		c.object["baseline"] = c.line("linear baseline, held out", *s)
+	}
+	if s := c.report.HeldOut; s != nil {
+		c.object["held_out"] = c.line("model, held out", *s)
+	}
+}
+
+// add adds the main scores, one for each target.
+func (c *scorecard) add(heading string, scores []gp.Score) {
+	if len(scores) == 1 {
+		maps.Copy(c.object, c.line(heading, scores[0]))
+		return
+	}
+	byName := map[string]any{}
+	for j, s := range scores {
+		byName[c.targets[j]] = c.line(heading+", "+printable(c.targets[j]), s)
+	}
+	c.object["rows"], c.object["targets"] = scores[0].Rows, byName
+}
+
+// line adds s to the table, and returns its JSON form.
+func (c *scorecard) line(heading string, s gp.Score) map[string]any {
+	if c.classes {
+		c.lines = append(c.lines, fmt.Sprintf("%s\t%d\t%.2f%%\t%s", heading, s.Rows, 100*s.ErrorRate, rounded(s.MNLL)))
+		return map[string]any{"rows": s.Rows, "mnll": finite(s.MNLL), "error_rate": s.ErrorRate}
+	}
+	c.lines = append(c.lines, fmt.Sprintf("%s\t%d\t%s\t%s\t%.1f%%", heading, s.Rows, rounded(s.RMSE), rounded(s.MNLL), 100*s.Coverage95))
+	return map[string]any{"rows": s.Rows, "mnll": finite(s.MNLL), "rmse": finite(s.RMSE), "coverage95": s.Coverage95}
+}
+
+func (c *scorecard) print(w io.Writer) {
+	if c.lines == nil {
+		return
+	}
+	header := "\trows\tRMSE\tMNLL\t95% coverage"
+	if c.classes {
+		header = "\trows\terror rate\tMNLL"
+	}
+	printColumns(w, append([]string{header}, c.lines...))
+}
+
+// printColumns aligns lines at their tabs. w must be a buffer, which cannot fail.
+func printColumns(w io.Writer, lines []string) {
+	columns := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	for _, line := range lines {
+		fmt.Fprintln(columns, line)
+	}
+	_ = columns.Flush()
+}
+
+// rounded keeps four digits, but spares prices and the like an exponent.
+func rounded(v float64) string {
+	if size := math.Abs(v); size >= 999.95 && size < 1e9 {
+		return fmt.Sprintf("%.0f", v)
+	}
+	return fmt.Sprintf("%#.4g", v)
+}
+
+// finite returns nil for a number that JSON cannot hold.
+func finite(v float64) any {
+	if math.IsInf(v, 0) || math.IsNaN(v) {
+		return nil
+	}
+	return v
+}
+
+func printJSON(v any) error { return json.NewEncoder(os.Stdout).Encode(v) }
+
+// printable makes text from a file safe for one cell of a table on a terminal.
+func printable(s string) string { return table.Printable(s, "") }
+
+func modelName(r gp.Report) string {
+	return printable(fmt.Sprintf("%s, %s kernel, %s likelihood", r.Method, r.Kernel, r.Likelihood))
+}

@@ -1,0 +1,17 @@
+//go:build !mpi
+
+package main
+
+import (
+	"errors"
+	"os"
+)
+
+// join returns the job of a process on its own.
+func join() (*job, error) {
+	if ranks := os.Getenv("OMPI_COMM_WORLD_SIZE"); ranks != "" && ranks != "1" {
+		// Each would train on all the rows, and they would race for the same files.
+		return nil, errors.New("this arcgp cannot share work among MPI ranks: build it with -tags mpi")
+	}
+	return &job{leave: func(bool) {}}, nil
+}
