@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/arcgp/arcgp/blas"
@@ -33,6 +34,7 @@ type Checkpoint struct {
 	mu      sync.Mutex
 	archive *modelfile.Archive
 	runs    []record // run i keeps its arrays under arrayName(i, …)
+	refused atomic.Pointer[error]
 }
 
 // A record is a run's entry in a checkpoint.
@@ -99,6 +101,9 @@ func (c *Checkpoint) index(name string) int {
 func store[T blas.Float](c *Checkpoint, r record, arrays [][]T) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err := c.refused.Load(); err != nil {
+		return *err
+	}
 	i := c.index(r.Name)
 	if i < 0 {
 		i, c.runs = len(c.runs), append(c.runs, r)
@@ -123,13 +128,16 @@ func fetch[T blas.Float](c *Checkpoint, name string, id identity) (position, [][
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if err := c.refused.Load(); err != nil {
+		return position{}, nil, *err
+	}
 	i := c.index(name)
 	if i < 0 {
 		return position{}, nil, nil
 	}
 	saved := c.runs[i]
 	if what := saved.Identity.differsFrom(id); what != "" {
-		return position{}, nil, c.refusal(what)
+		return position{}, nil, c.refuse(what)
 	}
 	if p := saved.Position; p.Step < 1 || int64(p.Step) > math.MaxInt64/int64(id.Batch) || p.Elapsed < 0 || p.Fraction < 0 || p.Fraction > 1 {
 		return position{}, nil, fmt.Errorf("checkpoint %s is damaged: a run is at step %d after %v", c.path, p.Step, p.Elapsed)
@@ -147,6 +155,10 @@ func fetch[T blas.Float](c *Checkpoint, name string, id identity) (position, [][
 	return saved.Position, arrays, nil
 }
 
-func (c *Checkpoint) refusal(what string) error {
-	return fmt.Errorf("checkpoint %s was made with %s; resume with the same data and settings, or start afresh", c.path, what)
+// refuse fails this run and every other, so that those the file does not know
+// yet cannot spoil it for the fit that it belongs to.
+func (c *Checkpoint) refuse(what string) error {
+	err := fmt.Errorf("checkpoint %s was made with %s; resume with the same data and settings, or start afresh", c.path, what)
+	c.refused.Store(&err)
+	return err
 }

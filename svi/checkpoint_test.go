@@ -116,7 +116,6 @@ func TestResumeRefusesChanges(t *testing.T) {
 		_, err := Train(t.Context(), set, ridgeProblem(), resuming(t, c, path, 0))
 		wantError(t, err, want)
 	}
-	c := resuming(t, Config{Steps: 2}, path, 0)
 	for _, change := range []func(*Problem[float32]){
 		func(p *Problem[float32]) { p.Settings = "wider" },
 		func(p *Problem[float32]) { p.Params = p.Params[:2] },
@@ -125,13 +124,18 @@ func TestResumeRefusesChanges(t *testing.T) {
 	} {
 		p := ridgeProblem()
 		change(&p)
-		_, err := Train(t.Context(), set, p, c)
+		_, err := Train(t.Context(), set, p, resuming(t, Config{Steps: 2}, path, 0))
 		wantError(t, err, "another model")
 	}
 	x, y := linearTable(30)
 	y.Set(29, 0, y.At(29, 0)+1e-9)
-	_, err = Train(t.Context(), encode[float32](t, InMemory(x, y)), ridgeProblem(), c)
-	wantError(t, err, "other data")
+	c := resuming(t, Config{Steps: 2}, path, 0)
+	for _, name := range []string{"", "a run that the file does not hold"} {
+		p := ridgeProblem()
+		p.Name = name
+		_, err = Train(t.Context(), encode[float32](t, InMemory(x, y)), p, c)
+		wantError(t, err, "other data")
+	}
 }
 
 func TestBadCheckpointFiles(t *testing.T) {

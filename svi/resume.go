@@ -149,7 +149,7 @@ func (r *run[T]) recognise(ctx context.Context, firstLoss float64) error {
 		return o.err
 	}
 	if r.data.source.Rank() == 0 && !(math.Abs(o.loss-firstLoss) <= tolerance*(math.Abs(firstLoss)+r.rows)) {
-		err = r.config.Checkpoint.refusal(otherModel)
+		err = r.config.Checkpoint.refuse(otherModel)
 	}
 	return r.data.source.Agree(err)
 }
