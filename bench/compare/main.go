@@ -42,6 +42,7 @@ func tables() []table {
 		kernelTables(),
 		deepTables(),
 		sparseTables(),
+		exactTables(),
 	)
 }
 

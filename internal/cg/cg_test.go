@@ -129,3 +129,29 @@ func TestReportsTheTrueResidual(t *testing.T) {
 		t.Errorf("zero targets give %+v", s)
 	}
 }
+
+func BenchmarkEvidence(b *testing.B) {
+	fn, x, y, params := problem(3000, 9)
+	s := Defaults(len(y), 256<<20)
+	s.Threads = 1
+	r, grad := New(fn, x, y, s), make([]float64, len(params))
+	for b.Loop() {
+		must(r.Evidence(b.Context(), grad, params))
+	}
+	b.ReportMetric(float64(r.Last().Iterations), "iterations")
+}
+
+// BenchmarkErrors reports the root mean square errors of BenchmarkEvidence's
+// estimates, over as many seeds as it has iterations.
+func BenchmarkErrors(b *testing.B) {
+	fn, x, y, params := problem(3000, 9)
+	got, want := make([]float64, len(params)), make([]float64, len(params))
+	wantValue := must(exact.New(fn, x, y, 0).Evidence(b.Context(), want, params))
+	var inValue, inGradient float64
+	for s := Defaults(len(y), 256<<20); b.Loop(); s.Seed++ {
+		inValue = math.Hypot(inValue, must(New(fn, x, y, s).Evidence(b.Context(), got, params))-wantValue)
+		inGradient = math.Hypot(inGradient, floats.Distance(got, want, 2))
+	}
+	b.ReportMetric(inValue/math.Sqrt(float64(b.N)), "value-error")
+	b.ReportMetric(inGradient/math.Sqrt(float64(b.N)), "gradient-error")
+}
