@@ -131,7 +131,7 @@ func (p *problem) initial(ctx context.Context) (*hyperparameters, error) {
 		}
 	}
 	h := newHyperparameters(fn, p.likelihood)
-	copy(h.values, pilot.values) // with the noise, if the likelihood has any
+	copy(h.values, pilot.values)      // with the noise, if the likelihood has any
 	if p.likelihood == lik.StudentT { // the pilot's noise includes the outliers
 		h.values[fn.NumParams()] -= math.Log(10)
 	}

@@ -33,7 +33,7 @@ func TestKernelNames(t *testing.T) {
 }
 
 func TestLikelihoodNames(t *testing.T) {
-	for i, want := range []gp.Likelihood{{}, gp.StudentT(), gp.Heteroscedastic(), gp.Probit(), gp.Logit(), gp.Softmax()} {
+	for i, want := range []gp.Likelihood{gp.Gaussian(), gp.StudentT(), gp.Heteroscedastic(), gp.Probit(), gp.Logit(), gp.Softmax()} {
 		got, err := gp.ParseLikelihood(want.String())
 		if err != nil || got != want || got.Classifies() != (i >= 3) {
 			t.Errorf("ParseLikelihood(%q) = %v, %v", want, got, err)

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"testing"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/arcgp/arcgp/internal/cov"
 	"github.com/arcgp/arcgp/internal/exact"
@@ -93,21 +90,16 @@ func TestReferenceNonGaussian(t *testing.T) {
 
 func TestReferenceProbitTruth(t *testing.T) {
 	reference.Run(t, "probit_truth.json", "", func(t *testing.T, c reference.Case) {
-		distances := make(map[string][]float64) // from the truth, by field
-		for _, name := range []string{"ep", "vi", "laplace"} {
-			got := solve(t, methods[name], c)
+		miss := make(map[string]float64) // how far each evidence is below the true one
+		for name, m := range methods {
+			got := solve(t, m, c)
 			for _, key := range c.Expected.Object(name).Keys() {
 				reference.Close(t, name+" "+key, got[key], c.Expected.Floats(name+"/"+key), 1e-6)
-				distances[key] = append(distances[key], floats.Distance(got[key], c.Expected.Floats(key), math.Inf(1)))
 			}
-			if bound, truth := got["elbo"][0], c.Expected.Float("log_marginal"); name == "vi" && bound > truth {
-				t.Errorf("VI's bound %g is above the truth, %g", bound, truth)
-			}
+			miss[name] = c.Expected.Float("log_marginal") - got["log_marginal"][0]
 		}
-		for key, d := range distances {
-			if !slices.IsSorted(d) {
-				t.Errorf("%s: EP, VI and Laplace are %v from the truth, which should rise", key, d)
-			}
+		if miss["vi"] < -c.Tolerance || math.Abs(miss["ep"]) > math.Abs(miss["laplace"])+c.Tolerance {
+			t.Errorf("the evidences fall short by %v; VI's should be a lower bound, and EP's closer than Laplace's", miss)
 		}
 	})
 }

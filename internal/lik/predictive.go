@@ -153,7 +153,7 @@ var logisticMixture = sync.OnceValue(func() *[logisticTerms]component {
 		var density float64 // of log k; each series is the quick one on its side
 		for j := 1.0; j <= 6; j++ {
 			if k < 1 {
-				e := math.Pow((2*j-1)*math.Pi/k, 2) / 8
+				e := (2*j - 1) * (2*j - 1) * math.Pi * math.Pi / (8 * k * k)
 				density += math.Sqrt2 * math.SqrtPi / k * (2*e - 1) * math.Exp(-e)
 			} else {
 				e := 2 * j * j * k * k
