@@ -1068,7 +1068,8 @@ def layer_params(params: Params, layer: int) -> Params:
 def rff_torch(inputs: Fields, params: Params) -> Fields:
     x, y = torch.tensor(inputs["x"]), torch.tensor(inputs["y"])
     gaussian, divergence = torch.distributions.Normal, torch.distributions.kl_divergence
-    f, kl, out = x.expand(inputs["samples"], *x.shape), torch.zeros(()), {}
+    f, kl = x.expand(inputs["samples"], *x.shape), torch.zeros(())
+    out: Fields = {}
     for layer in range(2):
         p, eps = layer_params(params, layer), tensors(layer_params(inputs, layer))
         prior_sd = torch.exp(-p["log_lengthscales"])[:, None]
