@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer os.RemoveAll(scratch) //nolint:errcheck // it is only temporary files
+	defer os.RemoveAll(scratch)
 	m.Run()
 }
 

@@ -24,7 +24,7 @@ func Write(path string, write func(io.Writer) error) error {
 		if err != nil {
 			return failure(path, err)
 		}
-		defer f.Close() //nolint:errcheck // a stream has nothing left to report once it is written
+		defer f.Close()
 		return fill(f, path, write)
 	}
 	f, target, err := create(path)

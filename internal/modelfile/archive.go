@@ -78,7 +78,7 @@ type Element interface {
 	float32 | float64 | int32 | int64 | uint8 | uint64
 }
 
-// Any, in a shape given to [Get], matches every length.
+// Any matches every length in a shape given to [Get].
 const Any = -1
 
 // Put stores a copy of data, row-major, as the array name, replacing any

@@ -71,7 +71,7 @@ func (a *Archive) store(z *zip.Writer) error {
 			Name:               name,
 			CreatorVersion:     zipVersion,
 			ReaderVersion:      zipVersion,
-			ModifiedDate:       zipEpoch, //nolint:staticcheck // CreateRaw ignores Modified
+			ModifiedDate:       zipEpoch,
 			CRC32:              crc32.ChecksumIEEE(b),
 			CompressedSize64:   uint64(len(b)),
 			UncompressedSize64: uint64(len(b)),
