@@ -148,7 +148,7 @@ func newHyperparameters(fn *cov.Function, kind lik.Kind) *hyperparameters {
 func (p *problem) scan(ctx context.Context, h *hyperparameters, r *exact.Regression) {
 	params, best := slices.Clone(h.values), math.Inf(-1)
 	for range 5 {
-		for _, noise := range []float64{0.02, 0.2, 0.7} {
+		for _, noise := range []float64{0.7, 0.2, 0.02} { // the safest first, should time run out
 			if ctx.Err() != nil || passed(p.deadline(0.25)) {
 				return
 			}

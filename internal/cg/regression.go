@@ -108,7 +108,10 @@ func row(v []float64) cov.Matrix { return cov.Matrix{Rows: 1, Cols: len(v), Data
 // multiply is the operator A.
 func (r *Regression) multiply(dst, v cov.Matrix) {
 	if r.settings.Store {
-		blas.Gemm(blas.NoTrans, blas.Trans, 1, v, r.k, 0, dst, r.options)
+		// With K on the left, it is read in place and never packed.
+		product := linalg.New[float64](v.Cols, v.Rows)
+		blas.Gemm(blas.NoTrans, blas.Trans, 1, r.k, v, 0, product, r.options)
+		linalg.Transpose(dst, product)
 	} else {
 		r.kernel.Multiply(dst, r.theta, r.x, v)
 	}
