@@ -47,7 +47,8 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 	if purpose != schema.Predicting {
 		b.targets = len(s.Targets)
 	}
-	size := min(batchRows, max(1, batchBytes/8/(b.inputs+b.targets)))
+	outputs := len(s.Classes()) + len(s.Targets)*(1+max(c.Draws, 0))
+	size := min(batchRows, max(1, batchBytes/8/(b.inputs+outputs)))
 	b.x, b.y = make([]float64, size*b.inputs), make([]float64, size*b.targets)
 	flush := func() error {
 		if len(b.places) == 0 {

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// BenchmarkRead splits and parses 100,000 rows of nine columns, on one core.
+// BenchmarkRead splits and parses 300,000 rows of nine columns, on one core.
 func BenchmarkRead(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 1))
 	numbers := func(format, separator string) string {
@@ -33,7 +33,7 @@ func BenchmarkRead(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			file := []byte(strings.ReplaceAll("a b c d e f g h y\n", " ", c.separator))
-			for range 100_000 {
+			for range 300_000 {
 				file = append(append(file, c.row()...), '\n')
 			}
 			b.SetBytes(int64(len(file)))

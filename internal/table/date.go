@@ -84,9 +84,6 @@ func readDate(b []byte) (m moment, ok bool) {
 	if len(b) < 4 || len(b) > 60 {
 		return m, false
 	}
-	if seconds, ok := isoDate(b); ok {
-		return moment{dayFirst: seconds, monthFirst: seconds, asDayFirst: true, asMonthFirst: true}, true
-	}
 	c := cursor(unwrap(b))
 	if rest := c; len(c) > 0 && isDigit(c[0]) {
 		if seconds, ok := rest.timeOfDay(true); ok && len(rest) == 0 {

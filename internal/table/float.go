@@ -39,6 +39,17 @@ func numberPrefix(b []byte, mark byte) (v float64, size int) {
 	}
 	// The signs and lengths of real data are unpredictable, so neither costs a branch.
 	minus := count(b[0] == '-')
+	if len(b) >= 20 {
+		// Most numbers have a mark and at most eight digits, which fit one word.
+		whole, n := digitWord(b[minus:])
+		at := minus + int(n)
+		fraction, k := digitWord(b[at+1:])
+		size = at + 1 + int(k)
+		if b[at] == mark && mark != 0 && n > 0 && n+k <= 8 && b[size]|0x20 != 'e' {
+			v = float64(int64(wordValue(whole&(1<<(8*n)-1)|fraction<<(8*n), n+k))) / powersOfTen[k]
+			return math.Float64frombits(math.Float64bits(v) | uint64(minus)<<63), size
+		}
+	}
 	mantissa, i := takeDigits(b, minus, 0)
 	digits, decimals := i-minus, 0
 	if i < len(b) && b[i] == mark && mark != 0 {
@@ -74,20 +85,12 @@ func numberPrefix(b []byte, mark byte) (v float64, size int) {
 }
 
 // takeDigits appends the digits at b[i] to those of m, modulo 2⁶⁴, and returns
-// where they end. It works on eight bytes at a time.
+// where they end.
 func takeDigits(b []byte, i int, m uint64) (uint64, int) {
-	const ones = 0x0101010101010101
 	for i+8 <= len(b) {
-		w := binary.LittleEndian.Uint64(b[i:]) ^ '0'*ones
-		others := (w + (0x80-10)*ones | w) & (0x80 * ones) // the top bit of each byte above 9
-		n := bits.TrailingZeros64(others) / 8
-		// Drop what follows the digits, then add up pairs, fours and eights.
-		w <<= uint(64 - 8*n)
-		w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
-		w = (w*100 + w>>16) & 0x0000ffff0000ffff
-		w = (w*10000 + w>>32) & 0xffffffff
-		m = m*(powersOfFive[n]<<n) + w
-		if i += n; n < 8 {
+		w, n := digitWord(b[i:])
+		m = m*(powersOfFive[n]<<n) + wordValue(w, n)
+		if i += int(n); n < 8 {
 			return m, i
 		}
 	}
@@ -95,6 +98,24 @@ func takeDigits(b []byte, i int, m uint64) (uint64, int) {
 		m = m*10 + uint64(b[i]-'0')
 	}
 	return m, i
+}
+
+// digitWord returns the first eight bytes of b as a word in which each digit is
+// its own value, and how many digits it starts with.
+func digitWord(b []byte) (w uint64, n uint) {
+	const ones = 0x0101010101010101
+	w = binary.LittleEndian.Uint64(b) ^ '0'*ones
+	others := (w + (0x80-10)*ones | w) & (0x80 * ones) // the top bit of each byte above 9
+	return w, uint(bits.TrailingZeros64(others)) / 8
+}
+
+// wordValue returns the number that the first n digits of w spell. It drops the
+// rest, and adds up pairs, fours and eights.
+func wordValue(w uint64, n uint) uint64 {
+	w <<= 64 - 8*n
+	w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
+	w = (w*100 + w>>16) & 0x0000ffff0000ffff
+	return (w*10000 + w>>32) & 0xffffffff
 }
 
 // fitsWord reports whether at most 19 of a number's digits follow its leading zeros.

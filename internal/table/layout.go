@@ -304,7 +304,7 @@ func areUnits(cells []Cell) bool {
 func (l *layout) takeHeader(i int) {
 	r := l.records[i]
 	l.header, l.above = slices.Clone(r.cells), l.records[:i]
-	l.numericNames = 2*l.shapeOf(r).typed > filled(r.cells)
+	l.numericNames = slices.ContainsFunc(r.cells, func(c Cell) bool { return c.Kind == Number })
 	if l.lacksRowNames(r) {
 		l.header = slices.Insert(l.header, 0, Cell{})
 	}

@@ -228,7 +228,7 @@ func (r *Reader) startText(c *content) (*scanner, []byte, error) {
 	if err := s.fill(2 * len(byteOrderMark)); err != nil {
 		return nil, nil, err
 	}
-	s.buf = bytes.TrimLeft(s.buf, byteOrderMark)
+	s.pos = len(s.buf) - len(bytes.TrimLeft(s.buf, byteOrderMark))
 	for range r.options.Skip {
 		if err := s.nextLine(); errors.Is(err, io.EOF) {
 			return nil, nil, fmt.Errorf("the file ends within the %s to be skipped", Count(r.options.Skip, "line"))

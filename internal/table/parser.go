@@ -98,11 +98,13 @@ func (p *parser) parse(cells []Cell) {
 		if c.Kind != Text {
 			continue
 		}
-		if v, ok := plainNumber(c.Text, columns[j].Decimal); ok {
-			c.Value, c.Kind = v, Number
-		} else {
-			c.Value, c.Kind = p.examine(j, c.Text)
+		if isNumeric(c.Text) && c.Text[0] <= '9' {
+			if v, ok := plainNumber(c.Text, columns[j].Decimal); ok {
+				c.Value, c.Kind = v, Number
+				continue
+			}
 		}
+		c.Value, c.Kind = p.examine(j, c.Text)
 	}
 	if p.sentinels == nil {
 		return
@@ -115,6 +117,9 @@ func (p *parser) parse(cells []Cell) {
 }
 
 func (p *parser) examine(j int, b []byte) (float64, Kind) {
+	if seconds, ok := isoDate(b); ok && p.missing == nil {
+		return seconds, Date
+	}
 	if b = clean(b); p.missing == nil {
 		if kind := absence(b); kind != Text {
 			return 0, kind
@@ -216,6 +221,10 @@ type evidence struct {
 }
 
 func (e *evidence) add(b []byte) {
+	if len(b) == 0 || isWord(b) {
+		e.text += count(absence(b) == Text)
+		return
+	}
 	if m, ok := readDate(b); ok {
 		e.typed++
 		e.days += count(m.order() == 'd')

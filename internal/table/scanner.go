@@ -41,6 +41,7 @@ type scanner struct {
 	src     io.Reader // nil once all of it is in buf
 	buf     []byte
 	pos     int
+	valid   int // buf[:valid] is known to be UTF-8
 	passed  int // lines before pos
 	sep     delimiter
 	stops   [256]bool // bytes that may end a bare field
@@ -91,6 +92,10 @@ func (s *scanner) fill(n int) error {
 			return err
 		}
 	}
+	// One check of many lines is much faster than one of each.
+	if s.valid = bytes.LastIndexByte(s.buf, '\n') + 1; !utf8.Valid(s.buf[:s.valid]) {
+		s.valid = 0
+	}
 	return nil
 }
 
@@ -133,7 +138,7 @@ func (s *scanner) advance(measure func([]byte) (size, lines int, err error)) err
 		s.raw = b[:size]
 		s.pos += size
 		s.passed += lines
-		if !utf8.Valid(s.raw) {
+		if s.pos > s.valid && !utf8.Valid(s.raw) {
 			s.decodeLegacy()
 		}
 		return nil
@@ -182,10 +187,20 @@ func (s *scanner) split(b []byte) (size, lines int, err error) {
 		// Reading a number finds its end too, which saves going over it twice.
 		var v float64
 		var n, breaks int
-		if j := len(s.cells); j < len(s.columns) && !s.stops[s.columns[j].Decimal] {
+		var field []byte
+		switch j := len(s.cells); {
+		case j >= len(s.columns) || i == len(b) || b[i] > '9':
+		case b[i] == '"':
+			if v, n = numberPrefix(b[i+1:], s.columns[j].Decimal); n > 0 && i+n+1 < len(b) && b[i+n+1] == '"' {
+				field, n = b[i+1:i+n+1], n+2
+			} else {
+				n = 0
+			}
+		case !s.stops[s.columns[j].Decimal]:
 			v, n = numberPrefix(b[i:], s.columns[j].Decimal)
+			field = b[i : i+n]
 		}
-		kind, field := Number, b[i:i+n]
+		kind := Number
 		if n == 0 || i+n == len(b) || !s.stops[b[i+n]] || s.isLoneSpace(b, i+n) {
 			if field, n, breaks, err = s.field(b[i:]); err != nil {
 				return 0, 0, err

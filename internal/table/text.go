@@ -107,7 +107,7 @@ func (r *Reader) reportLayout(l *layout) {
 	case r.options.Header != "":
 	case l.header == nil:
 		r.notice("no header found, so line %d is data (--header yes makes it the names)", l.records[l.first].line)
-	case l.numericNames:
+	case l.numericNames && 2*l.shapeOf(record{cells: l.header}).typed > l.width:
 		r.notice("took the numbers on the first line for column names (--header no makes them data)")
 	}
 }
@@ -219,6 +219,9 @@ func (l *layout) kind(j int) Kind {
 // isHeader reports whether the record repeats the header, as in joined files.
 func (t *textRows) isHeader() bool {
 	header, cells := t.layout.header, trimmed(t.cells)
+	if !t.layout.numericNames && slices.ContainsFunc(cells, func(c Cell) bool { return c.Kind == Number }) {
+		return false
+	}
 	if len(header) == len(cells)+1 && len(header[0].Text) == 0 {
 		header = header[1:]
 	}
@@ -226,7 +229,7 @@ func (t *textRows) isHeader() bool {
 		return false
 	}
 	for j := len(cells) - 1; j > 0; j-- {
-		if len(cells[j].Text) < len(header[j].Text) || cells[j].Kind != header[j].Kind && header[j].Kind == Text || !bytes.EqualFold(clean(cells[j].Text), header[j].Text) {
+		if !bytes.EqualFold(clean(cells[j].Text), header[j].Text) {
 			return false
 		}
 	}

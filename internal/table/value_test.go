@@ -78,7 +78,7 @@ func TestNumbersAreRoundedAsStrconvDoes(t *testing.T) {
 	for _, text := range texts {
 		want, err := strconv.ParseFloat(text, 64)
 		for _, mark := range []string{".", ","} {
-			after := "\n12345678"[:random.IntN(10)] // decides whether digits are taken by the word
+			after := "\n12345678901234567890"[:random.IntN(22)] // decides whether digits are taken by the word
 			got, size := numberPrefix([]byte(strings.Replace(text, ".", mark, 1)+after), mark[0])
 			if err != nil || size != len(text) || math.Float64bits(got) != math.Float64bits(want) {
 				t.Fatalf("%s with the mark %q: got %v, want %v", text, mark, got, want)
