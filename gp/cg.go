@@ -64,7 +64,7 @@ func (p *problem) cgSettings(n int) cg.Settings {
 
 // learnByCG moves h to the best estimated evidence, in half of the time.
 func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
-	x, y, err := p.sample(ctx, min(cgLearningRows, int(p.memory>>12)))
+	x, y, err := p.sample(ctx, int(min(cgLearningRows, 1+p.memory>>12)))
 	if err != nil {
 		return err
 	}
