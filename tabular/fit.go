@@ -86,7 +86,7 @@ func (d *Data) follow(l *gp.Likelihood, forTwo gp.Likelihood) error {
 	case l.Classifies() == (classes > 0):
 	case classes == 0:
 		return fmt.Errorf("the %s likelihood is for classes, but %s was read as numbers (--task classification overrides that)", l, target)
-	case *l != gp.Gaussian():
+	case *l != gp.Likelihood{}:
 		return fmt.Errorf("the %s likelihood is for numbers, but %s was read as classes (--task regression overrides that)", l, target)
 	case classes == 2:
 		*l = forTwo

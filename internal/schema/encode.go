@@ -232,7 +232,7 @@ func (e *Encoder) input(x []float64, i, j int) (present bool, err error) {
 	switch {
 	case level >= skip:
 		x[level-skip] = 1
-	case level == noLevel && !(present && c.Others):
+	case level == noLevel && (!present || !c.Others):
 		for k := range x {
 			x[k] = c.Levels[skip+k].Share
 		}

@@ -292,7 +292,7 @@ func (s *survey) category(c *Column, missing int, often bool) (reason string) {
 		few = 50
 	}
 	switch {
-	case len(words) == 0 || p.role == guessed && present > 2 && few*repeated < present && !(often && all <= fewValues):
+	case len(words) == 0 || p.role == guessed && present > 2 && few*repeated < present && (!often || all > fewValues):
 		return "values that hardly repeat, as in an ID or free text (--categories keeps it)"
 	case len(words) == 1 && !c.Others:
 		return "the same word in every row"

@@ -86,7 +86,7 @@ func parseDelimiter(s string) (delimiter, bool) {
 	if d, ok := delimiters[s]; ok {
 		return d, true
 	}
-	if len(s) != 1 || s[0] == 0 || s[0] >= 0x80 || isDigit(s[0]) || isLetter(s[0]) || strings.Contains("\"\r\n", s) {
+	if len(s) != 1 || s[0] == 0 || s[0] >= 0x80 || isDigit(s[0]) || isLetter(s[0]) || strings.ContainsAny(s, "\"\r\n") {
 		return delimiter{}, false
 	}
 	return delimiter{char: s[0]}, true

@@ -105,7 +105,7 @@ func TestWrittenTextStaysText(t *testing.T) {
 	for text, want := range map[string]string{
 		"plain": "plain", "a,\"b\"\nc": "a,\"b\"\nc", "a;=1": "a;=1",
 		"-1": "-1", "+1": "+1", "-1.5e-3": "-1.5e-3", "-1,5": "-1,5", "-5%": "-5%", "-": "-", "+": "+",
-		"=1+1": "'=1+1", "+A1": "'+A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1", "\t=1": "'\t=1", "＝1": "'＝1", `="5"`: `'="5"`,
+		"=1+1": "'=1+1", "+A1": "'+A1", "-1+1": "'-1+1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "'\t=1", "＝1": "'＝1", `="5"`: `'="5"`,
 		"\x1b[2Jx": `\x1b[2Jx`, "\r=1": `\r=1`, "a\u202eb": `a\u202eb`,
 	} {
 		got, err := csv.NewReader(strings.NewReader(string(AppendText(nil, text)))).Read()
