@@ -36,7 +36,8 @@ func ArcCosine(order int) Kernel { return named("arccos" + strconv.Itoa(order)) 
 // the inputs and each has a learned period p.
 func Periodic() Kernel { return Kernel{"periodic"} }
 
-// Linear returns s²·x·x′, which gives Bayesian linear regression.
+// Linear returns s²·(x·x′ + c²) with a learned c, which gives Bayesian linear
+// regression.
 func Linear() Kernel { return Kernel{"linear"} }
 
 // Sum returns the sum of terms, each with parameters of its own. A zero Kernel

@@ -134,7 +134,8 @@ func (p *problem) search(ctx context.Context, f lbfgs.Objective, x []float64, s 
 	}
 	s.Steps = cmp.Or(p.training.Steps, s.Steps)
 	s.Progress = func(step int, loss float64) {
-		p.progress(p.name, step, float64(step)/float64(s.Steps), loss/float64(n))
+		// Few searches use their budget, so expect about ten more steps.
+		p.progress(p.name, step, float64(step)/float64(min(s.Steps, step+10)), loss/float64(n))
 	}
 	result, err := lbfgs.Minimize(ctx, f, x, s)
 	p.steps += result.Steps
