@@ -88,7 +88,7 @@ func (p *problem) collapse(ctx context.Context, f sparse.Features, start []float
 ) (*sparse.Posterior, lik.Likelihood, error) {
 	lo, hi := f.Bounds()
 	noiseLo, noiseHi := lik.Gaussian.Bounds()
-	bound, params := sparse.NewCollapsed(f, p.blocks, p.training.Threads), append(start, logNoise)
+	bound, params := sparse.NewCollapsed(f, p.blocks, p.training.Threads), slices.Concat(start, []float64{logNoise})
 
 	// Keeping the best posterior as the search goes saves a last pass over the
 	// rows, for which a cancelled search could not wait.

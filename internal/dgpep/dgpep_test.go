@@ -182,7 +182,7 @@ func TestEnergyIgnoresThreads(t *testing.T) {
 	run := func(threads int) []float64 {
 		grad := make([]float64, len(params))
 		loss := must(NewEnergy(s, 2000, threads).Gradient(grad, params, batch))
-		return append(grad, loss)
+		return slices.Concat(grad, []float64{loss})
 	}
 	reference.Close(t, "gradient and loss", run(3), run(1), 0)
 }

@@ -22,11 +22,11 @@ import (
 	"github.com/arcgp/arcgp/internal/sparse"
 )
 
-// The layers compute with the types of package sparse.
-type (
-	Matrix  = sparse.Matrix
-	Moments = sparse.Moments
-)
+// Matrix is laid out as in package sparse.
+type Matrix = sparse.Matrix
+
+// Moments are what passes from layer to layer.
+type Moments = sparse.Moments
 
 const plain, transposed = blas.NoTrans, blas.Trans
 

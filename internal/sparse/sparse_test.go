@@ -68,7 +68,7 @@ func TestCollapsedIgnoresBlocksAndThreads(t *testing.T) {
 	run := func(rows Rows, threads int) []float64 {
 		grad := make([]float64, len(params))
 		loss := must(NewCollapsed(points, rows, threads).Loss(t.Context(), grad, params))
-		return append(grad, loss)
+		return slices.Concat(grad, []float64{loss})
 	}
 	want := run(inMemory(x, y), 1)
 	reference.Close(t, "three threads", run(inMemory(x, y), 3), want, 0)
@@ -148,7 +148,8 @@ func TestOneNaturalStepCollapsesTheBound(t *testing.T) {
 
 		wantGrad := make([]float64, len(params)) // zero for q, which is at its optimum
 		want := must(NewCollapsed(features, inMemory(x, y), 1).Loss(t.Context(), wantGrad[:n], params[:n]))
-		reference.Close(t, "loss and gradient", append(grad, got), append(wantGrad, want), 1e-8)
+		reference.Close(t, "loss", []float64{got}, []float64{want}, 1e-8)
+		reference.Close(t, "gradient", grad, wantGrad, 1e-8)
 	})
 }
 

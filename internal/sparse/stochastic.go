@@ -151,7 +151,8 @@ func (s *Stochastic) expect(dParams []float64, l lik.Likelihood, seed uint64) (s
 		return s.softmax.Expected(s.d.Mean, s.d.Variance, s.y.Data, s.out.Mean, s.out.Variance, seed)
 	}
 	for i, y := range s.y.Data {
-		value, variance, rule := 0.0, s.out.Variance.Data[i], s.rule
+		var value float64
+		variance, rule := s.out.Variance.Data[i], s.rule
 		if s.kind.Classifies() && variance < narrowVariance {
 			rule = s.narrow
 		}
