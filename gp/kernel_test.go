@@ -39,6 +39,9 @@ func TestLikelihoodNames(t *testing.T) {
 			t.Errorf("ParseLikelihood(%q) = %v, %v", want, got, err)
 		}
 	}
+	if unset := (gp.Likelihood{}); unset == gp.Gaussian() || unset.String() != "gaussian" {
+		t.Errorf("the zero Likelihood, %v, should act as Gaussian yet be told from it", unset)
+	}
 	if _, err := gp.ParseLikelihood("poisson"); err == nil || !strings.Contains(err.Error(), "student-t") {
 		t.Errorf("got %v, want an error that lists the names", err)
 	}

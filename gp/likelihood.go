@@ -3,38 +3,42 @@ package gp
 import "github.com/arcgp/arcgp/internal/lik"
 
 // A Likelihood says how targets arise from the latent function. Models learn
-// its parameters. Likelihoods can be compared with ==, and the zero value is
-// Gaussian.
+// its parameters. Likelihoods can be compared with ==. The zero value stands for
+// regression with the model's default noise, which in this package is Gaussian.
+// It is named gaussian, but is not equal to [Gaussian].
 //
 // With Probit, Logit and Softmax the target is one column of class indices
 // 0, 1, ..., K−1.
-type Likelihood struct{ kind lik.Kind }
+type Likelihood struct {
+	kind   lik.Kind
+	chosen bool
+}
 
 // Gaussian returns the likelihood of normal noise with one variance.
-func Gaussian() Likelihood { return Likelihood{lik.Gaussian} }
+func Gaussian() Likelihood { return Likelihood{lik.Gaussian, true} }
 
 // StudentT returns the likelihood of heavy-tailed noise, which outliers sway little.
-func StudentT() Likelihood { return Likelihood{lik.StudentT} }
+func StudentT() Likelihood { return Likelihood{lik.StudentT, true} }
 
 // Heteroscedastic returns the likelihood of normal noise whose variance
 // depends on the inputs. It is for deep GPs.
-func Heteroscedastic() Likelihood { return Likelihood{lik.Heteroscedastic} }
+func Heteroscedastic() Likelihood { return Likelihood{lik.Heteroscedastic, true} }
 
 // Probit returns the likelihood for two classes with P(class 1) = Φ(f).
-func Probit() Likelihood { return Likelihood{lik.Probit} }
+func Probit() Likelihood { return Likelihood{lik.Probit, true} }
 
 // Logit returns the likelihood for two classes with P(class 1) = 1/(1 + exp(−f)).
-func Logit() Likelihood { return Likelihood{lik.Logit} }
+func Logit() Likelihood { return Likelihood{lik.Logit, true} }
 
 // Softmax returns the likelihood for any number of classes, with one latent
 // function each and P(class k) proportional to exp(f_k).
-func Softmax() Likelihood { return Likelihood{lik.Softmax} }
+func Softmax() Likelihood { return Likelihood{lik.Softmax, true} }
 
 // ParseLikelihood is the inverse of [Likelihood.String]. The names are
 // gaussian, student-t, heteroscedastic, probit, logit and softmax.
 func ParseLikelihood(name string) (Likelihood, error) {
 	kind, err := lik.Parse(name)
-	return Likelihood{kind}, err
+	return Likelihood{kind, err == nil}, err
 }
 
 // String returns the likelihood's name.
