@@ -92,7 +92,7 @@ func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) 
 
 func (s *survey) schema() (*Schema, error) {
 	if len(s.targets) == 0 {
-		return nil, errors.New("every column is ignored")
+		return nil, errors.New("no column is left as the target (--target names one)")
 	}
 	if s.rows == 0 {
 		return nil, fmt.Errorf("no row has a value for the target %s (--target names another)", s.list(s.targets))
@@ -292,7 +292,7 @@ func (s *survey) category(c *Column, missing int, often bool) (reason string) {
 		few = 50
 	}
 	switch {
-	case len(words) == 0 || p.role == guessed && present > 2 && few*repeated < present && (!often || all > fewValues):
+	case len(words) == 0 || p.role == guessed && (present > 2 || often) && few*repeated < present:
 		return "values that hardly repeat, as in an ID or free text (--categories keeps it)"
 	case len(words) == 1 && !c.Others:
 		return "the same word in every row"
@@ -330,10 +330,10 @@ func (s *survey) isIndex(j int) bool {
 	if p.fractional || 10*p.kinds[table.Number] < 9*s.rows || p.kinds[table.Text] > 0 {
 		return false
 	}
-	if j == 0 && s.named && (name == table.PositionalName(0) || strings.HasPrefix(name, "Unnamed:")) {
+	if j == 0 && (s.unnamed(j) || strings.HasPrefix(name, "Unnamed:")) {
 		return true
 	}
-	if indexName.MatchString(name) || idName.MatchString(name) {
+	if s.unnamed(j) || indexName.MatchString(name) || idName.MatchString(name) {
 		return 10*p.distinct() >= 9*len(p.sample)
 	}
 	counts := s.rows >= 10 && 10*p.counting >= 9*(s.rows-1) && p.last-p.first >= float64(s.rows-1)

@@ -208,6 +208,13 @@ func TestTargets(t *testing.T) {
 	}
 }
 
+func TestUnnamedColumnsOnTheRight(t *testing.T) {
+	o, err := train(t, generate("x,y,,", 60, measured, measured, counting("%d", 0), cycle("").except(4, "check this")), Request{})
+	if err != nil || o.columns() != "x:number -> y:number" || !contains(o.notices, "column 3*column 4") {
+		t.Errorf("got %v, %q", err, o.notices)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	x := generator(measured)
 	for _, c := range []struct {

@@ -114,7 +114,7 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 			return errNoLabels
 		}
 		for j := n - 1; j >= 0 && (len(s.targets) == 0 || j >= n-r.Labels); j-- {
-			if s.columns[j].role != ignored {
+			if s.columns[j].role != ignored && !s.unnamed(j) { // such as remarks in the margin
 				s.targets = slices.Insert(s.targets, 0, j)
 			}
 		}
@@ -129,6 +129,9 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 	}
 	return nil
 }
+
+// unnamed reports whether the header leaves column j without a name.
+func (s *survey) unnamed(j int) bool { return s.named && s.names[j] == table.PositionalName(j) }
 
 // locate returns where each column of the first file is in r.
 func (s *survey) locate(r *table.Reader) ([]int, error) {

@@ -56,14 +56,17 @@ func (r *Reader) openText(s *scanner, sample []byte) error {
 	// A fault further down is reported when the rows reach it.
 	records, fault := splitSample(sample, s.passed, d, sampleRecords)
 	if len(records) == 0 {
-		if fault != nil {
-			return fault
+		if fault == nil && len(sample) < len(s.rest()) {
+			return errLongPreamble
 		}
-		return errNoTable
+		return cmp.Or(fault, errNoTable)
 	}
 	l, err := findLayout(records, d, known, o.Header)
 	if err != nil {
 		return cmp.Or(fault, err)
+	}
+	if first := records[0]; l.width == 1 && first.quoted && !given && wrappedRow.Match(first.cells[0].Text) && known.among(first.cells) == 0 {
+		return &lineError{first.line, errors.New("the whole line is in one pair of quotation marks, as when a spreadsheet has not split it into columns")}
 	}
 	names := make([]string, l.width)
 	for j, c := range l.header {
@@ -86,7 +89,12 @@ func (r *Reader) openText(s *scanner, sample []byte) error {
 	return nil
 }
 
-var errNoTable = errors.New("the file is empty, or holds only blank lines and comments")
+var (
+	errNoTable      = errors.New("the file is empty, or holds only blank lines and comments")
+	errLongPreamble = fmt.Errorf("no table starts in the first %d KiB; --skip passes over the lines above it", sampleBytes>>10)
+
+	wrappedRow = regexp.MustCompile(`\pL.*[,;\t]\S`)
+)
 
 func (r *Reader) reportLayout(l *layout) {
 	describe := func(records []record) string {
@@ -186,7 +194,7 @@ func (t *textRows) checkWidth() error {
 // isAside reports whether the current record is something other than data.
 func (t *textRows) isAside() bool {
 	l := t.layout
-	j := slices.IndexFunc(t.cells, func(c Cell) bool { return len(c.Text) > 0 })
+	j := slices.IndexFunc(t.cells, func(c Cell) bool { return len(c.Text) > 0 && (isLetter(c.Text[0]) || len(clean(c.Text)) > 0) })
 	switch {
 	case j < 0 && l.width == 1 && t.raw[0] == '"':
 		return false // how one missing value is written
@@ -345,25 +353,28 @@ func (t *textRows) atEnd() bool {
 	return err == nil && len(records) <= mostNotes
 }
 
-// areTotals reports whether the last row holds, without a label, the sums of
-// the rows above it.
+// areTotals reports whether the last row holds the sums of the rows above it,
+// whatever its label.
 func (t *textRows) areTotals(cells []Cell) bool {
 	const fewestRows = 5
 	if t.rows < fewestRows {
 		return false
 	}
-	sums, empty := 0, 0
+	sums := 0
 	for j, c := range cells {
+		slack := 1e-4*math.Abs(c.Value) + 1e-9
+		if t.sums[j] == math.Trunc(t.sums[j]) {
+			slack = 0 // 1, 2, 4 and so on nearly add up to the next
+		}
 		switch {
-		case len(c.Text) == 0:
-			empty++
-		case c.Kind != Number && c.Kind != Quantity || math.Abs(c.Value-t.sums[j]) > 1e-4*math.Abs(c.Value)+1e-9:
+		case !c.Kind.typed():
+		case !(math.Abs(c.Value-t.sums[j]) <= slack):
 			return false
 		case math.Abs(c.Value) > 1: // rare flags add up to 0 or 1 by chance
 			sums++
 		}
 	}
-	return (sums >= 2 || sums == 1 && empty > 0 && empty == len(cells)-1) && t.atEnd()
+	return (sums >= 2 || sums == 1 && len(cells) > 1 && filled(cells) == 1) && t.atEnd()
 }
 
 func (t *textRows) skip(what string) {
