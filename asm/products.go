@@ -6,51 +6,59 @@ const twinNR = 16
 // gemm works on tiles of 2×4, the most that sixteen scalar registers hold.
 // A last odd row is computed twice over and stored once.
 func gemm[T float](m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb int, beta T, c []T, ldc int, relu bool) {
-	var tile [2][4]T
+	end := func(out *T, v T) {
+		v = T(alpha * v) // the conversion rules out fusing, which could vary
+		if beta != 0 {
+			v += beta * *out
+		}
+		if relu {
+			v = max(v, 0)
+		}
+		*out = v
+	}
 	for i := 0; i < m; i += 2 {
-		rows := min(2, m-i)
-		a0, a1 := a[i*rsa:], a[(i+rows-1)*rsa:]
-		for j := 0; j < n; j += 4 {
-			cols, strip := min(4, n-j), b[j/twinNR*psb+j%twinNR:]
-			if cols == 4 {
-				gemmTile(&tile, k, a0, a1, csa, strip, ldb)
-			} else {
-				for q := range cols {
-					tile[0][q], tile[1][q] = gemmColumn(k, a0, a1, csa, strip[q:], ldb)
+		next := min(i+1, m-1)
+		a0, a1, c0, c1 := a[i*rsa:], a[next*rsa:], c[i*ldc:][:n], c[next*ldc:][:n]
+		for j := 0; j < n; {
+			strip := b[uint(j)/twinNR*uint(psb)+uint(j)%twinNR:]
+			if j+4 > n {
+				s0, s1 := gemmColumn(k, a0, a1, csa, strip, ldb)
+				if end(&c0[j], s0); next != i {
+					end(&c1[j], s1)
 				}
+				j++
+				continue
 			}
-			for r := range rows {
-				out := c[(i+r)*ldc+j:][:cols]
-				for q, v := range tile[r][:cols] {
-					v = T(alpha * v) // the conversion rules out fusing, which could vary
-					if beta != 0 {
-						v += beta * out[q]
-					}
-					if relu {
-						v = max(v, 0)
-					}
-					out[q] = v
-				}
+			s00, s01, s02, s03, s10, s11, s12, s13 := gemmTile(k, a0, a1, csa, strip, ldb)
+			out := (*[4]T)(c0[j:])
+			end(&out[0], s00)
+			end(&out[1], s01)
+			end(&out[2], s02)
+			end(&out[3], s03)
+			if out = (*[4]T)(c1[j:]); next != i {
+				end(&out[0], s10)
+				end(&out[1], s11)
+				end(&out[2], s12)
+				end(&out[3], s13)
 			}
+			j += 4
 		}
 	}
 }
 
-func gemmTile[T float](tile *[2][4]T, k int, a0, a1 []T, csa int, b []T, ldb int) {
-	var c00, c01, c02, c03, c10, c11, c12, c13 T
+// gemmTile indexes b element by element on purpose. Given one basic block, the
+// compiler does all eight multiplications first and spills a sum: 4.3 GFLOP/s
+// against 6.5 on amd64.
+func gemmTile[T float](k int, a0, a1 []T, csa int, b []T, ldb int) (c00, c01, c02, c03, c10, c11, c12, c13 T) {
 	a0 = a0[:len(a1)]
 	for p, q := 0, 0; k > 0; k, p, q = k-1, p+csa, q+ldb {
-		x0, x1, y := a0[p], a1[p], b[q:q+4:q+4]
-		c00 += x0 * y[0]
-		c10 += x1 * y[0]
-		c01 += x0 * y[1]
-		c11 += x1 * y[1]
-		c02 += x0 * y[2]
-		c12 += x1 * y[2]
-		c03 += x0 * y[3]
-		c13 += x1 * y[3]
+		x0, x1 := a0[p], a1[p]
+		c00, c10 = c00+x0*b[q], c10+x1*b[q]
+		c01, c11 = c01+x0*b[q+1], c11+x1*b[q+1]
+		c02, c12 = c02+x0*b[q+2], c12+x1*b[q+2]
+		c03, c13 = c03+x0*b[q+3], c13+x1*b[q+3]
 	}
-	*tile = [2][4]T{{c00, c01, c02, c03}, {c10, c11, c12, c13}}
+	return c00, c01, c02, c03, c10, c11, c12, c13
 }
 
 func gemmColumn[T float](k int, a0, a1 []T, csa int, b []T, ldb int) (c0, c1 T) {

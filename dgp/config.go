@@ -74,7 +74,8 @@ const (
 	Paper
 )
 
-// Omega says how the random frequencies Ω are treated. Zero means OmegaLearned.
+// Omega says how the random frequencies Ω are treated. Zero leaves it to the
+// preset: Paper has OmegaLearned, and Auto tries all three.
 type Omega int
 
 // The treatments of Ω.

@@ -11,7 +11,6 @@ import (
 	"github.com/arcgp/arcgp/internal/ensemble"
 	"github.com/arcgp/arcgp/internal/predict"
 	"github.com/arcgp/arcgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/rng"
 	"github.com/arcgp/arcgp/internal/rows"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -34,9 +33,12 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	n, _, _ := source.Dims()
 	view := *m.ensemble.View
 	view.Inputs = view.Inputs.Widened(summary.X.Min, summary.X.Max)
-	train, heldOut := source, (*rows.Source)(nil)
-	if n >= 2*leastHeldOut {
-		train, heldOut = source.Split(max(5, n/mostHeldOut), 0, rng.Key(c.Seed, forFolds))
+	train, folds := source, []fold(nil)
+	if n >= leastToSplit {
+		if folds, err = t.split(ctx, source, max(5, n/mostHeldOut), 1); err != nil {
+			return nil, err
+		}
+		train = folds[0].train
 	}
 	runs := make([]*run, len(m.regimens))
 	for i, member := range m.ensemble.Members {
@@ -44,7 +46,7 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 		r.overrideTraining(c)
 		runs[i] = &run{recipe: r, data: train, model: rff.Convert[float32](member.Model)}
 	}
-	stop := t.stage(ctx, "training further", 0.9, runs)
+	stop := t.stage(ctx, "training further", trainingShare, runs)
 	next, err := t.assemble(ctx, runs, stop, 0)
 	if err != nil {
 		return nil, err
@@ -53,19 +55,20 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	next.regimens, next.report.Rows = m.regimens, m.report.Rows
 	blend := func(share float64) *ensemble.Ensemble { return m.blend(&view, runs, share) }
 	ctx = context.WithoutCancel(ctx)
-	if heldOut == nil {
+	if folds == nil {
 		next.ensemble = blend(float64(n) / float64(n+m.report.Rows))
-	} else if err := t.chooseBlend(ctx, next, heldOut, blend); err != nil {
+	} else if err := t.chooseBlend(ctx, next, folds, blend); err != nil {
 		return nil, err
 	}
 	if err := t.describe(ctx, next, source); err != nil {
 		return nil, err
 	}
+	t.finish()
 	return next, stop
 }
 
-// The rows worth holding out.
-const leastHeldOut, mostHeldOut = 10, 4000
+// leastToSplit is the fewest new rows of which a fifth can choose anything.
+const leastToSplit = 50
 
 // admit checks that the model can train on data, and returns its summary.
 func (m *Model) admit(ctx context.Context, data *rows.Source, c svi.Config) (*rows.Summary, error) {
@@ -115,27 +118,22 @@ func (m *Model) blend(view *ensemble.View, runs []*run, share float64) *ensemble
 }
 
 // chooseBlend gives m the blend that, calibrated, does best on the held-out rows.
-func (t *trainer) chooseBlend(ctx context.Context, m *Model, heldOut *rows.Source, blend func(share float64) *ensemble.Ensemble) error {
-	x, y, err := t.sample(ctx, heldOut, mostHeldOut)
-	if err != nil {
-		return err
-	}
+func (t *trainer) chooseBlend(ctx context.Context, m *Model, folds []fold, blend func(share float64) *ensemble.Ensemble) error {
+	var best exam
 	least := math.Inf(1)
 	for _, share := range []float64{0.1, 0.3, 0.55, 0.8, 1} {
-		e := blend(share)
-		trial, err := e.Try(ctx, x, y, t.Threads)
+		e := exam{folds, []*ensemble.Ensemble{blend(share)}}
+		mnll, err := e.calibrate(ctx, t.Threads)
 		if err != nil {
 			return err
 		}
-		calibration, mnll := ensemble.Calibrate([]ensemble.Trial{trial})
-		if mnll < least || m.report.HeldOut == nil {
-			e.Calibration = calibration
-			p, err := e.Predict(ctx, x, y, t.Threads)
-			if err != nil {
-				return err
-			}
-			least, m.ensemble, m.report.HeldOut = mnll, e, &p.Score(y)[0]
+		if mnll < least || best.folds == nil {
+			best, least = e, mnll
 		}
 	}
-	return nil
+	scores, err := best.scores(ctx, t.Threads)
+	if err == nil {
+		m.ensemble, m.report.HeldOut = best.ensembles[0], &scores[0]
+	}
+	return err
 }

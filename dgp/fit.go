@@ -161,7 +161,7 @@ func (t *trainer) assemble(ctx context.Context, runs []*run, stop error, draws i
 	var members []ensemble.Member
 	for _, r := range runs {
 		if r.usable() {
-			members = append(members, ensemble.NewMember(r.model, max(8, draws/len(runs)), rng.Key(r.key, forDraws)))
+			members = append(members, r.member(max(8, draws/len(runs))))
 			m.regimens = append(m.regimens, r.regimen)
 			m.regimens[len(m.regimens)-1].Steps = r.steps
 			m.report.Steps = max(m.report.Steps, r.steps)

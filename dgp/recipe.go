@@ -17,8 +17,12 @@ type recipe struct {
 	view *ensemble.View
 
 	// quietStart starts q(W) narrow, about a random function in the hidden
-	// layers and about zero in the last. Otherwise q(W) starts at its prior.
+	// layers and about zero in the last. Otherwise q starts at the prior.
 	quietStart bool
+
+	// omegaLogVar, if not zero, starts a whitened q(Ω) with this log variance,
+	// about frequencies that each look along one input.
+	omegaLogVar float32
 }
 
 // A regimen is how a network is trained. The model file keeps it, for Continue.
@@ -26,9 +30,11 @@ type regimen struct {
 	Samples int  `json:"samples"`
 	SampleW bool `json:"sample_weights"`
 
-	OmegaKL float64 `json:"omega_kl"` // as in rff.Options
-	WKL     float64 `json:"w_kl"`
-	Ramp    float64 `json:"ramp"`
+	OmegaKL  float64 `json:"omega_kl"` // as in rff.Options
+	WKL      float64 `json:"w_kl"`
+	Ramp     float64 `json:"ramp"`
+	Sparsity float64 `json:"sparsity"`
+	Steady   float64 `json:"steady"`
 
 	// The steps for which parameters are frozen.
 	FreezeOmega    int `json:"freeze_omega"`
@@ -63,7 +69,9 @@ func (r *recipe) override(c *Config) {
 		r.Hidden = append([]int{}, c.Hidden...)
 	}
 	r.Features, r.Samples = cmp.Or(c.Features, r.Features), cmp.Or(c.Samples, r.Samples)
-	r.Omega = map[Omega]rff.Omega{OmegaResampled: rff.Resampled, OmegaPrior: rff.Prior}[c.Omega]
+	if c.Omega != 0 {
+		r.Omega = [...]rff.Omega{OmegaLearned: rff.Learned, OmegaResampled: rff.Resampled, OmegaPrior: rff.Prior}[c.Omega]
+	}
 	r.Bias, r.FeedForward = c.Bias.or(r.Bias), c.FeedForward.or(r.FeedForward)
 	r.Shared, r.SampleW = c.SharedLengthScale, c.SampleWeights
 	if c.FreezeOmega != 0 {
@@ -87,12 +95,32 @@ func (r *regimen) overrideTraining(t svi.Config) {
 func (r *recipe) start(key uint64) *rff.Model[float32] {
 	m := rff.NewModel[float32](r.Spec, key)
 	for l := 0; r.quietStart && l < len(m.Layers); l++ {
-		rff.Fill(rff.In(m.Params, m.Layers[l].WLogVar), -6)
+		y := &m.Layers[l]
+		rff.Fill(rff.In(m.Params, y.WLogVar), -6)
 		if l < len(m.Hidden) {
-			rng.Normal(rff.In(m.Params, m.Layers[l].WMean), rng.Key(key, 2, uint64(l)))
+			rng.Normal(rff.In(m.Params, y.WMean), rng.Key(key, 2, uint64(l)))
+		}
+		if r.omegaLogVar != 0 && r.Omega != rff.Prior {
+			rff.Fill(rff.In(m.Params, y.OmegaLogVar), r.omegaLogVar)
+			alignWithAxes(rff.In(m.Params, y.OmegaMean), y, rng.Key(key, 3, uint64(l)))
+		}
+		if r.Bias && !r.Shared { // so that the kinks do not all pass near the origin
+			m.Params[y.LogLength.End-1]--
 		}
 	}
 	return m
+}
+
+// alignWithAxes gives each of a layer's frequencies the length that its prior
+// would, but along one input chosen at random, and a random bias to match.
+func alignWithAxes(omega []float32, y *rff.Layer, key uint64) {
+	random, n, length := rng.New(key), len(omega)/y.Inputs, math.Sqrt(float64(y.Inputs))
+	for j := range n {
+		omega[random.IntN(y.Below+y.Data)*n+j] = float32(math.Copysign(length, random.NormFloat64()))
+		if y.Inputs > y.Below+y.Data {
+			omega[(y.Inputs-1)*n+j] = float32(length * random.NormFloat64())
+		}
+	}
 }
 
 // groups returns the parameters that are frozen, or move at a rate of their own.
@@ -110,7 +138,11 @@ func (r *regimen) groups(l *rff.Layout) (groups []svi.Group) {
 }
 
 // stepWork returns about how many multiply-adds a step takes on a table of the
-// given rows. A parameter's own upkeep counts as 25.
+// given rows. Each parameter's own upkeep counts as 30, or 36 with new noise.
 func (r *recipe) stepWork(rows int) float64 {
-	return r.Work(r.Samples)*float64(min(r.Batch, rows)) + 25*r.Parameters() + 1e5
+	upkeep := 30.0
+	if r.Omega == rff.Resampled {
+		upkeep = 36 * float64(r.Samples)
+	}
+	return r.Work(r.Samples)*float64(min(r.Batch, rows)) + upkeep*r.Parameters() + 2e5
 }

@@ -21,8 +21,9 @@ import (
 type trainer struct {
 	svi.Config
 	start time.Time
-	done  float64 // the share of the fit that earlier stages took
-	runs  uint64  // networks started; each has its own random streams
+	done  float64      // the share of the fit that earlier stages took
+	last  svi.Progress // as last reported
+	runs  uint64       // networks started; each has its own random streams
 }
 
 // A run is the training of one network.
@@ -42,15 +43,16 @@ type run struct {
 // After a cancellation the runs that have taken steps are usable.
 func (t *trainer) stage(ctx context.Context, name string, share float64, runs []*run) error {
 	type source struct {
-		data *rows.Source
-		view *ensemble.View
+		data   *rows.Source
+		view   *ensemble.View
+		inputs int
 	}
 	sets, lanes := map[source]*svi.Set[float32]{}, min(pool.Workers(t.Threads), len(runs))
 	for _, r := range runs {
 		t.runs++
 		r.key = rng.Key(t.Seed, t.runs)
-		if s := (source{r.data, r.view}); sets[s] == nil {
-			set, err := svi.Encode(ctx, (*svi.Data)(r.data), svi.Encoding[float32]{Encode: r.view.Encode})
+		if s := (source{r.data, r.view, r.Inputs}); sets[s] == nil {
+			set, err := svi.Encode(ctx, (*svi.Data)(r.data), svi.Encoding[float32]{Inputs: r.Inputs, Encode: r.view.Encode})
 			if err != nil {
 				return err
 			}
@@ -63,7 +65,7 @@ func (t *trainer) stage(ctx context.Context, name string, share float64, runs []
 		config.Batch, config.Steps, config.Rate, config.Schedule = r.Batch, r.Steps, r.Rate, r.schedule
 		config.Seed, config.Threads, config.Time = r.key, max(1, pool.Workers(t.Threads)/lanes), b.allowance(i)
 		config.Progress = func(p svi.Progress) { b.post(i, p) }
-		r.train(ctx, sets[source{r.data, r.view}], fmt.Sprintf("%s %d", name, i+1), config)
+		r.train(ctx, sets[source{r.data, r.view, r.Inputs}], fmt.Sprintf("%s %d", name, i+1), config)
 	})
 	t.done += share
 	for _, r := range runs {
@@ -74,11 +76,18 @@ func (t *trainer) stage(ctx context.Context, name string, share float64, runs []
 	return nil
 }
 
+// finish reports that the work after the last stage is done.
+func (t *trainer) finish() {
+	if t.last.Fraction, t.last.Elapsed = 1, time.Since(t.start); t.Progress != nil {
+		t.Progress(t.last)
+	}
+}
+
 func (r *run) train(ctx context.Context, set *svi.Set[float32], name string, config svi.Config) {
 	if r.model == nil {
 		r.model = r.start(r.key)
 	}
-	options := rff.Options{Samples: r.Samples, SampleW: r.SampleW, OmegaKL: r.OmegaKL, WKL: r.WKL, Ramp: r.Ramp, Threads: config.Threads}
+	options := rff.Options{Samples: r.Samples, SampleW: r.SampleW, OmegaKL: r.OmegaKL, WKL: r.WKL, Ramp: r.Ramp, Sparsity: r.Sparsity, Steady: r.Steady, Threads: config.Threads}
 	result, err := svi.Train(ctx, set, svi.Problem[float32]{
 		Objective: rff.NewObjective(asm.Kernels[float32](), r.model, options),
 		Params:    r.model.Params, Groups: r.groups(r.model.Layout),
@@ -89,6 +98,11 @@ func (r *run) train(ctx context.Context, set *svi.Set[float32], name string, con
 
 // usable reports whether the run has left a network to predict with.
 func (r *run) usable() bool { return r.steps > 0 && !errors.Is(r.err, svi.ErrDiverged) }
+
+// member returns the run's network with about the given number of draws.
+func (r *run) member(draws int) ensemble.Member {
+	return ensemble.NewMember(r.model, draws, rng.Key(r.key, forDraws))
+}
 
 // A board follows the runs of a stage. It shares out the stage's time, and
 // turns their progress into that of the whole fit.
@@ -143,5 +157,6 @@ func (b *board) post(i int, p svi.Progress) {
 		p.Fraction += b.share * fraction * b.work[i] / b.total
 	}
 	p.Fraction = min(p.Fraction, 1)
+	b.last = p
 	b.Progress(p)
 }

@@ -54,9 +54,12 @@ const maxFrequencies = 1 << 21
 func NewMember(m *rff.Model[float32], draws int, key uint64) Member {
 	member, copies := Member{Model: m, Frequencies: m.Eps}, 1
 	if m.Omega == rff.Resampled {
-		copies = max(1, min(draws/4, max(4, maxFrequencies/m.EpsSize)))
+		copies = max(2, min(draws/4, max(4, maxFrequencies/m.EpsSize))&^1)
 		member.Frequencies = make([]float32, copies*m.EpsSize)
 		rng.Normal(member.Frequencies, rng.Key(key))
+		for i := 1; i < copies; i += 2 { // opposite pairs cancel what is linear in the noise
+			asm.Kernels[float32]().Scale(member.Frequencies[i*m.EpsSize:][:m.EpsSize], member.Frequencies[(i-1)*m.EpsSize:], -1)
+		}
 	}
 	for i := range copies {
 		member.Draws = append(member.Draws, rff.NewDraws[float32](m.Layout, max(2, draws/copies&^1), rng.Key(key, uint64(i))))
@@ -143,7 +146,7 @@ func gcd(a, b int) int {
 func forward[T microkernel.Float](dst *rff.Moments[T], predictors []*rff.Predictor[T], x []T) {
 	offset := 0
 	for _, p := range predictors {
-		p.Forward(dst, offset, x)
+		p.Forward(dst, offset, x, len(x)/dst.Rows)
 		offset += p.Draws
 	}
 }

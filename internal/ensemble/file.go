@@ -26,6 +26,7 @@ type header struct {
 
 type memberHeader struct {
 	Kernel      string `json:"kernel"`
+	Ramps       bool   `json:"ramps"`
 	Hidden      []int  `json:"hidden"`
 	Features    int    `json:"features"`
 	Omega       string `json:"omega"`
@@ -43,7 +44,7 @@ func (e *Ensemble) Put(a *modelfile.Archive) error {
 	e.Inputs.Put(a, "scale_x")
 	for i, m := range e.Members {
 		h.Members = append(h.Members, memberHeader{
-			m.Map.String(), m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
+			m.Map.String(), m.Inputs > h.Inputs, m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
 		})
 		modelfile.Put(a, entry(i, "params"), m.Params)
 		modelfile.Put(a, entry(i, "omega_noise"), m.Frequencies, len(m.Draws), m.EpsSize)
@@ -75,7 +76,11 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 	e := &Ensemble{View: &View{inputs, h.Targets, h.Shares}, Calibration: h.Calibration, Reach: h.Reach}
 	components := 0
 	for i, m := range h.Members {
-		member, err := m.get(a, i, rff.Spec{Likelihood: kind, Inputs: h.Inputs, Targets: len(h.Targets) + len(h.Shares)})
+		s := rff.Spec{Likelihood: kind, Inputs: h.Inputs, Targets: len(h.Targets) + len(h.Shares)}
+		if m.Ramps {
+			s.Inputs = inputs.Width()
+		}
+		member, err := m.get(a, i, s)
 		if err != nil {
 			return nil, fmt.Errorf("member %d: %w", i, err)
 		}

@@ -17,7 +17,8 @@ import (
 // A probe takes one row forward and backward through some predictors, in float64.
 type probe struct {
 	predictors []*rff.Predictor[float64]
-	row, x     []float64 // as given, and encoded
+	inputs     *scale.Inputs
+	row, x, dx []float64 // as given, encoded, and the gradient for that
 	at, g      rff.Moments[float64]
 }
 
@@ -36,7 +37,9 @@ func (e *Ensemble) probeRows(ctx context.Context, all []*rff.Predictor[float64],
 		}
 		p := &probes[worker]
 		if p.row == nil {
-			*p = probe{all, make([]float64, inputs), make([]float64, inputs), newMoments[float64](outputs, 1, draws), newMoments[float64](outputs, 1, draws)}
+			p.predictors, p.inputs, p.row = all, e.Inputs, make([]float64, inputs)
+			p.x, p.dx = make([]float64, e.Inputs.Width()), make([]float64, e.Inputs.Width())
+			p.at, p.g = newMoments[float64](outputs, 1, draws), newMoments[float64](outputs, 1, draws)
 		}
 		scale.Encode(e.Inputs, p.x, mat.Row(p.row, i, x))
 		forward(&p.at, all, p.x)
@@ -46,14 +49,16 @@ func (e *Ensemble) probeRows(ctx context.Context, all []*rff.Predictor[float64],
 	return ctx.Err()
 }
 
-// backward sets dx to the gradient for the encoded row, given p.g, which it clears.
+// backward sets dx to the gradient for the encoded columns, given p.g, which it clears.
 func (p *probe) backward(dx []float64) {
-	clear(dx)
+	clear(p.dx)
 	offset := 0
 	for _, predictor := range p.predictors {
-		predictor.AddGradient(dx, p.x, &p.g, offset)
+		predictor.AddGradient(p.dx, p.x, &p.g, offset)
 		offset += predictor.Draws
 	}
+	p.inputs.Fold(p.dx, p.x)
+	copy(dx, p.dx)
 	if sum := floats.Sum(dx); math.IsNaN(sum - sum) { // where the moments overflowed they are constant
 		clear(dx)
 	}
@@ -146,7 +151,7 @@ func (e *Ensemble) Relevance(ctx context.Context, x *mat.Dense, threads int) ([]
 		own, _ := p.g.At(i%outputs, 0)
 		floats.AddConst(1, own)
 		p.backward(gradients.RawRowView(i))
-		encoded.SetRow(i, p.x)
+		encoded.SetRow(i, p.x[:inputs])
 	})
 	shares, column := make([]float64, inputs), make([]float64, rows)
 	for d := range shares {

@@ -24,9 +24,9 @@ type block struct {
 }
 
 func (e *Ensemble) newBlock() *block {
-	n, outputs := rff.BlockRows*e.Inputs.Len(), e.Members[0].Outputs()
+	outputs := e.Members[0].Outputs()
 	return &block{
-		raw: make([]float64, n), x: make([]float32, n),
+		raw: make([]float64, rff.BlockRows*e.Inputs.Len()), x: make([]float32, rff.BlockRows*e.Inputs.Width()),
 		moments: newMoments[float32](outputs, rff.BlockRows, e.components), mixture: newMixture(e.components, outputs),
 	}
 }
@@ -41,6 +41,7 @@ func (e *Ensemble) check(x, y mat.Matrix) (rows int, err error) {
 func (e *Ensemble) eachRow(ctx context.Context, x mat.Matrix, threads int, f func(i int, row []float64, b *block, r int)) error {
 	e.ready()
 	rows, inputs := x.Dims()
+	width := e.Inputs.Width()
 	pool.For(threads, microkernel.CeilDiv(rows, rff.BlockRows), func(task, _ int) {
 		if ctx.Err() != nil {
 			return
@@ -52,9 +53,9 @@ func (e *Ensemble) eachRow(ctx context.Context, x mat.Matrix, threads int, f fun
 		defer e.blocks.Put(b)
 		b.moments.Rows = min(rff.BlockRows, rows-first)
 		for r := range b.moments.Rows {
-			scale.Encode(e.Inputs, b.x[r*inputs:], mat.Row(b.raw[r*inputs:][:inputs], first+r, x))
+			scale.Encode(e.Inputs, b.x[r*width:][:width], mat.Row(b.raw[r*inputs:][:inputs], first+r, x))
 		}
-		forward(&b.moments, e.predictors, b.x)
+		forward(&b.moments, e.predictors, b.x[:b.moments.Rows*width])
 		contain(&b.moments, e.Members[0].Outputs())
 		for r := range b.moments.Rows {
 			f(first+r, b.raw[r*inputs:][:inputs], b, r)

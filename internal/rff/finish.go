@@ -66,6 +66,10 @@ func (o *Objective[T]) finishOmega(s strip, total []T, terms *stripTerms) {
 				dLength = -float64(dScale)
 			}
 		}
+		if o.sparsity > 0 && y.Below <= d && d < y.Below+y.Data {
+			penalty := o.sparsity * math.Sqrt(float64(y.Inputs)) * math.Exp(-logLength)
+			terms.kl, dLength = terms.kl+penalty, dLength-penalty
+		}
 		if o.Shared {
 			terms.dTheta += dLength
 		} else {

@@ -22,6 +22,7 @@ type head[T Float] struct {
 	a, b    []T // a plane each, for scratch
 	noise   []T
 	weight  float64
+	steady  float64 // Options.Steady
 	derived []derived
 }
 
@@ -32,9 +33,9 @@ type derived struct {
 	constant, dLog float64 // −log of the normaliser, and Student-t's derivative of it by ν
 }
 
-func newHead[T Float](n *network[T], m int) head[T] {
+func newHead[T Float](n *network[T], m int, steady float64) head[T] {
 	return head[T]{
-		k: n.k, kind: n.Likelihood, targets: n.Targets, derived: make([]derived, n.Targets),
+		steady: steady, k: n.k, kind: n.Likelihood, targets: n.Targets, derived: make([]derived, n.Targets),
 		y: make([]T, m*n.Targets), f: make([]T, m*n.Outputs()), a: make([]T, m), b: make([]T, m),
 	}
 }
@@ -126,30 +127,32 @@ const maxLogPrecision = 25
 // are independent Gaussians, so E exp(−g) = exp(variance/2 − mean).
 func (h *head[T]) heteroscedastic(s *state[T], m, live int, dNoise []float64) float64 {
 	var loss float64
-	half := T(h.weight / 2)
+	varying, steady := T(h.weight*(1-h.steady)), h.weight*h.steady
 	for j := range h.targets {
-		f, g := j*m, (h.targets+j)*m
+		f, g, d := j*m, (h.targets+j)*m, h.derived[j]
 		exponent, precision := h.a[:live], h.b[:live]
 		for i := range exponent {
 			exponent[i] = min(s.variance[g+i]/2-s.mean[g+i]-h.noise[j], maxLogPrecision)
 		}
 		h.k.Exp(precision, exponent)
-		var fit, dLog T
+		var fit, dLog, squares T
 		for i, r := range h.residuals(s.gMean[f:][:m], s.mean[f:][:live], j) {
-			p := 2 * half * precision[i]
-			square := p * (r*r + s.variance[f+i]) / 2
-			fit += square + half*s.mean[g+i]
+			p, square := varying*precision[i], (r*r+s.variance[f+i])/2
+			pull := p * square
+			fit, squares = fit+pull+varying*s.mean[g+i]/2, squares+square
 			if exponent[i] == maxLogPrecision {
-				square = 0
+				pull = 0
 			}
-			s.gMean[f+i], s.gVar[f+i], s.gMean[g+i], s.gVar[g+i] = p*r, p, half-square, square
-			dLog += half - square
+			p += T(steady * d.precision)
+			s.gMean[f+i], s.gVar[f+i], s.gMean[g+i], s.gVar[g+i] = p*r, p, varying/2-pull, pull
+			dLog -= pull
 		}
 		clear(s.gVar[f+live : f+m])
 		clear(s.gMean[g+live : g+m])
 		clear(s.gVar[g+live : g+m])
-		dNoise[j] += float64(dLog)
-		loss += float64(fit) + h.weight*float64(live)*h.derived[j].constant
+		constant := steady * d.precision * float64(squares)
+		dNoise[j] += float64(dLog) - constant + h.weight*float64(live)/2
+		loss += float64(fit) + constant + h.weight*float64(live)*d.constant
 	}
 	return loss
 }

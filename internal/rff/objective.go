@@ -21,6 +21,15 @@ type Options struct {
 	// Both grow from zero over the first Ramp of the run.
 	OmegaKL, WKL, Ramp float64
 
+	// Sparsity is the rate of an exponential prior on each √inputs/ℓ of the
+	// data's inputs, which drives out those that do not matter. It grows like KL.
+	Sparsity float64
+
+	// Steady is the share of a heteroscedastic likelihood's weight that goes to
+	// one with constant noise. Without it, training can give up on the mean of
+	// difficult rows by calling them noisy.
+	Steady float64
+
 	Threads int
 }
 
@@ -49,6 +58,7 @@ type Objective[T Float] struct {
 	pass         int
 	local        float64 // the weight of one sample of one row
 	klOmega, klW float64
+	sparsity     float64
 
 	// The three phases, bound once so that a step allocates nothing.
 	prepareTask, chunkTask, finishTask func(i, worker int)
@@ -153,7 +163,7 @@ func (o *Objective[T]) Gradient(grad, params []T, b *svi.Batch[T]) (loss float64
 		kl *= b.Fraction / o.Ramp
 	}
 	o.Params, o.batch, o.local = params, b, b.Local/float64(o.Samples)
-	o.klOmega, o.klW = kl*o.OmegaKL, kl*o.WKL
+	o.klOmega, o.klW, o.sparsity = kl*o.OmegaKL, kl*o.WKL, kl*o.Sparsity
 	for o.pass = range o.passes {
 		if o.grad = grad; o.pass > 0 {
 			o.grad = o.spare

@@ -64,7 +64,7 @@ func TestGradientMatchesDifferences(t *testing.T) {
 			Inputs: 2, Targets: 2, Features: 5, Hidden: []int{2, 4}[:random.IntN(3)],
 			Bias: flip(), FeedForward: flip(), Shared: flip(), Whitened: flip(),
 		}
-		opts := Options{Samples: 1 + random.IntN(2), SampleW: random.IntN(3) == 0, OmegaKL: 0.7, WKL: 0.3, Ramp: 0.5, Threads: 1}
+		opts := Options{Samples: 1 + random.IntN(2), SampleW: random.IntN(3) == 0, OmegaKL: 0.7, WKL: 0.3, Ramp: 0.5, Sparsity: 0.4, Steady: 0.6, Threads: 1}
 		m, b := randomModel(s), randomBatch[float64](s, 6)
 		o, got, unused := NewObjective(asm.Kernels[float64](), m, opts), make([]float64, m.Size), make([]float64, m.Size)
 		loss := gradient(t, o, got, m.Params, b)

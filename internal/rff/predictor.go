@@ -115,12 +115,12 @@ func (m *Moments[T]) At(output, row int) (mean, variance []T) {
 	return m.Mean[i:][:m.Draws], m.Variance[i:][:m.Draws]
 }
 
-// Forward takes the dst.Rows row-major rows x through the network, and fills in
+// Forward takes dst.Rows rows of x, ldx apart, through the network. It fills in
 // p.Draws draws of dst, from offset on.
-func (p *Predictor[T]) Forward(dst *Moments[T], offset int, x []T) {
+func (p *Predictor[T]) Forward(dst *Moments[T], offset int, x []T, ldx int) {
 	s := p.scratch.Get()
 	defer p.scratch.Put(s)
-	stride := p.firstLayer(s, x, dst.Rows)
+	stride := p.firstLayer(s, x, ldx, dst.Rows)
 	for first := 0; first < dst.Rows; first += p.tileRows() {
 		rows := min(p.tileRows(), dst.Rows-first)
 		top, m := p.upperLayers(s, stride, first, rows), p.pairs(rows)
@@ -135,12 +135,12 @@ func (p *Predictor[T]) Forward(dst *Moments[T], offset int, x []T) {
 }
 
 // firstLayer fills s.first, and returns the distance between its planes.
-func (p *Predictor[T]) firstLayer(s *scratch[T], x []T, rows int) int {
+func (p *Predictor[T]) firstLayer(s *scratch[T], x []T, ldx, rows int) int {
 	m := microkernel.RoundUp(rows, microkernel.RowGroup)
 	if m != rows {
 		clear(s.first.in[:p.Inputs*m])
 	}
-	gemm.Transpose(p.k, rows, p.Inputs, x, p.Inputs, s.first.in, m)
+	gemm.Transpose(p.k, rows, p.Inputs, x, ldx, s.first.in, m)
 	Fill(s.first.in[p.Inputs*m:p.Layers[0].Inputs*m], 1)
 	p.forward(0, &s.first, m)
 	return m
@@ -189,7 +189,7 @@ func (p *Predictor[T]) upperLayers(s *scratch[T], stride, first, rows int) *stat
 func (p *Predictor[T]) AddGradient(dx, x []T, g *Moments[T], offset int) {
 	s := p.scratch.Get()
 	defer p.scratch.Put(s)
-	m, stride := p.pairs(1), p.firstLayer(s, x, 1)
+	m, stride := p.pairs(1), p.firstLayer(s, x, len(x), 1)
 	if s.sink == nil {
 		s.sink, _ = p.newMatrices(func(int) bool { return false })
 		s.first.dz = microkernel.Aligned[T](stride * p.ld)

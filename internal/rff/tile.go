@@ -26,7 +26,7 @@ func (o *Objective[T]) worker(i int) *worker[T] {
 			rows:   make([]int32, o.tallest),
 			eps:    microkernel.Aligned[T](microkernel.RoundUp(o.tallest*widest, noiseUnit)),
 			dOut:   microkernel.Aligned[T](o.tallest * widest),
-			head:   newHead(o.network, o.tallest),
+			head:   newHead(o.network, o.tallest, o.Steady),
 			omega:  microkernel.Aligned[T](stripRows * o.width),
 		}
 	}

@@ -12,10 +12,11 @@ import (
 )
 
 // Inputs is a deep GP's view of its inputs: each standardised column, taken
-// through a monotone curve. It never changes.
+// through a monotone curve, and then any ramps. It never changes.
 type Inputs struct {
 	*Columns
 	curves []curve
+	ramps  []ramp
 }
 
 // A curve takes z to (b − shift)·gain. Here b is v = (z − centre)/unit, or
@@ -52,7 +53,7 @@ func Standardised(c *Columns) *Inputs {
 	if lo, hi, ok := c.pixels(); ok {
 		c = c.onCommonScale(slices.Repeat([]float64{lo}, c.Len()), hi-lo, lo, hi)
 	}
-	return &Inputs{c, slices.Repeat([]curve{plain}, c.Len())}
+	return &Inputs{Columns: c, curves: slices.Repeat([]curve{plain}, c.Len())}
 }
 
 // pixels reports whether the columns are many and share one range, which all
@@ -91,16 +92,16 @@ func (c *Columns) Widened(lo, hi []float64) *Columns {
 
 // Widened returns the same view, with ranges that also cover [lo, hi].
 func (in *Inputs) Widened(lo, hi []float64) *Inputs {
-	return &Inputs{in.Columns.Widened(lo, hi), in.curves}
+	return &Inputs{in.Columns.Widened(lo, hi), in.curves, in.ramps}
 }
 
 // Robust returns inputs that outliers, heavy tails and rare categories do not
 // dominate, judged from a sample of the rows.
 func Robust(c *Columns, sample *mat.Dense) *Inputs {
 	if lo, hi, ok := c.pixels(); ok {
-		return &Inputs{c.onCommonScale(c.centre, (hi-lo)/2, lo, hi), slices.Repeat([]curve{plain}, c.Len())}
+		return &Inputs{Columns: c.onCommonScale(c.centre, (hi-lo)/2, lo, hi), curves: slices.Repeat([]curve{plain}, c.Len())}
 	}
-	in := &Inputs{c, make([]curve, c.Len())}
+	in := &Inputs{Columns: c, curves: make([]curve, c.Len())}
 	n, _ := sample.Dims()
 	z := make([]float64, n)
 	for j := range in.curves {
@@ -145,12 +146,22 @@ func tame(z []float64, lo, hi float64) curve {
 	return c
 }
 
-// Encode writes the view of row into dst. A constant column gives 0.
+// view returns the encoding of the value v of column j. A constant column gives 0.
+func (in *Inputs) view(j int, v float64) float64 {
+	if in.Constant(j) {
+		return 0
+	}
+	return in.curves[j].at(in.Standard(j, v))
+}
+
+// Encode writes the view of row into dst, whose length is Len, or Width to
+// include the ramps.
 func Encode[T float32 | float64](in *Inputs, dst []T, row []float64) {
-	for j, c := range in.curves {
-		if dst[j] = 0; !in.Constant(j) {
-			dst[j] = T(c.at(in.Standard(j, row[j])))
-		}
+	for j := range in.curves {
+		dst[j] = T(in.view(j, row[j]))
+	}
+	for i, r := range in.ramps[:len(dst)-in.Len()] {
+		dst[in.Len()+i] = T(r.at(float64(dst[r.column])))
 	}
 }
 
@@ -172,7 +183,7 @@ func (c *Columns) Beyond(j int, v float64) (distance, slope float64) {
 	return (v/2 - max(c.lo[j], min(v, c.hi[j]))/2) / half, min(0.5/half, math.MaxFloat64)
 }
 
-// Put stores the columns as the array name, and the curves as name_curves.
+// Put stores the columns as the array name, with name_curves and name_ramps.
 func (in *Inputs) Put(a *modelfile.Archive, name string) {
 	in.Columns.Put(a, name)
 	var table []float64
@@ -180,6 +191,11 @@ func (in *Inputs) Put(a *modelfile.Archive, name string) {
 		table = append(table, c.centre, c.unit, c.bent, c.limit, c.shift, c.gain)
 	}
 	modelfile.Put(a, name+"_curves", table, in.Len(), curveFields)
+	table = nil
+	for _, r := range in.ramps {
+		table = append(table, float64(r.column), r.lo, r.hi, r.offset)
+	}
+	modelfile.Put(a, name+"_ramps", table, len(in.ramps), rampFields)
 }
 
 // GetInputs reads and validates what Inputs.Put stored.
@@ -199,6 +215,15 @@ func GetInputs(a *modelfile.Archive, name string, columns int) (*Inputs, error) 
 			return nil, fmt.Errorf("%s_curves: column %d has the curve %v", name, len(in.curves)+1, f)
 		}
 		in.curves = append(in.curves, c)
+	}
+	if table, err = modelfile.Get[float64](a, name+"_ramps", modelfile.Any, rampFields); err != nil {
+		return nil, err
+	}
+	for f := range slices.Chunk(table, rampFields) {
+		if f[0] < 0 || f[0] >= float64(columns) || !usable(f[2]-f[1]) {
+			return nil, fmt.Errorf("%s_ramps: %v is not a ramp", name, f)
+		}
+		in.ramps = append(in.ramps, ramp{int(f[0]), f[1], f[2], f[3]})
 	}
 	return in, nil
 }

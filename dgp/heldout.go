@@ -1,0 +1,103 @@
+package dgp
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/rows"
+)
+
+// mostHeldOut bounds the rows of a fold.
+const mostHeldOut = 3000
+
+// A fold is some rows to hold out, and the others to train on.
+type fold struct {
+	train *rows.Source
+	x, y  *mat.Dense
+}
+
+// split deals data into folds, and returns the first few.
+func (t *trainer) split(ctx context.Context, data *rows.Source, folds, used int) ([]fold, error) {
+	all := make([]fold, used)
+	for i := range all {
+		train, heldOut := data.Split(folds, i, rng.Key(t.Seed, forFolds))
+		x, y, err := t.sample(ctx, heldOut, mostHeldOut)
+		if err != nil {
+			return nil, err
+		}
+		all[i] = fold{train, x, y}
+	}
+	return all, nil
+}
+
+// An exam is ensembles, each with the fold that its members did not train on.
+type exam struct {
+	folds     []fold
+	ensembles []*ensemble.Ensemble
+}
+
+// newExam mixes the usable runs of each fold, giving each run about draws draws.
+func newExam(folds []fold, runs []*run, draws int) (e exam) {
+	for _, f := range folds {
+		var members []ensemble.Member
+		for _, r := range runs {
+			if r.data == f.train && r.usable() {
+				members = append(members, r.member(draws))
+			}
+		}
+		if members != nil {
+			e.folds, e.ensembles = append(e.folds, f), append(e.ensembles, ensemble.New(runs[0].view, members))
+		}
+	}
+	return e
+}
+
+// calibrate gives the ensembles the calibration that suits all the held-out rows
+// best, and returns their mean negative log density, summed over the targets.
+func (e exam) calibrate(ctx context.Context, threads int) (mnll float64, err error) {
+	if e.folds == nil {
+		return math.Inf(1), nil
+	}
+	trials := make([]ensemble.Trial, len(e.folds))
+	for i, f := range e.folds {
+		if trials[i], err = e.ensembles[i].Try(ctx, f.x, f.y, threads); err != nil {
+			return 0, err
+		}
+	}
+	calibration, mnll := ensemble.Calibrate(trials)
+	for _, member := range e.ensembles {
+		member.Calibration = calibration
+	}
+	return mnll, nil
+}
+
+// scores returns each target's score over all the held-out rows.
+func (e exam) scores(ctx context.Context, threads int) (pooled []gp.Score, err error) {
+	for i, f := range e.folds {
+		p, err := e.ensembles[i].Predict(ctx, f.x, f.y, threads)
+		if err != nil {
+			return nil, err
+		}
+		scores := p.Score(f.y)
+		for j := range pooled {
+			scores[j] = merge(scores[j], pooled[j])
+		}
+		pooled = scores
+	}
+	return pooled, nil
+}
+
+// merge returns the score of two sets of rows together.
+func merge(a, b gp.Score) gp.Score {
+	u := float64(a.Rows) / float64(a.Rows+b.Rows)
+	v := 1 - u
+	return gp.Score{
+		Rows: a.Rows + b.Rows, RMSE: math.Hypot(math.Sqrt(u)*a.RMSE, math.Sqrt(v)*b.RMSE),
+		ErrorRate: u*a.ErrorRate + v*b.ErrorRate, MNLL: u*a.MNLL + v*b.MNLL, Coverage95: u*a.Coverage95 + v*b.Coverage95,
+	}
+}

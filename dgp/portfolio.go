@@ -1,0 +1,133 @@
+package dgp
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/svi"
+)
+
+// A style is one candidate of the preset Auto: a way to regularise the network.
+type style struct {
+	omega        rff.Omega
+	omegaKL, wKL float64
+	omegaLogVar  float32 // as in recipe
+	ramps        bool    // whether it reads the ramps of scale.Inputs
+}
+
+// styles suit different kinds of table; docs/accuracy.md says how they were found.
+var styles = []style{
+	{rff.Resampled, 0.2, 0.2, -2, false},  // good on most, and so first
+	{rff.Learned, 0.1, 0.1, 0, false},     // much signal and little noise
+	{rff.Resampled, 0.1, 0.3, -2, true},   // thresholds
+	{rff.Learned, 0.5, 0.25, 0, true},     // fine detail in single inputs
+	{rff.Resampled, 0.02, 0.1, -4, false}, // many rows
+	{rff.Resampled, 1, 1, -1, false},      // few rows and much noise
+	{rff.Prior, 1, 1, 0, false},           // a smooth function of a few inputs
+}
+
+// Limits on the shape of the table.
+const (
+	wideInputs = 400     // from which the inputs are too many to feed to every layer
+	mostRamps  = 128     // extra inputs
+	rampValues = 1 << 26 // the most numbers that ramps may add to the encoded table
+)
+
+// baseRecipe returns what the candidates share, sized for the table.
+func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
+	r := recipe{Spec: f.problem, quietStart: true, regimen: regimen{
+		Samples: 1, Ramp: 0.5, Sparsity: 1, Steady: 0.7, FreezeVariance: forever, Batch: 128, Rate: 0.03, schedule: svi.Cosine,
+	}}
+	r.Bias, r.FeedForward, r.Whitened = true, true, true
+	width := max(8, min(r.Targets, 32))
+	r.Features, r.Hidden = 64, []int{width}
+	if f.rows >= 3000 {
+		r.Features, r.Hidden = 128, []int{width, width}
+	}
+	if f.rows >= 20_000 {
+		r.Batch = 256
+	}
+	if r.Inputs >= wideInputs {
+		r.Features, r.Hidden, r.FeedForward = 2*r.Features, []int{32}, len(f.config.Hidden) > 2
+	}
+	r.Steps = min(max(int(250*float64(f.rows)/float64(r.Batch)), 1500), math.MaxInt32)
+
+	inputs := scale.Robust(columns(f.summary.X), x)
+	if !f.data.Streamed() {
+		inputs = inputs.WithRamps(x, min(mostRamps, rampValues/f.rows))
+	}
+	r.view = f.newView(inputs)
+	if r.Likelihood == lik.StudentT {
+		r.view = resistant(r.view, y)
+	}
+	return r
+}
+
+// candidates returns base in each style that the settings leave distinct.
+func (f *fitter) candidates(base recipe) (all []recipe) {
+	seen := map[string]bool{}
+	for _, s := range styles {
+		r := base
+		r.Omega, r.OmegaKL, r.WKL, r.omegaLogVar = s.omega, s.omegaKL, s.wKL, s.omegaLogVar
+		if s.ramps {
+			r.Inputs = r.view.Inputs.Width()
+		}
+		r.override(f.config)
+		if r.Omega == rff.Prior {
+			r.OmegaKL, r.omegaLogVar = 1, 0
+		}
+		if key := fmt.Sprint(r.Spec, r.regimen); !seen[key] && (!s.ramps || r.Inputs > base.Inputs) {
+			all, seen[key] = append(all, r), true
+		}
+	}
+	return all
+}
+
+// noiseVariants returns r with each other model of the noise that the settings
+// allow and that the sample y of the targets makes worth trying.
+func (f *fitter) noiseVariants(r recipe, y *mat.Dense) (all []recipe) {
+	if r.Likelihood != lik.Gaussian {
+		return nil
+	}
+	logarithmic, wild := *r.view, false
+	logarithmic.Targets = slices.Clone(r.view.Targets)
+	for j := range logarithmic.Targets {
+		column := mat.Col(nil, j, y)
+		if t, ok := scale.Logarithmic(column, f.summary.Y.Min[j]); ok {
+			logarithmic.Targets[j] = t
+		}
+		wild = wild || stat.ExKurtosis(column, nil) > 6
+	}
+	add := func(likelihood lik.Kind, view *ensemble.View) {
+		all = append(all, r)
+		all[len(all)-1].Likelihood, all[len(all)-1].view = likelihood, view
+	}
+	if !slices.Equal(logarithmic.Targets, r.view.Targets) {
+		add(lik.Gaussian, &logarithmic)
+	}
+	if f.config.Likelihood == (gp.Likelihood{}) {
+		add(lik.Heteroscedastic, r.view)
+		if wild {
+			add(lik.StudentT, resistant(r.view, y))
+		}
+	}
+	return all
+}
+
+// resistant returns v with its targets scaled so that wild values do not matter.
+func resistant(v *ensemble.View, y *mat.Dense) *ensemble.View {
+	w := &ensemble.View{Inputs: v.Inputs}
+	for j, t := range v.Targets {
+		w.Targets = append(w.Targets, t.Resistant(mat.Col(nil, j, y)))
+	}
+	return w
+}

@@ -1,0 +1,106 @@
+// Package linear fits the linear baseline that a deep GP is reported beside:
+// ridge regression for a number, and multinomial logistic regression for classes.
+package linear
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/lbfgs"
+	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/scale"
+)
+
+// Score fits the first column of y to x as the view sees them, with a standard
+// normal prior on the weights, and scores the fit on testX and testY. It spends
+// about the given multiply-adds, within 20 to 300 steps of L-BFGS.
+func Score(ctx context.Context, v *ensemble.View, x, y, testX, testY *mat.Dense, work float64, threads int) (gp.Score, error) {
+	train, test := newProblem(v, x, y, threads), newProblem(v, testX, testY, threads)
+	w := make([]float64, train.f.Cols*train.x.Cols)
+	steps := work / (4 * float64(train.x.Rows) * float64(train.x.Cols+8) * float64(train.f.Cols+2))
+	if _, err := lbfgs.Minimize(ctx, train.loss, w, lbfgs.Settings{Steps: int(min(max(steps, 20), 300))}); err != nil {
+		return gp.Score{}, err
+	}
+	test.forward(w)
+	score, n := gp.Score{Rows: len(test.y)}, float64(len(test.y))
+	if v.Shares != nil {
+		for i, class := range test.y {
+			f := linalg.Row(test.f, i)
+			if score.MNLL += (floats.LogSumExp(f) - f[int(class)]) / n; floats.MaxIdx(f) != int(class) {
+				score.ErrorRate += 1 / n
+			}
+		}
+		return score, nil
+	}
+	// The noise is that of the test rows themselves, which flatters the baseline.
+	residuals := floats.SubTo(test.y, test.y, test.f.Data)
+	sd := max(floats.Norm(residuals, 2)/math.Sqrt(n), 1e-6)
+	for _, r := range residuals {
+		if math.Abs(r) <= 1.96*sd {
+			score.Coverage95 += 1 / n
+		}
+	}
+	score.RMSE = scale.Finite(sd * v.Targets[0].Unit)
+	score.MNLL = (lik.LogTwoPi+1)/2 + math.Log(sd) + math.Log(v.Targets[0].Unit)
+	return score, nil
+}
+
+// A problem is encoded rows, with a constant last, and room for their outputs.
+type problem struct {
+	x, f    blas.Matrix[float64]
+	y       []float64
+	options blas.Options
+}
+
+func newProblem(v *ensemble.View, x, y *mat.Dense, threads int) *problem {
+	rows, inputs := x.Dims()
+	p := &problem{x: linalg.New[float64](rows, inputs+1), f: linalg.New[float64](rows, max(1, len(v.Shares))), y: mat.Col(nil, 0, y)}
+	p.options.Threads = threads
+	for i := range rows {
+		row := linalg.Row(p.x, i)
+		scale.Encode(v.Inputs, row[:inputs], x.RawRowView(i))
+		if row[inputs] = 1; v.Shares == nil {
+			p.y[i], _ = v.Targets[0].Encode(p.y[i])
+		}
+	}
+	return p
+}
+
+// weights views w as a matrix with a row for each output.
+func (p *problem) weights(w []float64) blas.Matrix[float64] {
+	return blas.Matrix[float64]{Rows: p.f.Cols, Cols: p.x.Cols, Stride: p.x.Cols, Data: w}
+}
+
+func (p *problem) forward(w []float64) {
+	blas.Gemm(blas.NoTrans, blas.Trans, 1, p.x, p.weights(w), 0, p.f, &p.options)
+}
+
+// loss is the negative log posterior of w, up to a constant.
+func (p *problem) loss(grad, w []float64) (float64, error) {
+	p.forward(w)
+	loss := floats.Dot(w, w) / 2
+	for i, y := range p.y {
+		f := linalg.Row(p.f, i) // becomes the gradient for itself
+		if len(f) == 1 {
+			f[0] -= y
+			loss += f[0] * f[0] / 2
+			continue
+		}
+		total := floats.LogSumExp(f)
+		loss += total - f[int(y)]
+		for c := range f {
+			f[c] = math.Exp(f[c] - total)
+		}
+		f[int(y)]--
+	}
+	copy(grad, w)
+	blas.Gemm(blas.Trans, blas.NoTrans, 1, p.f, p.x, 1, p.weights(grad), &p.options)
+	return loss, nil
+}
