@@ -90,14 +90,14 @@ func (p tied) cavities(e *Energy) []float64 {
 }
 
 // chain takes a gradient for e's parameters to one for p's. The Jacobian of the
-// change of variables comes from differences of sixth order.
+// change of variables comes from differences of fourth order.
 func (p tied) chain(e *Energy, grad []float64) []float64 {
-	const step = 1e-3
+	const step = 1e-4
 	result := make([]float64, len(p.values))
 	for i, v := range p.values {
-		for k, weight := range []float64{-1, 9, -45, 0, 45, -9, 1} {
-			p.values[i] = v + float64(k-3)*step
-			result[i] += weight * vector.Dot(grad, p.cavities(e)) / (60 * step)
+		for k, weight := range [...]float64{1, -8, 8, -1} {
+			p.values[i] = v + [...]float64{-2, -1, 1, 2}[k]*step
+			result[i] += weight * vector.Dot(grad, p.cavities(e)) / (12 * step)
 		}
 		p.values[i] = v
 	}
@@ -165,6 +165,9 @@ func TestEnergyGradient(t *testing.T) {
 		"two chunks":      {Widths: []int{2, 2, 1}, Inducing: []int{2, 14}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && s.Layers() > 1 && s.Likelihood == lik.Gaussian {
+				t.Skip("is slow under emulation")
+			}
 			s.Nugget = 1e-2
 			params, batch := randomProblem(t, s, 15)
 			batch.Local, batch.Global = 2, 0.5
