@@ -64,10 +64,10 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 // finalRuns deals the picks out over as many folds as can each have a mixture.
 func (f *fitter) finalRuns(b *budget, picks []recipe, folds []fold) []*run {
 	members, steps := b.final(picks, f.config)
-	used := min(len(folds), max(1, members/mixedStyles))
+	used := min(len(folds), max(1, members/2))
 	runs := make([]*run, members)
 	for i := range runs {
-		runs[i] = &run{recipe: picks[i/used%len(picks)], data: folds[i%used].train}
+		runs[i] = &run{recipe: picks[(i/used+i%used*(members/used))%len(picks)], data: folds[i%used].train}
 		runs[i].Steps = steps
 	}
 	return runs

@@ -11,20 +11,21 @@ import (
 // The preset Auto counts its effort in multiply-adds, so that without a time
 // budget it never reads the clock.
 const (
-	defaultWork = 7.5e11 // about 14 s on two AVX2 cores
+	defaultWork = 6.5e11 // about 12 s on two AVX2 cores
 	leastEpochs = 4      // that the work must cover, however large the table
 
 	// Multiply-adds that one thread does in a second, to size a model for a time.
 	assemblyPace, goPace = 2.6e10, 2e9
 
 	selectionShare = 0.35 // the most of the work that goes on choosing
+	trialLength    = 0.67 // of a member's, at most
 	trainingShare  = 0.93 // of a time budget; the rest calibrates and reports
 )
 
 // Bounds on a fit.
 const (
 	wantedHeldOut, leastPooled = 1500, 500 // rows, over all the folds in use
-	mostMembers                = 18
+	mostMembers                = 12
 	mixedStyles                = 3 // picks of a candidate, and so members for each fold
 )
 
@@ -61,11 +62,12 @@ func (f *fitter) newBudget(candidates []recipe) (budget, error) {
 	for i := range candidates {
 		round += candidates[i].stepWork(f.rows)
 	}
-	steps := func() float64 { return min(float64(first.Steps), selectionShare*b.work/(round*float64(b.used))) }
+	full := float64(first.Steps) * trialLength
+	steps := func() float64 { return min(full, selectionShare*b.work/(round*float64(b.used))) }
 	for steps() < float64(first.Steps)/3 && (b.used-1)*foldRows >= leastPooled {
 		b.used--
 	}
-	if len(candidates) > 1 && steps() >= min(float64(first.Steps), max(500, min(20*epoch, 5000))) {
+	if len(candidates) > 1 && steps() >= min(full, max(500, min(20*epoch, 5000))) {
 		b.trialSteps, b.trialWork = int(steps()), steps()*round*float64(b.used)
 	}
 	return b, nil

@@ -98,6 +98,9 @@ func (s Switch) or(preset bool) bool { return s == On || s != Off && preset }
 
 const method = "dgp"
 
+// mostSamples keeps a step, which cannot be interrupted, short.
+const mostSamples = 10_000
+
 // kinds checks the settings, and returns the features and the likelihood they name.
 func (c *Config) kinds() (fmap.Kind, lik.Kind, error) {
 	features, ok := fmap.ArcCosine1, true
@@ -123,8 +126,10 @@ func (c *Config) check() error {
 	switch {
 	case len(c.Hidden) > 0 && slices.Min(c.Hidden) < 1:
 		return fmt.Errorf("the hidden layers have widths %v, which must be positive", c.Hidden)
-	case c.Features < 0 || c.Samples < 0:
-		return errors.New("the features and samples must not be negative")
+	case c.Features < 0:
+		return fmt.Errorf("a layer cannot have %d features", c.Features)
+	case !within(c.Samples, mostSamples):
+		return fmt.Errorf("a row takes 1 to %d samples, not %d", mostSamples, c.Samples)
 	case !within(c.Ensemble, ensemble.MaxMembers):
 		return fmt.Errorf("an ensemble has 1 to %d members, not %d", ensemble.MaxMembers, c.Ensemble)
 	case !within(int(c.Preset), int(Paper)) || !within(int(c.Omega), int(OmegaPrior)) ||

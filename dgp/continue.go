@@ -88,7 +88,7 @@ func (m *Model) admit(ctx context.Context, data *rows.Source, c svi.Config) (*ro
 // further returns the regimen for some new rows after some old ones.
 func (r regimen) further(old, added int) regimen {
 	ratio := float64(added) / float64(old)
-	r.Samples, r.Batch = min(max(r.Samples, 1), 1000), max(r.Batch, 1)
+	r.Samples, r.Batch = min(max(r.Samples, 1), mostSamples), max(r.Batch, 1)
 	r.Steps = int(min(max(float64(r.Steps)*math.Sqrt(ratio), 300), max(float64(r.Steps), 10_000)))
 	r.Rate, r.schedule, r.Ramp = r.Rate*min(max(ratio, 0.1), 1), svi.Cosine, 0
 	r.OmegaKL, r.WKL = r.OmegaKL*ratio/(1+ratio), r.WKL*ratio/(1+ratio) // the new rows' share of the prior
@@ -123,12 +123,12 @@ func (t *trainer) chooseBlend(ctx context.Context, m *Model, folds []fold, blend
 	least := math.Inf(1)
 	for _, share := range []float64{0.1, 0.3, 0.55, 0.8, 1} {
 		e := exam{folds, []*ensemble.Ensemble{blend(share)}}
-		mnll, err := e.calibrate(ctx, t.Threads)
+		loss, err := e.calibrate(ctx, t.Threads)
 		if err != nil {
 			return err
 		}
-		if mnll < least || best.folds == nil {
-			best, least = e, mnll
+		if loss < least || best.folds == nil {
+			best, least = e, loss
 		}
 	}
 	scores, err := best.scores(ctx, t.Threads)

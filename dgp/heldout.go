@@ -58,8 +58,8 @@ func newExam(folds []fold, runs []*run, draws int) (e exam) {
 }
 
 // calibrate gives the ensembles the calibration that suits all the held-out rows
-// best, and returns their mean negative log density, summed over the targets.
-func (e exam) calibrate(ctx context.Context, threads int) (mnll float64, err error) {
+// best, and returns the loss of ensemble.Calibrate.
+func (e exam) calibrate(ctx context.Context, threads int) (loss float64, err error) {
 	if e.folds == nil {
 		return math.Inf(1), nil
 	}
@@ -69,11 +69,11 @@ func (e exam) calibrate(ctx context.Context, threads int) (mnll float64, err err
 			return 0, err
 		}
 	}
-	calibration, mnll := ensemble.Calibrate(trials)
+	calibration, loss := ensemble.Calibrate(trials)
 	for _, member := range e.ensembles {
 		member.Calibration = calibration
 	}
-	return mnll, nil
+	return loss, nil
 }
 
 // scores returns each target's score over all the held-out rows.

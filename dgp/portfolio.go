@@ -24,23 +24,32 @@ type style struct {
 	ramps        bool    // whether it reads the ramps of scale.Inputs
 }
 
-// styles suit different kinds of table; docs/accuracy.md says how they were found.
-var styles = []style{
-	{rff.Resampled, 0.2, 0.2, -2, false},  // good on most, and so first
-	{rff.Learned, 0.1, 0.1, 0, false},     // much signal and little noise
-	{rff.Resampled, 0.1, 0.3, -2, true},   // thresholds
-	{rff.Learned, 0.5, 0.25, 0, true},     // fine detail in single inputs
-	{rff.Resampled, 0.02, 0.1, -4, false}, // many rows
-	{rff.Resampled, 1, 1, -1, false},      // few rows and much noise
-	{rff.Prior, 1, 1, 0, false},           // a smooth function of a few inputs
-}
+// The styles suit different kinds of table. The first of a list stands in for
+// the rest where the budget allows no choosing.
+var (
+	general    = style{rff.Resampled, 0.2, 0.2, -2, false}
+	light      = style{rff.Resampled, 0.02, 0.1, -4, false}
+	precise    = style{rff.Learned, 0.1, 0.1, 0, false} // for much signal and little noise
+	thresholds = style{rff.Resampled, 0.1, 0.3, -2, true}
+	detailed   = style{rff.Learned, 0.5, 0.25, 0, true} // for fine detail in single inputs
+	cautious   = style{rff.Resampled, 1, 1, -1, false}  // for much noise
+	smooth     = style{rff.Prior, 1, 1, 0, false}       // for a smooth function of a few inputs
+
+	fewRowStyles  = []style{general, precise, thresholds, detailed, light, cautious, smooth}
+	manyRowStyles = []style{precise, light, general, thresholds, detailed}
+	wideStyles    = []style{light, general}
+)
 
 // Limits on the shape of the table.
 const (
+	manyRows   = 7000
 	wideInputs = 400     // from which the inputs are too many to feed to every layer
 	mostRamps  = 128     // extra inputs
 	rampValues = 1 << 26 // the most numbers that ramps may add to the encoded table
 )
+
+// A member trains for this long, if the budget allows.
+const epochs, leastSteps = 200, 1500
 
 // baseRecipe returns what the candidates share, sized for the table.
 func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
@@ -51,15 +60,21 @@ func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
 	width := max(8, min(r.Targets, 32))
 	r.Features, r.Hidden = 64, []int{width}
 	if f.rows >= 3000 {
-		r.Features, r.Hidden = 128, []int{width, width}
+		r.Features = 128
 	}
-	if f.rows >= 20_000 {
+	if f.rows >= max(3000, 150*r.Inputs) { // depth pays where the rows fill the space
+		r.Hidden = []int{width, width}
+	}
+	switch {
+	case f.rows < 1500:
+		r.Batch = 64
+	case f.rows >= 20_000:
 		r.Batch = 256
 	}
 	if r.Inputs >= wideInputs {
 		r.Features, r.Hidden, r.FeedForward = 2*r.Features, []int{32}, len(f.config.Hidden) > 2
 	}
-	r.Steps = min(max(int(250*float64(f.rows)/float64(r.Batch)), 1500), math.MaxInt32)
+	r.Steps = int(min(max(epochs*float64(f.rows)/float64(r.Batch), leastSteps), math.MaxInt32))
 
 	inputs := scale.Robust(columns(f.summary.X), x)
 	if !f.data.Streamed() {
@@ -74,18 +89,24 @@ func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
 
 // candidates returns base in each style that the settings leave distinct.
 func (f *fitter) candidates(base recipe) (all []recipe) {
-	seen := map[string]bool{}
+	styles, seen := fewRowStyles, map[string]bool{}
+	switch {
+	case f.rows >= manyRows && base.Inputs >= wideInputs:
+		styles = wideStyles
+	case f.rows >= manyRows:
+		styles = manyRowStyles
+	}
 	for _, s := range styles {
 		r := base
 		r.Omega, r.OmegaKL, r.WKL, r.omegaLogVar = s.omega, s.omegaKL, s.wKL, s.omegaLogVar
 		if s.ramps {
-			r.Inputs = r.view.Inputs.Width()
+			r.Inputs, r.Extra = r.view.Inputs.Width(), r.view.Inputs.Width()-r.Inputs
 		}
 		r.override(f.config)
 		if r.Omega == rff.Prior {
 			r.OmegaKL, r.omegaLogVar = 1, 0
 		}
-		if key := fmt.Sprint(r.Spec, r.regimen); !seen[key] && (!s.ramps || r.Inputs > base.Inputs) {
+		if key := fmt.Sprint(r.Spec, r.regimen); !seen[key] && (!s.ramps || r.Extra > 0) {
 			all, seen[key] = append(all, r), true
 		}
 	}

@@ -54,7 +54,7 @@ func (m *Model) settings() map[string]string {
 		note("hidden", "%v", member.Hidden)
 		note("features", "%d", member.Features)
 		note("omega", "%v", member.Omega)
-		note("ramps", "%v", member.Inputs > e.Inputs.Len())
+		note("ramps", "%v", member.Extra > 0)
 		note("bias", "%v", member.Bias)
 		note("feed forward", "%v", member.FeedForward)
 		note("batch", "%d", r.Batch)

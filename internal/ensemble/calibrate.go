@@ -33,8 +33,9 @@ func (e *Ensemble) Try(ctx context.Context, x, y *mat.Dense, threads int) (Trial
 	})
 }
 
-// loss returns the negative log density of target j, summed over the rows.
-func (t *Trial) loss(j int, c Calibration) (sum float64) {
+// loss returns the negative log density of target j, summed over the rows. For
+// a mixture of Gaussians it also counts the rows within their 95% intervals.
+func (t *Trial) loss(j int, c Calibration) (sum, covered float64) {
 	m := newMixture(t.e.components, t.e.Members[0].Outputs())
 	if t.e.Shares != nil {
 		p := make([]float64, len(t.e.Shares))
@@ -42,24 +43,33 @@ func (t *Trial) loss(j int, c Calibration) (sum float64) {
 			m.classify(p, &t.moments, i, c, t.e.Shares, 0)
 			sum -= math.Log(p[int(t.y.At(i, 0))])
 		}
-		return sum
+		return sum, 0
 	}
 	n := t.e.noiseOf(j, c)
 	for i := range t.moments.Rows {
 		z, logSlope := n.Encode(t.y.At(i, j))
 		m.set(&t.moments, i, j, &n, 0)
 		sum -= max(m.logDensity(z, &n), -wildLoss) + logSlope
+		cdf, _ := m.k.NormalMixture(m.mean, m.invSD, float32(z))
+		if math.Abs(float64(cdf)/float64(len(m.mean))-0.5) <= 0.475 {
+			covered++
+		}
 	}
-	return sum
+	return sum, covered
 }
 
 // wildLoss is the most that one row can count, so that a typing error in a
 // held-out target does not set the width of every interval.
 const wildLoss = 200
 
-// Calibrate returns the calibration under which the trials' targets are most
-// probable, and their mean negative log density with it, summed over targets.
-func Calibrate(trials []Trial) (best []Calibration, mnll float64) {
+// coverageWeight makes intervals that hold 92% or 98% of the rows, not 95%, cost
+// a tenth of a nat a row. The density alone cares little for the interval.
+const coverageWeight = 110
+
+// Calibrate returns the calibration with the least loss on the trials' rows, and
+// that loss for each row, summed over the targets. It is the negative log
+// density, and a charge for intervals that do not hold 95%.
+func Calibrate(trials []Trial) (best []Calibration, loss float64) {
 	rows, e := 0, trials[0].e
 	for _, t := range trials {
 		rows += t.moments.Rows
@@ -79,17 +89,21 @@ func Calibrate(trials []Trial) (best []Calibration, mnll float64) {
 			limit = min(limit, 0.7)
 		}
 		penalty := func(c Calibration) float64 { return (math.Pow(c.Scale/scaleSD, 2) + math.Pow(c.Tails/tailsSD, 2)) / 2 }
-		var loss float64
-		best[j], loss = descend(scaleSD/4, tailsSD/2, limit, func(c Calibration) float64 {
-			sum := penalty(c)
+		var least float64
+		best[j], least = descend(scaleSD/4, tailsSD/2, limit, func(c Calibration) float64 {
+			var sum, coverage float64
 			for i := range trials {
-				sum += trials[i].loss(j, c)
+				part, covered := trials[i].loss(j, c)
+				sum, coverage = sum+part, coverage+covered/float64(rows)
 			}
-			return sum
+			if e.Shares == nil && e.Likelihood() != lik.StudentT {
+				sum += float64(rows) * min(coverageWeight*(coverage-0.95)*(coverage-0.95), 1)
+			}
+			return sum + penalty(c)
 		})
-		mnll += (loss - penalty(best[j])) / float64(rows)
+		loss += (least - penalty(best[j])) / float64(rows)
 	}
-	return best, mnll
+	return best, loss
 }
 
 // descend minimises f by compass search from zero, with Tails in [0, maxTails].

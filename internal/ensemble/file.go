@@ -44,7 +44,7 @@ func (e *Ensemble) Put(a *modelfile.Archive) error {
 	e.Inputs.Put(a, "scale_x")
 	for i, m := range e.Members {
 		h.Members = append(h.Members, memberHeader{
-			m.Map.String(), m.Inputs > h.Inputs, m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
+			m.Map.String(), m.Extra > 0, m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
 		})
 		modelfile.Put(a, entry(i, "params"), m.Params)
 		modelfile.Put(a, entry(i, "omega_noise"), m.Frequencies, len(m.Draws), m.EpsSize)
@@ -78,7 +78,7 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 	for i, m := range h.Members {
 		s := rff.Spec{Likelihood: kind, Inputs: h.Inputs, Targets: len(h.Targets) + len(h.Shares)}
 		if m.Ramps {
-			s.Inputs = inputs.Width()
+			s.Inputs, s.Extra = inputs.Width(), inputs.Width()-h.Inputs
 		}
 		member, err := m.get(a, i, s)
 		if err != nil {

@@ -61,7 +61,7 @@ func TestGradientMatchesDifferences(t *testing.T) {
 		flip := func() bool { return random.IntN(2) == 0 }
 		s := Spec{
 			Map: fmap.Kind(i % 7), Likelihood: likelihoods[i%4], Omega: Omega(i % 3),
-			Inputs: 2, Targets: 2, Features: 5, Hidden: []int{2, 4}[:random.IntN(3)],
+			Inputs: 2, Extra: random.IntN(2), Targets: 2, Features: 5, Hidden: []int{2, 4}[:random.IntN(3)],
 			Bias: flip(), FeedForward: flip(), Shared: flip(), Whitened: flip(),
 		}
 		opts := Options{Samples: 1 + random.IntN(2), SampleW: random.IntN(3) == 0, OmegaKL: 0.7, WKL: 0.3, Ramp: 0.5, Sparsity: 0.4, Steady: 0.6, Threads: 1}

@@ -41,6 +41,7 @@ type Spec struct {
 	Map        fmap.Kind
 	Likelihood lik.Kind // Gaussian, StudentT, Heteroscedastic or Softmax
 	Inputs     int
+	Extra      int   // of those, at the end, that only the first layer reads
 	Targets    int   // or classes
 	Hidden     []int // widths
 	Features   int   // frequencies in each layer
@@ -157,8 +158,10 @@ func (s *Spec) layer(i int) Layer {
 	if i > 0 {
 		y.Below = s.Hidden[i-1]
 	}
-	if i == 0 || s.FeedForward {
+	if i == 0 {
 		y.Data = s.Inputs
+	} else if s.FeedForward {
+		y.Data = s.Inputs - s.Extra
 	}
 	y.Inputs = y.Below + y.Data
 	if s.Bias {
