@@ -1,0 +1,101 @@
+package main
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/arcgp/arcgp/internal/modelfile"
+)
+
+// The files in testdata/saved stand for those that users hold, so every later
+// release must read them. After a release, add files and never replace one.
+var writeSaved = flag.Bool("write-saved", false, "write those files in testdata/saved that do not exist")
+
+func saved(name string) string { return filepath.Join("testdata", "saved", name) }
+
+func missing(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil
+}
+
+// savedModels gives the flags that trained each model on testdata/saved/train.csv.
+var savedModels = map[string]string{
+	"dgp":         "--target y --ignore class --features 8 --hidden 2 --ensemble 2 --steps 300",
+	"dgp-classes": "--ignore y --features 8 --hidden 2 --ensemble 1 --steps 300 --kernel rbf",
+	"dgp-paper":   "--target y --ignore class --features 8 --steps 300 --preset paper",
+	"dgp-ep":      "--target y --ignore class --method dgp-ep --inducing 5 --hidden 2 --steps 100",
+	"exact":       "--target y --ignore class --method exact --kernel matern52+linear",
+	"cg":          "--target y --ignore class --method cg",
+	"laplace":     "--ignore y --method laplace --likelihood logit",
+	"ep":          "--ignore y --method ep",
+	"vi":          "--target y --ignore class --method vi --likelihood student-t",
+	"sgpr":        "--target y --ignore class --method sgpr --inducing 5",
+	"svgp":        "--ignore y --method svgp --inducing 5 --steps 100",
+	"vff":         "--target y --ignore class --method vff --inducing 3",
+}
+
+func TestSavedModelsKeepTheirAnswers(t *testing.T) {
+	for _, m := range methods {
+		if savedModels[m.name] == "" {
+			t.Errorf("there is no saved model of %s", m)
+		}
+	}
+	for name, flags := range savedModels {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			model, answers := saved(name+".npz"), saved(name+".csv")
+			if *writeSaved && missing(model) {
+				succeed(t, append([]string{"train", saved("train.csv"), "-o", model}, strings.Fields(flags)...)...)
+				succeed(t, "predict", model, saved("test.csv"), "-o", answers)
+			}
+			got, want := succeed(t, "predict", model, saved("test.csv")).sheet(), readSheet(t, answers)
+			for _, column := range want.header {
+				if column != "label" {
+					wantClose(t, column, got.numbers(column), want.numbers(column), 1e-4)
+				}
+			}
+
+			// The same flags must still train, and reach that method.
+			fresh, _ := train(t, saved("train.csv"), strings.Fields(flags)...)
+			if got, want := succeed(t, "info", fresh, "--json").object()["method"], succeed(t, "info", model, "--json").object()["method"]; got != want || !strings.HasPrefix(name, want.(string)) {
+				t.Errorf("trained %v, and the saved model is %v", got, want)
+			}
+		})
+	}
+}
+
+func TestSavedCheckpointResumes(t *testing.T) {
+	args := strings.Fields("--target y --ignore class --features 8 --preset paper --steps 20000 --json")
+	args = append(args, "--test", saved("train.csv"), "--resume", "--checkpoint")
+	if path := saved("checkpoint.npz"); *writeSaved && missing(path) {
+		signalAt(t, command(t, slices.Concat([]string{"train", saved("train.csv")}, args, []string{path})...), "loss", os.Interrupt)
+	}
+	_, unbroken := train(t, saved("train.csv"), append(args, tempPath(t, "run.npz"))...)
+	_, resumed := train(t, saved("train.csv"), append(args, writeFile(t, "run.npz", readFile(t, saved("checkpoint.npz"))))...)
+	resumed.says("resuming")
+
+	// Another CPU rounds differently, so the bits need not be the same.
+	atMost(t, "RMSE", resumed.object()["rmse"].(float64), 1.5*unbroken.object()["rmse"].(float64))
+}
+
+func TestBadModelFiles(t *testing.T) {
+	t.Parallel()
+	model := readFile(t, saved("dgp.npz"))
+	var hollow strings.Builder
+	must(t, modelfile.New("dgp").Write(&hollow))
+	for want, content := range map[string]string{
+		"empty":              "",
+		"not an arcgp model": readFile(t, saved("test.csv")),
+		"cut off":            model[:len(model)/2],
+		"checksum":           strings.Replace(model, "NUMPY", "NUMPX", 1),
+		"checkpoint":         readFile(t, saved("checkpoint.npz")),
+		"cannot load":        hollow.String(),
+	} {
+		path := writeFile(t, "m.npz", content)
+		fail(t, "predict", path, saved("test.csv")).says(path, want)
+	}
+}
