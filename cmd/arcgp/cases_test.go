@@ -71,8 +71,11 @@ var cases = map[string]func(trial){
 		wantClose(t.T, "mean at the origin", o.predicted.numbers("mean")[:1], []float64{2}, 0.3)
 	},
 	"column-order": func(t trial) {
-		model, _ := t.train(trainFile(t.name))
-		want := t.predict(t.cleanModel(), testFile("clean")).predicted
+		if readFile(t.T, trainFile(t.name)) != readFile(t.T, trainFile("clean")) {
+			t.Fatal("the training file should be that of clean")
+		}
+		model := t.cleanModel()
+		want := t.predict(model, testFile("clean")).predicted
 		t.same(t.predict(model, testFile(t.name)).predicted, want)
 		t.same(succeed(t.T, "predict", model, readSheet(t.T, testFile(t.name)).without("y").file()).sheet(), want)
 	},
@@ -141,11 +144,15 @@ func testTextLabels(t trial) {
 	if t.method != "dgp" {
 		t.method = "laplace"
 	}
+	var flags []string
 	for _, labels := range [][2]string{{"yes", "no"}, {"1", "0"}, {"1", "-1"}} {
 		relabel := func(path string) string {
 			return writeFile(t.T, "labels.csv", strings.NewReplacer("yes", labels[0], "no", labels[1]).Replace(readFile(t.T, path)))
 		}
-		model, _ := t.train(relabel(trainFile(t.name)))
+		model, _ := t.train(relabel(trainFile(t.name)), flags...)
+		if t.method == "dgp" {
+			flags = modest // once is enough for the default's search
+		}
 		test := relabel(testFile(t.name))
 		predicted, actual := succeed(t.T, "predict", model, test).sheet(), readSheet(t.T, test).texts("y")
 		chosen := predicted.texts("label")

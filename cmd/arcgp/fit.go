@@ -122,7 +122,7 @@ func (t *training) read(ctx context.Context) (_ *tabular.Data, err error) {
 	c := &t.columns
 	c.Memory, c.Cluster, c.Notice = t.settings.memory, t.job.cluster, t.console.notice
 	if c.Memory > 0 {
-		debug.SetMemoryLimit(c.Memory)
+		debug.SetMemoryLimit(max(c.Memory, 32<<20)) // below that the collector would never rest
 	}
 	if t.from != "" {
 		if c.Like, err = loadModel(t.from); err != nil {

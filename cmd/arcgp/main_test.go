@@ -274,8 +274,12 @@ func atLeast(t *testing.T, what string, got, least float64) {
 func trainFile(name string) string { return filepath.Join("testdata", "cases", name, "train.csv") }
 func testFile(name string) string  { return filepath.Join("testdata", "cases", name, "test.csv") }
 
-// quick are the flags of a fit whose accuracy does not matter.
-var quick = []string{"--steps", "200", "--features", "16", "--hidden", "2", "--ensemble", "1"}
+// These flags make a fit cheaper than the default: one whose accuracy does not
+// matter, and one that need only be fair.
+var (
+	quick  = []string{"--steps", "200", "--features", "16", "--hidden", "2", "--ensemble", "1"}
+	modest = []string{"--steps", "1500", "--features", "48", "--hidden", "2", "--ensemble", "1"}
+)
 
 // train fits a model and returns its path.
 func train(t *testing.T, file string, flags ...string) (string, result) {

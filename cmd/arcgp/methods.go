@@ -97,7 +97,7 @@ func (s *settings) featureFlags(flags *pflag.FlagSet) {
 		option[dgp.Preset]{"paper", dgp.Paper})
 	flags.Var(count(&s.Features), "features", "random features in each layer")
 	flags.Var(count(&s.Ensemble), "ensemble", "independently trained members of the predictive mixture")
-	flags.Var(count(&s.Samples), "samples", "Monte Carlo draws for each row in training")
+	flags.Var(parsed(&s.Samples, "N", between(1, 1000)), "samples", "Monte Carlo draws for each row in training")
 	choiceFlag(flags, &s.Omega, "omega", "how the frequencies Ω are treated: %s",
 		[]option[dgp.Omega]{{"prior", dgp.OmegaPrior}, {"learned", dgp.OmegaLearned}, {"resampled", dgp.OmegaResampled}}...)
 	flags.Var(parsed(&s.FreezeOmega, "N", parseFreeze), "freeze-omega", "steps before q(Ω) starts to move")

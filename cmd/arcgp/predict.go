@@ -49,7 +49,7 @@ or label,p_<class>,... for classes. With several targets the columns are <target
 	section(cmd, "Flags", func(flags *pflag.FlagSet) {
 		flags.StringVarP(&output, "output", "o", stdio, "write to `FILE`")
 		flags.StringArrayVar(&config.Keep, "keep", nil, "`COLS` to copy into the output: names or numbers from 1, with commas between")
-		flags.Var(count(&config.Draws), "draws", "add the values of N functions drawn from a dgp's posterior")
+		flags.Var(parsed(&config.Draws, "N", between(1, 1000)), "draws", "add the values of N functions drawn from a dgp's posterior")
 		flags.Uint64Var(&config.Seed, "seed", 0, "the same `N` draws the same functions, for any rows (default 0)")
 		flags.BoolVar(&config.Gradient, "gradient", false, "add the derivatives of a dgp's mean and sd by each numeric input")
 		threadsFlag(flags)

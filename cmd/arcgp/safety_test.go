@@ -72,8 +72,8 @@ func TestSignalEndsAWaitForInput(t *testing.T) {
 func TestResumeGivesTheSameBits(t *testing.T) {
 	t.Parallel()
 	for _, flags := range []string{
-		"--features 16 --ensemble 2 --steps 10000",
-		"--method svgp --inducing 10 --steps 3000",
+		"--features 16 --hidden 2 --batch 50 --ensemble 2 --steps 4000",
+		"--method svgp --inducing 10 --batch 50 --steps 4000",
 		"--method dgp-ep --inducing 5 --batch 20 --steps 3000",
 	} {
 		unbroken, _ := train(t, trainFile("clean"), strings.Fields(flags)...)

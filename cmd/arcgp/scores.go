@@ -38,11 +38,15 @@ func newScorecard(m *tabular.Model) *scorecard {
 
 // addHeldOut adds the scores that the model took during training, if any.
 func (c *scorecard) addHeldOut() {
+	rows := "held out"
+	if len(c.targets) > 1 { // they are those of the first
+		rows += ", " + printable(c.targets[0])
+	}
 	if s := c.report.Baseline; s != nil {
-		c.object["baseline"] = c.line("linear baseline, held out", *s)
+		c.object["baseline"] = c.line("linear baseline, "+rows, *s)
 	}
 	if s := c.report.HeldOut; s != nil {
-		c.object["held_out"] = c.line("model, held out", *s)
+		c.object["held_out"] = c.line("model, "+rows, *s)
 	}
 }
 

@@ -135,6 +135,9 @@ func (t *training) checkUsage(cmd *cobra.Command, args []string) error {
 	if isStdout(t.output) && (t.json || term.IsTerminal(int(os.Stdout.Fd()))) {
 		return errors.New("the model cannot share standard output with --json or a terminal: give -o a file name")
 	}
+	if isStdout(t.checkpoint) {
+		return errors.New("--checkpoint needs a file that can be read back")
+	}
 	t.source.Paths, t.test.Format = args, t.source.Format
 	return checkFiles(flags, t.from, t.source, t.test)
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -102,8 +103,8 @@ func waves(t *testing.T, rows int, seed uint64) sheet {
 func TestSeveralTargets(t *testing.T) {
 	t.Parallel()
 	test := waves(t, 100, 2).file()
-	model, r := train(t, waves(t, 400, 1).file(), "--target", "a,B", "--test", test)
-	r.prints("test, a", "test, b")
+	model, r := train(t, waves(t, 400, 1).file(), append(modest, "--target", "a,B", "--test", test)...)
+	r.prints("linear baseline, held out, a", "model, held out, a", "test, a", "test, b")
 	p := succeed(t, "predict", model, test).sheet()
 	atLeast(t, "ratio of the sds", stat.Mean(p.numbers("b_sd"), nil)/stat.Mean(p.numbers("a_sd"), nil), 3)
 	targets := succeed(t, "eval", model, test, "--json").object()["targets"].(map[string]any)
@@ -111,7 +112,7 @@ func TestSeveralTargets(t *testing.T) {
 	atMost(t, "RMSE of b", targets["b"].(map[string]any)["rmse"].(float64), 0.7)
 
 	info := succeed(t, "info", model).prints("relevance", "400 rows").stdout
-	if rank := func(name string) int { return strings.Index(info, "\n"+name+" ") }; min(rank("x1"), rank("x2")) < 0 || strings.LastIndex(info, "\nnoise ") < max(rank("x1"), rank("x2")) {
+	if lines := strings.Split(strings.TrimSpace(info), "\n"); !strings.HasPrefix(lines[len(lines)-1], "noise ") {
 		t.Errorf("noise is not the least relevant:\n%s", info)
 	}
 }
@@ -119,7 +120,7 @@ func TestSeveralTargets(t *testing.T) {
 func TestContinue(t *testing.T) {
 	t.Parallel()
 	test := waves(t, 200, 2).file()
-	model, before := train(t, waves(t, 25, 1).file(), "--target", "a", "--ignore", "b", "--test", test, "--json")
+	model, before := train(t, waves(t, 25, 1).file(), append(modest, "--target", "a", "--ignore", "b", "--test", test, "--json")...)
 	after := succeed(t, "train", waves(t, 400, 3).file(), "--continue", model, "-o", model, "--test", test, "--json")
 	atMost(t, "RMSE after more rows", after.object()["rmse"].(float64), 0.8*before.object()["rmse"].(float64))
 }
@@ -176,6 +177,13 @@ func TestUserTextStaysText(t *testing.T) {
 	if strings.Contains(readFile(t, picture), "<b>") || strings.Contains(predicted, "\n=") {
 		t.Error("a label became markup or a formula")
 	}
+}
+
+func TestParquet(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join("..", "..", "internal", "table", "parquet", "testdata", "types.parquet")
+	_, r := train(t, file, quick...)
+	r.says(`to predict "pos.x"`)
 }
 
 func TestEnvironment(t *testing.T) {
