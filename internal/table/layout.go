@@ -192,14 +192,14 @@ func (l *layout) couldBeHeader(i int, s shape, top bool) bool {
 	unnamedIndex := len(r.cells[0].Text) == 0
 	named := s.filled + count(unnamedIndex)
 	switch known := l.known.among(r.cells); {
-	case known > 0 && 2*known > s.filled && s.familiar == 0 && (known > 1 || l.width <= 2):
+	case known > 0 && 2*known > s.filled && 2*s.familiar <= known && (known > 1 || l.width <= 2):
 		return l.fits(r) || len(r.cells) > l.usual
 	case 2*named <= l.width && (s.misfits < 2 || len(r.cells) != l.usual):
 		return false
 	case s.typed == 0 && s.misfits == 0 && len(r.cells) >= l.width:
 		allText := !slices.ContainsFunc(l.kinds, Kind.typed)
 		return s.text > 0 && top && (allText || unnamedIndex) && 2*s.familiar < s.filled && l.fits(r)
-	case s.misfits > s.values+s.familiar || s.typed == 0 && s.text > 0 && s.familiar == 0:
+	case s.misfits > s.values+s.familiar, s.typed == 0 && s.text > 0 && (s.familiar == 0 || top && 2*s.familiar <= s.text):
 		return l.fits(r)
 	}
 	return top && l.hasNumericNames(i, s) && l.fits(r)

@@ -222,7 +222,7 @@ func tableLikeness(records []record, d delimiter, known nameSet) float64 {
 		}
 		var words, typed, joined int
 		for _, c := range r.cells {
-			words += count(c.Kind == Text)
+			words += count(c.Kind == Text || single && c.Kind == Quantity) // "5 F" may be two cells
 			typed += count(c.Kind.typed())
 			joined += count(c.Kind == Text && bytes.ContainsAny(c.Text, ",;|\t"))
 		}

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/arcgp/arcgp/internal/tempfile"
 )
 
 // Source is one or more files that hold one table.
@@ -142,9 +144,8 @@ func interruptible(ctx context.Context, r io.Reader, file io.Closer) io.ReadClos
 // spool is a copy of a stream: in memory if it is short, else in a temporary file.
 type spool struct {
 	io.ReaderAt
-	size  int64
-	file  *os.File
-	named bool // the file has yet to be removed
+	size int64
+	file *tempfile.File
 }
 
 func newSpool(ctx context.Context, r io.Reader) (*spool, error) {
@@ -156,12 +157,11 @@ func newSpool(ctx context.Context, r io.Reader) (*spool, error) {
 	if len(head) < inMemory {
 		return &spool{ReaderAt: bytes.NewReader(head), size: int64(len(head))}, nil
 	}
-	f, err := os.CreateTemp("", "arcgp-input-")
+	f, err := tempfile.Create("arcgp-input-")
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary copy (TMPDIR sets its folder): %w", err)
 	}
-	// Where an open file can lose its name, no way of exiting leaves it behind.
-	s := &spool{ReaderAt: f, file: f, named: os.Remove(f.Name()) != nil}
+	s := &spool{ReaderAt: f, file: f}
 	for r = io.MultiReader(bytes.NewReader(head), r); err == nil; {
 		var n int64
 		if n, err = io.CopyN(f, r, inMemory); err == nil {
@@ -178,14 +178,8 @@ func newSpool(ctx context.Context, r io.Reader) (*spool, error) {
 func (s *spool) section() *io.SectionReader { return io.NewSectionReader(s, 0, s.size) }
 
 func (s *spool) Close() error {
-	f := s.file
-	if f == nil {
+	if s.file == nil {
 		return nil
 	}
-	s.file = nil
-	err := f.Close()
-	if s.named {
-		err = errors.Join(err, os.Remove(f.Name()))
-	}
-	return err
+	return s.file.Close()
 }

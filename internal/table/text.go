@@ -297,7 +297,7 @@ func (t *textRows) isSummary(cells []Cell) bool {
 	others := 0
 	for k, c := range cells {
 		if k != j && t.layout.kind(k) == Text {
-			if absence(c.Text) == Text {
+			if len(c.Text) > 0 && absence(c.Text) != Placeholder {
 				return false
 			}
 			others++

@@ -155,6 +155,7 @@ var layouts = []struct {
 	{name: "one column, decimal commas", file: "x\n1,5\n2,25\n", want: "x|1.5|2.25"},
 	{name: "one column of times", file: "t\n2024-01-31 10:00\n", want: "t|<2024-01-31 10:00:00>"},
 	{name: "one column of words", file: "city\nNew York\nLos Angeles\n", want: "city|New York|Los Angeles"},
+	{name: "name that is also a value", file: "x,y\n1,y\n2,n\n3,y\n4,y\n", want: "x,y|1,y|2,n|3,y|4,y"},
 	{name: "names like units", file: "m,s,h\n1,2,3\n", want: "m,s,h|1,2,3"},
 	{name: "names like missing values", file: "Na,K,None\n1,2,3\n", want: "Na,K,None|1,2,3"},
 	{name: "names of a data frame", file: "0,1,2\n0.5,1.5,1\n2.5,0.1,0\n", want: "0,1,2|0.5,1.5,1|2.5,0.1,0"},
