@@ -10,7 +10,6 @@ linters:
     - gocheckcompilerdirectives
     - gocritic
     - intrange
-    - makezero
     - nilerr
     - nolintlint
     - revive
@@ -29,6 +28,12 @@ linters:
       - path: (^|/)generate/
         linters: [revive, staticcheck]
         text: dot.imports
+      # De Morgan's law does not hold for comparisons with NaN.
+      - linters: [staticcheck]
+        text: QF1001
+      # In the Go twins, a conversion keeps the compiler from fusing.
+      - path: ^asm/
+        linters: [unconvert]
 
 formatters:
   enable:
