@@ -53,7 +53,7 @@ func sumF32AVX2(x []float32) float32
 func stepF32AVX2(dst []float32, x []float32)
 
 //go:noescape
-func sinCosBackwardF32AVX2(dz []float32, sin []float32, cos []float32, dSin []float32, dCos []float32)
+func sinCosBackwardF32AVX2(dz []float32, sin []float32, cos []float32, dSin []float32, dCos []float32, m int, n int, ld int)
 
 //go:noescape
 func reLUBackwardF32AVX2(dz []float32, phi []float32, dPhi []float32)
@@ -69,6 +69,9 @@ func logF32AVX2(dst []float32, x []float32)
 
 //go:noescape
 func sinCosF32AVX2(sin []float32, cos []float32, x []float32)
+
+//go:noescape
+func sinCosRowsF32AVX2(sin []float32, cos []float32, x []float32, m int, n int, ld int)
 
 //go:noescape
 func normalF32AVX2(x []float32, y []float32, key0 uint32, key1 uint32)
@@ -143,7 +146,7 @@ func sumF64AVX2(x []float64) float64
 func stepF64AVX2(dst []float64, x []float64)
 
 //go:noescape
-func sinCosBackwardF64AVX2(dz []float64, sin []float64, cos []float64, dSin []float64, dCos []float64)
+func sinCosBackwardF64AVX2(dz []float64, sin []float64, cos []float64, dSin []float64, dCos []float64, m int, n int, ld int)
 
 //go:noescape
 func reLUBackwardF64AVX2(dz []float64, phi []float64, dPhi []float64)
@@ -159,6 +162,9 @@ func logF64AVX2(dst []float64, x []float64)
 
 //go:noescape
 func sinCosF64AVX2(sin []float64, cos []float64, x []float64)
+
+//go:noescape
+func sinCosRowsF64AVX2(sin []float64, cos []float64, x []float64, m int, n int, ld int)
 
 //go:noescape
 func normalF64AVX2(x []float64, y []float64, key0 uint32, key1 uint32)

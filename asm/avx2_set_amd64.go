@@ -30,6 +30,7 @@ func setF32AVX2() *microkernel.Set[float32] {
 	s.Exp = expF32AVX2
 	s.Log = logF32AVX2
 	s.SinCos = sinCosF32AVX2
+	s.SinCosRows = sinCosRowsF32AVX2
 	s.Normal = normalF32AVX2
 	s.NormalMixture = normalMixtureF32AVX2
 	s.Adam = adamF32AVX2
@@ -65,6 +66,7 @@ func setF64AVX2() *microkernel.Set[float64] {
 	s.Exp = expF64AVX2
 	s.Log = logF64AVX2
 	s.SinCos = sinCosF64AVX2
+	s.SinCosRows = sinCosRowsF64AVX2
 	s.Normal = normalF64AVX2
 	s.NormalMixture = normalMixtureF64AVX2
 	s.Adam = adamF64AVX2

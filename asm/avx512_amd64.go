@@ -53,7 +53,7 @@ func sumF32AVX512(x []float32) float32
 func stepF32AVX512(dst []float32, x []float32)
 
 //go:noescape
-func sinCosBackwardF32AVX512(dz []float32, sin []float32, cos []float32, dSin []float32, dCos []float32)
+func sinCosBackwardF32AVX512(dz []float32, sin []float32, cos []float32, dSin []float32, dCos []float32, m int, n int, ld int)
 
 //go:noescape
 func reLUBackwardF32AVX512(dz []float32, phi []float32, dPhi []float32)
@@ -69,6 +69,9 @@ func logF32AVX512(dst []float32, x []float32)
 
 //go:noescape
 func sinCosF32AVX512(sin []float32, cos []float32, x []float32)
+
+//go:noescape
+func sinCosRowsF32AVX512(sin []float32, cos []float32, x []float32, m int, n int, ld int)
 
 //go:noescape
 func normalF32AVX512(x []float32, y []float32, key0 uint32, key1 uint32)
@@ -143,7 +146,7 @@ func sumF64AVX512(x []float64) float64
 func stepF64AVX512(dst []float64, x []float64)
 
 //go:noescape
-func sinCosBackwardF64AVX512(dz []float64, sin []float64, cos []float64, dSin []float64, dCos []float64)
+func sinCosBackwardF64AVX512(dz []float64, sin []float64, cos []float64, dSin []float64, dCos []float64, m int, n int, ld int)
 
 //go:noescape
 func reLUBackwardF64AVX512(dz []float64, phi []float64, dPhi []float64)
@@ -159,6 +162,9 @@ func logF64AVX512(dst []float64, x []float64)
 
 //go:noescape
 func sinCosF64AVX512(sin []float64, cos []float64, x []float64)
+
+//go:noescape
+func sinCosRowsF64AVX512(sin []float64, cos []float64, x []float64, m int, n int, ld int)
 
 //go:noescape
 func normalF64AVX512(x []float64, y []float64, key0 uint32, key1 uint32)

@@ -30,6 +30,7 @@ func setF32AVX512() *microkernel.Set[float32] {
 	s.Exp = expF32AVX512
 	s.Log = logF32AVX512
 	s.SinCos = sinCosF32AVX512
+	s.SinCosRows = sinCosRowsF32AVX512
 	s.Normal = normalF32AVX512
 	s.NormalMixture = normalMixtureF32AVX512
 	s.Adam = adamF32AVX512
@@ -65,6 +66,7 @@ func setF64AVX512() *microkernel.Set[float64] {
 	s.Exp = expF64AVX512
 	s.Log = logF64AVX512
 	s.SinCos = sinCosF64AVX512
+	s.SinCosRows = sinCosRowsF64AVX512
 	s.Normal = normalF64AVX512
 	s.NormalMixture = normalMixtureF64AVX512
 	s.Adam = adamF64AVX512

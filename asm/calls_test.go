@@ -27,7 +27,7 @@ func positive(n int) operand { return operand{n, 0.01, 3} }
 // vectorCalls returns a call of each element-wise routine on n elements.
 func vectorCalls[T float](n int) []call[T] {
 	type set = microkernel.Set[T]
-	s, p := signed(n), positive(n)
+	s, p, rows := signed(n), positive(n), signed(span(2, n, n+16))
 	plain := func(name string, f func(k *set, s [][]T), operands ...operand) call[T] {
 		return call[T]{name, operands, 0, func(k *set, s [][]T) []T { f(k, s); return nil }}
 	}
@@ -42,7 +42,8 @@ func vectorCalls[T float](n int) []call[T] {
 		plain("MulAdd", func(k *set, s [][]T) { k.MulAdd(s[0], s[1], s[2]) }, s, s, s),
 		plain("Scale", func(k *set, s [][]T) { k.Scale(s[0], s[1], 1.5) }, s, s),
 		plain("Axpy", func(k *set, s [][]T) { k.Axpy(s[0], s[1], 1.5) }, s, s),
-		plain("SinCosBackward", func(k *set, s [][]T) { k.SinCosBackward(s[0], s[1], s[2], s[3], s[4]) }, s, s, s, s, s),
+		plain("SinCosRows", func(k *set, s [][]T) { k.SinCosRows(s[0], s[1], s[2], 2, n, n+16) }, rows, rows, rows),
+		plain("SinCosBackward", func(k *set, s [][]T) { k.SinCosBackward(s[0], s[1], s[2], s[3], s[4], 2, n, n+16) }, rows, rows, rows, rows, rows),
 		plain("ReLUBackward", func(k *set, s [][]T) { k.ReLUBackward(s[0], s[1], s[2]) }, s, s, s),
 		plain("SquareBackward", func(k *set, s [][]T) { k.SquareBackward(s[0], s[1], s[2]) }, s, p, s),
 		plain("Normal", func(k *set, s [][]T) { k.Normal(s[0], s[1], 0xfffffff0, 77) }, s, s),
@@ -89,9 +90,9 @@ func rowCalls[T float](m, n, depth, pad, lanes int) []call[T] {
 	type set = microkernel.Set[T]
 	grouped, padded := microkernel.RoundUp(m, microkernel.RowGroup), microkernel.RoundUp(depth, lanes)
 	ld, ldo := padded+pad, grouped+pad
-	reversed := make([]int32, grouped)
+	reversed := make([]int32, 2*grouped)
 	for i := range reversed {
-		reversed[i] = int32(grouped - 1 - i)
+		reversed[i] = int32(grouped - 1 - i%grouped)
 	}
 	a, transposed := signed(span(grouped, depth, ld)), signed(span(depth, grouped, ldo))
 	w, out := signed(span(n, padded, ld)), signed(span(n, grouped, ldo))

@@ -113,9 +113,17 @@ func sum[T float](x []T) T {
 	return (s0 + s1) + (s2 + s3)
 }
 
-func sinCosBackward[T float](dz, sin, cos, dSin, dCos []T) {
-	for i := range dz {
-		dz[i] = cos[i]*dSin[i] - sin[i]*dCos[i]
+func sinCosRows[T float](sin, cos, x []T, m, n, ld int) {
+	for r := range m {
+		sinCos(sin[r*ld:][:n], cos[r*ld:], x[r*ld:])
+	}
+}
+
+func sinCosBackward[T float](dz, sin, cos, dSin, dCos []T, m, n, ld int) {
+	for r := range m {
+		for i := r * ld; i < r*ld+n; i++ {
+			dz[i] = cos[i]*dSin[i] - sin[i]*dCos[i]
+		}
 	}
 }
 

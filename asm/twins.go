@@ -30,6 +30,7 @@ func twins[T float]() *microkernel.Set[T] {
 			Axpy:           axpy[T],
 			Dot:            dot[T],
 			Sum:            sum[T],
+			SinCosRows:     sinCosRows[T],
 			SinCosBackward: sinCosBackward[T],
 			ReLUBackward:   reluBackward[T],
 			SquareBackward: squareBackward[T],

@@ -122,8 +122,8 @@ func Backward[T blas.Float](dX, dOmega, dPhi, phi blas.Matrix[T], m Map, scale T
 	}
 	dz := dPhi
 	dz.Cols = omega.Cols
-	if dz.Cols > 0 {
-		fmap.Reverse(asm.Kernels[T](), m.kind(), dz.Rows, dz.Cols, dz.Data, dz.Stride, phi.Data, phi.Stride, dz.Cols)
+	for i := 0; i < dz.Rows && dz.Cols > 0; i++ {
+		fmap.Reverse(asm.Kernels[T](), m.kind(), 1, dz.Cols, dz.Data[i*dz.Stride:], phi.Data[i*phi.Stride:], 0, dz.Cols)
 	}
 	alpha := scale // less whatever part of it the features have brought with them
 	if m == ArcCosine2 {

@@ -29,7 +29,7 @@ func (t *target) activations() {
 		x := l.atLeast(l.load("x"), 0)
 		l.store("dst", l.choose(x, greater, l.number(0), l.number(1), x))
 	})
-	t.elementwise("SinCosBackward", "(dz, sin, cos, dSin, dCos []T)", func(l *loop) {
+	t.elementwise("SinCosBackward", "(dz, sin, cos, dSin, dCos []T, m, n, ld int)", func(l *loop) {
 		l.store("dz", l.minusProduct(l.times(l.load("cos"), l.load("dSin")), l.load("sin"), l.load("dCos")))
 	})
 	t.elementwise("ReLUBackward", "(dz, phi, dPhi []T)", func(l *loop) {

@@ -63,11 +63,19 @@ func (t *target) transpose() {
 func (t *target) gather() {
 	t.routine("Gather", "(m, n int, rows []int32, src []T, lds int, dst []T, ldd int)", func() {
 		index, src, lds := pointer("rows"), spill(pointer("src")), t.stride("lds")
-		t.transposeRows(func() reg.Register {
+		ahead := integer("m")
+		find := func(entry Mem) reg.Register {
 			row := GP64()
-			MOVLQSX(Mem{Base: index}, row)
+			MOVLQSX(entry, row)
 			IMULQ(lds, row)
 			ADDQ(src, row)
+			return row
+		}
+		t.transposeRows(func() reg.Register {
+			later := Mem{Base: find(Mem{Base: index, Index: ahead, Scale: 4})}
+			PREFETCHT0(later)
+			PREFETCHT0(later.Idx(lds, 1).Offset(-1))
+			row := find(Mem{Base: index})
 			ADDQ(U8(4), index)
 			return row
 		})

@@ -12,11 +12,14 @@ func (t *target) functions() {
 	t.elementwise("Log", "(dst, x []T)", func(l *loop) {
 		l.store("dst", l.log(l.load("x")))
 	})
-	t.elementwise("SinCos", "(sin, cos, x []T)", func(l *loop) {
-		sin, cos := l.sinCos(l.load("x"))
-		l.store("cos", cos)
-		l.store("sin", sin)
-	})
+	sinCos := func(l *loop) {
+		l.store("sin", l.sinCos(l.load("x"), func(cos value) { l.store("cos", cos) }))
+	}
+	deep := t.interleave
+	t.interleave = max(deep, 3) // the chain is long, and three just fit AVX2's registers
+	t.elementwise("SinCos", "(sin, cos, x []T)", sinCos)
+	t.elementwise("SinCosRows", "(sin, cos, x []T, m, n, ld int)", sinCos)
+	t.interleave = deep
 }
 
 // pick returns what suits the element type.
@@ -89,8 +92,9 @@ func (l *loop) logNormal(x value, adjust func(e value) value) value {
 
 // sinCos reduces x, which it overwrites, by multiples of π, so that the two
 // results share a sign change and never swap. Limiting |r| keeps them within
-// [−1, 1] where x is too large to reduce.
-func (l *loop) sinCos(x value) (sin, cos value) {
+// [−1, 1] where x is too large to reduce. It hands on the cosine early, to free
+// its registers.
+func (l *loop) sinCos(x value, useCos func(cos value)) (sin value) {
 	const reach = 1.578 // π/2, and room for the rounding of 1/π
 	hi, lo := l.pi()
 	r, bits := l.reduce(x, hi, lo, 0)
@@ -103,8 +107,7 @@ func (l *loop) sinCos(x value) (sin, cos value) {
 		term := func(i int64) *big.Rat { return overFactorial(2*(i%2)-1, 2*i+first) }
 		return economise(term, 0, reach*reach, degree)
 	}
-	cos = l.horner(square, append([]float64{1}, series(2, pick(l.target, 4, 7))...))
-	cos = l.apply(l.xor, cos, flip)
+	useCos(l.apply(l.xor, l.horner(square, append([]float64{1}, series(2, pick(l.target, 4, 7))...)), flip))
 	sin = l.timesPlus(l.horner(square, series(3, pick(l.target, 3, 7))), l.times(square, size), size)
-	return l.apply(l.xor, l.atMost(sin, 1), sinFlip), cos
+	return l.apply(l.xor, l.atMost(sin, 1), sinFlip)
 }

@@ -26,7 +26,8 @@ type loop struct {
 
 // elementwise emits a routine that applies body to each vector of its slices.
 // The signature lists the slices first. Its results are the sums of what body
-// passes to accumulate.
+// passes to accumulate. If it goes on with m, n and ld, each slice is an m×n
+// matrix with that stride.
 func (t *target) elementwise(field, signature string, body func(l *loop)) {
 	params, results, _ := strings.Cut(signature[1:], ")")
 	list, _, _ := strings.Cut(params, " []T")
@@ -36,23 +37,37 @@ func (t *target) elementwise(field, signature string, body func(l *loop)) {
 		for _, name := range names {
 			l.slices[name] = pointer(name)
 		}
-		n := Load(Param(names[0]).Len(), GP64())
-		XORQ(l.index, l.index)
 		if results != "" {
 			l.startSums(strings.Count(results, ",") + 1)
 		}
-		for _, l.width = range []int{t.interleave, 1} {
-			t.whole("vectors", n, l.width*t.lanes(), func() {
-				body(l)
-				ADDQ(U8(l.width*t.lanes()), l.index)
-			})
+		if !strings.Contains(params, "ld int") {
+			l.sweep(Load(Param(names[0]).Len(), GP64()), body)
+			l.returnSums()
+			return
 		}
-		t.unless(JEQ, func() {
-			last := t.newTail(n, t.virtual())
-			l.last = &last
-			body(l)
+		ld := t.stride("ld")
+		t.repeat("row", integer("m"), 1, func() {
+			l.sweep(integer("n"), body)
+			for _, name := range names {
+				ADDQ(ld, l.slices[name])
+			}
 		})
-		l.returnSums()
+	})
+}
+
+// sweep applies body to the first n elements of the slices.
+func (l *loop) sweep(n reg.Register, body func(l *loop)) {
+	XORQ(l.index, l.index)
+	for _, l.width = range []int{l.interleave, 1} {
+		l.whole("vectors", n, l.width*l.lanes(), func() {
+			body(l)
+			ADDQ(U8(l.width*l.lanes()), l.index)
+		})
+	}
+	l.unless(JEQ, func() {
+		last := l.newTail(n, l.virtual())
+		l.last = &last
+		body(l)
 	})
 }
 

@@ -81,34 +81,33 @@ func Stretch[T microkernel.Float](m Kind, n int, random *rand.Rand) []T {
 // row of phi hold z for a Fourier kind, whose sines go to the n at offset sines,
 // and max(0, z) otherwise.
 func Activate[T microkernel.Float](k *microkernel.Set[T], m Kind, rows, n int, phi []T, ld, sines int) {
-	if m == ArcCosine1 {
-		return
+	if m.Fourier() {
+		k.SinCosRows(phi[sines:], phi, phi, rows, n, ld)
 	}
-	for i := range rows {
-		switch z := phi[i*ld:][:n]; m {
-		case ArcCosine0:
+	for i := 0; i < rows && (m == ArcCosine0 || m == ArcCosine2); i++ {
+		if z := phi[i*ld:][:n]; m == ArcCosine0 {
 			k.Step(z, z)
-		case ArcCosine2:
+		} else {
 			k.Mul(z, z, z)
-		default:
-			k.SinCos(phi[i*ld+sines:][:n], z, z)
 		}
 	}
 }
 
 // Reverse overwrites the first n elements of each row of d, a gradient for the
 // unscaled features phi, by the gradient for z.
-func Reverse[T microkernel.Float](k *microkernel.Set[T], m Kind, rows, n int, d []T, ldd int, phi []T, ld, sines int) {
+func Reverse[T microkernel.Float](k *microkernel.Set[T], m Kind, rows, n int, d, phi []T, ld, sines int) {
+	if m.Fourier() {
+		k.SinCosBackward(d, phi[sines:], phi, d[sines:], d, rows, n, ld)
+		return
+	}
 	for i := range rows {
-		switch dz, f := d[i*ldd:][:n], phi[i*ld:]; m {
+		switch dz, f := d[i*ld:][:n], phi[i*ld:]; m {
 		case ArcCosine0:
 			clear(dz)
 		case ArcCosine1:
 			k.ReLUBackward(dz, f, dz)
-		case ArcCosine2:
-			k.SquareBackward(dz, f, dz)
 		default:
-			k.SinCosBackward(dz, f[sines:], f, d[i*ldd+sines:], dz)
+			k.SquareBackward(dz, f, dz)
 		}
 	}
 }

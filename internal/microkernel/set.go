@@ -42,7 +42,8 @@ type Products[T Float] struct {
 	// RowGroup divides m.
 	Transpose func(m, n int, src []T, lds int, dst []T, ldd int)
 
-	// Gather is Transpose of the m rows of src that rows lists.
+	// Gather is Transpose of the first m rows of src that rows lists. It starts
+	// to fetch the next m, which rows must list too.
 	Gather func(m, n int, rows []int32, src []T, lds int, dst []T, ldd int)
 
 	// Dots sets c[j*ldc+i] to the dot product of row i of the m×k matrix a
@@ -85,8 +86,11 @@ type Elementwise[T Float] struct {
 	Dot    func(x, y []T) T
 	Sum    func(x []T) T
 
-	// SinCosBackward sets dz = cos·dSin − sin·dCos.
-	SinCosBackward func(dz, sin, cos, dSin, dCos []T)
+	// SinCosRows is SinCos on m×n matrices of stride ld, where m is positive.
+	SinCosRows func(sin, cos, x []T, m, n, ld int)
+
+	// SinCosBackward sets dz = cos·dSin − sin·dCos, on such matrices.
+	SinCosBackward func(dz, sin, cos, dSin, dCos []T, m, n, ld int)
 
 	// ReLUBackward sets dz to dPhi where phi > 0, and to zero elsewhere.
 	ReLUBackward func(dz, phi, dPhi []T)

@@ -33,7 +33,8 @@ func (o *Objective[T]) omegaGradient(s strip, worker int) []T {
 		total := o.worker(worker).omega[:to-from]
 		clear(total)
 		for _, slot := range stash {
-			o.addOmegaGradient(total, s.first, s.end, slot.in, slot.dz, len(slot.dz)/o.ld)
+			m := len(slot.dz) / o.packedWidth()
+			o.k.Gemm(s.end-s.first, o.width, m, 1, slot.in[s.first*m:], m, 1, slot.dz, o.k.NR, m*o.k.NR, 1, total, o.width, false)
 		}
 		return total
 	}

@@ -7,8 +7,9 @@ import (
 
 // The blocks of a layer's products, set by BenchmarkStep in package dgp.
 const (
-	blockDepth = 128 // rows of Ω, so that a block of it stays in L2
-	blockWidth = 128 // columns of Φ, which stay in L1 for all groups of outputs
+	blockDepth = 96 // rows of Ω, so that a block of it stays in L2
+	blockWidth = 64 // columns of Φ, which stay in L1 for all groups of outputs
+	stripRows  = 48 // rows of a wide Ω's gradient, which stay in L2 while every tile adds to them
 )
 
 // A state is one layer's values for a tile of m rows, where RowGroup divides m.
@@ -45,11 +46,15 @@ func (n *network[T]) newState(layer, m int, dz []T) state[T] {
 // forward computes a layer's features and the moments of its outputs.
 func (n *network[T]) forward(layer int, s *state[T], m int) {
 	y, w := &n.Layers[layer], &n.weights[layer]
-	step := microkernel.Even(y.Inputs, blockDepth, 1)
+	step := stripHeight(y.Inputs, blockDepth)
 	for d, beta := 0, T(0); d < y.Inputs; d, beta = d+step, 1 {
 		depth := min(step, y.Inputs-d)
 		relu := d+depth == y.Inputs && !n.Map.Fourier()
-		n.k.Gemm(m, n.width, depth, 1, s.in[d*m:], 1, m, w.omega[d*n.width:], n.width, n.k.NR, beta, s.phi, n.ld, relu)
+		b, ldb, psb := w.omega[d*n.width:], n.width, n.k.NR
+		if packed := n.packed[layer]; packed != nil {
+			b, ldb, psb = packed[d*n.packedWidth():], n.k.NR, depth*n.k.NR
+		}
+		n.k.Gemm(m, n.width, depth, 1, s.in[d*m:], 1, m, b, ldb, psb, beta, s.phi, n.ld, relu)
 	}
 	fmap.Activate(n.k, n.Map, m, n.width, s.phi, n.ld, n.width)
 	n.k.Moments(m, y.Outputs, n.basis, s.phi, n.ld, w.wMean, w.wVar, n.basis, s.mean, s.variance, m)
@@ -68,16 +73,11 @@ func (n *network[T]) backward(layer int, s *state[T], m int, d *matrices[T]) {
 			s.gMean, s.gVar, m, d.wMean[j:], d.wVar[j:], s.dz[j:])
 	}
 	if n.Map != fmap.ArcCosine1 {
-		fmap.Reverse(n.k, n.Map, m, n.width, s.dz, n.ld, s.phi, n.ld, n.width)
+		fmap.Reverse(n.k, n.Map, m, n.width, s.dz, s.phi, n.ld, n.width)
 	}
 }
 
 // inputGradient sets planes of dst to the gradient for a layer's first inputs.
 func (n *network[T]) inputGradient(dst []T, layer, inputs int, s *state[T], m int) {
 	n.k.Dots(m, inputs, n.width, s.dz, n.ld, n.weights[layer].omega, n.width, dst, m)
-}
-
-// addOmegaGradient adds a tile's share to the gradient for rows [first, end) of Ω.
-func (n *network[T]) addOmegaGradient(dst []T, first, end int, in, dz []T, m int) {
-	n.k.Gemm(end-first, n.width, m, 1, in[first*m:], m, 1, dz, n.ld, n.k.NR, 1, dst, n.width, false)
 }

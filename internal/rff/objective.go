@@ -39,7 +39,7 @@ type Objective[T Float] struct {
 	*network[T]
 	Options
 	plan
-	strips []strip
+	blocks, strips []strip // to prepare, and to finish
 
 	// A pass is a sweep over the batch with one draw of Ω and W. Samples that
 	// share those share a pass, and with it the first layer's moments.
@@ -76,7 +76,8 @@ type chunkSums[T Float] struct {
 	noise  []float64 // the gradient for Layout.Noise
 }
 
-// stashed is what the gradient of a wide Ω needs of a tile.
+// stashed is what the gradient of a wide Ω needs of a tile: its inputs, and
+// the gradient for their product, packed for Gemm.
 type stashed[T Float] struct{ in, dz []T }
 
 // A site names a use of random numbers within a step.
@@ -99,7 +100,7 @@ func NewObjective[T Float](k *microkernel.Set[T], m *Model[T], opts Options) *Ob
 	if closedForm && len(m.Hidden) == 0 && m.Omega != Resampled && !opts.SampleW {
 		opts.Samples = 1 // nothing is left to sample
 	}
-	o := &Objective[T]{closedForm: closedForm, network: newNetwork(k, m), Options: opts, strips: m.strips(), passes: 1, repeats: opts.Samples}
+	o := &Objective[T]{closedForm: closedForm, network: newNetwork(k, m), Options: opts, blocks: m.strips(blockDepth), strips: m.strips(stripRows), passes: 1, repeats: opts.Samples}
 	if m.Omega == Resampled || opts.SampleW {
 		o.passes, o.repeats = opts.Samples, 1
 		o.spare = make([]T, m.Size)
@@ -112,7 +113,7 @@ func NewObjective[T Float](k *microkernel.Set[T], m *Model[T], opts Options) *Ob
 	}
 	o.terms = make([]stripTerms, len(o.strips))
 	o.workers = make([]*worker[T], min(pool.Workers(opts.Threads), maxChunks))
-	o.prepareTask = func(i, _ int) { o.prepare(o.strips[i]) }
+	o.prepareTask = func(i, _ int) { o.prepare(o.blocks[i]) }
 	o.chunkTask, o.finishTask, o.normal = o.runChunk, o.finishStrip, o.draw
 	return o
 }
@@ -140,7 +141,7 @@ func (o *Objective[T]) resize(rows int) {
 	for l, y := range o.Layers {
 		for i := 0; o.wide(l) && i < len(o.tiles)*o.visits(l); i++ {
 			m := o.tiles[i/o.visits(l)].padded()
-			o.stash[l] = append(o.stash[l], stashed[T]{microkernel.Aligned[T](m * y.Inputs), microkernel.Aligned[T](m * o.ld)})
+			o.stash[l] = append(o.stash[l], stashed[T]{microkernel.Aligned[T](m * y.Inputs), microkernel.Aligned[T](m * o.packedWidth())})
 		}
 	}
 }
@@ -193,7 +194,7 @@ func (o *Objective[T]) runPass() float64 {
 	if o.Size < sharedStrips {
 		threads = 1
 	}
-	pool.For(threads, len(o.strips), o.prepareTask)
+	pool.For(threads, len(o.blocks), o.prepareTask)
 	pool.For(len(o.workers), len(o.chunks), o.chunkTask)
 	pool.For(threads, len(o.strips), o.finishTask)
 	return o.collect()

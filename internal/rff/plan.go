@@ -6,8 +6,7 @@ import "github.com/arcgp/arcgp/internal/microkernel"
 // sum is the same on any number of threads. BenchmarkStep in package dgp set
 // these figures.
 const (
-	narrowTile = 48      // rows whose features stay in L1 and L2
-	wideTile   = 96      // rows that make it worth streaming a wide Ω from L3
+	tileRows   = 100     // Φ then spills from L1 to L2, but 48 was up to 6% slower for its extra calls
 	wideOmega  = 1 << 14 // elements above which Ω is wide
 	maxChunks  = 64
 	chunkWork  = 2 << 20 // the least multiply-adds that pay for another goroutine
@@ -34,11 +33,9 @@ type plan struct {
 func (l *Layout) wide(layer int) bool { return l.Layers[layer].Eps.Len() > wideOmega }
 
 func (l *Layout) newPlan(rows, samples int) plan {
-	height, sums := narrowTile, l.Ws.Len()
+	sums := l.Ws.Len()
 	for i, y := range l.Layers {
-		if l.wide(i) {
-			height = wideTile
-		} else {
+		if !l.wide(i) {
 			sums += y.Eps.Len()
 		}
 	}
@@ -52,7 +49,7 @@ func (l *Layout) newPlan(rows, samples int) plan {
 	edge := func(chunk int) int { return min(rows, groups*chunk/chunks*microkernel.RowGroup) }
 	for c := range chunks {
 		start, end := len(p.tiles), edge(c+1)
-		step := microkernel.Even(end-edge(c), height, microkernel.RowGroup)
+		step := microkernel.Even(end-edge(c), tileRows, microkernel.RowGroup)
 		for first := edge(c); first < end; first += step {
 			p.tiles = append(p.tiles, tile{first, min(first+step, end)})
 		}

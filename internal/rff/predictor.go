@@ -11,7 +11,7 @@ import (
 )
 
 // BlockRows is the most rows that Forward takes at once.
-const BlockRows = narrowTile
+const BlockRows = 96
 
 // Planes returns the number of GPs in all layers.
 func (l *Layout) Planes() int {
@@ -76,7 +76,7 @@ func NewFunction[T Float](k *microkernel.Set[T], m *Model[T], key uint64) *Predi
 }
 
 func newPredictor[T Float](n *network[T], draws []T) *Predictor[T] {
-	for _, s := range n.strips() {
+	for _, s := range n.strips(blockDepth) {
 		n.prepare(s)
 	}
 	p := &Predictor[T]{network: n, Draws: len(draws) / n.Planes(), eps: draws}
@@ -94,7 +94,7 @@ func newPredictor[T Float](n *network[T], draws []T) *Predictor[T] {
 }
 
 // tileRows returns the rows whose pairs make up a tile.
-func (p *Predictor[T]) tileRows() int { return max(1, narrowTile/p.Draws) }
+func (p *Predictor[T]) tileRows() int { return max(1, BlockRows/p.Draws) }
 
 // pairs returns the padded height of the tile for some rows.
 func (p *Predictor[T]) pairs(rows int) int {

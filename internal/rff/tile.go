@@ -8,11 +8,12 @@ const noiseUnit = 32
 // A worker is one goroutine's room for a tile.
 type worker[T Float] struct {
 	states []state[T]
-	rows   []int32 // the tile's, with the last repeated as padding
+	rows   []int32 // the tile's, and those that follow, for Gather to fetch ahead
 	eps    []T
 	dOut   []T // the gradient for a layer's sampled outputs
 	head   head[T]
-	omega  []T // the gradient for a strip of a wide Ω
+	packed [][]T // where each wide layer's dz is to be put by
+	omega  []T   // the gradient for a strip of a wide Ω
 }
 
 func (o *Objective[T]) worker(i int) *worker[T] {
@@ -23,9 +24,10 @@ func (o *Objective[T]) worker(i int) *worker[T] {
 		}
 		o.workers[i] = &worker[T]{
 			states: o.newStates(o.tallest),
-			rows:   make([]int32, o.tallest),
+			rows:   make([]int32, 2*o.tallest),
 			eps:    microkernel.Aligned[T](microkernel.RoundUp(o.tallest*widest, noiseUnit)),
 			dOut:   microkernel.Aligned[T](o.tallest * widest),
+			packed: make([][]T, len(o.Layers)),
 			head:   newHead(o.network, o.tallest, o.Steady),
 			omega:  microkernel.Aligned[T](stripRows * o.width),
 		}
@@ -48,14 +50,14 @@ func (o *Objective[T]) runChunk(chunk, worker int) {
 func (o *Objective[T]) runTile(w *worker[T], index int, sums *chunkSums[T]) {
 	t, last := o.tiles[index], len(o.Layers)-1
 	m := t.padded()
-	live := copy(w.rows, o.batch.Rows[t.first:t.end])
-	for i := live; i < m; i++ {
-		w.rows[i] = w.rows[live-1]
+	live, rows := t.end-t.first, w.rows[:2*m]
+	for i := copy(rows, o.batch.Rows[t.first:]); i < len(rows); i++ {
+		rows[i] = rows[i-1]
 	}
 	x, y := &o.batch.X, &o.batch.Y
-	o.k.Gather(m, y.Cols, w.rows, y.Data, y.Stride, w.head.y, m)
+	o.k.Gather(m, y.Cols, rows, y.Data, y.Stride, w.head.y, m)
 	o.enter(w, 0, index, 0)
-	o.k.Gather(m, o.Inputs, w.rows, x.Data, x.Stride, w.states[0].in, m)
+	o.k.Gather(m, o.Inputs, rows, x.Data, x.Stride, w.states[0].in, m)
 	o.forward(0, &w.states[0], m)
 
 	for r := range o.repeats {
@@ -89,7 +91,7 @@ func (o *Objective[T]) enter(w *worker[T], layer, index, repeat int) {
 	s, y, m := &w.states[layer], &o.Layers[layer], o.tiles[index].padded()
 	if stash := o.stash[layer]; stash != nil {
 		slot := stash[index*o.visits(layer)+repeat]
-		s.in, s.dz = slot.in, slot.dz
+		s.in, w.packed[layer] = slot.in, slot.dz
 	} else if repeat > 0 {
 		return
 	}
@@ -128,7 +130,9 @@ func (o *Objective[T]) unsample(w *worker[T], layer, m, repeat int) {
 func (o *Objective[T]) finishLayer(w *worker[T], layer, m int, sums *chunkSums[T]) {
 	s, d := &w.states[layer], &sums.layers[layer]
 	o.backward(layer, s, m, d)
-	if o.stash[layer] == nil {
-		o.addOmegaGradient(d.omega, 0, o.Layers[layer].Inputs, s.in, s.dz, m)
+	if packed := w.packed[layer]; packed != nil {
+		o.k.Pack(m, o.width, s.dz, o.ld, packed)
+	} else {
+		o.k.Gemm(o.Layers[layer].Inputs, o.width, m, 1, s.in, m, 1, s.dz, o.ld, o.k.NR, 1, d.omega, o.width, false)
 	}
 }

@@ -20,6 +20,7 @@ type network[T Float] struct {
 	basis   int // of a padded row of W or of Φ
 	ld      int // between rows of Φ
 	weights []matrices[T]
+	packed  [][]T // each wide Ω again, in blocks of rows packed for Gemm; nil for others
 }
 
 func newNetwork[T Float](k *microkernel.Set[T], m *Model[T]) *network[T] {
@@ -30,8 +31,17 @@ func newNetwork[T Float](k *microkernel.Set[T], m *Model[T]) *network[T] {
 		n.ld += 64 / microkernel.Size[T]()
 	}
 	n.weights, _ = n.newMatrices(func(int) bool { return true })
+	n.packed = make([][]T, len(n.Layers))
+	for l, y := range n.Layers {
+		if n.wide(l) {
+			n.packed[l] = microkernel.Aligned[T](y.Inputs * n.packedWidth())
+		}
+	}
 	return n
 }
+
+// packedWidth is the room that a row of Ω, or of the gradient for z, takes when packed.
+func (n *network[T]) packedWidth() int { return microkernel.RoundUp(n.width, n.k.NR) }
 
 // newMatrices returns zero matrices for every layer, and the memory under them.
 // A layer gets an Ω only if withOmega says so.
@@ -67,14 +77,14 @@ type strip struct {
 	first, end int
 }
 
-// stripRows keeps a strip of a wide Ω's gradient in L2 while it is summed.
-const stripRows = 48
+// stripHeight returns the height of the strips of at most limit that cover some rows.
+func stripHeight(rows, limit int) int { return microkernel.Even(rows, limit, 6) }
 
-func (l *Layout) strips() []strip {
+func (l *Layout) strips(limit int) []strip {
 	var strips []strip
 	for i, y := range l.Layers {
 		for kind, rows := range []int{y.Inputs, y.Outputs} {
-			step := microkernel.Even(rows, stripRows, 6)
+			step := stripHeight(rows, limit)
 			for first := 0; first < rows; first += step {
 				strips = append(strips, strip{i, kind == 0, first, min(first+step, rows)})
 			}
@@ -109,7 +119,7 @@ func (n *network[T]) stretch(layer int, row []T) {
 	}
 }
 
-// prepare computes a strip of the matrices from the parameters and the noise.
+// prepare computes one of strips(blockDepth) from the parameters and the noise.
 func (n *network[T]) prepare(s strip) {
 	y, w, p := &n.Layers[s.layer], &n.weights[s.layer], n.Params
 	if !s.omega {
@@ -135,5 +145,8 @@ func (n *network[T]) prepare(s strip) {
 			n.k.Perturb(omega, n.row(p, y.OmegaMean, d), n.row(p, y.OmegaLogVar, d), eps, scale)
 		}
 		n.stretch(s.layer, omega)
+	}
+	if packed := n.packed[s.layer]; packed != nil {
+		n.k.Pack(s.end-s.first, n.width, w.omega[s.first*n.width:], n.width, packed[s.first*n.packedWidth():])
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -88,6 +89,58 @@ func (t timed) Gradient(grad, params []float32, batch *svi.Batch[float32]) (floa
 		t.b.ResetTimer()
 	}
 	return t.Objective.Gradient(grad, params, batch)
+}
+
+// BenchmarkDrift reports how the last tenth of a million steps compares in time
+// with the first. Subnormal numbers would make it grow.
+func BenchmarkDrift(b *testing.B) {
+	const steps = 1_000_000
+	for b.Loop() {
+		var first, last time.Duration
+		_, err := Fit(b.Context(), svi.InMemory(waves(10_000, 9, 0)), Config{Preset: Paper, Training: svi.Config{
+			Steps: steps, Threads: 1, Progress: func(p svi.Progress) {
+				switch {
+				case p.Step <= steps/10:
+					first = p.Elapsed / time.Duration(max(p.Step, 1))
+				case p.Step <= steps*9/10:
+					last = p.Elapsed - first*time.Duration(p.Step-steps*9/10)
+				case p.Step == steps:
+					b.ReportMetric(float64(p.Elapsed-last)/float64(first)/(steps/10), "last/first")
+				}
+			},
+		}})
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// BenchmarkPredict times the paper's model with its 100 draws, and the default
+// model of a small table, on one thread.
+func BenchmarkPredict(b *testing.B) {
+	x, y := waves(1000, 9, 0)
+	for _, c := range []struct {
+		name   string
+		preset Preset
+	}{{"paper", Paper}, {"default", Auto}} {
+		b.Run(c.name, func(b *testing.B) {
+			m, err := Fit(b.Context(), svi.InMemory(x, y), Config{Preset: c.preset, Training: svi.Config{Steps: 300, Threads: 1}})
+			if err != nil {
+				b.Fatal(err)
+			}
+			for _, rows := range []int{1, 1000} {
+				b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
+					b.ReportAllocs()
+					for block := x.Slice(0, rows, 0, 9); b.Loop(); {
+						if _, err := m.Predict(b.Context(), block); err != nil {
+							b.Fatal(err)
+						}
+					}
+					b.ReportMetric(float64(rows*b.N)/b.Elapsed().Seconds(), "rows/s")
+				})
+			}
+		})
+	}
 }
 
 func benchmarkSteps(b *testing.B, set *svi.Set[float32], spec rff.Spec, opts rff.Options, batch int) {
