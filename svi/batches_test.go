@@ -165,7 +165,7 @@ func TestReadErrorStopsTheRun(t *testing.T) {
 // step that takes longer hides the reading, given a spare core.
 func BenchmarkStream(b *testing.B) {
 	const n, inputs = 2e6, 8
-	w, err := rowcache.Create(b.TempDir(), inputs, 1)
+	w, err := rowcache.Create(inputs, 1)
 	must(b, err)
 	defer func() { must(b, w.Close()) }()
 	row := make([]float64, inputs+1)

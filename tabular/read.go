@@ -181,7 +181,7 @@ func newStore(rows, inputs, targets int, memory int64) (s *store, err error) {
 	if rowcache.Fits(rows, inputs+targets, memory) {
 		s.x, s.y = make([]float64, 0, rows*inputs), make([]float64, 0, rows*targets)
 	} else {
-		s.cache, err = rowcache.Create("", inputs, targets)
+		s.cache, err = rowcache.Create(inputs, targets)
 	}
 	return s, err
 }

@@ -14,9 +14,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"runtime"
+	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/arcgp/arcgp/internal/tempfile"
 )
 
 const (
@@ -34,7 +36,6 @@ func Fits(rows, columns int, memory int64) bool {
 type Cache struct {
 	file            storage
 	dir             string
-	remove          func() error
 	inputs, targets int
 	rows, chunkRows int
 	offsets         []int64 // of each chunk, and of the end
@@ -55,37 +56,21 @@ type Writer struct {
 	encoded []byte
 }
 
-// Create starts a cache in the folder dir. The default, "", is $TMPDIR, or else
-// /var/tmp on Linux, where /tmp may be held in memory.
-//
-// Where the system allows, the file loses its name at once, so that it cannot
-// outlive the process however that ends. Elsewhere Close removes it.
-func Create(dir string, inputs, targets int) (*Writer, error) {
+// Create starts a cache, in a file that does not outlive the process.
+func Create(inputs, targets int) (*Writer, error) {
 	if inputs < 1 || targets < 0 {
 		return nil, fmt.Errorf("cannot cache rows of %d inputs and %d targets", inputs, targets)
 	}
-	if dir == "" {
-		if runtime.GOOS == "linux" && os.Getenv("TMPDIR") == "" {
-			if w, err := Create("/var/tmp", inputs, targets); err == nil {
-				return w, nil
-			}
-		}
-		dir = os.TempDir()
-	}
-	f, err := os.CreateTemp(dir, "arcgp-rows-")
+	f, err := tempfile.Create("arcgp-rows-")
 	if err != nil {
-		return nil, writeError(dir, err)
+		return nil, writeError(os.TempDir(), err)
 	}
-	w := newWriter(f, dir, inputs, targets)
-	if os.Remove(f.Name()) != nil {
-		w.cache.remove = func() error { return os.Remove(f.Name()) }
-	}
-	return w, nil
+	return newWriter(f, filepath.Dir(f.Name()), inputs, targets), nil
 }
 
 func newWriter(f storage, dir string, inputs, targets int) *Writer {
 	c := &Cache{
-		file: f, dir: dir, remove: func() error { return nil }, inputs: inputs, targets: targets,
+		file: f, dir: dir, inputs: inputs, targets: targets,
 		chunkRows: max(1, min(maxChunkRows, maxChunkValues/(inputs+targets))), offsets: []int64{0},
 	}
 	return &Writer{cache: c, out: bufio.NewWriterSize(f, 1<<18), columns: make([]float64, c.chunkRows*(inputs+targets))}
@@ -152,7 +137,7 @@ func (c *Cache) Close() error {
 	if errors.Is(err, fs.ErrClosed) {
 		return nil
 	}
-	return errors.Join(err, c.remove())
+	return err
 }
 
 // Rows returns the number of rows.

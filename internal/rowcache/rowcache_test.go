@@ -69,11 +69,18 @@ func TestColumnsAreCompactAndLossless(t *testing.T) {
 	}
 }
 
+func setTempDir(tb testing.TB, dir string) {
+	tb.Helper()
+	tb.Setenv("TMPDIR", dir)
+	tb.Setenv("TMP", dir) // for Windows
+}
+
 // fill writes n rows with one column of each kind, the last two as targets.
 func fill(tb testing.TB, dir string, n int) (c *Cache, x, y []float64) {
 	tb.Helper()
 	inputs := len(kinds) - 2
-	w, err := Create(dir, inputs, 2)
+	setTempDir(tb, dir)
+	w, err := Create(inputs, 2)
 	must(tb, err)
 	tb.Cleanup(func() { must(tb, w.Close()) })
 	row := make([]float64, len(kinds))
@@ -127,7 +134,8 @@ func TestErrorsNameTheFolderAndTheCure(t *testing.T) {
 	w := newWriter(fullDisk{}, "scratch", 1, 0)
 	must(t, w.Append([]float64{1}, nil))
 	_, full := w.Finish()
-	_, missing := Create(filepath.Join(t.TempDir(), "scratch"), 1, 1)
+	setTempDir(t, filepath.Join(t.TempDir(), "scratch"))
+	_, missing := Create(1, 1)
 	for cause, err := range map[error]error{syscall.ENOSPC: full, fs.ErrNotExist: missing} {
 		if !errors.Is(err, cause) || !strings.Contains(err.Error(), "scratch: ") || !strings.Contains(err.Error(), "TMPDIR") {
 			t.Errorf("got %v, want %v", err, cause)
