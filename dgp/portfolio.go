@@ -1,7 +1,6 @@
 package dgp
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -106,7 +105,7 @@ func (f *fitter) candidates(base recipe) (all []recipe) {
 		if r.Omega == rff.Prior {
 			r.OmegaKL, r.omegaLogVar = 1, 0
 		}
-		if key := fmt.Sprint(r.Spec, r.regimen); !seen[key] && (!s.ramps || r.Extra > 0) {
+		if key := r.identity(); !seen[key] && (!s.ramps || r.Extra > 0) {
 			all, seen[key] = append(all, r), true
 		}
 	}

@@ -2,6 +2,7 @@ package dgp
 
 import (
 	"cmp"
+	"encoding/json"
 	"math"
 
 	"github.com/arcgp/arcgp/internal/ensemble"
@@ -42,8 +43,6 @@ type regimen struct {
 	FreezeLength   int `json:"freeze_length_scales"`
 	FreezeVariance int `json:"freeze_variances"`
 
-	LengthRate float64 `json:"length_scale_rate"` // relative to Rate
-
 	Batch int     `json:"batch"`
 	Steps int     `json:"steps"`
 	Rate  float64 `json:"rate"`
@@ -61,6 +60,16 @@ func paperRecipe(s rff.Spec) recipe {
 		Samples: 1, OmegaKL: 1, WKL: 1, Batch: 200, Steps: 20_000, Rate: 0.01, schedule: svi.Constant,
 		FreezeOmega: 1000, FreezeNoise: 4000, FreezeLength: 4000, FreezeVariance: 4000,
 	}}
+}
+
+// identity tells recipes apart, in checkpoints too. So that those stay valid, a
+// field added to rff.Spec or to regimen must be tagged omitzero.
+func (r *recipe) identity() string {
+	text, err := json.Marshal([]any{r.Spec, r.regimen})
+	if err != nil { // a step size that is not finite, which svi refuses
+		return err.Error()
+	}
+	return string(text)
 }
 
 // override replaces whatever c sets.
@@ -123,17 +132,17 @@ func alignWithAxes(omega []float32, y *rff.Layer, key uint64) {
 	}
 }
 
-// groups returns the parameters that are frozen, or move at a rate of their own.
+// groups returns the parameters that may be frozen.
 func (r *regimen) groups(l *rff.Layout) (groups []svi.Group) {
-	add := func(s rff.Span, frozen int, rate float64) {
+	add := func(s rff.Span, frozen int) {
 		if s.Len() > 0 {
-			groups = append(groups, svi.Group{Start: s.Start, End: s.End, FrozenSteps: frozen, Rate: rate})
+			groups = append(groups, svi.Group{Start: s.Start, End: s.End, FrozenSteps: frozen})
 		}
 	}
-	add(l.Noise, r.FreezeNoise, 1)
-	add(l.Variances, r.FreezeVariance, 1)
-	add(l.LengthScales, r.FreezeLength, r.LengthRate)
-	add(l.Omegas, r.FreezeOmega, 1)
+	add(l.Noise, r.FreezeNoise)
+	add(l.Variances, r.FreezeVariance)
+	add(l.LengthScales, r.FreezeLength)
+	add(l.Omegas, r.FreezeOmega)
 	return groups
 }
 

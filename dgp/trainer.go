@@ -91,7 +91,7 @@ func (r *run) train(ctx context.Context, set *svi.Set[float32], name string, con
 	result, err := svi.Train(ctx, set, svi.Problem[float32]{
 		Objective: rff.NewObjective(asm.Kernels[float32](), r.model, options),
 		Params:    r.model.Params, Groups: r.groups(r.model.Layout),
-		Name: name, Settings: fmt.Sprint(r.Spec, r.regimen),
+		Name: name, Settings: r.identity(),
 	}, config)
 	r.steps, r.err = result.Steps, err
 }

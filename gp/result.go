@@ -96,7 +96,8 @@ type Report struct {
 	Relevance []float64 `json:"relevance,omitempty"`
 
 	// HeldOut and Baseline score the model and a linear one on training rows
-	// that they were not fitted to. They are nil if no rows were held out.
+	// that they were not fitted to, for the first target. They are nil if no rows
+	// were held out.
 	HeldOut  *Score `json:"held_out,omitempty"`
 	Baseline *Score `json:"baseline,omitempty"`
 
