@@ -154,7 +154,11 @@ func (c Config) choose(s shape, ranks int) (Method, error) {
 	}
 	var working []Method
 	for _, m := range methods {
-		if c.objection(m, s, ranks) == nil {
+		switch {
+		case c.objection(m, s, ranks) != nil:
+		case c.Method != nil && m.String() == c.Method.String():
+			return nil, fmt.Errorf("%w; with its default settings it would work", err)
+		default:
 			working = append(working, m)
 		}
 	}

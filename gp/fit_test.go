@@ -106,6 +106,7 @@ func TestRefusals(t *testing.T) {
 		"not softmax; the method svgp would":     {three, gp.Config{Method: gp.VI{}, Likelihood: gp.Softmax()}},
 		"try the method dgp":                     {values, gp.Config{Likelihood: gp.Heteroscedastic()}},
 		"limit is 1.0 GiB; the method cg, sgpr":  {large, gp.Config{Method: gp.Exact{}, Memory: 1 << 30}},
+		"with its default settings it would":     {large, gp.Config{Method: gp.SGPR{Inducing: 20000}, Memory: 1 << 30}},
 		"use softmax":                            {three, gp.Config{Likelihood: gp.Logit()}},
 		"row 0 (counting from 0)":                {values, gp.Config{Likelihood: gp.Probit()}},
 		"one column of class indices":            {table{labels.x, labels.x}, gp.Config{Likelihood: gp.Probit()}},
