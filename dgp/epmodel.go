@@ -35,7 +35,7 @@ func (m *EPModel) Predict(ctx context.Context, x mat.Matrix) (*gp.Prediction, er
 // Evaluate is like Predict, and also gives the log density of the targets y.
 func (m *EPModel) Evaluate(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, error) {
 	if y == nil {
-		return nil, errors.New("there are no targets to evaluate")
+		return nil, errNoTargets
 	}
 	return m.predict(ctx, x, y)
 }
