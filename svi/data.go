@@ -56,6 +56,9 @@ type Cluster struct {
 //
 // Every rank must call Share, and then make the same calls on the result, one
 // at a time and in the same order. All ranks end with the same parameters.
+//
+// If a table is dealt out in turn, row i to rank i mod Ranks, a model samples and
+// holds out the same rows as it would in one process.
 func (d *Data) Share(c Cluster) (*Data, error) {
 	if c.Rank == 0 && (c.Ranks == 0 || c.Ranks == 1) {
 		return d, nil

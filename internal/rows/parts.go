@@ -17,7 +17,7 @@ import (
 // 0, and all the others. Nothing is read or copied.
 //
 // Each run of as many rows as there are folds gives one row to every fold, so
-// the folds of a rank are equal in size to within a row, and each covers the
+// the folds are equal in size to within a row, and each covers the
 // whole range of a sorted table.
 func (s *Source) Split(folds, fold int, seed uint64) (train, heldOut *Source) {
 	if s.Err() != nil {
@@ -37,23 +37,47 @@ func (s *Source) Split(folds, fold int, seed uint64) (train, heldOut *Source) {
 		}
 		return i + run + 1
 	}
-	train = s.selectRows(trainRow, rng.Key(key, uint64(fold), 0))
-	heldOut = s.selectRows(heldRow, rng.Key(key, uint64(fold), 1))
-	for rank, n := range s.counts {
-		held := n / folds
-		if heldRow(held) < n {
-			held++
+	train, heldOut = s.newPart(rng.Key(key, uint64(fold), 0)), s.newPart(rng.Key(key, uint64(fold), 1))
+	total, _, _ := s.Dims()
+	held := total / folds
+	if heldRow(held) < total {
+		held++
+	}
+	if s.Ranks() == 1 {
+		train.reader, heldOut.reader = selection{s, trainRow}, selection{s, heldRow}
+		train.counts[0], heldOut.counts[0] = total-held, held
+		return train, heldOut
+	}
+
+	// No formula gives one rank's share of a fold, so it is listed.
+	var mine []int
+	copy(train.counts, s.counts)
+	for i := range held {
+		rank, local := s.place(heldRow(i))
+		train.counts[rank]--
+		heldOut.counts[rank]++
+		if rank == s.rank {
+			mine = append(mine, local)
 		}
-		train.counts[rank], heldOut.counts[rank] = n-held, held
+	}
+	heldOut.reader = selection{s, func(i int) int { return mine[i] }}
+	heldOut.place = func(row int) (rank, local int) {
+		rank, local = s.place(heldRow(row))
+		return rank, sort.SearchInts(mine, local)
+	}
+	train.reader = selection{s, func(i int) int {
+		return i + sort.Search(len(mine), func(k int) bool { return mine[k]-k > i })
+	}}
+	train.place = func(row int) (rank, local int) {
+		rank, local = s.place(trainRow(row))
+		return rank, local - sort.SearchInts(mine, local)
 	}
 	return train, heldOut
 }
 
-// selectRows returns the part of s whose row i is row(i), which must increase
-// with i. The caller fills in its counts.
-func (s *Source) selectRows(row func(int) int, id uint64) *Source {
+// newPart returns a part of s, for the caller to give its rows.
+func (s *Source) newPart(id uint64) *Source {
 	p := *s
-	p.reader = selection{s, row}
 	p.counts = make([]int, len(s.counts))
 	p.whole, p.part, p.cache = s.root(), rng.Key(s.part, id), new(summaryCache)
 	return &p
@@ -82,16 +106,10 @@ func (s *Source) Sample(ctx context.Context, n int, seed uint64) (x, y *mat.Dens
 		chosen := choose(n, total, seed)
 		row = func(i int) int { return chosen[i] }
 	}
-	offset := s.offset()
-	from := sort.Search(n, func(i int) bool { return row(i) >= offset })
-	to := sort.Search(n, func(i int) bool { return row(i) >= offset+s.LocalRows() })
-	mine := selection{s, func(i int) int { return row(i) - offset }}
-
 	xs, ys := make([]float64, n*s.inputs), make([]float64, n*s.targets)
-	for i := from; i < to && err == nil; i += s.BlockRows() {
-		j := min(to, i+s.BlockRows())
+	for i := 0; i < n && err == nil; i += s.BlockRows() {
 		if err = ctx.Err(); err == nil {
-			err = mine.ReadRows(xs[i*s.inputs:j*s.inputs], ys[i*s.targets:j*s.targets], i)
+			err = s.readOwn(xs, ys, i, min(n, i+s.BlockRows()), row)
 		}
 	}
 	if err := s.Agree(err); err != nil {
@@ -103,6 +121,26 @@ func (s *Source) Sample(ctx context.Context, n int, seed uint64) (x, y *mat.Dens
 		}
 	}
 	return mat.NewDense(n, s.inputs, xs), mat.NewDense(n, s.targets, ys), nil
+}
+
+// readOwn sets row i of x and y to row(i) of the table, for those i in [from, to)
+// that this rank holds.
+func (s *Source) readOwn(x, y []float64, from, to int, row func(int) int) error {
+	var slots, locals []int
+	for i := from; i < to; i++ {
+		if rank, local := s.place(row(i)); rank == s.rank {
+			slots, locals = append(slots, i), append(locals, local)
+		}
+	}
+	xs, ys := make([]float64, len(slots)*s.inputs), make([]float64, len(slots)*s.targets)
+	if err := (selection{s, func(k int) int { return locals[k] }}).ReadRows(xs, ys, 0); err != nil {
+		return err
+	}
+	for k, i := range slots {
+		copy(x[i*s.inputs:][:s.inputs], xs[k*s.inputs:])
+		copy(y[i*s.targets:][:s.targets], ys[k*s.targets:])
+	}
+	return nil
 }
 
 // choose returns n different numbers below total, sorted, by Floyd's algorithm.
@@ -119,7 +157,7 @@ func choose(n, total int, seed uint64) []int {
 	return slices.Sorted(maps.Keys(chosen))
 }
 
-// A selection reads some of a table's rows.
+// A selection reads some of this rank's rows: its row i is row(i), which increases with i.
 type selection struct {
 	from *Source
 	row  func(int) int

@@ -40,8 +40,24 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 		}
 	}
 	out := New(s.reader, s.LocalRows(), s.inputs, s.targets, memory)
-	out.rank, out.counts, out.sum = rank, shared.counts, sum
+	out.rank, out.counts, out.sum, out.place = rank, shared.counts, sum, arrange(shared.counts)
 	return out, nil
+}
+
+// arrange puts the ranks' rows in one order. If they may have been dealt out in
+// turn it undoes that, so that samples and folds are those of a lone process.
+// Otherwise one rank's rows follow another's.
+func arrange(counts []int) func(row int) (rank, local int) {
+	ranks := len(counts)
+	if slices.IsSortedFunc(counts, func(a, b int) int { return b - a }) && counts[0]-counts[ranks-1] <= 1 {
+		return func(row int) (rank, local int) { return row % ranks, row / ranks }
+	}
+	return func(row int) (rank, local int) {
+		for ; row >= counts[rank]; rank++ {
+			row -= counts[rank]
+		}
+		return rank, row
+	}
 }
 
 // Rank returns the number of this process among those that share the rows, from 0.
@@ -52,14 +68,6 @@ func (s *Source) Ranks() int { return len(s.counts) }
 
 // RankRows returns the number of rows that each rank holds.
 func (s *Source) RankRows() []int { return slices.Clone(s.counts) }
-
-// offset returns the number of rows held by lower ranks.
-func (s *Source) offset() (n int) {
-	for _, count := range s.counts[:s.rank] {
-		n += count
-	}
-	return n
-}
 
 // Sum replaces v by its sum over the ranks. It is collective.
 func (s *Source) Sum(v []float64) error {

@@ -173,6 +173,32 @@ func TestRanksSeeOneTable(t *testing.T) {
 	})
 }
 
+func TestDealtRowsSplitAsInOneProcess(t *testing.T) {
+	const n, ranks = 200, 3
+	samples := func(s *Source) (all [][]float64) {
+		train, heldOut := s.Split(6, 2, 1)
+		inner, innerHeldOut := train.Split(3, 0, 2)
+		half, _ := heldOut.Split(2, 1, 3)
+		for _, part := range []*Source{s, train, heldOut, inner, innerHeldOut, half} {
+			all = append(all, sampled(t, part, 9), sampled(t, part, n))
+		}
+		return all
+	}
+	whole := counting(0, n)
+	want := samples(whole)
+	mpitest.Run(ranks, func(rank int, sum func([]float64) error) {
+		dealt := selection{whole, func(i int) int { return rank + ranks*i }}
+		s, err := New(dealt, (n-rank+ranks-1)/ranks, 2, 1, 0).Share(rank, ranks, sum)
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		if got := samples(s); !slices.EqualFunc(got, want, slices.Equal) {
+			t.Errorf("rank %d sampled %v, want %v", rank, got, want)
+		}
+	})
+}
+
 func TestRanksFailTogether(t *testing.T) {
 	mpitest.Run(2, func(rank int, sum func([]float64) error) {
 		x := mat.NewDense(2, 1+rank, nil)

@@ -35,6 +35,10 @@ type Source struct {
 	rank   int
 	sum    func([]float64) error // nil in a lone process
 
+	// place returns the rank that holds a row of the table and, if it is this
+	// one, the row's number there. A rank holds its rows in the table's order.
+	place func(row int) (rank, local int)
+
 	memory  int64 // 0 unless streamed
 	buffers *semaphore.Weighted
 
@@ -54,7 +58,7 @@ var errNoData = errors.New("no training data")
 // memory already; otherwise they are streamed within that many bytes.
 func New(r Reader, rows, inputs, targets int, memory int64) *Source {
 	s := &Source{
-		reader: r, inputs: inputs, targets: targets, counts: []int{rows},
+		reader: r, inputs: inputs, targets: targets, counts: []int{rows}, place: alone,
 		memory: memory, buffers: semaphore.NewWeighted(memory / 2), cache: new(summaryCache),
 	}
 	switch {
@@ -67,6 +71,8 @@ func New(r Reader, rows, inputs, targets int, memory int64) *Source {
 	}
 	return s
 }
+
+func alone(row int) (rank, local int) { return 0, row }
 
 // Err reports what is wrong with the shape of s, without reading any rows.
 func (s *Source) Err() error {
