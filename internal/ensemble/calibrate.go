@@ -88,7 +88,9 @@ func Calibrate(trials []Trial) (best []Calibration, loss float64) {
 		if e.Shares == nil && e.Targets[j].Log { // the exponential of a heavy tail has a wild mean
 			limit = min(limit, 0.7)
 		}
-		penalty := func(c Calibration) float64 { return (math.Pow(c.Scale/scaleSD, 2) + math.Pow(c.Tails/tailsSD, 2)) / 2 }
+		penalty := func(c Calibration) float64 {
+			return (c.Scale*c.Scale/(scaleSD*scaleSD) + c.Tails*c.Tails/(tailsSD*tailsSD)) / 2
+		}
 		var least float64
 		best[j], least = descend(scaleSD/4, tailsSD/2, limit, func(c Calibration) float64 {
 			var sum, coverage float64
