@@ -35,7 +35,7 @@ func deepTables() []table {
 		{title: "Training step", rows: stepRows("step/", targetSteps)},
 		{title: "Training step, the default model and neighbouring shapes", rows: stepRows("step-near/", neighbouringSteps)},
 		{title: "Training step on two threads", rows: []row{threadsRow("paper-arccos", 0), threadsRow("mnist", 1.75)}},
-		{title: "Prediction", rows: []row{predictRow(1), predictRow(1000)}},
+		{title: "Prediction", rows: []row{predictRow("paper", 1), predictRow("paper", 1000), predictRow("default", 1), predictRow("default", 1000)}},
 	}
 }
 
@@ -59,7 +59,7 @@ func threadsRow(name string, target float64) row {
 	return row{name: "step-threads/" + name, target: target, ours: ourStep(name, 2), peers: []contender{ourStep(name, 1).named("one thread")}}
 }
 
-func predictRow(n int) row {
-	name := fmt.Sprint("rows=", n)
+func predictRow(preset string, n int) row {
+	name := fmt.Sprint(preset, "/rows=", n)
 	return row{name: "predict/" + name, items: float64(n), ours: goBenchmark("dgp", "BenchmarkPredict/"+name, 1)}
 }
