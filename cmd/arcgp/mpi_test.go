@@ -73,7 +73,7 @@ func TestRanksAgreeOnLabels(t *testing.T) {
 	file := generate(t, "x,side", 200, func(i int) []any { // each rank holds one class only
 		return []any{float64(i%2) + float64(i)/1000, []string{"left", "right"}[i%2]}
 	}).file()
-	got := finish(t, onRanks(t, plainly, "train", file, "--test", file, "--json", "--ensemble", "1", "--time", "1s"), 0).object()
+	got := finish(t, onRanks(t, plainly, "train", file, "--test", file, "--json", "--preset", "paper", "--steps", "500"), 0).object()
 	atMost(t, "error rate", got["error_rate"].(float64), 0)
 }
 
