@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/kerneltest"
 	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // vectorLength keeps the operands of an element-wise routine in L1.
@@ -20,7 +20,7 @@ func BenchmarkKernel(b *testing.B) {
 }
 
 func benchmarkKernels[T float](b *testing.B) {
-	for _, k := range asm.All[T]() {
+	for _, k := range simd.All[T]() {
 		if !k.Supported {
 			continue
 		}

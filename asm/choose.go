@@ -8,33 +8,23 @@ import (
 	"github.com/arcgp/arcgp/internal/microkernel"
 )
 
-// The instruction sets of this build, from the slowest to the fastest.
-var (
-	sets32 = append([]*microkernel.Set[float32]{twins[float32]()}, assembly32()...)
-	sets64 = append([]*microkernel.Set[float64]{twins[float64]()}, assembly64()...)
-)
+var errChoice = install()
 
-var chosen, errChoice = choose(sets32, os.Getenv("ARCGP_ISA"))
+// install fills in microkernel.Build, and returns what is wrong with ARCGP_ISA.
+func install() (err error) {
+	b := &microkernel.Build
+	b.Float32 = append([]*microkernel.Set[float32]{twins[float32]()}, assembly32()...)
+	b.Float64 = append([]*microkernel.Set[float64]{twins[float64]()}, assembly64()...)
+	b.Chosen, err = choose(b.Float32, os.Getenv("ARCGP_ISA"))
+	return err
+}
 
 // ISA returns the name of the instruction set in use: "go", "avx2" or "avx512".
 //
 // If ARCGP_ISA names a set that is unknown or cannot run here, ISA returns an
 // error that says so, and the fastest set that can run is in use.
 func ISA() (name string, err error) {
-	return sets32[chosen].Name, errChoice
-}
-
-// Kernels returns the routines in use.
-func Kernels[T microkernel.Float]() *microkernel.Set[T] {
-	return All[T]()[chosen]
-}
-
-// All returns the routines of every instruction set in this build.
-func All[T microkernel.Float]() []*microkernel.Set[T] {
-	if sets, ok := any(&sets32).(*[]*microkernel.Set[T]); ok {
-		return *sets
-	}
-	return *any(&sets64).(*[]*microkernel.Set[T])
+	return microkernel.Build.Float32[microkernel.Build.Chosen].Name, errChoice
 }
 
 // choose returns the index of the set called want, or of the fastest.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/kerneltest"
 	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // A rig compares an instruction set with the Go twins. The operands lie against
@@ -54,7 +54,7 @@ func (r *rig[T]) match(c call[T], terms int, shape ...any) {
 	}
 	name := fmt.Sprint(c.name, shape)
 	sums := slices.Clone(c.run(r.k, got))
-	kerneltest.Close(r.t, name+" results", sums, c.run(asm.All[T]()[0], want), tolerance)
+	kerneltest.Close(r.t, name+" results", sums, c.run(simd.All[T]()[0], want), tolerance)
 	for i := range want {
 		kerneltest.Close(r.t, name, got[i], want[i], tolerance)
 	}
@@ -65,7 +65,7 @@ func TestEveryRoutineHasACall(t *testing.T) {
 	for _, c := range append(vectorCalls[float32](1), rowCalls[float32](1, 1, 1, 0, 1)...) {
 		called[c.name] = true
 	}
-	for _, k := range asm.All[float32]() {
+	for _, k := range simd.All[float32]() {
 		for _, f := range reflect.VisibleFields(reflect.TypeOf(*k)) {
 			if f.Type.Kind() == reflect.Func && (!called[f.Name] || reflect.ValueOf(*k).FieldByIndex(f.Index).IsNil()) {
 				t.Errorf("%s: %s is missing or untested", k.Name, f.Name)

@@ -11,8 +11,8 @@ package blas
 import (
 	"fmt"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/gemm"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // Float is an element type of a [Matrix].
@@ -64,7 +64,7 @@ func Gemm[T Float](tA, tB Transpose, alpha T, a, b Matrix[T], beta T, c Matrix[T
 		threads = o.Threads
 	}
 	p := gemm.Product[T]{M: m, N: n, K: k, Alpha: alpha, Beta: beta, A: opA, B: opB, C: c.Data, LDC: c.Stride}
-	gemm.Run(asm.Kernels[T](), &p, threads)
+	gemm.Run(simd.Kernels[T](), &p, threads)
 }
 
 // operand returns op(m) and its shape.

@@ -8,11 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/fmap"
 	"github.com/arcgp/arcgp/internal/lik"
 	"github.com/arcgp/arcgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/simd"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -145,7 +145,7 @@ func BenchmarkPredict(b *testing.B) {
 
 func benchmarkSteps(b *testing.B, set *svi.Set[float32], spec rff.Spec, opts rff.Options, batch int) {
 	m := rff.NewModel[float32](spec, 1)
-	problem := svi.Problem[float32]{Objective: timed{rff.NewObjective(asm.Kernels[float32](), m, opts), b}, Params: m.Params}
+	problem := svi.Problem[float32]{Objective: timed{rff.NewObjective(simd.Kernels[float32](), m, opts), b}, Params: m.Params}
 	b.ReportAllocs()
 	if _, err := svi.Train(b.Context(), set, problem, svi.Config{Steps: b.N + 1, Batch: batch, Threads: opts.Threads}); err != nil {
 		b.Fatal(err)

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/pool"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // The preset Auto counts its effort in multiply-adds, so that without a time
@@ -46,7 +46,7 @@ func (f *fitter) newBudget(candidates []recipe) (budget, error) {
 	work := []float64{max(defaultWork, leastEpochs*epoch*first.stepWork(f.rows))}
 	if f.Time > 0 {
 		pace := assemblyPace
-		if asm.Kernels[float32]().Name == "go" {
+		if simd.Kernels[float32]().Name == "go" {
 			pace = goPace
 		}
 		work[0] = pace * f.Time.Seconds() * float64(pool.Workers(f.Threads)*f.data.Ranks())

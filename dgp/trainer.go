@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/ensemble"
 	"github.com/arcgp/arcgp/internal/pool"
 	"github.com/arcgp/arcgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/rng"
 	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/simd"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -89,7 +89,7 @@ func (r *run) train(ctx context.Context, set *svi.Set[float32], name string, con
 	}
 	options := rff.Options{Samples: r.Samples, SampleW: r.SampleW, OmegaKL: r.OmegaKL, WKL: r.WKL, Ramp: r.Ramp, Sparsity: r.Sparsity, Steady: r.Steady, Threads: config.Threads}
 	result, err := svi.Train(ctx, set, svi.Problem[float32]{
-		Objective: rff.NewObjective(asm.Kernels[float32](), r.model, options),
+		Objective: rff.NewObjective(simd.Kernels[float32](), r.model, options),
 		Params:    r.model.Params, Groups: r.groups(r.model.Layout),
 		Name: name, Settings: r.identity(),
 	}, config)

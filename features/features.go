@@ -13,11 +13,11 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/fmap"
 	"github.com/arcgp/arcgp/internal/gemm"
 	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // A Map is a covariance function's way from z = x·Ω to features.
@@ -54,7 +54,7 @@ func (m Map) Scale(variance float64, n int) float64 { return m.kind().Scale(vari
 // matrix with one row for each input. Input d has length-scale lengthScales[d].
 func Frequencies[T blas.Float](m Map, lengthScales []float64, n int, seed uint64) blas.Matrix[T] {
 	omega := blas.Matrix[T]{Rows: len(lengthScales), Cols: n, Stride: n, Data: make([]T, len(lengthScales)*n)}
-	k := asm.Kernels[T]()
+	k := simd.Kernels[T]()
 	rng.Normal(omega.Data, rng.Key(seed, 0))
 	stretch := fmap.Stretch[T](m.kind(), n, rng.New(rng.Key(seed, 1)))
 	for d, length := range lengthScales {
@@ -78,7 +78,7 @@ func Frequencies[T blas.Float](m Map, lengthScales []float64, n int, seed uint64
 // negative. Calls with separate phi may run concurrently.
 func Forward[T blas.Float](phi blas.Matrix[T], m Map, scale T, x, omega blas.Matrix[T], o *blas.Options) {
 	check(phi, m, scale, x, omega)
-	k, kind, n := asm.Kernels[T](), m.kind(), omega.Cols
+	k, kind, n := simd.Kernels[T](), m.kind(), omega.Cols
 	p := gemm.Product[T]{
 		M: x.Rows, N: n, K: x.Cols, Alpha: 1, ReLU: !kind.Fourier(),
 		A: gemm.Operand[T]{Data: x.Data, RowStride: x.Stride, ColStride: 1},
@@ -123,7 +123,7 @@ func Backward[T blas.Float](dX, dOmega, dPhi, phi blas.Matrix[T], m Map, scale T
 	dz := dPhi
 	dz.Cols = omega.Cols
 	for i := 0; i < dz.Rows && dz.Cols > 0; i++ {
-		fmap.Reverse(asm.Kernels[T](), m.kind(), 1, dz.Cols, dz.Data[i*dz.Stride:], phi.Data[i*phi.Stride:], 0, dz.Cols)
+		fmap.Reverse(simd.Kernels[T](), m.kind(), 1, dz.Cols, dz.Data[i*dz.Stride:], phi.Data[i*phi.Stride:], 0, dz.Cols)
 	}
 	alpha := scale // less whatever part of it the features have brought with them
 	if m == ArcCosine2 {

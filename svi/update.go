@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/microkernel"
 	"github.com/arcgp/arcgp/internal/pool"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 const (
@@ -42,7 +42,7 @@ func newUpdater[T blas.Float](p Problem[T], c Config) (*updater[T], error) {
 	n := len(p.Params)
 	u := &updater[T]{
 		params: p.Params, grad: make([]T, n), m: make([]T, n), v: make([]T, n),
-		threads: c.Threads, kernels: asm.Kernels[T](),
+		threads: c.Threads, kernels: simd.Kernels[T](),
 	}
 	u.task = func(i, _ int) { u.updatePiece(&u.pieces[i]) }
 

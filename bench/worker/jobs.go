@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/blas/gonumblas"
 	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // newJob returns the zero job if there is no such routine.
@@ -66,7 +66,7 @@ func product[T blas.Float](routine string, a, b, c blas.Matrix[T]) func() {
 }
 
 func elementWise[T blas.Float](routine string, x, y, z []T) func() {
-	kernels := asm.Kernels[T]()
+	kernels := simd.Kernels[T]()
 	return map[string]func(){
 		"sincos": func() { kernels.SinCos(y, z, x) },
 		"exp":    func() { kernels.Exp(y, x) },

@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/cov"
 	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // An operator sets each row of dst to a symmetric matrix times that row of v.
@@ -40,12 +40,12 @@ func newBlock(multiply, precondition operator, b cov.Matrix) *block {
 }
 
 func dotRows(a, b cov.Matrix, i int) float64 {
-	return asm.Kernels[float64]().Dot(linalg.Row(a, i), linalg.Row(b, i))
+	return simd.Kernels[float64]().Dot(linalg.Row(a, i), linalg.Row(b, i))
 }
 
 // step takes one iteration, and reports whether any row could still move.
 func (s *block) step() (moved bool) {
-	vec := asm.Kernels[float64]()
+	vec := simd.Kernels[float64]()
 	s.iterations++
 	s.multiply(s.ap, s.p)
 	lengths := make([]float64, len(s.rz))

@@ -1,8 +1,8 @@
 package cov
 
 import (
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // An embedding is one leaf's view of the rows on one side of a covariance matrix.
@@ -61,8 +61,8 @@ func (m *embedding) clearSums(lanes int) {
 func (m *embedding) fold(l leaf, dTheta []float64, dx, x Matrix, factors []float64) {
 	total := m.sums[0]
 	for _, s := range m.sums[1:] {
-		asm.Kernels[float64]().Axpy(total.pull.Data, s.pull.Data, 1)
-		asm.Kernels[float64]().Axpy(total.logWeight.Data, s.logWeight.Data, 1)
+		simd.Kernels[float64]().Axpy(total.pull.Data, s.pull.Data, 1)
+		simd.Kernels[float64]().Axpy(total.logWeight.Data, s.logWeight.Data, 1)
 	}
 	// The gradient by u is 2·Σ slope·(u − v), and pull holds both of its sums.
 	p, d, f := l.width(), l.split(dTheta), l.split(factors)

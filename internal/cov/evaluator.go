@@ -1,10 +1,10 @@
 package cov
 
 import (
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/linalg"
 	"github.com/arcgp/arcgp/internal/pool"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // maxLanes is the most shares into which the tiles of a sum are dealt. Each
@@ -85,7 +85,7 @@ func (e *Evaluator) Multiply(dst Matrix, theta []float64, x, b Matrix) {
 	e.run((*worker).multiply, lanes)
 	for _, p := range e.products[:lanes] {
 		for i := range p.Rows {
-			asm.Kernels[float64]().Axpy(linalg.Row(dst, i), linalg.Row(p, i), 1)
+			simd.Kernels[float64]().Axpy(linalg.Row(dst, i), linalg.Row(p, i), 1)
 		}
 	}
 }
@@ -148,7 +148,7 @@ func (w *worker) mirror(e *Evaluator, t tile) {
 	for r := range t.rows {
 		row := linalg.Row(w.rootAdjoint(t), r)
 		below := row[:t.belowDiagonal(r)]
-		asm.Kernels[float64]().Scale(below, below, 2)
+		simd.Kernels[float64]().Scale(below, below, 2)
 		clear(row[t.belowDiagonal(r+1):])
 	}
 }

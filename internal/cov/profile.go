@@ -3,8 +3,8 @@ package cov
 import (
 	"math"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 const (
@@ -46,7 +46,7 @@ func (l leaf) profile(g, slope, left []float64, right Matrix, scratch []float64)
 			g[j] = far
 		}
 	}
-	vec := asm.Kernels[float64]()
+	vec := simd.Kernels[float64]()
 	switch l.kind {
 	case RBF, Periodic:
 		vec.Scale(g, g, -1)
@@ -77,7 +77,7 @@ func (l leaf) atZero() float64 {
 }
 
 func matern(kind Kind, g, slope, t, term []float64) {
-	vec := asm.Kernels[float64]()
+	vec := simd.Kernels[float64]()
 	vec.Sqrt(t, g)
 	vec.Scale(g, t, -1)
 	vec.Exp(g, g)

@@ -1,9 +1,9 @@
 package cov
 
 import (
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // A tile's values, slopes and adjoints take 96 KiB each, and stay in L2 together.
@@ -48,7 +48,7 @@ func zeroed(a *Matrix, rows, cols int) Matrix {
 
 // evaluate returns the tile t of the covariance of e.x and e.z.
 func (w *worker) evaluate(e *Evaluator, t tile, slopes bool) Matrix {
-	vec := asm.Kernels[float64]()
+	vec := simd.Kernels[float64]()
 	for n, l := range e.f.leaves {
 		x, z := &e.x[n], &e.z[n]
 		left, right, weights := t.rowsOf(x.rows), t.colsOf(z.rows), z.weights()[t.j:][:t.cols]
@@ -88,7 +88,7 @@ func (w *worker) evaluateDiagonal(e *Evaluator, t tile) []float64 {
 
 // combine computes the sums and products of the leaves, and returns the root.
 func (w *worker) combine() Matrix {
-	vec := asm.Kernels[float64]()
+	vec := simd.Kernels[float64]()
 	for i, n := range w.nodes {
 		if n.kind < Sum {
 			continue
@@ -120,7 +120,7 @@ func (w *worker) distribute() {
 		for _, pair := range [][2]int{{n.left, n.right}, {n.right, n.left}} {
 			to := resize(&w.adjoint[pair[0]], from.Rows, from.Cols).Data
 			if n.kind == Product {
-				asm.Kernels[float64]().Mul(to, from.Data, w.value[pair[1]].Data)
+				simd.Kernels[float64]().Mul(to, from.Data, w.value[pair[1]].Data)
 			} else {
 				copy(to, from.Data)
 			}
@@ -131,7 +131,7 @@ func (w *worker) distribute() {
 // fold adds the effect of the root's adjoint on tile t to the sums for the
 // rows of e.x, and to the lane's sums for those of e.z.
 func (w *worker) fold(e *Evaluator, t tile, lane int) {
-	vec := asm.Kernels[float64]()
+	vec := simd.Kernels[float64]()
 	w.evaluate(e, t, true)
 	w.distribute()
 	for n, l := range e.f.leaves {

@@ -15,10 +15,10 @@ package dgpep
 import (
 	"math"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/cov"
 	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/simd"
 	"github.com/arcgp/arcgp/internal/sparse"
 )
 
@@ -30,7 +30,7 @@ type Moments = sparse.Moments
 
 const plain, transposed = blas.NoTrans, blas.Trans
 
-var vector = asm.Kernels[float64]()
+var vector = simd.Kernels[float64]()
 
 // Nugget is a value for Shape.Nugget that bounds the weights of the second
 // moments, whose sum cancels, well enough to leave variances several digits.

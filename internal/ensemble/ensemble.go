@@ -11,13 +11,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/lik"
 	"github.com/arcgp/arcgp/internal/microkernel"
 	"github.com/arcgp/arcgp/internal/pool"
 	"github.com/arcgp/arcgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/rng"
 	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // A View is how the members see a table. It never changes.
@@ -58,7 +58,7 @@ func NewMember(m *rff.Model[float32], draws int, key uint64) Member {
 		member.Frequencies = make([]float32, copies*m.EpsSize)
 		rng.Normal(member.Frequencies, rng.Key(key))
 		for i := 1; i < copies; i += 2 { // opposite pairs cancel what is linear in the noise
-			asm.Kernels[float32]().Scale(member.Frequencies[i*m.EpsSize:][:m.EpsSize], member.Frequencies[(i-1)*m.EpsSize:], -1)
+			simd.Kernels[float32]().Scale(member.Frequencies[i*m.EpsSize:][:m.EpsSize], member.Frequencies[(i-1)*m.EpsSize:], -1)
 		}
 	}
 	for i := range copies {
@@ -106,7 +106,7 @@ func predictors[T microkernel.Float](members []Member) (all []*rff.Predictor[T])
 		m := rff.Convert[T](member.Model)
 		for i, draws := range member.Draws {
 			m.Eps = rff.ConvertSlice[T](member.Frequencies[i*m.EpsSize:][:m.EpsSize])
-			all = append(all, rff.NewPredictor(asm.Kernels[T](), m, rff.ConvertSlice[T](draws)))
+			all = append(all, rff.NewPredictor(simd.Kernels[T](), m, rff.ConvertSlice[T](draws)))
 		}
 	}
 	return all

@@ -6,10 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/rng"
 	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // A Function is one draw from the posterior: a member, its weights, and a
@@ -26,7 +26,7 @@ func (e *Ensemble) Draw(seed uint64) *Function {
 	member := e.Members[random.IntN(len(e.Members))]
 	m := rff.Convert[float64](member.Model)
 	m.Eps = rff.ConvertSlice[float64](member.Frequencies[random.IntN(len(member.Draws))*m.EpsSize:][:m.EpsSize])
-	f := &Function{e: e, network: []*rff.Predictor[float64]{rff.NewFunction(asm.Kernels[float64](), m, rng.Key(seed, 1))}}
+	f := &Function{e: e, network: []*rff.Predictor[float64]{rff.NewFunction(simd.Kernels[float64](), m, rng.Key(seed, 1))}}
 	for j := range e.Targets {
 		f.strays = append(f.strays, make([]float64, e.Inputs.Len()))
 		rng.Normal(f.strays[j], rng.Key(seed, 2, uint64(j)))

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/lik"
 	"github.com/arcgp/arcgp/internal/microkernel"
 	"github.com/arcgp/arcgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // A mixture is the predictive distribution of one target at one row, in
@@ -24,7 +24,7 @@ type mixture struct {
 
 func newMixture(components, outputs int) mixture {
 	return mixture{
-		k: asm.Kernels[float32](), variance: make([]float32, components), invSD: make([]float32, components),
+		k: simd.Kernels[float32](), variance: make([]float32, components), invSD: make([]float32, components),
 		scratch: make([]float32, components*max(2, outputs)),
 	}
 }

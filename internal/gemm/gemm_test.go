@@ -9,10 +9,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/gemm"
 	"github.com/arcgp/arcgp/internal/kerneltest"
 	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 type shape struct {
@@ -133,12 +133,12 @@ func TestSameBitsOnAnyThreads(t *testing.T) {
 	for _, s := range cases {
 		s.Alpha, s.Beta = 1.5, 0.5
 		want := product(s, onHeap[float32])
-		gemm.Run(asm.Kernels[float32](), &want, 1)
+		gemm.Run(simd.Kernels[float32](), &want, 1)
 		var callers sync.WaitGroup
 		for _, threads := range []int{2, 3, 7, 64} {
 			callers.Go(func() {
 				got := product(s, onHeap[float32])
-				gemm.Run(asm.Kernels[float32](), &got, threads)
+				gemm.Run(simd.Kernels[float32](), &got, threads)
 				if !slices.Equal(got.C, want.C) {
 					t.Errorf("%+v differs on %d threads", s, threads)
 				}

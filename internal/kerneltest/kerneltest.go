@@ -7,8 +7,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // Emulated reports whether the tests run under a slow emulator.
@@ -18,7 +18,7 @@ func Emulated() bool { return os.Getenv("ARCGP_EMULATED") != "" }
 // run is a skip that names it.
 func Each[T microkernel.Float](t *testing.T, f func(t *testing.T, k *microkernel.Set[T])) {
 	t.Helper()
-	for _, k := range asm.All[T]() {
+	for _, k := range simd.All[T]() {
 		t.Run(k.Name+"/"+TypeName[T](), func(t *testing.T) {
 			if !k.Supported {
 				t.Skipf("this CPU cannot run %s", k.Name)

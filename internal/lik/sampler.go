@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // A Sampler averages the softmax likelihood over independent Gaussians by Monte
@@ -28,7 +28,7 @@ type Sampler struct {
 // That for a variance is half the expected curvature (Price's theorem). It is
 // less noisy than the derivative of the estimate, and never positive.
 func (s *Sampler) Expected(dMean, dVariance blas.Matrix[float64], y []float64, mean, variance blas.Matrix[float64], seed uint64) (sum float64) {
-	k := asm.Kernels[float64]()
+	k := simd.Kernels[float64]()
 	s.start(dMean, dVariance, variance)
 	share := 1 / float64(s.Draws)
 	for draw := range s.Draws {
@@ -48,7 +48,7 @@ func (s *Sampler) Expected(dMean, dVariance blas.Matrix[float64], y []float64, m
 // LogPredictive returns the sum of log E[p(y|f)] over the rows, and fills in the
 // derivatives of that estimate.
 func (s *Sampler) LogPredictive(dMean, dVariance blas.Matrix[float64], y []float64, mean, variance blas.Matrix[float64], seed uint64) (sum float64) {
-	k := asm.Kernels[float64]()
+	k := simd.Kernels[float64]()
 	s.start(dMean, dVariance, variance)
 	clear(s.weight)
 	for draw := range s.Draws {
@@ -85,7 +85,7 @@ func (s *Sampler) start(dMean, dVariance, variance blas.Matrix[float64]) {
 			*v = make([]float64, variance.Cols)
 		}
 	}
-	asm.Kernels[float64]().Sqrt(s.sd, variance.Data)
+	simd.Kernels[float64]().Sqrt(s.sd, variance.Data)
 	clear(dMean.Data)
 	clear(dVariance.Data)
 }
@@ -93,7 +93,7 @@ func (s *Sampler) start(dMean, dVariance, variance blas.Matrix[float64]) {
 // draw sets noise to the given draw, prob to the classes' probabilities under
 // it, and logProb to the log probabilities of y. Draws must be taken in order.
 func (s *Sampler) draw(draw int, y []float64, mean blas.Matrix[float64], seed uint64) {
-	k := asm.Kernels[float64]()
+	k := simd.Kernels[float64]()
 	if draw%2 == 0 {
 		rng.Normal(s.noise, rng.Key(seed, uint64(draw)))
 	} else {

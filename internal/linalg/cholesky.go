@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // ErrNotPositiveDefinite is wrapped by the errors of Cholesky and CholeskyJitter.
@@ -45,7 +45,7 @@ func factorise[T blas.Float](a blas.Matrix[T], o *blas.Options) int {
 func factoriseBlock[T blas.Float](a blas.Matrix[T]) int {
 	s := borrow[T]()
 	defer s.release()
-	k, n := asm.Kernels[T](), a.Rows
+	k, n := simd.Kernels[T](), a.Rows
 	transposed := scratchBlock(s.first, n, n)
 	Transpose(transposed, a)
 	u, ld := transposed.Data, transposed.Stride

@@ -1,10 +1,10 @@
 package linalg
 
 import (
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/microkernel"
 	"github.com/arcgp/arcgp/internal/pool"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // Gemv sets y to alpha·op(a)·x + beta·y.
@@ -36,7 +36,7 @@ func Gemv[T blas.Float](tA blas.Transpose, alpha T, a blas.Matrix[T], x []T, bet
 // blas.Gemm would walk down the columns.
 func addRows[T blas.Float](y []T, alpha T, x []T, a blas.Matrix[T], j, width int) {
 	const rows = 8
-	k := asm.Kernels[T]()
+	k := simd.Kernels[T]()
 	for i := 0; i < len(x); i += rows {
 		k.Gemm(1, min(width, len(y)-j), min(rows, len(x)-i), alpha, x[i:], 0, 1,
 			a.Data[i*a.Stride+j:], a.Stride, k.NR, 1, y[j:], 0, false)

@@ -11,9 +11,9 @@ package linalg
 import (
 	"fmt"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/gemm"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // New returns a zero matrix.
@@ -74,7 +74,7 @@ func Transpose[T blas.Float](dst, src blas.Matrix[T]) {
 	const tile = 128 // keeps the lines of dst in L1 until they are full
 	for i := 0; i < src.Rows; i += tile {
 		for j := 0; j < src.Cols; j += tile {
-			gemm.Transpose(asm.Kernels[T](), min(tile, src.Rows-i), min(tile, src.Cols-j),
+			gemm.Transpose(simd.Kernels[T](), min(tile, src.Rows-i), min(tile, src.Cols-j),
 				src.Data[i*src.Stride+j:], src.Stride, dst.Data[j*dst.Stride+i:], dst.Stride)
 		}
 	}
@@ -96,7 +96,7 @@ func scale[T blas.Float](x []T, alpha T) {
 		clear(x)
 	case 1:
 	default:
-		asm.Kernels[T]().Scale(x, x, alpha)
+		simd.Kernels[T]().Scale(x, x, alpha)
 	}
 }
 

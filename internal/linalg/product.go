@@ -1,11 +1,11 @@
 package linalg
 
 import (
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/gemm"
 	"github.com/arcgp/arcgp/internal/microkernel"
 	"github.com/arcgp/arcgp/internal/pool"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // Syrk sets the triangle c to that of alpha·op(a)·op(a)ᵀ + beta·c.
@@ -81,7 +81,7 @@ func (p *halfProduct[T]) diagonal(block int) {
 	}
 	s := borrow[T]()
 	defer s.release()
-	k, sums := asm.Kernels[T](), Triangle[T]{Matrix: scratchBlock(s.first, n, n), Upper: c.Upper}
+	k, sums := simd.Kernels[T](), Triangle[T]{Matrix: scratchBlock(s.first, n, n), Upper: c.Upper}
 	down, across := strides(p.tA, p.a)
 	b := gemm.Operand[T]{Data: p.b.Data}
 	b.RowStride, b.ColStride = strides(p.tB, p.b)

@@ -1,10 +1,10 @@
 package linalg
 
 import (
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/microkernel"
 	"github.com/arcgp/arcgp/internal/pool"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // A Triangle is one half of a square matrix, diagonal included. The other half
@@ -184,7 +184,7 @@ func (p triangular[T]) strip(i int) {
 // sweep does the work of the Left side, a register tile's height at a time.
 // Rows outside the tile contribute in one call; those inside, row by row.
 func (p triangular[T]) sweep() {
-	k := asm.Kernels[T]()
+	k := simd.Kernels[T]()
 	a, b, n, width, ldb := p.a.Data, p.b.Data, p.a.Rows, p.b.Cols, p.b.Stride
 	down, across := strides(p.trans, p.a.Matrix)
 	forward := p.forward()
@@ -234,7 +234,7 @@ func (p triangular[T]) sweep() {
 
 // substitute solves for one contiguous right-hand side, with a's rows across the lanes.
 func (p triangular[T]) substitute() {
-	k, n, x := asm.Kernels[T](), p.a.Rows, p.b.Data
+	k, n, x := simd.Kernels[T](), p.a.Rows, p.b.Data
 	forward := p.forward()
 	for step := range n {
 		i := step

@@ -22,6 +22,14 @@ type Set[T Float] struct {
 	Variational[T]
 }
 
+// Build holds the instruction sets of this build, from the slowest to the
+// fastest. Package asm sets it as it starts, and package simd reads it.
+var Build struct {
+	Float32 []*Set[float32]
+	Float64 []*Set[float64]
+	Chosen  int
+}
+
 // Products are the routines on matrices. Sizes are positive.
 // An element of a result does not depend on its place in the matrix, so a
 // caller may cut the work up along rows or columns without changing a bit.

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/fmap"
 	"github.com/arcgp/arcgp/internal/kerneltest"
 	"github.com/arcgp/arcgp/internal/lik"
 	"github.com/arcgp/arcgp/internal/microkernel"
 	"github.com/arcgp/arcgp/internal/reference"
+	"github.com/arcgp/arcgp/internal/simd"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -66,7 +66,7 @@ func TestGradientMatchesDifferences(t *testing.T) {
 		}
 		opts := Options{Samples: 1 + random.IntN(2), SampleW: random.IntN(3) == 0, OmegaKL: 0.7, WKL: 0.3, Ramp: 0.5, Sparsity: 0.4, Steady: 0.6, Threads: 1}
 		m, b := randomModel(s), randomBatch[float64](s, 6)
-		o, got, unused := NewObjective(asm.Kernels[float64](), m, opts), make([]float64, m.Size), make([]float64, m.Size)
+		o, got, unused := NewObjective(simd.Kernels[float64](), m, opts), make([]float64, m.Size), make([]float64, m.Size)
 		loss := gradient(t, o, got, m.Params, b)
 		want := reference.Differences(m.Params, func() float64 { return gradient(t, o, unused, m.Params, b) })
 		kerneltest.Close(t, fmt.Sprintf("%+v %+v", s, opts), got, want, 1e-5+1e-9*math.Abs(loss))
@@ -76,7 +76,7 @@ func TestGradientMatchesDifferences(t *testing.T) {
 // TestClosedFormIsTheMeanOfSamples checks that it is the same objective.
 func TestClosedFormIsTheMeanOfSamples(t *testing.T) {
 	s := Spec{Inputs: 2, Targets: 2, Features: 8, Bias: true}
-	m, b, k := randomModel(s), randomBatch[float64](s, 20), asm.Kernels[float64]()
+	m, b, k := randomModel(s), randomBatch[float64](s, 20), simd.Kernels[float64]()
 	want, got := make([]float64, m.Size), make([]float64, m.Size)
 	exact := gradient(t, NewObjective(k, m, Options{Samples: 3}), want, m.Params, b)
 	mean := gradient(t, NewObjective(k, m, Options{Samples: 1000, SampleLast: true}), got, m.Params, b)
@@ -119,7 +119,7 @@ func TestFloat32FollowsFloat64(t *testing.T) {
 	for _, c := range tiledCases() {
 		m, opts := randomModel(c.spec), Options{Samples: c.samples, OmegaKL: 1, WKL: 1}
 		want := make([]float64, m.Size)
-		exact := gradient(t, NewObjective(asm.Kernels[float64](), m, opts), want, m.Params, randomBatch[float64](c.spec, c.rows))
+		exact := gradient(t, NewObjective(simd.Kernels[float64](), m, opts), want, m.Params, randomBatch[float64](c.spec, c.rows))
 		kerneltest.Each(t, func(t *testing.T, k *microkernel.Set[float32]) {
 			single, got := Convert[float32](m), make([]float32, m.Size)
 			loss := gradient(t, NewObjective(k, single, opts), got, single.Params, randomBatch[float32](c.spec, c.rows))
@@ -141,7 +141,7 @@ func TestTilesAddUp(t *testing.T) {
 	}
 	for _, c := range tiledCases() {
 		m, b := randomModel(c.spec), randomBatch[float64](c.spec, c.rows)
-		o := NewObjective(asm.Kernels[float64](), m, Options{Samples: c.samples, Threads: 1})
+		o := NewObjective(simd.Kernels[float64](), m, Options{Samples: c.samples, Threads: 1})
 		o.normal = func(dst []float64, at site) {
 			for i := range dst {
 				row := o.batch.Rows[min(at.tile.first+i%at.tile.padded(), at.tile.end-1)]
@@ -169,7 +169,7 @@ func TestSameBitsOnAnyThreadsWithoutAllocating(t *testing.T) {
 		m, b := Convert[float32](randomModel(c.spec)), randomBatch[float32](c.spec, c.rows)
 		var want []float32
 		for _, threads := range []int{1, 2, 7} {
-			o := NewObjective(asm.Kernels[float32](), m, Options{Samples: c.samples, OmegaKL: 1, WKL: 1, Threads: threads})
+			o := NewObjective(simd.Kernels[float32](), m, Options{Samples: c.samples, OmegaKL: 1, WKL: 1, Threads: threads})
 			got := make([]float32, m.Size)
 			got = append(got, float32(gradient(t, o, got, m.Params, b)))
 			if threads == 1 {

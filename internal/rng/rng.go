@@ -7,8 +7,8 @@ package rng
 import (
 	"math/rand/v2"
 
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
 // Key returns the key of the stream that path names under seed.
@@ -36,7 +36,7 @@ func New(key uint64) *rand.Rand {
 // Normal fills dst with standard normal draws that follow from the key and
 // from len(dst).
 func Normal[T microkernel.Float](dst []T, key uint64) {
-	NormalWith(asm.Kernels[T](), dst, key)
+	NormalWith(simd.Kernels[T](), dst, key)
 }
 
 // NormalWith is Normal on a given instruction set.

@@ -1,12 +1,12 @@
 package sparse
 
 import (
-	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/simd"
 )
 
-var vector = asm.Kernels[float64]()
+var vector = simd.Kernels[float64]()
 
 // Shaped returns the start of data as a matrix with no gaps between its rows.
 func Shaped(data []float64, rows, cols int) Matrix {
