@@ -16,6 +16,7 @@ func gemm[T float](m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb in
 		}
 		*out = v
 	}
+	plain := alpha == 1 && beta == 0 && !relu
 	for i := 0; i < m; i += 2 {
 		next := min(i+1, m-1)
 		a0, a1, c0, c1 := a[i*rsa:], a[next*rsa:], c[i*ldc:][:n], c[next*ldc:][:n]
@@ -30,18 +31,22 @@ func gemm[T float](m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb in
 				continue
 			}
 			s00, s01, s02, s03, s10, s11, s12, s13 := gemmTile(k, a0, a1, csa, strip, ldb)
-			out := (*[4]T)(c0[j:])
+			out, below := (*[4]T)(c0[j:]), (*[4]T)(c1[j:])
+			if j += 4; plain {
+				out[0], out[1], out[2], out[3] = s00, s01, s02, s03
+				below[0], below[1], below[2], below[3] = s10, s11, s12, s13
+				continue
+			}
 			end(&out[0], s00)
 			end(&out[1], s01)
 			end(&out[2], s02)
 			end(&out[3], s03)
-			if out = (*[4]T)(c1[j:]); next != i {
+			if out = below; next != i {
 				end(&out[0], s10)
 				end(&out[1], s11)
 				end(&out[2], s12)
 				end(&out[3], s13)
 			}
-			j += 4
 		}
 	}
 }

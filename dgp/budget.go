@@ -62,8 +62,12 @@ func (f *fitter) newBudget(candidates []recipe) (budget, error) {
 	for i := range candidates {
 		round += candidates[i].stepWork(f.rows)
 	}
+	share := selectionShare
+	if members := float64(f.config.Ensemble); members > 0 { // a small ensemble leaves work to spare
+		share = max(share, 1-members*float64(first.Steps)*round/float64(len(candidates))/b.work)
+	}
 	full := float64(first.Steps) * trialLength
-	steps := func() float64 { return min(full, selectionShare*b.work/(round*float64(b.used))) }
+	steps := func() float64 { return min(full, share*b.work/(round*float64(b.used))) }
 	for steps() < float64(first.Steps)/3 && (b.used-1)*foldRows >= leastPooled {
 		b.used--
 	}

@@ -89,9 +89,12 @@ func (b *backwardLoop) strip(outputs, width int, add bool) {
 			b.broadcast(b.gRows.at(g[moment], j), gradient)
 			for v := range width {
 				b.fmadd231(gradient, features[v], d[moment][j][v])
-				if moment == variance && j == 0 {
+				switch {
+				case moment == variance && j == 0:
 					b.mul(gradient, w[moment][j][v], sum[v])
-				} else {
+				case moment == mean && j == outputs-1 && b.relu:
+					b.addIfActive(gradient, w[moment][j][v], sum[v], x[v], square[v])
+				default:
 					b.fmadd231(gradient, w[moment][j][v], sum[v])
 				}
 			}
@@ -113,9 +116,6 @@ func (b *backwardLoop) strip(outputs, width int, add bool) {
 		}
 		accumulate(mean, x)
 		for v := range x {
-			if b.relu {
-				b.maskInactive(x[v], sum[v], square[v])
-			}
 			b.mov(sum[v], dPhi.Offset(v*b.bytes))
 		}
 		ADDQ(b.ldp, phi.Base)
@@ -126,16 +126,17 @@ func (b *backwardLoop) strip(outputs, width int, add bool) {
 	}
 }
 
-// maskInactive zeroes the lanes of v where x is not positive. It compares as
-// integers, which keeps the work off the multiply-add units.
-func (t *target) maskInactive(x, v, tmp Op) {
+// addIfActive adds a·b to sum where x is positive, and zeroes sum elsewhere. It
+// compares as integers, which on AMD keeps the work off the multiply-add units.
+func (t *target) addIfActive(a, b, sum, x, tmp Op) {
 	t.xor(tmp, tmp, tmp)
 	if t.opmasks {
 		k := K()
 		t.greaterInt(tmp, x, k)
-		t.movZeroing(v, k, v)
-	} else {
-		t.greaterInt(tmp, x, tmp)
-		t.and(tmp, v, v)
+		t.fmadd231Zeroing(a, b, k, sum)
+		return
 	}
+	t.fmadd231(a, b, sum)
+	t.greaterInt(tmp, x, tmp)
+	t.and(tmp, sum, sum)
 }

@@ -37,6 +37,7 @@ type elem struct {
 	mov, movScalar, maskMov, broadcast instruction
 	add, sub, mul, div, sqrt, min, max instruction
 	fmadd213, fmadd231, fnmadd231      instruction
+	fmadd231Zeroing                    instruction
 	and, andNot, or, xor, cmp          instruction
 	blend, movZeroing                  instruction
 	unpackLow, unpackHigh              instruction
@@ -48,7 +49,7 @@ var f32 = elem{
 	bits: 32, mantissa: 23, bias: 127,
 	mov: VMOVUPS, movScalar: VMOVSS, maskMov: three(VMASKMOVPS), broadcast: VBROADCASTSS,
 	add: VADDPS, sub: VSUBPS, mul: VMULPS, div: VDIVPS, sqrt: VSQRTPS, min: VMINPS, max: VMAXPS,
-	fmadd213: VFMADD213PS, fmadd231: VFMADD231PS, fnmadd231: VFNMADD231PS,
+	fmadd213: VFMADD213PS, fmadd231: VFMADD231PS, fnmadd231: VFNMADD231PS, fmadd231Zeroing: four(VFMADD231PS_Z),
 	and: VANDPS, andNot: VANDNPS, or: VORPS, xor: VXORPS, cmp: VCMPPS,
 	blend: four(VBLENDVPS), movZeroing: three(VMOVUPS_Z),
 	unpackLow: VUNPCKLPS, unpackHigh: VUNPCKHPS,
@@ -60,7 +61,7 @@ var f64 = elem{
 	bits: 64, mantissa: 52, bias: 1023,
 	mov: VMOVUPD, movScalar: VMOVSD, maskMov: three(VMASKMOVPD), broadcast: VBROADCASTSD,
 	add: VADDPD, sub: VSUBPD, mul: VMULPD, div: VDIVPD, sqrt: VSQRTPD, min: VMINPD, max: VMAXPD,
-	fmadd213: VFMADD213PD, fmadd231: VFMADD231PD, fnmadd231: VFNMADD231PD,
+	fmadd213: VFMADD213PD, fmadd231: VFMADD231PD, fnmadd231: VFNMADD231PD, fmadd231Zeroing: four(VFMADD231PD_Z),
 	and: VANDPD, andNot: VANDNPD, or: VORPD, xor: VXORPD, cmp: VCMPPD,
 	blend: four(VBLENDVPD), movZeroing: three(VMOVUPD_Z),
 	unpackLow: VUNPCKLPD, unpackHigh: VUNPCKHPD,

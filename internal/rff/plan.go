@@ -8,6 +8,7 @@ import "github.com/arcgp/arcgp/internal/microkernel"
 const (
 	tileRows   = 100     // Φ then spills from L1 to L2, but 48 was up to 6% slower for its extra calls
 	wideOmega  = 1 << 14 // elements above which Ω is wide
+	wideRows   = 48      // the least in a chunk, to pay for streaming a wide Ω from L3
 	maxChunks  = 64
 	chunkWork  = 2 << 20 // the least multiply-adds that pay for another goroutine
 	chunkRatio = 150     // the least multiply-adds for each element of a chunk's sums
@@ -33,13 +34,15 @@ type plan struct {
 func (l *Layout) wide(layer int) bool { return l.Layers[layer].Eps.Len() > wideOmega }
 
 func (l *Layout) newPlan(rows, samples int) plan {
-	sums := l.Ws.Len()
+	sums, height := l.Ws.Len(), 16.0
 	for i, y := range l.Layers {
-		if !l.wide(i) {
+		if l.wide(i) {
+			height = wideRows
+		} else {
 			sums += y.Eps.Len()
 		}
 	}
-	least := max(chunkWork, chunkRatio*float64(sums), 16*l.Work(samples))
+	least := max(chunkWork, chunkRatio*float64(sums), height*l.Work(samples))
 	chunks := 1
 	for chunks < maxChunks && float64(rows)*l.Work(samples) >= float64(2*chunks)*least {
 		chunks *= 2
