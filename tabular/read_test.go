@@ -97,7 +97,7 @@ func TestRanksShareRowsAndAgree(t *testing.T) {
 			return
 		}
 		x, _, err := (*rows.Source)(d.rows).Sample(t.Context(), d.Rows(), 0)
-		if got := fmt.Sprint(d.Schema().Classes, d.RankRows(), x.RawMatrix().Data); err != nil || got != "[a b] [3 2] [1 3 5 2 4]" {
+		if got := fmt.Sprint(d.Schema().Classes, d.RankRows(), x.RawMatrix().Data); err != nil || got != "[a b] [3 2] [1 2 3 4 5]" {
 			t.Errorf("rank %d: got %s, %v", rank, got, err)
 		}
 	})

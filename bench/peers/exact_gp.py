@@ -52,7 +52,7 @@ def print_errors(estimate: Evidence, exact: Evidence, draws: int = 10) -> None:
     errors = [
         (v - value, np.linalg.norm(g - gradient)) for v, g in (estimate() for _ in range(draws))
     ]
-    in_value, in_gradient = np.sqrt(np.mean(np.square(errors), axis=0))
+    in_value, in_gradient = np.sqrt(np.mean(np.square(np.array(errors)), axis=0))
     print(f"value-error {in_value:.3g} gradient-error {in_gradient:.3g}")
 
 

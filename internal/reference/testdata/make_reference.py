@@ -364,7 +364,7 @@ def exact_case(rng: Rng, sizes: Sizes, kernel: str) -> Case:
     return case
 
 
-def sklearn_regression(kernel: sk.Kernel, noise: float, inputs: Fields) -> Fields:
+def sklearn_regression(kernel: sk.Kernel, noise: float | Array, inputs: Fields) -> Fields:
     model = GaussianProcessRegressor(kernel, alpha=noise, optimizer=None).fit(
         inputs["x"], inputs["y"]
     )
@@ -1009,7 +1009,7 @@ class FourierBasis:
         ]
         state_cov = [[(-1) ** j * at_zero[i + j] for j in degrees] for i in degrees]
         return (left * dt) @ right.T / self.diffusion + start_l @ np.linalg.solve(
-            state_cov, start_r.T
+            state_cov, np.transpose(start_r)
         )
 
     def integrated_kuf(self, x: Array) -> Array:
