@@ -41,6 +41,7 @@ var (
 
 // Limits on the shape of the table.
 const (
+	fewRows    = 300
 	manyRows   = 7000
 	wideInputs = 400     // from which the inputs are too many to feed to every layer
 	mostRamps  = 128     // extra inputs
@@ -69,6 +70,9 @@ func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
 		r.Batch = 64
 	case f.rows >= 20_000:
 		r.Batch = 256
+	}
+	if f.rows < fewRows { // so few need their full weight to outweigh the prior on the noise
+		r.Steady = 0
 	}
 	if r.Inputs >= wideInputs {
 		r.Features, r.Hidden, r.FeedForward = 2*r.Features, []int{32}, len(f.config.Hidden) > 2

@@ -1008,7 +1008,7 @@ class FourierBasis:
             self.kernel_derivative(0, i, np.zeros(1)).item() for i in range(2 * self.order - 1)
         ]
         state_cov = [[(-1) ** j * at_zero[i + j] for j in degrees] for i in degrees]
-        return (left * dt) @ right.T / self.diffusion + start_l @ np.linalg.solve(
+        return (left * dt) @ np.transpose(right) / self.diffusion + start_l @ np.linalg.solve(
             state_cov, np.transpose(start_r)
         )
 
