@@ -41,11 +41,12 @@ var (
 
 // Limits on the shape of the table.
 const (
-	fewRows    = 300
-	manyRows   = 7000
-	wideInputs = 400     // from which the inputs are too many to feed to every layer
-	mostRamps  = 128     // extra inputs
-	rampValues = 1 << 26 // the most numbers that ramps may add to the encoded table
+	fewRows      = 300
+	rowsPerInput = 150 // from which the rows fill the space, so that depth pays and caution does not
+	manyRows     = 7000
+	wideInputs   = 400     // from which the inputs are too many to feed to every layer
+	mostRamps    = 128     // extra inputs
+	rampValues   = 1 << 26 // the most numbers that ramps may add to the encoded table
 )
 
 // A member trains for this long, if the budget allows.
@@ -62,7 +63,7 @@ func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
 	if f.rows >= 3000 {
 		r.Features = 128
 	}
-	if f.rows >= max(3000, 150*r.Inputs) { // depth pays where the rows fill the space
+	if f.rows >= max(3000, rowsPerInput*r.Inputs) {
 		r.Hidden = []int{width, width}
 	}
 	switch {
@@ -96,7 +97,7 @@ func (f *fitter) candidates(base recipe) (all []recipe) {
 	switch {
 	case f.rows >= manyRows && base.Inputs >= wideInputs:
 		styles = wideStyles
-	case f.rows >= manyRows:
+	case f.rows >= max(manyRows, rowsPerInput*base.Inputs):
 		styles = manyRowStyles
 	}
 	for _, s := range styles {
