@@ -135,10 +135,7 @@ func (f *fitter) baseline(ctx context.Context, m *Model, folds []fold, work floa
 // bound, and takes half of a target's variance for noise.
 func (f *fitter) unchecked(ctx context.Context, r recipe) (*Model, error) {
 	r.OmegaKL, r.WKL, r.Ramp, r.FreezeNoise, r.FreezeLength = 1, 1, 0, forever, forever
-	runs := make([]*run, cmp.Or(f.config.Ensemble, 4))
-	for i := range runs {
-		runs[i] = &run{recipe: r, data: f.data}
-	}
+	runs := f.onAllRows(r, cmp.Or(f.config.Ensemble, 4))
 	stop := f.stage(ctx, "training", trainingShare, runs)
 	m, err := f.assemble(ctx, runs, stop, allDraws)
 	if err != nil {

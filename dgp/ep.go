@@ -165,8 +165,8 @@ func newEPModel(ctx context.Context, data *rows.Source, s dgpep.Shape) (*EPModel
 		return nil, err
 	}
 	m := &EPModel{
-		x:      scale.New(summary.X.Mean, summary.X.SD, summary.X.Min, summary.X.Max),
-		y:      scale.New(summary.Y.Mean, summary.Y.SD, summary.Y.Min, summary.Y.Max),
+		x:      columns(summary.X),
+		y:      columns(summary.Y),
 		report: gp.Report{Method: epMethod, Kernel: gp.RBF().String(), Likelihood: s.Likelihood.String()},
 	}
 	m.report.Rows, m.report.Inputs, m.report.Targets = data.Dims()

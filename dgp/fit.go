@@ -125,6 +125,15 @@ func (f *fitter) affordable(r *recipe, members int) error {
 	return nil
 }
 
+// onAllRows returns runs of one recipe that hold no rows out.
+func (f *fitter) onAllRows(r recipe, members int) []*run {
+	runs := make([]*run, members)
+	for i := range runs {
+		runs[i] = &run{recipe: r, data: f.data}
+	}
+	return runs
+}
+
 // paper trains the preset Paper on all the rows.
 func (f *fitter) paper(ctx context.Context) (*Model, error) {
 	r, members := paperRecipe(f.problem), cmp.Or(f.config.Ensemble, 1)
@@ -136,10 +145,7 @@ func (f *fitter) paper(ctx context.Context) (*Model, error) {
 	if err := f.data.Agree(f.affordable(&r, members)); err != nil {
 		return nil, err
 	}
-	runs := make([]*run, members)
-	for i := range runs {
-		runs[i] = &run{recipe: r, data: f.data}
-	}
+	runs := f.onAllRows(r, members)
 	stop := f.stage(ctx, "training", 1, runs)
 	m, err := f.assemble(ctx, runs, stop, 100)
 	if err != nil {
