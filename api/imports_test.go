@@ -37,7 +37,9 @@ func list(t *testing.T, args ...string) (paths []string) {
 
 func TestImportsRunOneWay(t *testing.T) {
 	for _, path := range list(t, "./...") {
-		if name := strings.TrimPrefix(path, module); !strings.HasPrefix(name, "internal/") && !slices.Contains(layers, name) {
+		name := strings.TrimPrefix(path, module)
+		internal := slices.Contains(strings.Split(name, "/"), "internal")
+		if !internal && !slices.Contains(layers, name) {
 			t.Errorf("the public package %s has no place among the layers", name)
 		}
 	}

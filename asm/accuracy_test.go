@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/arcgp/arcgp/internal/kerneltest"
-	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+	"github.com/arcgp/arcgp/internal/numtest/kerneltest"
 )
 
 func pick[T float](single, double float64) float64 {

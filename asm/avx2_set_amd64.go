@@ -4,7 +4,7 @@
 
 package asm
 
-import "github.com/arcgp/arcgp/internal/microkernel"
+import "github.com/arcgp/arcgp/internal/num/microkernel"
 
 func setF32AVX2() *microkernel.Set[float32] {
 	s := &microkernel.Set[float32]{Name: "avx2", Supported: hasAVX2(), Lanes: 8, MR: 6, NR: 16}

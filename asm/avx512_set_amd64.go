@@ -4,7 +4,7 @@
 
 package asm
 
-import "github.com/arcgp/arcgp/internal/microkernel"
+import "github.com/arcgp/arcgp/internal/num/microkernel"
 
 func setF32AVX512() *microkernel.Set[float32] {
 	s := &microkernel.Set[float32]{Name: "avx512", Supported: hasAVX512(), Lanes: 16, MR: 6, NR: 64}

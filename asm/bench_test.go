@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/arcgp/arcgp/internal/kerneltest"
-	"github.com/arcgp/arcgp/internal/microkernel"
-	"github.com/arcgp/arcgp/internal/simd"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+	"github.com/arcgp/arcgp/internal/num/simd"
+	"github.com/arcgp/arcgp/internal/numtest/kerneltest"
 )
 
 // vectorLength keeps the operands of an element-wise routine in L1.

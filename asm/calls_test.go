@@ -1,6 +1,6 @@
 package asm_test
 
-import "github.com/arcgp/arcgp/internal/microkernel"
+import "github.com/arcgp/arcgp/internal/num/microkernel"
 
 type float = microkernel.Float
 

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
 var errChoice = install()

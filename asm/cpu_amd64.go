@@ -6,7 +6,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 	"golang.org/x/sys/cpu"
 
-	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
 func assembly32() []*microkernel.Set[float32] {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
 // expOf returns exp(x), or zero where that is nearly subnormal.

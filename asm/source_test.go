@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
 var (

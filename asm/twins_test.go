@@ -8,9 +8,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/arcgp/arcgp/internal/kerneltest"
-	"github.com/arcgp/arcgp/internal/microkernel"
-	"github.com/arcgp/arcgp/internal/simd"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+	"github.com/arcgp/arcgp/internal/num/simd"
+	"github.com/arcgp/arcgp/internal/numtest/kerneltest"
 )
 
 // A rig compares an instruction set with the Go twins. The operands lie against

@@ -11,8 +11,8 @@ package blas
 import (
 	"fmt"
 
-	"github.com/arcgp/arcgp/internal/gemm"
-	"github.com/arcgp/arcgp/internal/simd"
+	"github.com/arcgp/arcgp/internal/num/gemm"
+	"github.com/arcgp/arcgp/internal/num/simd"
 )
 
 // Transpose says whether an operand is used as it is or transposed.

@@ -10,11 +10,11 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/kerneltest"
-	"github.com/arcgp/arcgp/internal/microkernel"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+	"github.com/arcgp/arcgp/internal/numtest/kerneltest"
 )
 
-// Tiles, tails, guard pages and threads are tested in internal/gemm, on every
+// Tiles, tails, guard pages and threads are tested in internal/num/gemm, on every
 // instruction set. These tests are of the contract that this package adds.
 
 func matrix(rows, cols, stride int, data ...float64) blas.Matrix[float64] {

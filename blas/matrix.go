@@ -3,7 +3,7 @@ package blas
 import (
 	"fmt"
 
-	"github.com/arcgp/arcgp/internal/gemm"
+	"github.com/arcgp/arcgp/internal/num/gemm"
 )
 
 // Float is an element type of a [Matrix].

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/arcgp/arcgp/internal/ensemble"
-	"github.com/arcgp/arcgp/internal/linear"
-	"github.com/arcgp/arcgp/internal/predict"
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/model"
 )
 
 const (
@@ -120,11 +119,11 @@ func (f *fitter) baseline(ctx context.Context, m *Model, folds []fold, work floa
 		if err != nil {
 			return err
 		}
-		scores, err := linear.Scores(ctx, view, x, y, fold.x, fold.y, work/float64(len(folds)), f.Threads)
+		scores, err := baselineScores(ctx, view, x, y, fold.x, fold.y, work/float64(len(folds)), f.Threads)
 		if err != nil {
 			return err
 		}
-		m.report.Baseline = predict.Pool(m.report.Baseline, scores)
+		m.report.Baseline = model.PoolScores(m.report.Baseline, scores)
 	}
 	return nil
 }

@@ -8,11 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/internal/fmap"
-	"github.com/arcgp/arcgp/internal/lik"
-	"github.com/arcgp/arcgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/rng"
-	"github.com/arcgp/arcgp/internal/simd"
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/fmap"
+	"github.com/arcgp/arcgp/internal/num/rng"
+	"github.com/arcgp/arcgp/internal/num/simd"
 	"github.com/arcgp/arcgp/svi"
 )
 

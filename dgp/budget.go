@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/arcgp/arcgp/internal/pool"
-	"github.com/arcgp/arcgp/internal/simd"
+	"github.com/arcgp/arcgp/internal/num/pool"
+	"github.com/arcgp/arcgp/internal/num/simd"
 )
 
 // The preset Auto counts its effort in multiply-adds, so that without a time

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/ensemble"
-	"github.com/arcgp/arcgp/internal/enum"
-	"github.com/arcgp/arcgp/internal/fmap"
-	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/fmap"
+	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -79,7 +79,7 @@ const (
 )
 
 // String returns the preset's name in lower case.
-func (p Preset) String() string { return enum.Name(p, "auto", "paper") }
+func (p Preset) String() string { return words.Name(p, "auto", "paper") }
 
 // Omega says how the random frequencies Ω are treated. Zero leaves it to the
 // preset: Paper has OmegaLearned, and Auto tries all three.
@@ -93,7 +93,7 @@ const (
 )
 
 // String returns "learned", "resampled" or "prior", or "default" for zero.
-func (o Omega) String() string { return enum.Name(o, "default", "learned", "resampled", "prior") }
+func (o Omega) String() string { return words.Name(o, "default", "learned", "resampled", "prior") }
 
 // A Switch is a choice that zero leaves to the preset.
 type Switch int
@@ -105,7 +105,7 @@ const (
 )
 
 // String returns "on" or "off", or "default" for zero.
-func (s Switch) String() string { return enum.Name(s, "default", "on", "off") }
+func (s Switch) String() string { return words.Name(s, "default", "on", "off") }
 
 func switchOf(on bool) Switch {
 	if on {
@@ -133,7 +133,7 @@ func (c *Config) kinds() (fmap.Kind, lik.Kind, error) {
 	}
 	likelihood := kindOf(c.Likelihood)
 	if taken := []lik.Kind{lik.Softmax, lik.Gaussian, lik.StudentT, lik.Heteroscedastic}; !slices.Contains(taken, likelihood) {
-		return 0, 0, fmt.Errorf("method %s takes the %s likelihood, not %s; the method svgp would work", method, enum.OneOf(taken), likelihood)
+		return 0, 0, fmt.Errorf("method %s takes the %s likelihood, not %s; the method svgp would work", method, words.OneOf(taken), likelihood)
 	}
 	return features, likelihood, c.check()
 }

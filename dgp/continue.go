@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model"
-	"github.com/arcgp/arcgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/rows"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/arcgp/arcgp/dgp/internal/dgpep"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/dgpep"
-	"github.com/arcgp/arcgp/internal/lik"
-	"github.com/arcgp/arcgp/internal/memlimit"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model"
-	"github.com/arcgp/arcgp/internal/rows"
-	"github.com/arcgp/arcgp/internal/sparse"
+	"github.com/arcgp/arcgp/internal/model/inducing"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/sys/memlimit"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -67,7 +67,7 @@ func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
 	}
 	shape := c.shape(m.report)
 	batch := cmp.Or(c.Training.Batch, 200)
-	training := sparse.Defaults(c.Training, batch, sparse.Steps(m.report.Rows, batch, 40, 1500, 10000), 0.02)
+	training := inducing.Defaults(c.Training, batch, inducing.Steps(m.report.Rows, batch, 40, 1500, 10000), 0.02)
 	batch, m.threads = min(batch, m.report.Rows), training.Threads
 	if need, limit := shape.Bytes(batch), cmp.Or(c.Memory, memlimit.Default()); need > float64(limit) {
 		return nil, fmt.Errorf("method %s needs about %s of memory, and the limit is %s; use fewer inducing points, a smaller batch or the method dgp",
@@ -86,7 +86,7 @@ func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
 	energy := dgpep.NewEnergy(shape, m.report.Rows, training.Threads)
 	run := svi.Problem[float64]{Objective: energy, Params: params, Name: epMethod}
 	run.Settings = fmt.Sprintf("%s likelihood, widths %v, %d inducing points", shape.Likelihood, shape.Widths, shape.Inducing[0])
-	result, notice, stop := sparse.Train(ctx, set, run, sparse.Remaining(training, time.Since(start)))
+	result, notice, stop := inducing.Train(ctx, set, run, inducing.Remaining(training, time.Since(start)))
 	if stop != nil && (result.Steps == 0 || !errors.Is(stop, ctx.Err())) {
 		return nil, stop
 	}
@@ -157,7 +157,7 @@ func (c EPConfig) shape(r gp.Report) dgpep.Shape {
 
 // epStart calls [dgpep.Start] on a sample of the rows.
 func epStart(ctx context.Context, data *rows.Source, s dgpep.Shape, e svi.Encoding[float64], c svi.Config) ([]float64, error) {
-	x, y, err := model.Sample(ctx, data, e, sparse.SampleRows(data, s.Inducing[0]), c.Seed)
+	x, y, err := model.Sample(ctx, data, e, inducing.SampleRows(data, s.Inducing[0]), c.Seed)
 	if err != nil {
 		return nil, err
 	}

@@ -10,13 +10,12 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/arcgp/arcgp/dgp/internal/dgpep"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/dgpep"
-	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/predict"
-	"github.com/arcgp/arcgp/internal/scale"
 )
 
 // An EPModel is a fitted deep GP, from [FitEP] or [LoadEP]. It never changes, and
@@ -38,16 +37,16 @@ func (m *EPModel) Predict(ctx context.Context, x mat.Matrix) (*gp.Prediction, er
 // sets LogDensity and Scores.
 func (m *EPModel) Evaluate(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, error) {
 	if y == nil {
-		return nil, predict.ErrNoTargets
+		return nil, model.ErrNoTargets
 	}
 	return m.predict(ctx, x, y)
 }
 
 func (m *EPModel) predict(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, error) {
-	p := predict.Model{X: m.x, Y: m.y, Classes: m.report.Classes, Threads: m.threads}
+	p := model.Predictor{X: m.x, Y: m.y, Classes: m.report.Classes, Threads: m.threads}
 	for j := range m.report.Targets {
 		target := dgpep.Target{Posterior: m.posterior, Index: j}
-		p.Outputs = append(p.Outputs, predict.Output{Posterior: target, Likelihood: target.Likelihood()})
+		p.Outputs = append(p.Outputs, model.Output{Posterior: target, Likelihood: target.Likelihood()})
 	}
 	r, err := p.Predict(ctx, x, y)
 	if err != nil {

@@ -6,11 +6,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/ensemble"
-	"github.com/arcgp/arcgp/internal/predict"
-	"github.com/arcgp/arcgp/internal/rng"
-	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/num/rng"
 )
 
 // mostHeldOut bounds the rows of a fold.
@@ -84,7 +84,7 @@ func (e exam) scores(ctx context.Context, threads int) (pooled []gp.Score, err e
 		if err != nil {
 			return nil, err
 		}
-		pooled = predict.Pool(pooled, predict.Scores[gp.Score](p, f.y))
+		pooled = model.PoolScores(pooled, model.Scores[gp.Score](p, f.y))
 	}
 	return pooled, nil
 }

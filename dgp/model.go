@@ -8,11 +8,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/ensemble"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/predict"
 )
 
 // A Model is a fitted deep GP, from [Fit] or [Load]. It never changes, and is
@@ -38,7 +37,7 @@ func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*gp.Prediction, erro
 // sets LogDensity and Scores.
 func (m *Model) Evaluate(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, error) {
 	if y == nil {
-		return nil, predict.ErrNoTargets
+		return nil, model.ErrNoTargets
 	}
 	return m.predict(ctx, x, y)
 }

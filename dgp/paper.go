@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
-	"github.com/arcgp/arcgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/scale"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -7,12 +7,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/ensemble"
-	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
-	"github.com/arcgp/arcgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/arcgp/arcgp/internal/ensemble"
-	"github.com/arcgp/arcgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/svi"
 )
 

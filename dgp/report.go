@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/arcgp/arcgp/internal/fmap"
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model"
-	"github.com/arcgp/arcgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/num/fmap"
 )
 
 // relevanceWork bounds the multiply-adds spent on measuring relevance.

@@ -7,14 +7,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/predict"
+	"github.com/arcgp/arcgp/internal/model"
 )
 
 // prediction returns r as callers see it, with its scores on y unless that is nil.
-func prediction(r *predict.Result, y mat.Matrix) *gp.Prediction {
+func prediction(r *model.Prediction, y mat.Matrix) *gp.Prediction {
 	return &gp.Prediction{
 		Mean: r.Mean, Variance: r.Variance, LatentVariance: r.LatentVariance, Lower95: r.Lower95, Upper95: r.Upper95,
-		Probabilities: r.Probabilities, LogDensity: r.LogDensity, Outside: r.Outside, Scores: predict.Scores[gp.Score](r, y),
+		Probabilities: r.Probabilities, LogDensity: r.LogDensity, Outside: r.Outside, Scores: model.Scores[gp.Score](r, y),
 	}
 }
 

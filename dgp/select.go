@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/arcgp/arcgp/internal/pool"
+	"github.com/arcgp/arcgp/internal/num/pool"
 )
 
 // trialDraws is the draws with which a candidate predicts its held-out rows.

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/arcgp/arcgp/internal/batch"
-	"github.com/arcgp/arcgp/internal/ensemble"
-	"github.com/arcgp/arcgp/internal/pool"
-	"github.com/arcgp/arcgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/rng"
-	"github.com/arcgp/arcgp/internal/rows"
-	"github.com/arcgp/arcgp/internal/simd"
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/num/pool"
+	"github.com/arcgp/arcgp/internal/num/rng"
+	"github.com/arcgp/arcgp/internal/num/simd"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -57,7 +56,7 @@ func (t *trainer) stage(ctx context.Context, name string, share float64, runs []
 				return err
 			}
 			_, _, targets := r.data.Dims()
-			sets[s], lanes = set, min(lanes, (&batch.Set[float32]{Source: r.data, Inputs: r.Inputs, Targets: targets}).Concurrency())
+			sets[s], lanes = set, min(lanes, (&rows.Set[float32]{Source: r.data, Inputs: r.Inputs, Targets: targets}).Concurrency())
 		}
 	}
 	b := t.newBoard(name, share, runs, lanes)

@@ -14,10 +14,10 @@ import (
 	"math"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/fmap"
-	"github.com/arcgp/arcgp/internal/gemm"
-	"github.com/arcgp/arcgp/internal/rng"
-	"github.com/arcgp/arcgp/internal/simd"
+	"github.com/arcgp/arcgp/internal/num/fmap"
+	"github.com/arcgp/arcgp/internal/num/gemm"
+	"github.com/arcgp/arcgp/internal/num/rng"
+	"github.com/arcgp/arcgp/internal/num/simd"
 )
 
 // A Map is a covariance function's way from z = x·Ω to features.

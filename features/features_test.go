@@ -10,8 +10,8 @@ import (
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/features"
-	"github.com/arcgp/arcgp/internal/kerneltest"
-	"github.com/arcgp/arcgp/internal/reference"
+	"github.com/arcgp/arcgp/internal/numtest/kerneltest"
+	"github.com/arcgp/arcgp/internal/numtest/reference"
 )
 
 var maps = map[string]features.Map{

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/reference"
+	"github.com/arcgp/arcgp/internal/numtest/reference"
 )
 
 // readCase reads a file of the command's awkward tables, whose README gives the

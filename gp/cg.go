@@ -8,11 +8,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/arcgp/arcgp/internal/cg"
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/lbfgs"
-	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/model/cg"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
+	"github.com/arcgp/arcgp/internal/num/lbfgs"
 )
 
 // CG is GP regression by conjugate gradients, in memory that is linear in the

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/enum"
 	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/words"
 )
 
 func (c Config) spec(m Method) (cov.Spec, error) {
@@ -39,7 +39,7 @@ func (c Config) choose(s shape, ranks int) (Method, error) {
 	if working == nil {
 		return nil, fmt.Errorf("%w; try the method dgp", err)
 	}
-	return nil, fmt.Errorf("%w; the method %s would work", err, enum.OneOf(working))
+	return nil, fmt.Errorf("%w; the method %s would work", err, words.OneOf(working))
 }
 
 // defaultMethods lists the methods to try, in order of preference.

@@ -9,11 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/exact"
-	"github.com/arcgp/arcgp/internal/lik"
-	"github.com/arcgp/arcgp/internal/memlimit"
-	"github.com/arcgp/arcgp/internal/site"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/dense"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/sys/memlimit"
 )
 
 // Exact is GP regression without approximation, by Cholesky factorisation. It
@@ -35,7 +34,7 @@ func (Exact) fit(ctx context.Context, p *problem) (*part, error) {
 		return nil, err
 	}
 	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
-		r := exact.New(h.fn, x, y, p.training.Threads)
+		r := dense.NewRegression(h.fn, x, y, p.training.Threads)
 		return r.Evidence, func() outcome { return outcome{sites: r.Sites(), jitter: r.Jitter(), converged: true} }
 	})
 }
@@ -48,7 +47,7 @@ func denseBytes(s shape, matrices float64) float64 {
 
 // An outcome is what one evaluation of the evidence inferred.
 type outcome struct {
-	sites     site.Sites
+	sites     dense.Sites
 	jitter    float64
 	converged bool
 }
@@ -71,7 +70,7 @@ func (p *problem) fitSites(ctx context.Context, h *hyperparameters, solver siteS
 		p.notice("the %s iteration had not converged at the final hyperparameters, so the posterior is inexact", p.report.Method)
 	}
 	releaseMatrices(p.rows)
-	q, err := site.NewPosterior(h.fn, h.theta(), x, best.sites, p.training.Threads)
+	q, err := dense.NewPosterior(h.fn, h.theta(), x, best.sites, p.training.Threads)
 	if err != nil {
 		return nil, errors.Join(stopped, err)
 	}
@@ -100,7 +99,7 @@ func (p *problem) learnSites(ctx context.Context, h *hyperparameters, solver sit
 }
 
 // A sitePosterior is the posterior of Exact, Laplace, EP and VI.
-type sitePosterior struct{ *site.Posterior }
+type sitePosterior struct{ *dense.Posterior }
 
 func (q sitePosterior) save(f section) {
 	f.put("theta", q.Theta)
@@ -118,7 +117,7 @@ func loadSites(f section, h *header) (posterior, error) {
 	if err := cmp.Or(thetaErr, xErr, alphaErr, precisionErr, fitsIn(2*memlimit.Default(), denseBytes(h.shape, 2), h.rows)); err != nil {
 		return nil, err
 	}
-	q, err := site.NewPosterior(fn, theta, x, site.Sites{Alpha: alpha, Precision: precision}, 0)
+	q, err := dense.NewPosterior(fn, theta, x, dense.Sites{Alpha: alpha, Precision: precision}, 0)
 	return sitePosterior{q}, err
 }
 

@@ -7,12 +7,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/lik"
-	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/internal/num/linalg"
 )
 
 const fileKind = "gp"

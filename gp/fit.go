@@ -10,10 +10,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/internal/memlimit"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
-	"github.com/arcgp/arcgp/internal/rows"
-	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/internal/sys/memlimit"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/reference"
+	"github.com/arcgp/arcgp/internal/numtest/reference"
 	"github.com/arcgp/arcgp/svi"
 )
 

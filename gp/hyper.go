@@ -7,10 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/exact"
-	"github.com/arcgp/arcgp/internal/lbfgs"
-	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/dense"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/lbfgs"
 )
 
 // An evidence returns a log marginal likelihood, or an approximation of it,
@@ -121,7 +121,7 @@ func (p *problem) initial(ctx context.Context) (*hyperparameters, error) {
 	fn := p.function()
 	pilot := newHyperparameters(fn, lik.Gaussian)
 	fn.GuessPeriods(pilot.values, x, y)
-	regression := exact.New(fn, x, y, p.training.Threads)
+	regression := dense.NewRegression(fn, x, y, p.training.Threads)
 	p.scan(ctx, pilot, regression)
 	if p.rows >= 2*len(y) && p.likelihood == lik.Gaussian {
 		s := lbfgs.Settings{Lower: pilot.lo, Upper: pilot.hi, Steps: 50, Tolerance: 0.1, Deadline: p.deadline(0.25)}
@@ -148,7 +148,7 @@ func newHyperparameters(fn *cov.Function, kind lik.Kind) *hyperparameters {
 const safeNoise = 0.7
 
 // scan moves h to the best point of a grid.
-func (p *problem) scan(ctx context.Context, h *hyperparameters, r *exact.Regression) {
+func (p *problem) scan(ctx context.Context, h *hyperparameters, r *dense.Regression) {
 	h.values[len(h.values)-1] = math.Log(safeNoise)
 	params, best := slices.Clone(h.values), math.Inf(-1)
 	for range 5 {

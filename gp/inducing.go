@@ -11,10 +11,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/internal/lik"
-	"github.com/arcgp/arcgp/internal/linalg"
-	"github.com/arcgp/arcgp/internal/rows"
-	"github.com/arcgp/arcgp/internal/sparse"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/model/inducing"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/linalg"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -31,37 +31,37 @@ func checkInducing(n int) error {
 // holds some m×m matrices, and Kuf for a few rows, for each latent function.
 func inducingBytes(m float64, s shape, squares float64) float64 {
 	latents, inputs := float64(max(s.classes, 1)), float64(s.inputs)
-	return 8 * (latents*m*(squares*m+2*sparse.ChunkRows) + 8*inputs*(m+sparse.ChunkRows))
+	return 8 * (latents*m*(squares*m+2*inducing.ChunkRows) + 8*inputs*(m+inducing.ChunkRows))
 }
 
 // points returns up to count inducing points that cover the data, as features
 // and their parameters.
-func (p *problem) points(ctx context.Context, count int, theta []float64, nugget float64) (sparse.Points, []float64, error) {
-	x, _, err := p.sample(ctx, sparse.SampleRows((*rows.Source)(p.data), count))
+func (p *problem) points(ctx context.Context, count int, theta []float64, nugget float64) (inducing.Points, []float64, error) {
+	x, _, err := p.sample(ctx, inducing.SampleRows((*rows.Source)(p.data), count))
 	if err != nil {
-		return sparse.Points{}, nil, err
+		return inducing.Points{}, nil, err
 	}
-	z, err := sparse.Centres(ctx, x, count, p.training.Seed, p.training.Threads)
+	z, err := inducing.Centres(ctx, x, count, p.training.Seed, p.training.Threads)
 	if err != nil {
-		return sparse.Points{}, nil, err
+		return inducing.Points{}, nil, err
 	}
 	p.set("inducing", "%d", z.Rows)
 	p.set("relative jitter", "%g", nugget)
-	return sparse.Points{Kernel: p.function(), Count: z.Rows, Inputs: p.inputs, Nugget: nugget}, slices.Concat(theta, z.Data), nil
+	return inducing.Points{Kernel: p.function(), Count: z.Rows, Inputs: p.inputs, Nugget: nugget}, slices.Concat(theta, z.Data), nil
 }
 
 // pointsPart returns the part for a posterior at inducing points.
-func (p *problem) pointsPart(q *sparse.Posterior, points sparse.Points, l lik.Likelihood) *part {
+func (p *problem) pointsPart(q *inducing.Posterior, points inducing.Points, l lik.Likelihood) *part {
 	theta, _ := points.Split(q.Params)
 	return p.newPart(pointsPosterior{q}, points.Kernel, theta, l)
 }
 
-type pointsPosterior struct{ *sparse.Posterior }
+type pointsPosterior struct{ *inducing.Posterior }
 
 func (q pointsPosterior) save(f section) { q.PutPoints(f.a, f.prefix) }
 
 func loadPoints(f section, h *header) (posterior, error) {
-	q, err := sparse.GetPoints(f.a, f.prefix, h.function(), h.inputs, h.latents())
+	q, err := inducing.GetPoints(f.a, f.prefix, h.function(), h.inputs, h.latents())
 	return pointsPosterior{q}, err
 }
 
@@ -84,16 +84,16 @@ func (p *problem) blocks(ctx context.Context, visit func(x matrix, y []float64) 
 // features and the log noise variance. If ctx ends it may still return a posterior.
 //
 // Unless it is nil, penalty returns a further loss and adds its gradient to grad.
-func (p *problem) collapse(ctx context.Context, f sparse.Features, start []float64, logNoise float64,
+func (p *problem) collapse(ctx context.Context, f inducing.Features, start []float64, logNoise float64,
 	penalty func(grad, params []float64) float64,
-) (*sparse.Posterior, lik.Likelihood, error) {
+) (*inducing.Posterior, lik.Likelihood, error) {
 	lo, hi := f.Bounds()
 	noiseLo, noiseHi := lik.Gaussian.Bounds()
-	bound, params := sparse.NewCollapsed(f, p.blocks, p.training.Threads), slices.Concat(start, []float64{logNoise})
+	bound, params := inducing.NewCollapsed(f, p.blocks, p.training.Threads), slices.Concat(start, []float64{logNoise})
 
 	// Keeping the best posterior as the search goes saves a last pass over the
 	// rows, for which a cancelled search could not wait.
-	var q *sparse.Posterior
+	var q *inducing.Posterior
 	var likelihood lik.Likelihood
 	least := math.Inf(1)
 	err := p.minimize(ctx, func(grad, params []float64) (float64, error) {
@@ -119,17 +119,17 @@ const naturalRate = 0.1
 // ascend maximises the evidence lower bound on minibatches, from the given
 // parameters of the features and the likelihood. c has its defaults filled in.
 // If ctx ends it may still return a posterior.
-func (p *problem) ascend(ctx context.Context, f sparse.Features, start, likelihood []float64, c svi.Config) (*sparse.Posterior, lik.Likelihood, error) {
+func (p *problem) ascend(ctx context.Context, f inducing.Features, start, likelihood []float64, c svi.Config) (*inducing.Posterior, lik.Likelihood, error) {
 	data, err := svi.Encode(ctx, p.data, p.encoding())
 	if err != nil {
 		return nil, lik.Likelihood{}, err
 	}
-	bound := sparse.NewStochastic(f, p.likelihood, p.latents(), c.Threads)
+	bound := inducing.NewStochastic(f, p.likelihood, p.latents(), c.Threads)
 	run := bound.Problem(start, likelihood, naturalRate/c.LearningRate)
 	groups, size := f.Shape()
 	run.Name, run.Settings = p.name, fmt.Sprintf("%s kernel, %s likelihood, %d×%d inducing variables", p.kernel, p.likelihood, groups, size)
 
-	result, notice, err := sparse.Train(ctx, data, run, sparse.Remaining(c, time.Since(p.start)))
+	result, notice, err := inducing.Train(ctx, data, run, inducing.Remaining(c, time.Since(p.start)))
 	if err != nil && (result.Steps == 0 || !errors.Is(err, ctx.Err())) {
 		return nil, lik.Likelihood{}, err
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/arcgp/arcgp/gp"
 )
 
-// Package internal/sparse has the other tests of these methods, which it shares with dgp-ep.
+// Package internal/model/inducing has the other tests of these methods, which it shares with dgp-ep.
 
 func TestInducingRegressionCases(t *testing.T) {
 	trainsForAccuracy(t)

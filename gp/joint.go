@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/linalg"
-	"github.com/arcgp/arcgp/internal/memlimit"
-	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/num/linalg"
+	"github.com/arcgp/arcgp/internal/num/rng"
+	"github.com/arcgp/arcgp/internal/sys/memlimit"
 )
 
 // Covariance returns the posterior covariance, without noise, between the rows

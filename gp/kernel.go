@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/arcgp/arcgp/internal/cov"
+	"github.com/arcgp/arcgp/internal/model/cov"
 )
 
 // A Kernel is a covariance function, without its parameters: models learn

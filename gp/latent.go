@@ -3,9 +3,9 @@ package gp
 import (
 	"context"
 
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/latent"
-	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/dense"
+	"github.com/arcgp/arcgp/internal/model/lik"
 )
 
 // Laplace approximates the posterior by a Gaussian at its mode, which Newton's
@@ -54,26 +54,26 @@ func (EP) load(f section, h *header) (posterior, error)      { return loadSites(
 func (VI) load(f section, h *header) (posterior, error)      { return loadSites(f, h) }
 
 func (Laplace) fit(ctx context.Context, p *problem) (*part, error) {
-	return p.fitLatent(ctx, latent.Laplace)
+	return p.fitLatent(ctx, dense.Laplace)
 }
 
-func (EP) fit(ctx context.Context, p *problem) (*part, error) { return p.fitLatent(ctx, latent.EP) }
+func (EP) fit(ctx context.Context, p *problem) (*part, error) { return p.fitLatent(ctx, dense.EP) }
 
 func (VI) fit(ctx context.Context, p *problem) (*part, error) {
 	if p.likelihood == lik.Gaussian { // the best Gaussian is then the posterior itself
 		return Exact{}.fit(ctx, p)
 	}
-	return p.fitLatent(ctx, latent.VI)
+	return p.fitLatent(ctx, dense.VI)
 }
 
-func (p *problem) fitLatent(ctx context.Context, m latent.Method) (*part, error) {
+func (p *problem) fitLatent(ctx context.Context, m dense.Method) (*part, error) {
 	h, err := p.initial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	h.floorNoise(iterativeNoise)
 	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
-		in := latent.New(m, h.fn, p.likelihood, x, y, p.training.Threads)
+		in := dense.NewInference(m, h.fn, p.likelihood, x, y, p.training.Threads)
 		return in.Evidence, func() outcome { return outcome{sites: in.Sites(), converged: in.Converged()} }
 	})
 }

@@ -1,6 +1,6 @@
 package gp
 
-import "github.com/arcgp/arcgp/internal/lik"
+import "github.com/arcgp/arcgp/internal/model/lik"
 
 // A Likelihood says how targets arise from the latent function. Models learn
 // its parameters. Likelihoods can be compared with ==. The zero Likelihood

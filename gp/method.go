@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/enum"
-	"github.com/arcgp/arcgp/internal/lik"
-	"github.com/arcgp/arcgp/internal/predict"
-	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/words"
 )
 
 // A Method is a way to infer the posterior. Only this package's types implement it.
@@ -65,7 +65,7 @@ type matrix = blas.Matrix[float64]
 
 // A posterior is what a method learned about the latent functions of one target.
 type posterior interface {
-	predict.Posterior
+	model.Posterior
 	save(f section)
 }
 
@@ -81,5 +81,5 @@ func only(l lik.Kind, kinds ...lik.Kind) error {
 	if slices.Contains(kinds, l) {
 		return nil
 	}
-	return fmt.Errorf("it takes the %s likelihood, not %s", enum.OneOf(kinds), l)
+	return fmt.Errorf("it takes the %s likelihood, not %s", words.OneOf(kinds), l)
 }

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/internal/predict"
-	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/model"
 )
 
 // A Model is a fitted GP, from [Fit] or [Load]. It never changes, and is safe
@@ -32,7 +32,7 @@ func (m *Model) Predict(ctx context.Context, x mat.Matrix) (*Prediction, error) 
 // sets LogDensity and Scores.
 func (m *Model) Evaluate(ctx context.Context, x, y mat.Matrix) (*Prediction, error) {
 	if y == nil {
-		return nil, predict.ErrNoTargets
+		return nil, model.ErrNoTargets
 	}
 	return m.predict(ctx, x, y)
 }
@@ -44,14 +44,14 @@ func (m *Model) predict(ctx context.Context, x, y mat.Matrix) (*Prediction, erro
 	}
 	return &Prediction{
 		Mean: r.Mean, Variance: r.Variance, LatentVariance: r.LatentVariance, Lower95: r.Lower95, Upper95: r.Upper95,
-		Probabilities: r.Probabilities, LogDensity: r.LogDensity, Outside: r.Outside, Scores: predict.Scores[Score](r, y),
+		Probabilities: r.Probabilities, LogDensity: r.LogDensity, Outside: r.Outside, Scores: model.Scores[Score](r, y),
 	}, nil
 }
 
-func (m *Model) predictor() *predict.Model {
-	p := &predict.Model{X: m.x, Y: m.y, Classes: m.classes, Threads: m.threads}
+func (m *Model) predictor() *model.Predictor {
+	p := &model.Predictor{X: m.x, Y: m.y, Classes: m.classes, Threads: m.threads}
 	for _, part := range m.parts {
-		p.Outputs = append(p.Outputs, predict.Output{Posterior: part.posterior, Likelihood: part.likelihood})
+		p.Outputs = append(p.Outputs, model.Output{Posterior: part.posterior, Likelihood: part.likelihood})
 	}
 	return p
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/reference"
+	"github.com/arcgp/arcgp/internal/numtest/reference"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/internal/exact"
+	"github.com/arcgp/arcgp/internal/model/dense"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -17,7 +17,7 @@ type troubled struct{ Exact }
 func (troubled) fit(ctx context.Context, p *problem) (*part, error) {
 	h := newHyperparameters(p.function(), p.likelihood)
 	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
-		r := exact.New(h.fn, x, y, 1)
+		r := dense.NewRegression(h.fn, x, y, 1)
 		return r.Evidence, func() outcome { return outcome{sites: r.Sites(), jitter: 1e-7} }
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/arcgp/arcgp/internal/lbfgs"
+	"github.com/arcgp/arcgp/internal/num/lbfgs"
 )
 
 // defaultSteps is the budget of L-BFGS. Most fits converge in under 50.

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/lik"
 )
 
 // SGPR is sparse regression by Titsias' collapsed bound. L-BFGS learns the

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/lik"
-	"github.com/arcgp/arcgp/internal/rows"
-	"github.com/arcgp/arcgp/internal/sparse"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/inducing"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -51,7 +51,7 @@ func (m SVGP) bytes(s shape) float64 { return inducingBytes(float64(m.count(s)),
 // minibatchDefaults fills in the training settings that SVGP documents.
 func (p *problem) minibatchDefaults() svi.Config {
 	batch := cmp.Or(p.training.Batch, 512)
-	return sparse.Defaults(p.training, batch, sparse.Steps(p.rows, batch, 30, 1000, 10000), 0.03)
+	return inducing.Defaults(p.training, batch, inducing.Steps(p.rows, batch, 30, 1000, 10000), 0.03)
 }
 
 func (m SVGP) fit(ctx context.Context, p *problem) (*part, error) {

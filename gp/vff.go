@@ -9,11 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/fourier"
-	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/inducing"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/sparse"
 )
 
 // VFF is the variational Fourier features of Hensman, Durrande and Solin. The
@@ -60,18 +59,18 @@ func (m VFF) bytes(s shape) float64 {
 }
 
 func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
-	features, count := make(sparse.Additive, p.inputs), m.count(p.shape)
+	features, count := make(inducing.Additive, p.inputs), m.count(p.shape)
 	var start []float64
 	for j := range features {
 		lo, hi := p.x.Range(j)
 		width := cmp.Or(hi-lo, 1)
 		margin := vffMargin(count) * width
-		features[j] = fourier.Basis{Order: maternOrder(p.kernel), Frequencies: count, From: lo - margin, To: hi + margin}
+		features[j] = inducing.FourierBasis{Order: maternOrder(p.kernel), Frequencies: count, From: lo - margin, To: hi + margin}
 		start = append(start, -math.Log(float64(p.inputs)), math.Log(width/4))
 	}
 	p.set("inducing", "%d", count)
 
-	var q *sparse.Posterior
+	var q *inducing.Posterior
 	var likelihood lik.Likelihood
 	var err error
 	if p.likelihood == lik.Gaussian {
@@ -107,8 +106,8 @@ func (p *problem) additivePart(q additivePosterior, l lik.Likelihood) *part {
 }
 
 type additivePosterior struct {
-	*sparse.Posterior
-	bases sparse.Additive
+	*inducing.Posterior
+	bases inducing.Additive
 }
 
 func (q additivePosterior) save(f section) {
@@ -134,14 +133,14 @@ func (VFF) load(f section, h *header) (posterior, error) {
 	if err != nil {
 		return nil, err
 	}
-	features := make(sparse.Additive, h.inputs)
+	features := make(inducing.Additive, h.inputs)
 	for j := range features {
-		b := fourier.Basis{Order: maternOrder(h.kernel), Frequencies: root.Cols / 2, From: intervals[2*j], To: intervals[2*j+1]}
+		b := inducing.FourierBasis{Order: maternOrder(h.kernel), Frequencies: root.Cols / 2, From: intervals[2*j], To: intervals[2*j+1]}
 		if b.From >= b.To || max(math.Abs(theta[2*j]), math.Abs(theta[2*j+1])) > 40 {
 			return nil, fmt.Errorf("input %d has the interval [%g, %g] and the log variance and length scale %v", j+1, b.From, b.To, theta[2*j:][:2])
 		}
 		features[j] = b
 	}
-	q, err := sparse.Get(f.a, f.prefix, features, theta, 1)
+	q, err := inducing.Get(f.a, f.prefix, features, theta, 1)
 	return additivePosterior{q, features}, err
 }

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/atomicfile"
 	"github.com/arcgp/arcgp/internal/modelfile"
+	"github.com/arcgp/arcgp/internal/sys/atomicfile"
 )
 
 // A Checkpoint is a file that holds the state of every run of one fit, by the

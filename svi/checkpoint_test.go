@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/arcgp/arcgp/internal/atomicfile"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/sys/atomicfile"
 )
 
 // resuming returns c with the checkpoint at path, as a new process would open it.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/arcgp/arcgp/asm"
-	"github.com/arcgp/arcgp/internal/enum"
+	"github.com/arcgp/arcgp/internal/words"
 )
 
 // Config holds the settings of a training run. A model's Fit replaces zero
@@ -68,7 +68,7 @@ const (
 )
 
 // String returns the schedule's name in lower case.
-func (s Schedule) String() string { return enum.Name(s, "default", "constant", "cosine", "linear") }
+func (s Schedule) String() string { return words.Name(s, "default", "constant", "cosine", "linear") }
 
 // factor returns the share of the learning rate that is left at a fraction of the run.
 func (s Schedule) factor(fraction float64) float64 {
@@ -95,7 +95,7 @@ const (
 
 // String returns the optimizer's name in lower case.
 func (o Optimizer) String() string {
-	return enum.Name(o, "default", "adam", "sgd", "adagrad", "adadelta")
+	return words.Name(o, "default", "adam", "sgd", "adagrad", "adadelta")
 }
 
 func (o Optimizer) valid() bool { return 0 <= o && o <= AdaDelta }

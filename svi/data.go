@@ -3,8 +3,8 @@ package svi
 import (
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/internal/memlimit"
-	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/sys/memlimit"
 )
 
 // Data is a table of training inputs and targets, in the user's units. Its rows

@@ -3,7 +3,7 @@ package svi_test
 import (
 	"testing"
 
-	"github.com/arcgp/arcgp/internal/reference"
+	"github.com/arcgp/arcgp/internal/numtest/reference"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -2,7 +2,7 @@ package svi
 
 import (
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/num/linalg"
 )
 
 // An Objective is a loss of the form global(θ) + Σ local_i(θ), summed over the

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/arcgp/arcgp/internal/mpi/mpitest"
+	"github.com/arcgp/arcgp/internal/sys/mpi/mpitest"
 )
 
 // onRanks calls f on three ranks that hold uneven parts of linearTable(90).

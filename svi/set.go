@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/batch"
+	"github.com/arcgp/arcgp/internal/data/rows"
 )
 
 // An Encoding turns a row in the user's units into the row that an objective reads.
@@ -26,7 +26,7 @@ type Encoding[T blas.Float] struct {
 // they wait their turn as needed to keep within its memory.
 type Set[T blas.Float] struct {
 	digest uint64
-	rows   batch.Set[T]
+	rows   rows.Set[T]
 }
 
 // Encode checks d and prepares it for training. Data in memory is encoded now,
@@ -56,7 +56,7 @@ func Encode[T blas.Float](ctx context.Context, d *Data, e Encoding[T]) (*Set[T],
 			convert(y, rawY)
 		}
 	}
-	s := &Set[T]{digest, batch.Set[T]{Source: source, Inputs: e.Inputs, Targets: e.Targets, Encode: e.Encode}}
+	s := &Set[T]{digest, rows.Set[T]{Source: source, Inputs: e.Inputs, Targets: e.Targets, Encode: e.Encode}}
 	if err := source.Agree(s.rows.Load(ctx)); err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/arcgp/arcgp/internal/rowcache"
+	"github.com/arcgp/arcgp/internal/data/rowcache"
 )
 
 // reader adapts a function to RowReader.

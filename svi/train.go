@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/batch"
-	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/num/rng"
 )
 
 // ErrDiverged is wrapped by the error of a run whose loss or parameters stopped
@@ -92,10 +92,10 @@ func newRun[T blas.Float](data *Set[T], p Problem[T], c Config) (*run[T], error)
 		return nil, err
 	}
 	source := data.rows.Source
-	rows, _, _ := source.Dims()
+	total, _, _ := source.Dims()
 	r.key = rng.Key(c.Seed, uint64(source.Rank()))
-	r.stepKey = rng.Key(r.key, batch.Streams)
-	r.rows, r.batchRows = float64(rows), batchShare(c.Batch, source.RankRows(), source.Rank())
+	r.stepKey = rng.Key(r.key, rows.Streams)
+	r.rows, r.batchRows = float64(total), batchShare(c.Batch, source.RankRows(), source.Rank())
 	r.batch.Local = float64(source.LocalRows()) / float64(r.batchRows)
 	r.batch.Global = 1 / float64(source.Ranks())
 	if source.Ranks() > 1 {
@@ -153,9 +153,9 @@ func (r *run[T]) loop(ctx context.Context) error {
 }
 
 // sampler returns the batches from the given step on, if every rank has its own.
-func (r *run[T]) sampler(ctx context.Context, step int) (batches *batch.Sampler[T], err error) {
+func (r *run[T]) sampler(ctx context.Context, step int) (batches *rows.Sampler[T], err error) {
 	if err = ctx.Err(); err == nil {
-		batches, err = batch.NewSampler(ctx, &r.data.rows, r.batchRows, step, r.key)
+		batches, err = rows.NewSampler(ctx, &r.data.rows, r.batchRows, step, r.key)
 	}
 	if err = r.data.rows.Source.Agree(err); err != nil && batches != nil {
 		batches.Close()
@@ -164,7 +164,7 @@ func (r *run[T]) sampler(ctx context.Context, step int) (batches *batch.Sampler[
 }
 
 // gradient evaluates this rank's part of the objective on its next batch.
-func (r *run[T]) gradient(batches *batch.Sampler[T], step int, fraction float64) (loss float64, err error) {
+func (r *run[T]) gradient(batches *rows.Sampler[T], step int, fraction float64) (loss float64, err error) {
 	if err := batches.Next(); err != nil {
 		return 0, err
 	}

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/rng"
+	"github.com/arcgp/arcgp/internal/num/rng"
 )
 
 // objective adapts a function to Objective.

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/microkernel"
-	"github.com/arcgp/arcgp/internal/pool"
-	"github.com/arcgp/arcgp/internal/simd"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+	"github.com/arcgp/arcgp/internal/num/pool"
+	"github.com/arcgp/arcgp/internal/num/simd"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/internal/schema"
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/data/table"
 )
 
 // csvWriter writes predictions, with one call to w for each block.

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/dgp"
-	"github.com/arcgp/arcgp/internal/rng"
-	"github.com/arcgp/arcgp/internal/schema"
+	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/num/rng"
 )
 
 // extra is a group of output columns that Predict adds on request.

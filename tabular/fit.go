@@ -8,7 +8,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -14,9 +14,9 @@ import (
 
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/schema"
-	"github.com/arcgp/arcgp/internal/table"
 )
 
 // A Model is a fitted model of any method, with the names and encodings of its

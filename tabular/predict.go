@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/predict"
-	"github.com/arcgp/arcgp/internal/schema"
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/model"
 )
 
 // PredictConfig holds the settings of Predict and Evaluate.
@@ -86,7 +86,7 @@ func (m *Model) Predict(ctx context.Context, w io.Writer, src Source, c PredictC
 func (m *Model) Evaluate(ctx context.Context, src Source, c PredictConfig) ([]gp.Score, error) {
 	var scores []gp.Score
 	err := m.run(ctx, src, schema.Scoring, &c, func(_ *batch, block *Block) error {
-		scores = predict.Pool(scores, block.Scores)
+		scores = model.PoolScores(scores, block.Scores)
 		return nil
 	})
 	if err != nil {

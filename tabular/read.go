@@ -9,11 +9,11 @@ import (
 	"hash/fnv"
 	"io"
 
-	"github.com/arcgp/arcgp/internal/enum"
-	"github.com/arcgp/arcgp/internal/memlimit"
-	"github.com/arcgp/arcgp/internal/rows"
-	"github.com/arcgp/arcgp/internal/schema"
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/sys/memlimit"
+	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -31,7 +31,7 @@ const (
 var tasks = [...]schema.Task{GuessTask: schema.Guess, Regression: schema.Regression, Classification: schema.Classification}
 
 // String returns "guess", "regression" or "classification".
-func (t Task) String() string { return enum.Name(t, "guess", "regression", "classification") }
+func (t Task) String() string { return words.Name(t, "guess", "regression", "classification") }
 
 // ReadConfig holds the settings of Read. A column is given by its name or its
 // position, counted from 1, and one string may list several with commas between.

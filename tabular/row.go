@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/schema"
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/data/table"
 )
 
 // A Row is the prediction for one row of inputs.

@@ -1,8 +1,8 @@
 package tabular
 
 import (
-	"github.com/arcgp/arcgp/internal/enum"
-	"github.com/arcgp/arcgp/internal/schema"
+	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/words"
 )
 
 // A Schema lists the columns that a model uses.
@@ -34,7 +34,7 @@ const (
 )
 
 // String returns the kind's name in lower case.
-func (k Kind) String() string { return enum.Name(k, "number", "time", "category") }
+func (k Kind) String() string { return words.Name(k, "number", "time", "category") }
 
 var kinds = map[schema.Kind]Kind{schema.Date: Time, schema.Clock: Time, schema.Category: Category}
 

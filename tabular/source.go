@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/table"
 )
 
 // A Source says where a table is. It may be delimited text, LIBSVM text, or an

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/internal/rowcache"
+	"github.com/arcgp/arcgp/internal/data/rowcache"
 	"github.com/arcgp/arcgp/svi"
 )
 

@@ -9,7 +9,7 @@ func exactTables() []table {
 		rows: []row{{
 			name:   "evidence/exact",
 			target: 3.5,
-			ours:   goBenchmark("internal/exact", "BenchmarkEvidence", 1),
+			ours:   goBenchmark("internal/model/dense", "BenchmarkEvidence", 1),
 			peers: []contender{
 				pythonOpenBLAS("scikit-learn", script, "sklearn"),
 				python("GPyTorch", script, "cholesky"),
@@ -19,7 +19,7 @@ func exactTables() []table {
 			// BenchmarkErrors and the script's --errors show that ours is no less accurate.
 			name:   "evidence/cg",
 			target: 2,
-			ours:   goBenchmark("internal/cg", "BenchmarkEvidence", 1),
+			ours:   goBenchmark("internal/model/cg", "BenchmarkEvidence", 1),
 			peers:  []contender{python("GPyTorch", script, "cg"), pythonOpenBLAS("GPyTorch", script, "cg")},
 		}},
 	}}

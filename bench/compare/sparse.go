@@ -11,7 +11,7 @@ func svgpRow(likelihood, data string, target float64) row {
 	flags := []any{"--serve", "--model=svgp", data, "--features=100", "--batch=200", "--block=20", "--steps=1000000"}
 	return row{
 		name: "svgp/" + likelihood, target: target,
-		ours: goBenchmark("internal/sparse", "BenchmarkStep/"+likelihood, 1),
+		ours: goBenchmark("internal/model/inducing", "BenchmarkStep/"+likelihood, 1),
 		peers: []contender{
 			python("GPyTorch", "gpytorch_models.py", flags...),
 			pythonOpenBLAS("GPyTorch", "gpytorch_models.py", flags...),

@@ -24,13 +24,12 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/latent"
-	"github.com/arcgp/arcgp/internal/lbfgs"
-	"github.com/arcgp/arcgp/internal/lik"
-	"github.com/arcgp/arcgp/internal/linalg"
-	"github.com/arcgp/arcgp/internal/rng"
-	"github.com/arcgp/arcgp/internal/site"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/dense"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/lbfgs"
+	"github.com/arcgp/arcgp/internal/num/linalg"
+	"github.com/arcgp/arcgp/internal/num/rng"
 )
 
 const folds = 10
@@ -70,7 +69,7 @@ func run(ctx context.Context, dir string) error {
 			return err
 		}
 		var scores [2]score
-		for i, method := range []latent.Method{latent.Laplace, latent.EP} {
+		for i, method := range []dense.Method{dense.Laplace, dense.EP} {
 			if scores[i], err = crossValidate(ctx, method, d); err != nil {
 				return fmt.Errorf("%s: %w", p.name, err)
 			}
@@ -147,7 +146,7 @@ func (d dataset) rows(indices []int) dataset {
 	return dataset{x, y.Data}
 }
 
-func crossValidate(ctx context.Context, method latent.Method, d dataset) (score, error) {
+func crossValidate(ctx context.Context, method dense.Method, d dataset) (score, error) {
 	var s score
 	n, probit := len(d.y), lik.New(lik.Probit, nil)
 	order := rng.New(rng.Key(1)).Perm(n)
@@ -173,9 +172,9 @@ func crossValidate(ctx context.Context, method latent.Method, d dataset) (score,
 
 // fit learns the logs of the variance and of the one length scale. On crabs,
 // whose classes are nearly separable, the variance ends at or near its upper bound.
-func fit(ctx context.Context, method latent.Method, d dataset) (*site.Posterior, error) {
+func fit(ctx context.Context, method dense.Method, d dataset) (*dense.Posterior, error) {
 	fn := cov.New(cov.Spec{Kind: cov.RBF}, d.x.Cols, false)
-	inference := latent.New(method, fn, lik.Probit, d.x, d.y, 0)
+	inference := dense.NewInference(method, fn, lik.Probit, d.x, d.y, 0)
 	theta, dTheta := fn.Initial(), make([]float64, fn.NumParams())
 	loss := func(grad, params []float64) (float64, error) {
 		theta = append(theta[:0], params[0])
@@ -196,5 +195,5 @@ func fit(ctx context.Context, method latent.Method, d dataset) (*site.Posterior,
 	if !result.Converged || !inference.Converged() {
 		fmt.Fprintln(os.Stderr, "kuss: a fold did not converge")
 	}
-	return site.NewPosterior(fn, theta, d.x, inference.Sites(), 0)
+	return dense.NewPosterior(fn, theta, d.x, inference.Sites(), 0)
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/blas/gonumblas"
-	"github.com/arcgp/arcgp/internal/linalg"
-	"github.com/arcgp/arcgp/internal/simd"
+	"github.com/arcgp/arcgp/internal/num/linalg"
+	"github.com/arcgp/arcgp/internal/num/simd"
 )
 
 // newJob returns the zero job if there is no such routine.

@@ -17,7 +17,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
 
-	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/num/linalg"
 )
 
 // Float32 returns a complete single-precision BLAS. It is safe for concurrent use.

@@ -4,7 +4,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	arc "github.com/arcgp/arcgp/blas"
-	"github.com/arcgp/arcgp/internal/linalg"
+	"github.com/arcgp/arcgp/internal/num/linalg"
 )
 
 // Each routine here reports whether its arguments were valid, and does nothing if not.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/svi"
 )
 

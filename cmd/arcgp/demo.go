@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/arcgp/arcgp/internal/demo"
-	"github.com/arcgp/arcgp/internal/enum"
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/cmd/arcgp/internal/demo"
+	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/tabular"
 )
 
@@ -36,7 +36,7 @@ func (a *app) demoCommand() *cobra.Command {
 			for _, name := range args {
 				i := slices.Index(names, strings.ToLower(name))
 				if i < 0 {
-					return fmt.Errorf("there is no demo %s: give %s%s", table.Quote(name), enum.OneOf(names), table.Suggest(name, names))
+					return fmt.Errorf("there is no demo %s: give %s%s", table.Quote(name), words.OneOf(names), table.Suggest(name, names))
 				}
 				set = demo.Sets[i]
 			}

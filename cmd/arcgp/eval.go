@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/arcgp/arcgp/cmd/arcgp/internal/chart"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/chart"
 	"github.com/arcgp/arcgp/tabular"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/arcgp/arcgp/internal/atomicfile"
-	"github.com/arcgp/arcgp/internal/chart"
+	"github.com/arcgp/arcgp/cmd/arcgp/internal/chart"
+	"github.com/arcgp/arcgp/internal/sys/atomicfile"
 	"github.com/arcgp/arcgp/tabular"
 	_ "github.com/arcgp/arcgp/tabular/parquet" // lets tabular read Parquet
 )

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/arcgp/arcgp/internal/chart"
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/cmd/arcgp/internal/chart"
+	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/svi"
 	"github.com/arcgp/arcgp/tabular"
 )

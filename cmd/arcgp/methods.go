@@ -8,9 +8,9 @@ import (
 
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/cov"
-	"github.com/arcgp/arcgp/internal/enum"
-	"github.com/arcgp/arcgp/internal/lik"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/svi"
 	"github.com/arcgp/arcgp/tabular"
 )
@@ -82,12 +82,12 @@ func (m *method) check(flag string, likelihood gp.Likelihood) error {
 	if takers == nil || slices.Contains(m.flags, flag) {
 		return nil
 	}
-	return fmt.Errorf("--%s does not apply to --method %s, only to %s", flag, m, enum.OneOf(takers))
+	return fmt.Errorf("--%s does not apply to --method %s, only to %s", flag, m, words.OneOf(takers))
 }
 
 func (s *settings) modelFlags(flags *pflag.FlagSet) {
 	flags.Var(parsed(&s.Kernel, "NAME", gp.ParseKernel, cov.Names...), "kernel",
-		enum.OneOf(cov.Names)+"; one-layer methods also take sums and products, such as rbf*periodic+linear")
+		words.OneOf(cov.Names)+"; one-layer methods also take sums and products, such as rbf*periodic+linear")
 	var likelihoods []gp.Likelihood
 	for _, name := range lik.Names() {
 		l, _ := gp.ParseLikelihood(name) // which takes just these names

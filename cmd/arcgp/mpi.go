@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/arcgp/arcgp/internal/mpi"
+	"github.com/arcgp/arcgp/internal/sys/mpi"
 	"github.com/arcgp/arcgp/svi"
 )
 

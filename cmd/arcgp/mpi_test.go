@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/arcgp/arcgp/internal/mpi/mpitest"
+	"github.com/arcgp/arcgp/internal/sys/mpi/mpitest"
 )
 
 var buildMPI = sync.OnceValues(func() ([]byte, error) {

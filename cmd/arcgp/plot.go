@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/arcgp/arcgp/internal/atomicfile"
-	"github.com/arcgp/arcgp/internal/chart"
+	"github.com/arcgp/arcgp/cmd/arcgp/internal/chart"
+	"github.com/arcgp/arcgp/internal/sys/atomicfile"
 	"github.com/arcgp/arcgp/tabular"
 )
 

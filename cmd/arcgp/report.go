@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/arcgp/arcgp/asm"
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/table"
 )
 
 // report scores the model on the test rows, prints the results and plots them.

@@ -12,8 +12,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
-	"github.com/arcgp/arcgp/internal/enum"
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/words"
 )
 
 // A value is a flag that checks what it is given. Its default is not shown, as
@@ -44,11 +44,11 @@ func choiceFlag[T fmt.Stringer](flags *pflag.FlagSet, dst *T, name, usage string
 	parse := func(s string) (setting T, err error) {
 		i := slices.Index(names, strings.ToLower(s))
 		if i < 0 {
-			return setting, fmt.Errorf("give %s%s", enum.OneOf(names), table.Suggest(s, names))
+			return setting, fmt.Errorf("give %s%s", words.OneOf(names), table.Suggest(s, names))
 		}
 		return options[i], nil
 	}
-	flags.Var(parsed(dst, "NAME", parse, names...), name, fmt.Sprintf(usage, enum.OneOf(names)))
+	flags.Var(parsed(dst, "NAME", parse, names...), name, fmt.Sprintf(usage, words.OneOf(names)))
 }
 
 func count(dst *int) *value { return parsed(dst, "N", between(1, math.MaxInt32)) }

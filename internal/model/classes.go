@@ -7,9 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/internal/lik"
-	"github.com/arcgp/arcgp/internal/predict"
-	"github.com/arcgp/arcgp/internal/rows"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/model/lik"
 )
 
 // Classes holds the number of training rows in each class. It is nil for regression.
@@ -45,7 +44,7 @@ func FindClasses(ctx context.Context, data *rows.Source, kind lik.Kind) (Classes
 func CountClasses(ctx context.Context, data *rows.Source, n int) (Classes, error) {
 	counts := make(Classes, n)
 	err := data.Agree(data.Blocks(ctx, func(_, y *mat.Dense, first int) error {
-		if err := predict.CheckLabels(y, first, n); err != nil {
+		if err := CheckLabels(y, first, n); err != nil {
 			return err
 		}
 		for _, class := range mat.Col(nil, 0, y) {

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/arcgp/arcgp/internal/scale"
+	"github.com/arcgp/arcgp/internal/data/scale"
 )
 
 // Relevance turns a weight for each input into shares, in place, or returns nil

@@ -14,7 +14,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/arcgp/arcgp/internal/npy"
+	"github.com/arcgp/arcgp/internal/modelfile/npy"
 )
 
 // An Archive is a set of named entries. It may be read, but not changed, by

@@ -9,7 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/arcgp/arcgp/internal/table"
+	"github.com/arcgp/arcgp/internal/data/table"
 )
 
 // read returns the cells of a file by column name, and the notices under "".

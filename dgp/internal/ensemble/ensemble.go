@@ -1,0 +1,186 @@
+// Package ensemble predicts from trained random-feature networks, in the user's
+// units.
+//
+// Each member takes a row through its hidden layers once for each of its fixed
+// draws. For numbers, each draw ends in a Gaussian, and the prediction is their
+// equal mixture. For classes, each ends in probabilities, which are averaged.
+package ensemble
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+	"github.com/arcgp/arcgp/internal/num/pool"
+	"github.com/arcgp/arcgp/internal/num/rng"
+	"github.com/arcgp/arcgp/internal/num/simd"
+)
+
+// A View is how the members see a table. It never changes.
+type View struct {
+	Inputs  *scale.Inputs
+	Targets []scale.Target // nil for classes
+	Shares  []float64      // of each class among the training rows; nil for numbers
+}
+
+// Encode is the view of one row, as svi.Encoding wants it.
+func (v *View) Encode(x, y []float32, rawX, rawY []float64) {
+	scale.Encode(v.Inputs, x, rawX)
+	y[0] = float32(rawY[0])
+	for j, t := range v.Targets {
+		z, _ := t.Encode(rawY[j])
+		y[j] = float32(z)
+	}
+}
+
+// A Member is a trained network and the random numbers that it predicts with.
+type Member struct {
+	*rff.Model[float32]
+
+	// Frequencies holds the ε of one Ω after another. Only a resampled Ω has
+	// several, and each then takes an equal share of the draws.
+	Frequencies []float32
+	Draws       [][]float32 // a result of rff.NewDraws for each Ω
+}
+
+// maxFrequencies bounds the draws of a resampled Ω, in numbers stored.
+const maxFrequencies = 1 << 21
+
+// NewMember gives m about the given number of draws.
+func NewMember(m *rff.Model[float32], draws int, key uint64) Member {
+	member, copies := Member{Model: m, Frequencies: m.Eps}, 1
+	if m.Omega == rff.Resampled {
+		copies = max(2, min(draws/4, max(4, maxFrequencies/m.EpsSize))&^1)
+		member.Frequencies = make([]float32, copies*m.EpsSize)
+		rng.Normal(member.Frequencies, rng.Key(key))
+		for i := 1; i < copies; i += 2 { // opposite pairs cancel what is linear in the noise
+			simd.Kernels[float32]().Scale(member.Frequencies[i*m.EpsSize:][:m.EpsSize], member.Frequencies[(i-1)*m.EpsSize:], -1)
+		}
+	}
+	for i := range copies {
+		member.Draws = append(member.Draws, rff.NewDraws[float32](m.Layout, max(2, draws/copies&^1), rng.Key(key, uint64(i))))
+	}
+	return member
+}
+
+// An Ensemble is a fitted model. Its exported fields must not change once it
+// has been used, and it is then safe for concurrent use.
+type Ensemble struct {
+	*View
+	Members     []Member      // all with one likelihood
+	Calibration []Calibration // for each target, or one for the classes
+
+	// Reach weighs each input's distance from its training range, which widens
+	// the prediction. Nil leaves predictions as the members give them.
+	Reach []float64
+
+	once       sync.Once
+	predictors []*rff.Predictor[float32]
+	components int         // draws of all members
+	noise      [][]float32 // by target and component, before calibration
+	tails      []float64   // a normal quantile for each component
+	blocks     pool.Free[block]
+
+	noiseOnce sync.Once
+	noises    []noise
+
+	exactOnce sync.Once
+	exact     []*rff.Predictor[float64] // for gradients
+}
+
+// New returns the uncalibrated ensemble of the members.
+func New(v *View, members []Member) *Ensemble {
+	return &Ensemble{View: v, Members: members, Calibration: make([]Calibration, max(1, len(v.Targets)))}
+}
+
+// Likelihood returns the members' likelihood.
+func (e *Ensemble) Likelihood() lik.Kind { return e.Members[0].Likelihood }
+
+// predictors returns a predictor for each Ω of each member, computing in T.
+func predictors[T microkernel.Float](members []Member) (all []*rff.Predictor[T]) {
+	for _, member := range members {
+		m := rff.Convert[T](member.Model)
+		for i, draws := range member.Draws {
+			m.Eps = rff.ConvertSlice[T](member.Frequencies[i*m.EpsSize:][:m.EpsSize])
+			all = append(all, rff.NewPredictor(simd.Kernels[T](), m, rff.ConvertSlice[T](draws)))
+		}
+	}
+	return all
+}
+
+// ready builds what every prediction shares.
+func (e *Ensemble) ready() {
+	e.once.Do(func() {
+		e.predictors, e.noise = predictors[float32](e.Members), make([][]float32, len(e.Targets))
+		for _, p := range e.predictors {
+			e.components += p.Draws
+			for j := range e.noise {
+				variance := float32(math.Exp(float64(p.Params[p.Noise.Start+j])))
+				e.noise[j] = append(e.noise[j], slices.Repeat([]float32{variance}, p.Draws)...)
+			}
+		}
+		// A stride near the golden section deals the quantiles out evenly.
+		stride := int(0.618*float64(e.components)) | 1
+		for gcd(stride, e.components) != 1 {
+			stride += 2
+		}
+		for c := range e.components {
+			share := (float64(c*stride%e.components) + 0.5) / float64(e.components)
+			e.tails = append(e.tails, math.Sqrt2*math.Erfinv(2*share-1))
+		}
+	})
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
+
+// forward fills dst, whose Rows are set, from the encoded rows x.
+func forward[T microkernel.Float](dst *rff.Moments[T], predictors []*rff.Predictor[T], x []T) {
+	offset := 0
+	for _, p := range predictors {
+		p.Forward(dst, offset, x, len(x)/dst.Rows)
+		offset += p.Draws
+	}
+}
+
+func newMoments[T microkernel.Float](outputs, rows, draws int) rff.Moments[T] {
+	n := outputs * rows * draws
+	return rff.Moments[T]{Mean: make([]T, n), Variance: make([]T, n), Rows: rows, Draws: draws}
+}
+
+// How the prediction widens outside the training range: by farSlope standard
+// deviations of the target for each width of the range, up to farLimit for each
+// input. Through a logarithm much less is already a great deal.
+const farSlope, farLimit, farLimitLog = 3, 10, 1.5
+
+// far returns the standard deviation that input d adds at the value v, with the
+// sign of v's side of the range, and its derivative.
+func (e *Ensemble) far(d int, v float64, logarithmic bool) (sd, slope float64) {
+	distance, slope := e.Inputs.Beyond(d, v)
+	if distance == 0 || e.Reach == nil || e.Reach[d] == 0 {
+		return 0, 0
+	}
+	limit := float64(farLimit)
+	if logarithmic {
+		limit = farLimitLog
+	}
+	t := math.Tanh(farSlope * distance / limit)
+	return e.Reach[d] * limit * t, e.Reach[d] * farSlope * (1 - t*t) * slope
+}
+
+// farVariance returns the variance that a row's distance from the data adds.
+func (e *Ensemble) farVariance(row []float64, logarithmic bool) (variance float64) {
+	for d := range e.Reach {
+		sd, _ := e.far(d, row[d], logarithmic)
+		variance += sd * sd
+	}
+	return variance
+}

@@ -1,0 +1,147 @@
+package ensemble
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/modelfile"
+	"github.com/arcgp/arcgp/internal/num/fmap"
+)
+
+// header is the document ensemble.json.
+type header struct {
+	Inputs      int            `json:"inputs"`
+	Likelihood  string         `json:"likelihood"`
+	Targets     []scale.Target `json:"targets,omitempty"`
+	Shares      []float64      `json:"class_shares,omitempty"`
+	Calibration []Calibration  `json:"calibration"`
+	Reach       []float64      `json:"reach,omitempty"`
+	Members     []memberHeader `json:"members"`
+}
+
+type memberHeader struct {
+	Kernel      string `json:"kernel"`
+	Ramps       bool   `json:"ramps"`
+	Hidden      []int  `json:"hidden"`
+	Features    int    `json:"features"`
+	Omega       string `json:"omega"`
+	Bias        bool   `json:"bias"`
+	FeedForward bool   `json:"feed_forward"`
+	Shared      bool   `json:"shared_length_scale"`
+	Whitened    bool   `json:"whitened"`
+}
+
+func entry(member int, name string) string { return fmt.Sprintf("member%d_%s", member, name) }
+
+// Put stores the ensemble in a.
+func (e *Ensemble) Put(a *modelfile.Archive) error {
+	h := header{e.Inputs.Len(), e.Likelihood().String(), e.Targets, e.Shares, e.Calibration, e.Reach, nil}
+	e.Inputs.Put(a, "scale_x")
+	for i, m := range e.Members {
+		h.Members = append(h.Members, memberHeader{
+			m.Map.String(), m.Extra > 0, m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
+		})
+		modelfile.Put(a, entry(i, "params"), m.Params)
+		modelfile.Put(a, entry(i, "omega_noise"), m.Frequencies, len(m.Draws), m.EpsSize)
+		modelfile.Put(a, entry(i, "draws"), slices.Concat(m.Draws...), len(m.Draws), m.Planes(), len(m.Draws[0])/m.Planes())
+		if m.Stretch != nil {
+			modelfile.Put(a, entry(i, "stretch"), m.Stretch, len(m.Layers), m.Features)
+		}
+	}
+	return a.PutJSON("ensemble", h)
+}
+
+// Get reads and validates what Put stored.
+func Get(a *modelfile.Archive) (*Ensemble, error) {
+	var h header
+	if err := a.JSON("ensemble", &h); err != nil {
+		return nil, err
+	}
+	kind, err := lik.Parse(h.Likelihood)
+	if err != nil {
+		return nil, err
+	}
+	if !h.consistent(kind) {
+		return nil, errors.New("the inputs, targets, classes, calibration and members of the ensemble do not agree")
+	}
+	inputs, err := scale.GetInputs(a, "scale_x", h.Inputs)
+	if err != nil {
+		return nil, err
+	}
+	e := &Ensemble{View: &View{inputs, h.Targets, h.Shares}, Calibration: h.Calibration, Reach: h.Reach}
+	components := 0
+	for i, m := range h.Members {
+		s := rff.Spec{Likelihood: kind, Inputs: h.Inputs, Targets: len(h.Targets) + len(h.Shares)}
+		if m.Ramps {
+			s.Inputs, s.Extra = inputs.Width(), inputs.Width()-h.Inputs
+		}
+		member, err := m.get(a, i, s)
+		if err != nil {
+			return nil, fmt.Errorf("member %d: %w", i, err)
+		}
+		e.Members = append(e.Members, member)
+		if components += len(member.Draws) * len(member.Draws[0]) / member.Planes(); components > maxComponents {
+			return nil, fmt.Errorf("the members have more than %d draws", maxComponents)
+		}
+	}
+	return e, nil
+}
+
+// Limits on a model, which bound the memory that a damaged file can ask for.
+const (
+	MaxMembers    = 1024
+	MaxParameters = 1 << 30 // of one member
+	maxComponents = 8 * MaxMembers
+	maxDraws      = 256 // for one Ω
+)
+
+func (h *header) consistent(kind lik.Kind) bool {
+	shaped := len(h.Targets) > 0 && h.Shares == nil && !kind.Classifies()
+	if kind == lik.Softmax {
+		shaped = h.Targets == nil && len(h.Shares) > 1 && slices.Min(h.Shares) > 0 && slices.Max(h.Shares) <= 1
+	}
+	return shaped && h.Inputs > 0 && len(h.Members) > 0 && len(h.Calibration) == max(1, len(h.Targets)) &&
+		(h.Reach == nil || len(h.Reach) == h.Inputs && slices.Min(h.Reach) >= 0 && slices.Max(h.Reach) <= 1) &&
+		!slices.ContainsFunc(h.Targets, func(t scale.Target) bool { return !t.Valid() || t.Log && kind != lik.Gaussian }) &&
+		!slices.ContainsFunc(h.Calibration, func(c Calibration) bool { return math.Abs(c.Scale)+math.Abs(c.Tails) > 50 })
+}
+
+// get reads member i, whose spec is s but for what the header says.
+func (h memberHeader) get(a *modelfile.Archive, i int, s rff.Spec) (Member, error) {
+	var knownMap, knownOmega bool
+	s.Map, knownMap = fmap.Named(h.Kernel)
+	s.Omega, knownOmega = rff.OmegaNamed(h.Omega)
+	s.Hidden, s.Features, s.Bias, s.FeedForward, s.Shared, s.Whitened = h.Hidden, h.Features, h.Bias, h.FeedForward, h.Shared, h.Whitened
+	if !knownMap || !knownOmega || slices.Min(append([]int{s.Features}, s.Hidden...)) < 1 || s.Parameters() > MaxParameters {
+		return Member{}, fmt.Errorf("its description %+v is not that of a network", h)
+	}
+	m := Member{Model: &rff.Model[float32]{Layout: rff.NewLayout(s)}}
+	shape, err := a.Shape(entry(i, "draws"))
+	if err != nil {
+		return m, err
+	}
+	if len(shape) != 3 || slices.Min(shape) < 1 || shape[2] > maxDraws {
+		return m, fmt.Errorf("its draws have the shape %v", shape)
+	}
+	var errs []error
+	get := func(name string, shape ...int) []float32 {
+		values, err := modelfile.Get[float32](a, entry(i, name), shape...)
+		errs = append(errs, err)
+		return values
+	}
+	m.Params, m.Frequencies = get("params", m.Size), get("omega_noise", shape[0], m.EpsSize)
+	draws := get("draws", shape[0], m.Planes(), shape[2])
+	if s.Map >= fmap.Matern12 {
+		m.Stretch = get("stretch", len(m.Layers), s.Features)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return m, err
+	}
+	m.Eps, m.Draws = m.Frequencies[:m.EpsSize], slices.Collect(slices.Chunk(draws, m.Planes()*shape[2]))
+	return m, nil
+}

@@ -1,0 +1,106 @@
+package ensemble
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/num/rng"
+	"github.com/arcgp/arcgp/internal/num/simd"
+)
+
+// A Function is one draw from the posterior: a member, its weights, and a
+// normal number for each input that sets how it strays outside that input's range.
+type Function struct {
+	e       *Ensemble
+	network []*rff.Predictor[float64]
+	strays  [][]float64 // by target and input
+}
+
+// Draw returns the function that the seed picks.
+func (e *Ensemble) Draw(seed uint64) *Function {
+	random := rng.New(rng.Key(seed, 0))
+	member := e.Members[random.IntN(len(e.Members))]
+	m := rff.Convert[float64](member.Model)
+	m.Eps = rff.ConvertSlice[float64](member.Frequencies[random.IntN(len(member.Draws))*m.EpsSize:][:m.EpsSize])
+	f := &Function{e: e, network: []*rff.Predictor[float64]{rff.NewFunction(simd.Kernels[float64](), m, rng.Key(seed, 1))}}
+	for j := range e.Targets {
+		f.strays = append(f.strays, make([]float64, e.Inputs.Len()))
+		rng.Normal(f.strays[j], rng.Key(seed, 2, uint64(j)))
+	}
+	return f
+}
+
+// value returns the function's target j at a probed row, and the derivative of
+// that by the network's output.
+func (f *Function) value(p *probe, j int) (y, slope float64) {
+	n, z := &f.e.calibrated()[j], p.at.Mean[j]
+	for d, v := range p.row {
+		sd, _ := f.e.far(d, v, n.Log)
+		if z += f.strays[j][d] * sd; n.Log {
+			z -= n.Unit * sd * sd / 2
+		}
+	}
+	if !n.Log {
+		return n.Decode(z), n.Unit
+	}
+	y = scale.Finite(math.Exp(n.Centre) * n.factor * boundedExp(n.Unit*z))
+	return y - n.Shift, scale.Finite(y * n.Unit)
+}
+
+// At returns the targets, or the class probabilities, at each row of x.
+func (f *Function) At(ctx context.Context, x mat.Matrix, threads int) (*mat.Dense, error) {
+	e := f.e
+	rows, err := e.check(x, nil)
+	if err != nil {
+		return nil, err
+	}
+	values := mat.NewDense(rows, e.Members[0].Targets, nil)
+	err = e.probeRows(ctx, f.network, x, threads, func(i int, p *probe) {
+		for j := range e.Targets {
+			y, _ := f.value(p, j)
+			values.Set(i, j, y)
+		}
+		if e.Shares != nil {
+			logits := rff.ConvertSlice[float32](p.at.Mean)
+			m := newMixture(1, len(logits))
+			m.classify(values.RawRowView(i), &rff.Moments[float32]{Mean: logits, Variance: logits, Rows: 1, Draws: 1},
+				0, e.Calibration[0], e.Shares, e.farVariance(p.row, false))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// Gradient returns the gradient of a target with respect to each row of x.
+func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target, threads int) (*mat.Dense, error) {
+	e := f.e
+	rows, err := e.checkGradient(x, target)
+	if err != nil {
+		return nil, err
+	}
+	t, gradients := e.Targets[target], mat.NewDense(rows, e.Inputs.Len(), nil)
+	err = e.probeRows(ctx, f.network, x, threads, func(i int, p *probe) {
+		_, slope := f.value(p, target)
+		dx := gradients.RawRowView(i)
+		p.g.Mean[target] = 1
+		p.backward(dx)
+		for d, v := range p.row {
+			sd, dSD := e.far(d, v, t.Log)
+			stray := f.strays[target][d]
+			if t.Log {
+				stray -= t.Unit * sd
+			}
+			dx[d] = scale.Finite((dx[d]*e.Inputs.Slope(d, v) + stray*dSD) * slope)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return gradients, nil
+}

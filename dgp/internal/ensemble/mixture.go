@@ -1,0 +1,178 @@
+package ensemble
+
+import (
+	"math"
+	"slices"
+
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+	"github.com/arcgp/arcgp/internal/num/simd"
+)
+
+// A mixture is the predictive distribution of one target at one row, in
+// standardised units: an equal mixture of Gaussians.
+type mixture struct {
+	k            *microkernel.Set[float32]
+	mean, spread []float32 // each component's, without the noise
+	variance     []float32 // with it
+	invSD        []float32
+	far          float64   // more variance, from the row's distance to the data
+	drift        float64   // what far takes from the means, if the target is their exponential
+	scratch      []float32 // room for every output
+}
+
+func newMixture(components, outputs int) mixture {
+	return mixture{
+		k: simd.Kernels[float32](), variance: make([]float32, components), invSD: make([]float32, components),
+		scratch: make([]float32, components*max(2, outputs)),
+	}
+}
+
+// set makes m the mixture for a row and a target.
+func (m *mixture) set(moments *rff.Moments[float32], row, target int, n *noise, far float64) {
+	m.mean, m.spread = moments.At(target, row)
+	m.far, m.drift = far, 0
+	if n.Log { // so that widening does not move the mean
+		m.drift = n.Unit * far / 2
+	}
+	copy(m.variance, n.variance)
+	if n.varying > 0 {
+		logFactor, uncertainty := moments.At(n.varying+target, row)
+		factor := m.scratch[:len(m.mean)]
+		for c := range factor {
+			factor[c] = min(max(logFactor[c]+uncertainty[c]/2, -15), 8)
+		}
+		m.k.Exp(factor, factor)
+		m.k.Mul(m.variance, m.variance, factor)
+	}
+	for c, v := range m.spread {
+		m.variance[c] += v + float32(far)
+	}
+	m.k.Sqrt(m.invSD, m.variance)
+	for c, sd := range m.invSD {
+		m.invSD[c] = 1 / sd
+	}
+}
+
+// latent returns the mean and the variance without the noise.
+func (m *mixture) latent() (centre, variance float64) {
+	for _, v := range m.mean {
+		centre += float64(v)
+	}
+	centre /= float64(len(m.mean))
+	return centre, m.scatter(centre) + m.average(m.spread) + m.far
+}
+
+// total returns the variance with the noise.
+func (m *mixture) total(centre float64) float64 { return m.scatter(centre) + m.average(m.variance) }
+
+func (m *mixture) scatter(centre float64) (sum float64) {
+	for _, v := range m.mean {
+		sum += (float64(v) - centre) * (float64(v) - centre)
+	}
+	return sum / float64(len(m.mean))
+}
+
+func (m *mixture) average(x []float32) float64 { return float64(m.k.Sum(x)) / float64(len(x)) }
+
+// quantile solves for the quantile p, which is 0.025 or 0.975, by Newton's
+// method within a bracket from Cantelli's inequality.
+func (m *mixture) quantile(p, centre, variance float64) float64 {
+	sd, n := math.Sqrt(variance), float64(len(m.mean))
+	lo, hi, t := centre-7*sd, centre+7*sd, centre+math.Copysign(1.96, p-0.5)*sd
+	for range 40 {
+		cdf, pdf := m.k.NormalMixture(m.mean, m.invSD, float32(t))
+		miss := float64(cdf)/n - p
+		if miss > 0 {
+			hi = t
+		} else {
+			lo = t
+		}
+		next := t - miss*n/float64(pdf)
+		if !(lo <= next && next <= hi) {
+			next = (lo + hi) / 2
+		} else if math.Abs(miss) < 2e-5 { // the step just taken squares that
+			return next - m.drift
+		}
+		t = next
+	}
+	return t - m.drift
+}
+
+func (m *mixture) logDensity(z float64, n *noise) float64 {
+	if n.student.Kind == lik.StudentT {
+		centre, variance := m.latent()
+		return n.student.LogPredictive(z, centre, variance)
+	}
+	terms, at := m.scratch[:len(m.mean)], float32(z+m.drift)
+	top := float32(math.Inf(-1))
+	for c := range terms {
+		r := (at - m.mean[c]) * m.invSD[c]
+		if terms[c] = -r * r / 2; terms[c] > top {
+			top = terms[c]
+		}
+	}
+	for c := range terms {
+		terms[c] -= top
+	}
+	m.k.Exp(terms, terms)
+	return float64(top) + math.Log(float64(m.k.Dot(terms, m.invSD))/float64(len(terms))) - lik.LogTwoPi/2
+}
+
+// exponentiated returns the moments, in the user's units, of a target seen
+// through a logarithm. The latent function is the target's mean given f.
+func (m *mixture) exponentiated(n *noise) (mean, latent, variance float64) {
+	var first, second float64
+	for c := range m.mean {
+		a, b := logNormal(n.Unit, float64(m.mean[c]), float64(m.spread[c]))
+		first, second = first+a, second+b
+	}
+	first, second = first/float64(len(m.mean))*n.factor, second/float64(len(m.mean))*boundedExp(n.Unit*n.Unit*m.far)
+	unit := math.Exp(n.Centre)
+	restore := func(square float64) float64 { return max(0, square-first*first) * unit * unit }
+	return first*unit - n.Shift, restore(second * n.factor * n.factor), restore(second * n.squareFactor)
+}
+
+// logNormal returns the mean and the mean square of exp(unit·f), for a normal f.
+func logNormal(unit, mean, variance float64) (first, second float64) {
+	first = boundedExp(unit*mean + unit*unit*variance/2)
+	return first, first * first * boundedExp(unit*unit*variance)
+}
+
+// classify sets p to the mean of the draws' class probabilities at a row. Far
+// from the data they give way to the classes' shares.
+func (m *mixture) classify(p []float64, moments *rff.Moments[float32], row int, c Calibration, shares []float64, far float64) {
+	n, sharpness := moments.Draws, float32(math.Exp(c.Scale))
+	top, total, weights := m.variance, m.invSD, m.scratch[:len(p)*moments.Draws]
+	for class := range p {
+		logits, _ := moments.At(class, row)
+		for s, v := range logits {
+			if class == 0 || v > top[s] {
+				top[s] = v
+			}
+		}
+	}
+	for class := range p {
+		logits, _ := moments.At(class, row)
+		for s, v := range logits {
+			weights[class*n+s] = (v - top[s]) * sharpness
+		}
+	}
+	m.k.Exp(weights, weights)
+	clear(total)
+	for w := range slices.Chunk(weights, n) {
+		m.k.Axpy(total, w, 1)
+	}
+	for s, v := range total {
+		total[s] = 1 / v
+	}
+	var sum float64
+	for class := range p {
+		p[class] = float64(m.k.Dot(total, weights[class*n:]))/float64(n) + (far+c.Tails*c.Tails+1e-15)*shares[class]
+		sum += p[class]
+	}
+	for class := range p {
+		p[class] /= sum
+	}
+}

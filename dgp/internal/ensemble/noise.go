@@ -1,0 +1,69 @@
+package ensemble
+
+import (
+	"math"
+
+	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/model/lik"
+)
+
+// A Calibration corrects what training made of the noise. Its zero value
+// changes nothing.
+type Calibration struct {
+	// Scale is the log of a factor on the noise variance or, for classes, on the
+	// logits.
+	Scale float64 `json:"scale"`
+
+	// Tails spreads the log noise variances of the mixture's components by this
+	// standard deviation, which gives it heavier tails. For classes its square
+	// is the odds of a row's having a class drawn at random.
+	Tails float64 `json:"tails"`
+}
+
+// noise is one target's calibrated noise.
+type noise struct {
+	scale.Target
+	variance []float32      // of each component, in standardised units
+	varying  int            // the distance to the outputs that hold log factors on it, or 0
+	student  lik.Likelihood // takes the place of the rest, if it is a Student-t
+
+	// The mean of exp(noise) and of its square, for a target seen through a logarithm.
+	factor, squareFactor float64
+}
+
+// calibrated returns the noise of every target.
+func (e *Ensemble) calibrated() []noise {
+	e.noiseOnce.Do(func() {
+		for j := range e.Targets {
+			e.noises = append(e.noises, e.noiseOf(j, e.Calibration[j]))
+		}
+	})
+	return e.noises
+}
+
+func (e *Ensemble) noiseOf(j int, c Calibration) noise {
+	e.ready()
+	n := noise{Target: e.Targets[j], variance: make([]float32, e.components)}
+	var logScale, degrees float64
+	for i, v := range e.noise[j] {
+		variance := min(max(float64(v)*math.Exp(c.Scale+c.Tails*e.tails[i]), 1e-12), 1e12)
+		n.variance[i] = float32(variance)
+		logScale += math.Log(variance) / float64(e.components)
+		n.factor += boundedExp(n.Unit*n.Unit*variance/2) / float64(e.components)
+		n.squareFactor += boundedExp(2*n.Unit*n.Unit*variance) / float64(e.components)
+	}
+	if e.Likelihood() == lik.Heteroscedastic {
+		n.varying = len(e.Targets)
+	}
+	if e.Likelihood() == lik.StudentT {
+		for _, m := range e.Members {
+			degrees += rff.Degrees(min(float64(m.Params[m.Noise.Start+len(e.Targets)+j]), 7)) / float64(len(e.Members))
+		}
+		n.student = lik.New(lik.StudentT, []float64{logScale, math.Log(degrees)})
+	}
+	return n
+}
+
+// boundedExp keeps products of a few exponentials finite.
+func boundedExp(x float64) float64 { return math.Exp(min(x, 100)) }

@@ -1,0 +1,62 @@
+package rff
+
+import "github.com/arcgp/arcgp/internal/num/microkernel"
+
+// How a batch is cut up follows from the shapes alone, so the order of every
+// sum is the same on any number of threads. BenchmarkStep in package dgp set
+// these figures.
+const (
+	tileRows   = 100     // Φ then spills from L1 to L2, but 48 was up to 6% slower for its extra calls
+	wideOmega  = 1 << 14 // elements above which Ω is wide
+	wideRows   = 48      // the least in a chunk, to pay for streaming a wide Ω from L3
+	maxChunks  = 64
+	chunkWork  = 2 << 20 // the least multiply-adds that pay for another goroutine
+	chunkRatio = 150     // the least multiply-adds for each element of a chunk's sums
+)
+
+// A tile is the rows [first, end) of a batch.
+type tile struct{ first, end int }
+
+// padded returns the rows that the tile is computed on.
+func (t tile) padded() int { return microkernel.RoundUp(t.end-t.first, microkernel.RowGroup) }
+
+// A plan cuts a batch into chunks of tiles. A chunk is one task, and sums its
+// tiles' gradients in memory of its own. The gradient of a wide Ω would be too
+// big for that: tiles put by what it is made from, and a later phase forms it,
+// a strip to a task.
+type plan struct {
+	rows    int
+	tiles   []tile
+	chunks  []Span // of tiles
+	tallest int
+}
+
+func (l *Layout) wide(layer int) bool { return l.Layers[layer].Eps.Len() > wideOmega }
+
+func (l *Layout) newPlan(rows, samples int) plan {
+	sums, height := l.Ws.Len(), 16.0
+	for i, y := range l.Layers {
+		if l.wide(i) {
+			height = wideRows
+		} else {
+			sums += y.Eps.Len()
+		}
+	}
+	least := max(chunkWork, chunkRatio*float64(sums), height*l.Work(samples))
+	chunks := 1
+	for chunks < maxChunks && float64(rows)*l.Work(samples) >= float64(2*chunks)*least {
+		chunks *= 2
+	}
+	p := plan{rows: rows}
+	groups := microkernel.CeilDiv(rows, microkernel.RowGroup)
+	edge := func(chunk int) int { return min(rows, groups*chunk/chunks*microkernel.RowGroup) }
+	for c := range chunks {
+		start, end := len(p.tiles), edge(c+1)
+		step := microkernel.Even(end-edge(c), tileRows, microkernel.RowGroup)
+		for first := edge(c); first < end; first += step {
+			p.tiles = append(p.tiles, tile{first, min(first+step, end)})
+		}
+		p.chunks, p.tallest = append(p.chunks, Span{start, len(p.tiles)}), max(p.tallest, step)
+	}
+	return p
+}

@@ -1,0 +1,152 @@
+package rff
+
+import (
+	"math"
+
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+)
+
+// matrices are a layer's Ω and the moments of its W, or the gradients for them.
+// Rows are padded with zeros to whole vectors, and so is each half of a Fourier
+// W. The scale of the features is folded into W.
+type matrices[T Float] struct{ omega, wMean, wVar []T }
+
+// A network is a model's parameters in the form that the micro-kernels read.
+type network[T Float] struct {
+	Model[T]
+	k       *microkernel.Set[T]
+	epsW    []T // behind a draw of every W, laid out like Ws; nil to keep W's moments
+	width   int // of a padded row of Ω
+	basis   int // of a padded row of W or of Φ
+	ld      int // between rows of Φ
+	weights []matrices[T]
+	packed  [][]T // each wide Ω again, in blocks of rows packed for Gemm; nil for others
+}
+
+func newNetwork[T Float](k *microkernel.Set[T], m *Model[T]) *network[T] {
+	n := &network[T]{Model: *m, k: k, width: microkernel.RoundUp(m.Features, k.Lanes)}
+	n.basis = m.Map.Parts() * n.width
+	n.ld = n.basis
+	if n.ld*microkernel.Size[T]()%256 == 0 { // or a column would fall into few cache sets
+		n.ld += 64 / microkernel.Size[T]()
+	}
+	n.weights, _ = n.newMatrices(func(int) bool { return true })
+	n.packed = make([][]T, len(n.Layers))
+	for l, y := range n.Layers {
+		if n.wide(l) {
+			n.packed[l] = microkernel.Aligned[T](y.Inputs * n.packedWidth())
+		}
+	}
+	return n
+}
+
+// packedWidth is the room that a row of Ω, or of the gradient for z, takes when packed.
+func (n *network[T]) packedWidth() int { return microkernel.RoundUp(n.width, n.k.NR) }
+
+// newMatrices returns zero matrices for every layer, and the memory under them.
+// A layer gets an Ω only if withOmega says so.
+func (n *network[T]) newMatrices(withOmega func(layer int) bool) (layers []matrices[T], all []T) {
+	sizes, total := make([][2]int, len(n.Layers)), 0
+	for l, y := range n.Layers {
+		if withOmega(l) {
+			sizes[l][0] = y.Inputs * n.width
+		}
+		sizes[l][1] = y.Outputs * n.basis
+		total += sizes[l][0] + 2*sizes[l][1]
+	}
+	all = microkernel.Aligned[T](total)
+	rest := all
+	for _, size := range sizes {
+		layers = append(layers, matrices[T]{cut(&rest, size[0]), cut(&rest, size[1]), cut(&rest, size[1])})
+	}
+	return layers, all
+}
+
+// cut takes n elements from the front of *s.
+func cut[T Float](s *[]T, n int) []T {
+	head := (*s)[:n:n]
+	*s = (*s)[n:]
+	return head
+}
+
+// A strip is some rows of one layer's Ω or W: a task when parameters are turned
+// into matrices, and when gradients are taken back.
+type strip struct {
+	layer      int
+	omega      bool
+	first, end int
+}
+
+// stripHeight returns the height of the strips of at most limit that cover some rows.
+func stripHeight(rows, limit int) int { return microkernel.Even(rows, limit, 6) }
+
+func (l *Layout) strips(limit int) []strip {
+	var strips []strip
+	for i, y := range l.Layers {
+		for kind, rows := range []int{y.Inputs, y.Outputs} {
+			step := stripHeight(rows, limit)
+			for first := 0; first < rows; first += step {
+				strips = append(strips, strip{i, kind == 0, first, min(first+step, rows)})
+			}
+		}
+	}
+	return strips
+}
+
+// row returns row i of the matrix with n.Features columns that span holds in v.
+// A Fourier W counts as having a row of cosines and one of sines for each output.
+func (n *network[T]) row(v []T, span Span, i int) []T {
+	return v[span.Start+i*n.Features:][:n.Features]
+}
+
+// padded is row for one of the matrices.
+func (n *network[T]) padded(matrix []T, i int) []T { return matrix[i*n.width:][:n.Features] }
+
+// noiseW returns the noise behind row i of a layer's sampled W.
+func (n *network[T]) noiseW(y *Layer, i int) []T {
+	return n.row(n.epsW, Span{Start: y.WMean.Start - n.Ws.Start}, i)
+}
+
+// featureScale returns the factor on a layer's features.
+func (n *network[T]) featureScale(y *Layer) T {
+	return T(n.Map.Scale(math.Exp(float64(n.Params[y.LogVariance])), n.Features))
+}
+
+// stretch applies a Matérn layer's factors to a row of Ω or of its gradient.
+func (n *network[T]) stretch(layer int, row []T) {
+	if n.Stretch != nil {
+		n.k.Mul(row, row, n.Stretch[layer*n.Features:])
+	}
+}
+
+// prepare computes one of strips(blockDepth) from the parameters and the noise.
+func (n *network[T]) prepare(s strip) {
+	y, w, p := &n.Layers[s.layer], &n.weights[s.layer], n.Params
+	if !s.omega {
+		scale, parts := n.featureScale(y), n.Map.Parts()
+		for i := s.first * parts; i < s.end*parts; i++ {
+			mean, logVar := n.row(p, y.WMean, i), n.row(p, y.WLogVar, i)
+			if n.epsW != nil {
+				n.k.Perturb(n.padded(w.wMean, i), mean, logVar, n.noiseW(y, i), scale)
+			} else {
+				n.k.Weights(n.padded(w.wMean, i), n.padded(w.wVar, i), mean, logVar, scale)
+			}
+		}
+		return
+	}
+	for d := s.first; d < s.end; d++ {
+		omega, eps, scale := n.padded(w.omega, d), n.row(n.Eps, y.Eps, d), T(1)
+		if n.Whitened || n.Omega == Prior {
+			scale = T(math.Exp(-float64(p[y.length(d)])))
+		}
+		if n.Omega == Prior {
+			n.k.Scale(omega, eps, scale)
+		} else {
+			n.k.Perturb(omega, n.row(p, y.OmegaMean, d), n.row(p, y.OmegaLogVar, d), eps, scale)
+		}
+		n.stretch(s.layer, omega)
+	}
+	if packed := n.packed[s.layer]; packed != nil {
+		n.k.Pack(s.end-s.first, n.width, w.omega[s.first*n.width:], n.width, packed[s.first*n.packedWidth():])
+	}
+}

@@ -1,0 +1,230 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/data/table"
+)
+
+// Purpose is what rows are encoded for.
+type Purpose int
+
+// The purposes. Only Predicting does without targets.
+const (
+	Training Purpose = iota
+	Scoring
+	Predicting
+)
+
+// Encoder turns rows into numbers, and keeps count of what it had to make up.
+type Encoder struct {
+	schema  *Schema
+	purpose Purpose
+	notice  notifier
+
+	reader          *table.Reader
+	inputs, targets []int // columns of reader
+
+	rows, dropped, filledRows, absurd int
+	firstAbsurd                       error
+	firstDropped                      table.Position
+	oddities                          []oddity // for each input
+}
+
+// oddity is what an input held that the schema did not foresee.
+type oddity struct {
+	filled, unseen int
+	words          []string // the first few unseen
+	first          table.Position
+	barePercent    bool
+}
+
+// NewEncoder returns an encoder that tells notice, if not nil, what it did.
+func (s *Schema) NewEncoder(p Purpose, notice func(string)) *Encoder {
+	return &Encoder{schema: s, purpose: p, notice: notice, oddities: make([]oddity, len(s.Inputs))}
+}
+
+// Encode writes the reader's current row to x and y. It returns false for a row
+// that lacks a target.
+func (e *Encoder) Encode(x, y []float64) (bool, error) {
+	r, s := e.reader, e.schema
+	for i, j := range e.targets {
+		var ok bool
+		var err error
+		if y[i], ok, err = e.target(&s.Targets[i], j); err != nil {
+			return false, err
+		}
+		if !ok {
+			if e.dropped++; e.dropped == 1 {
+				e.firstDropped = r.Position()
+			}
+			return false, nil
+		}
+	}
+	whole := true
+	for i, j := range e.inputs {
+		c, cell := &s.Inputs[i], &r.Cells[j]
+		if c.plain && cell.Kind == table.Number && !c.absurd(cell.Value) {
+			x[0], x = cell.Value, x[1:]
+			continue
+		}
+		width := c.Width()
+		present, err := e.input(x[:width], i, j)
+		if err != nil {
+			return false, err
+		}
+		if x = x[width:]; !present {
+			e.oddities[i].filled++
+			whole = false
+		}
+	}
+	if e.rows++; !whole {
+		e.filledRows++
+	}
+	return true, nil
+}
+
+func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) {
+	r := e.reader
+	if c.Kind != Category {
+		return e.number(c, j)
+	}
+	kind := r.Cells[j].Kind
+	if kind == table.Missing {
+		return 0, false, nil
+	}
+	class := c.level(r.Label(j))
+	if class != noLevel || kind == table.Placeholder {
+		return float64(class), class != noLevel, nil
+	}
+	return 0, false, r.Errorf(j, "%s is none of the model's classes, which are %s", table.Quote(string(r.Label(j))), table.List(c.LevelNames()))
+}
+
+// input writes input i, which is in column j, to x.
+func (e *Encoder) input(x []float64, i, j int) (present bool, err error) {
+	r, c, odd := e.reader, &e.schema.Inputs[i], &e.oddities[i]
+	if c.Kind != Category {
+		if x[0], present, err = e.number(c, j); !present {
+			x[0] = c.Fill
+		}
+		if c.Flag {
+			if x[1] = 0; !present {
+				x[1] = 1
+			}
+		}
+		odd.barePercent = odd.barePercent || c.Unit == "%" && r.Cells[j].Kind == table.Number && x[0] != 0
+		return present, err
+	}
+
+	var word []byte
+	if present = r.Cells[j].Kind != table.Missing; present {
+		word = r.Label(j)
+	}
+	level := c.level(word)
+	if level == noLevel && present {
+		if odd.unseen++; odd.unseen == 1 {
+			odd.first = r.Position()
+		}
+		const mostWords = 8
+		if word = shorten(word); len(odd.words) < mostWords && !slices.Contains(odd.words, string(word)) {
+			odd.words = append(odd.words, string(word))
+		}
+	}
+	// With two levels, the one input is the second's.
+	skip := len(c.Levels) - len(x)
+	clear(x)
+	switch {
+	case level >= skip:
+		x[level-skip] = 1
+	case level == noLevel && (!present || !c.Others):
+		for k := range x {
+			x[k] = c.Levels[skip+k].Share
+		}
+	}
+	return present || level != noLevel, nil
+}
+
+// number reads column j as the number, date or time that c needs.
+func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) {
+	r := e.reader
+	cell := &r.Cells[j]
+	switch {
+	case cell.Kind == table.Missing || cell.Kind == table.Placeholder:
+		return 0, false, nil
+	case c.Kind == Number && cell.Kind == table.Number,
+		c.Kind == Date && cell.Kind == table.Date,
+		c.Kind == Clock && cell.Kind == table.Clock:
+		return cell.Value, e.admit(c, j), nil
+	case c.Kind == Date:
+		return 0, false, r.Explain(j, "a date", ", like the others of this column; write it as in 2024-01-31")
+	case c.Kind == Clock:
+		return 0, false, r.Explain(j, "a time", ", like the others of this column; write it as in 14:05:00")
+	case cell.Kind != table.Quantity:
+	case r.Unit(j) == c.Unit || c.Unit == "" && suits(r.Unit(j), e.schema.Name(c)):
+		return cell.Value, e.admit(c, j), nil
+	case c.Unit != "":
+		return 0, false, r.Explain(j, "in "+table.Quote(c.Unit), ", the unit of this column")
+	default:
+		return 0, false, r.Explain(j, "a plain number", ", like the others of this column")
+	}
+	advice := " (if it means no value, name it with --missing)"
+	if e.purpose == Training && !slices.Contains(e.targets, j) {
+		advice = " (correct it, name it with --missing, or name the column with --categories or --ignore)"
+	}
+	return 0, false, r.Explain(j, "a number", advice)
+}
+
+// admit reports whether the value in column j may be used. Only in training
+// could an absurd one harm other rows.
+func (e *Encoder) admit(c *Column, j int) bool {
+	r := e.reader
+	if e.purpose != Training || !c.absurd(r.Cells[j].Value) {
+		return true
+	}
+	if e.absurd++; e.absurd == 1 {
+		e.firstAbsurd = r.Errorf(j, "%s is absurdly far from the column's other values", table.Quote(string(r.Label(j))))
+	}
+	return false
+}
+
+// Rows returns the number of rows encoded.
+func (e *Encoder) Rows() int { return e.rows }
+
+// Report gives notice of the rows dropped and the values made up so far.
+func (e *Encoder) Report() {
+	s := e.schema
+	if e.absurd > 0 {
+		e.notice.printf("%v; %s of that kind counted as missing (--numbers keeps them)", e.firstAbsurd, table.Count(e.absurd, "value"))
+	}
+	if e.dropped > 0 {
+		e.notice.printf("dropped %s with a missing target (first at %s)", table.Count(e.dropped, "row"), e.firstDropped)
+	}
+	filled := 0
+	var names []string
+	for i, odd := range e.oddities {
+		c := &s.Inputs[i]
+		if filled += odd.filled; odd.filled > 0 {
+			names = append(names, s.Name(c))
+		}
+		if odd.barePercent {
+			e.notice.printf("%s is in percent, and numbers without the sign were taken to be so too", table.Quote(s.Name(c)))
+		}
+		if odd.unseen == 0 || c.Others && e.purpose == Training {
+			continue
+		}
+		what, how := "unseen in training", "an average of the known ones"
+		if c.Others {
+			what, how = "rare or unseen in training", "one of the rare ones"
+		}
+		where := ""
+		if odd.first.File != "" {
+			where = fmt.Sprintf(" (first at %s)", odd.first)
+		}
+		e.notice.printf("in %s, %s has a category %s, which counts as %s: %s%s",
+			table.Count(odd.unseen, "row"), table.Quote(s.Name(c)), what, how, table.List(odd.words), where)
+	}
+	if filled > 0 {
+		e.notice.printf("imputed %s in %s, in %s", table.Count(filled, "missing value"), table.Count(e.filledRows, "row"), table.List(names))
+	}
+}

@@ -1,0 +1,141 @@
+package schema
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/arcgp/arcgp/internal/data/table"
+)
+
+// Task says what the target is.
+type Task int
+
+// The tasks.
+const (
+	Guess Task = iota
+	Regression
+	Classification
+)
+
+// Request holds what the user has said about the columns. Package tabular
+// documents the fields.
+type Request struct {
+	Targets, Ignore, Categories, Numbers []string
+	Task                                 Task
+	Notice                               func(string)
+}
+
+// notifier takes notices for the user. A nil one drops them.
+type notifier func(string)
+
+func (n notifier) printf(format string, args ...any) {
+	if n != nil {
+		n(fmt.Sprintf(format, args...))
+	}
+}
+
+// Options returns the settings for reading the table that r is about.
+func (r *Request) Options(f table.Format) table.Options {
+	var names []string
+	for _, spec := range slices.Concat(r.Targets, r.Ignore, r.Categories, r.Numbers) {
+		names = append(names, strings.Split(spec, ",")...)
+	}
+	return table.Options{Format: f, Mentioned: names}
+}
+
+// Infer passes over a table and returns its schema, and at least its number of
+// usable rows. A cell that does not suit its column is left for the Encoder to
+// report.
+func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) (*Schema, int, error) {
+	o := req.Options(f)
+	o.Notice = req.Notice
+	s, err := takeSurvey(ctx, src, o, &req, nil)
+	if err != nil {
+		return nil, 0, err
+	}
+	// Codes such as 1, 2 and 3+ need another pass, to count the numbers as words.
+	var mixed []int
+	for j := range s.columns {
+		if p := &s.columns[j]; !p.countAll && !p.target && p.role == guessed && p.typed() > 0 && p.kind(s.names[j]) == Category {
+			mixed = append(mixed, j)
+		}
+	}
+	if len(mixed) > 0 {
+		if s, err = takeSurvey(ctx, src, req.Options(f), &req, mixed); err != nil {
+			return nil, 0, err
+		}
+		s.notice = req.Notice // the pass itself had nothing new to say
+		for _, j := range mixed {
+			s.columns[j].mixed = true
+		}
+	}
+	schema, err := s.schema()
+	if err == nil {
+		schema.Missing, schema.NotMissing = slices.Clone(f.Missing), slices.Clone(f.NotMissing)
+		err = schema.Prepare()
+	}
+	if err != nil {
+		return nil, 0, fmt.Errorf("%s: %w", src.Name(), err)
+	}
+	return schema, s.rows, nil
+}
+
+func (s *survey) schema() (*Schema, error) {
+	if len(s.targets) == 0 {
+		return nil, errors.New("no column is left as the target (--target names one)")
+	}
+	if s.rows == 0 {
+		return nil, fmt.Errorf("no row has a value for the target %s (--target names another)", s.list(s.targets))
+	}
+	schema := &Schema{Names: s.names, Named: s.named, Labels: s.labels}
+	candidates := 0
+	for _, p := range s.columns {
+		if !p.target && p.role != ignored {
+			candidates++
+		}
+	}
+	leftOut := map[string][]int{}
+	for j := range s.columns {
+		if p := &s.columns[j]; p.target || p.role == ignored {
+			continue
+		}
+		if c, reason := s.input(j, candidates == 1); reason == "" {
+			schema.Inputs = append(schema.Inputs, c)
+		} else {
+			leftOut[reason] = append(leftOut[reason], j)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(leftOut)) {
+		s.notice.printf("left out %s: %s", s.list(leftOut[reason]), reason)
+	}
+	switch {
+	case len(s.names) == 1:
+		return nil, errors.New("there is only one column, and training needs inputs and a target (--delimiter says what separates them)")
+	case len(schema.Inputs) == 0:
+		return nil, errors.New("no column is left as an input")
+	}
+	for _, j := range s.targets {
+		c, err := s.target(j)
+		if err != nil {
+			return nil, fmt.Errorf("the target %s %w", table.Quote(s.names[j]), err)
+		}
+		schema.Targets = append(schema.Targets, c)
+	}
+	return schema, nil
+}
+
+// list names columns for a message.
+func (s *survey) list(columns []int) string {
+	names := make([]string, len(columns))
+	for i, j := range columns {
+		names[i] = s.names[j]
+	}
+	if j := columns[0]; len(columns) == 1 && names[0] == table.PositionalName(j) {
+		return names[0]
+	}
+	return table.List(names)
+}

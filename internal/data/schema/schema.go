@@ -1,0 +1,178 @@
+// Package schema decides what the columns of a table mean, and turns its rows
+// into the numbers that a model takes.
+//
+// [Infer] passes over the training data to find each column's kind, its levels
+// and the value that stands in for a missing one. An [Encoder] then applies the
+// schema to that data or any other. Numbers keep their values: scaling them is
+// the model's business.
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/data/table"
+)
+
+// Limits on what a table may encode to.
+const (
+	maxClasses = 1000
+	maxLevels  = 100 // of a category, with inputs of their own
+)
+
+// Kind is what a column holds.
+type Kind string
+
+// The kinds of column.
+const (
+	Number   Kind = "number"
+	Date     Kind = "date"  // seconds since 1970, UTC
+	Clock    Kind = "clock" // seconds since midnight, or of a duration
+	Category Kind = "category"
+)
+
+// Schema describes the training table. It is stored in model files as JSON, and
+// is safe for concurrent use once Prepare has returned.
+type Schema struct {
+	Names      []string `json:"columns"`           // all of them, used or not
+	Named      bool     `json:"header"`            // Names come from a header
+	Labels     int      `json:"labels,omitempty"`  // how many of the last Names come from a file of labels
+	Missing    []string `json:"missing,omitempty"` // as in table.Format
+	NotMissing []string `json:"not_missing,omitempty"`
+	Inputs     []Column `json:"inputs"`
+	Targets    []Column `json:"targets"`
+}
+
+// Column is an input or a target.
+type Column struct {
+	Index int         `json:"column"` // in Schema.Names
+	Kind  Kind        `json:"kind"`
+	Unit  string      `json:"unit,omitempty"` // written beside the numbers
+	Style table.Style `json:"style,omitzero"`
+
+	// Fill stands in for a missing value. If Flag is set, a second input tells
+	// where it did.
+	Fill float64 `json:"fill,omitempty"`
+	Flag bool    `json:"flag,omitempty"`
+
+	// Plausible, if set, holds the bounds beyond which a value in the training
+	// data is taken for a missing one.
+	Plausible *[2]float64 `json:"plausible,omitempty"`
+
+	// Levels are a category's values, or a target's classes. If Others is set,
+	// rarer ones were seen too.
+	Levels []Level `json:"levels,omitempty"`
+	Others bool    `json:"others,omitempty"`
+
+	plain        bool           // a number is encoded as itself, and no more
+	exact, loose map[string]int // index in Levels
+}
+
+// Level is one value of a category. The empty name stands for a missing value.
+type Level struct {
+	Name  string  `json:"name"`
+	Share float64 `json:"share"` // of the training rows
+}
+
+// Width returns the number of inputs that the column encodes to. Two levels
+// need one input, and more need one each.
+func (c *Column) Width() int {
+	switch {
+	case c.Kind == Category && len(c.Levels) == 2 && !c.Others:
+		return 1
+	case c.Kind == Category:
+		return len(c.Levels)
+	case c.Flag:
+		return 2
+	}
+	return 1
+}
+
+// Width returns the number of inputs that a row encodes to.
+func (s *Schema) Width() (n int) {
+	for i := range s.Inputs {
+		n += s.Inputs[i].Width()
+	}
+	return n
+}
+
+// absurd reports whether v is implausible in the column.
+func (c *Column) absurd(v float64) bool {
+	return c.Plausible != nil && (v < c.Plausible[0] || v > c.Plausible[1])
+}
+
+// Name returns the name of one of the schema's columns.
+func (s *Schema) Name(c *Column) string { return s.Names[c.Index] }
+
+// Classes returns the target's labels, or nil for regression.
+func (s *Schema) Classes() []string { return s.Targets[0].LevelNames() }
+
+// LevelNames returns the names of the column's levels.
+func (c *Column) LevelNames() (names []string) {
+	for _, l := range c.Levels {
+		names = append(names, l.Name)
+	}
+	return names
+}
+
+// Options returns the settings for reading a file like the training data.
+func (s *Schema) Options(f table.Format, notice func(string)) table.Options {
+	kept := slices.DeleteFunc(slices.Clone(s.Missing), func(word string) bool { return slices.Contains(f.NotMissing, word) })
+	f.Missing, f.NotMissing = append(kept, f.Missing...), slices.Concat(s.NotMissing, f.NotMissing)
+	return table.Options{Format: f, Columns: s.Names, Styles: s.Styles(), Notice: notice}
+}
+
+// Styles returns how the training data wrote its numbers and dates, by column name.
+func (s *Schema) Styles() map[string]table.Style {
+	styles := map[string]table.Style{}
+	for _, columns := range [][]Column{s.Inputs, s.Targets} {
+		for i := range columns {
+			if c := &columns[i]; c.Style != (table.Style{}) {
+				styles[s.Name(c)] = c.Style
+			}
+		}
+	}
+	return styles
+}
+
+// Prepare checks a schema, which may come from a file, and makes it ready for use.
+func (s *Schema) Prepare() error {
+	if len(s.Inputs) == 0 || len(s.Targets) == 0 || len(s.Names) > table.MaxColumns+maxClasses || s.Labels < 0 || s.Labels > len(s.Names) {
+		return errors.New("the numbers of columns, inputs and targets are out of range")
+	}
+	used := make([]bool, len(s.Names))
+	for _, columns := range [][]Column{s.Inputs, s.Targets} {
+		for i := range columns {
+			c := &columns[i]
+			if c.Index < 0 || c.Index >= len(s.Names) || used[c.Index] {
+				return fmt.Errorf("column %d is out of range, or used twice", c.Index)
+			}
+			used[c.Index] = true
+			if !c.valid() {
+				return fmt.Errorf("the description of column %s is not consistent", table.Quote(s.Name(c)))
+			}
+			c.plain = c.Kind == Number && !c.Flag && c.Unit != "%"
+			c.index()
+		}
+	}
+	if len(s.Targets) > 1 && slices.ContainsFunc(s.Targets, func(c Column) bool { return c.Kind == Category }) {
+		return errors.New("several targets must all be numbers")
+	}
+	if n := s.Width(); n > table.MaxColumns {
+		return fmt.Errorf("the columns encode to %d inputs, and the limit is %d", n, table.MaxColumns)
+	}
+	return nil
+}
+
+func (c *Column) valid() bool {
+	for _, l := range c.Levels {
+		if !(l.Share >= 0 && l.Share <= 1) {
+			return false
+		}
+	}
+	return slices.Contains([]Kind{Number, Date, Clock, Category}, c.Kind) &&
+		(c.Kind == Category) == (len(c.Levels) > 0) && len(c.Levels) <= maxClasses &&
+		!math.IsNaN(c.Fill-c.Fill)
+}

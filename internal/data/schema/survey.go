@@ -1,0 +1,174 @@
+package schema
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/data/table"
+)
+
+// survey is what one pass learns about a table. Its size does not grow with
+// the number of rows.
+type survey struct {
+	request *Request
+	notice  notifier
+	names   []string
+	named   bool
+	labels  int  // how many of the last columns come from a file of labels
+	coded   bool // the table is in IDX format, whose labels are classes
+	targets []int
+	columns []profile
+
+	rows       int // with every target
+	sampleSize int
+	random     *rand.Rand
+}
+
+// takeSurvey passes over the table. The numbers in the columns asWords are
+// counted as a category's would be.
+func takeSurvey(ctx context.Context, src *table.Source, o table.Options, req *Request, asWords []int) (*survey, error) {
+	s := &survey{request: req, notice: o.Notice, random: rand.New(rand.NewPCG(1, 2))}
+	keepStyles := func() {}
+	err := src.Scan(ctx, o, func(r *table.Reader) (func() error, error) {
+		keepStyles()
+		if s.names == nil {
+			if err := s.assignRoles(r, asWords); err != nil {
+				return nil, fmt.Errorf("%s: %w", r.File, err)
+			}
+		}
+		at, err := s.locate(r)
+		keepStyles = func() { s.keepStyles(r, at) }
+		return func() error { s.add(r, at); return nil }, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	keepStyles()
+	return s, nil
+}
+
+// assignRoles applies the request to the columns of the first file.
+func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
+	n := len(r.Names)
+	s.names, s.named, s.labels, s.coded = r.Names, r.Named, r.Labels, r.Coded
+	s.columns = make([]profile, n)
+	// A wide table gets less room for each column.
+	s.sampleSize = min(max(1<<21/n, 32), 4096)
+	for j := range s.columns {
+		s.columns[j].words.limit = min(max(1<<18/n, 4*maxLevels), 4*maxClasses)
+		s.columns[j].units.limit = 16
+	}
+	for _, given := range []struct {
+		flag  string
+		specs []string
+		role  role
+	}{{"--ignore", s.request.Ignore, ignored}, {"--categories", s.request.Categories, forcedCategory}, {"--numbers", s.request.Numbers, forcedNumber}} {
+		found, err := table.Find(given.specs, s.names)
+		if err != nil {
+			return fmt.Errorf("%s: %w", given.flag, err)
+		}
+		for _, j := range found {
+			if old := s.columns[j].role; old != guessed && old != given.role {
+				return fmt.Errorf("%s is named by more than one of --ignore, --categories and --numbers", table.Quote(s.names[j]))
+			}
+			s.columns[j].role, s.columns[j].countAll = given.role, given.role == forcedCategory
+		}
+	}
+	for _, j := range asWords {
+		s.columns[j].countAll = true
+	}
+
+	if s.targets, err = table.Find(s.request.Targets, s.names); err != nil {
+		return fmt.Errorf("--target: %w", err)
+	}
+	if len(s.targets) == 0 {
+		if r.Coded && r.Labels == 0 {
+			return errors.New("an IDX file holds no targets; name the file of labels with --labels")
+		}
+		for j := n - 1; j >= 0 && (len(s.targets) == 0 || j >= n-r.Labels); j-- {
+			if s.columns[j].role != ignored && !s.unnamed(j) { // such as remarks in the margin
+				s.targets = slices.Insert(s.targets, 0, j)
+			}
+		}
+	}
+	for _, j := range s.targets {
+		p := &s.columns[j]
+		if p.target || p.role == ignored {
+			return fmt.Errorf("the target %s is named twice, or also by --ignore", table.Quote(s.names[j]))
+		}
+		p.target, p.countAll = true, s.request.Task != Regression
+		p.words.limit = 4 * maxClasses
+	}
+	return nil
+}
+
+// unnamed reports whether the header leaves column j without a name.
+func (s *survey) unnamed(j int) bool { return s.named && s.names[j] == table.PositionalName(j) }
+
+// locate returns where each column of the first file is in r.
+func (s *survey) locate(r *table.Reader) ([]int, error) {
+	if !s.named || !r.Named {
+		if len(r.Names) != len(s.names) {
+			return nil, fmt.Errorf("%s has %s, but the first file has %d", r.File, table.Count(len(r.Names), "column"), len(s.names))
+		}
+		return table.Match(s.names, s.names), nil // each in its own place
+	}
+	at := table.Match(s.names, r.Names)
+	for j, i := range at {
+		if i < 0 && s.columns[j].role != ignored {
+			return nil, fmt.Errorf("%s lacks the column %s of the first file%s", r.File, table.Quote(s.names[j]), table.Suggest(s.names[j], unmatched(r.Names, at)))
+		}
+	}
+	if extra := unmatched(r.Names, at); len(extra) > 0 {
+		s.notice.printf("%s: left out %s, which the first file lacks", r.File, table.List(extra))
+	}
+	return at, nil
+}
+
+func (s *survey) keepStyles(r *table.Reader, at []int) {
+	for j, i := range at {
+		if p := &s.columns[j]; i >= 0 {
+			p.style.Decimal = cmp.Or(p.style.Decimal, r.Style(i).Decimal)
+			p.style.Order = cmp.Or(p.style.Order, r.Style(i).Order)
+		}
+	}
+}
+
+// add takes in the current row, unless it lacks a target.
+func (s *survey) add(r *table.Reader, at []int) {
+	for _, j := range s.targets {
+		if r.Cells[at[j]].Kind == table.Missing {
+			return
+		}
+	}
+	// Reservoir sampling, with one draw for the whole row.
+	slot := s.rows
+	if s.rows++; slot >= s.sampleSize {
+		slot = s.random.IntN(s.rows)
+	}
+	for j, i := range at {
+		p := &s.columns[j]
+		if p.role == ignored {
+			continue
+		}
+		cell := &r.Cells[i]
+		v := cell.Value
+		p.kinds[cell.Kind]++
+		if cell.Kind != table.Number || p.countAll {
+			v = p.addOther(r, i, s.request.Task)
+		}
+		if !p.fractional && !math.IsNaN(v) {
+			p.addWhole(v, s.rows == 1)
+		}
+		if slot == len(p.sample) && slot < s.sampleSize {
+			p.sample = append(p.sample, v)
+		} else if slot < s.sampleSize {
+			p.sample[slot] = v
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/arcgp/arcgp/internal/data/table"
+)
+
+// target describes column j as a target. Its errors follow the column's name.
+func (s *survey) target(j int) (Column, error) {
+	p, name, task := &s.columns[j], s.names[j], s.request.Task
+	c := Column{Index: j, Kind: p.kind(name), Style: p.style}
+	if c.Kind == Number && p.kinds[table.Text] == 0 {
+		maps.DeleteFunc(p.words.counts, func(word string, _ *int) bool {
+			_, isNumber := table.Canonical(word)
+			return !isNumber && p.kinds[table.Quantity] == 0
+		})
+	}
+	words, merged := p.words.commonest()
+	whole := c.Kind == Number && !p.fractional && p.kinds[table.Text]+p.kinds[table.Ambiguous] == 0 && !p.words.lossy && len(s.targets) == 1
+	switch {
+	case task == Regression || task == Guess && p.role == forcedNumber:
+		if c.Kind == Category {
+			c.Kind = Number // the Encoder points to the first word
+		}
+	case task == Classification && c.Kind != Category && p.kinds[table.Text] > 0 && p.kinds[table.Text] < 3:
+		c.Kind = Number // likewise
+	case task == Classification || whole && s.coded:
+		c.Kind = Category
+	case whole && len(words) >= 2 && len(words) <= fewValues && s.rows >= 2*len(words):
+		c.Kind = Category
+		s.notice.printf("the target %s holds %d whole numbers, taken for classes (--task regression overrides this)", table.Quote(name), len(words))
+	}
+	if c.Kind != Category {
+		c.Unit, _ = p.unit(name)
+		c.Plausible = p.plausible(p.values())
+		if c.Kind != Number {
+			s.notice.printf("the target %s is a %s, which is predicted in seconds (--target names another)", table.Quote(name), c.Kind)
+		}
+		return c, nil
+	}
+	switch {
+	case len(s.targets) > 1:
+		return c, errors.New("holds classes, but several targets must all be numbers")
+	case len(words) > maxClasses || p.words.lossy:
+		return c, fmt.Errorf("has more classes than the limit of %d (--target names another column, and --task regression reads numbers)", maxClasses)
+	case len(words) < 2:
+		return c, errors.New("has only one class")
+	case task == Guess && len(words) > fewValues && 10*len(words) > 9*s.rows:
+		return c, errors.New("is text that hardly repeats (--target names another column, and --task classification insists)")
+	}
+	c.Levels = levelsOf(words, s.rows)
+	s.reportMerged(j, merged)
+	if rarest := words[len(words)-1]; rarest.n == 1 && words[0].n >= 10 {
+		s.notice.printf("the class %s has only one row; if it is a slip, correct it or name it with --missing", table.Quote(rarest.word))
+	}
+	return c, nil
+}

@@ -1,0 +1,185 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/arcgp/arcgp/internal/sys/tempfile"
+)
+
+// Source is one or more files that hold one table.
+type Source struct {
+	// Repeatable must be set before the first Scan if there will be a second.
+	// Input that can be read only once, such as a pipe, is then copied.
+	Repeatable bool
+
+	files    []*input
+	labels   *input
+	features *span // of LIBSVM text, once measured
+}
+
+// input is a file or a stream.
+type input struct {
+	name   string
+	path   string
+	stream io.Reader
+	copied *spool
+}
+
+// NewSource returns the table held by the files at paths, where "-" is standard
+// input. Unless labels is empty, it is the path of a file of further columns.
+func NewSource(paths []string, labels string) (*Source, error) {
+	s, stdin := &Source{}, count(labels == "-")
+	for _, path := range paths {
+		s.files = append(s.files, newInput(path))
+		stdin += count(path == "-")
+	}
+	if labels != "" {
+		s.labels = newInput(labels)
+	}
+	switch {
+	case len(paths) == 0:
+		return nil, errors.New("no file to read")
+	case len(paths) > 1 && labels != "":
+		return nil, errors.New("a file of labels goes with one file of inputs, not with several")
+	case stdin > 1:
+		return nil, errors.New("standard input can be read only once")
+	}
+	return s, nil
+}
+
+// NewStream is like NewSource for a table that r holds. Messages call it name.
+func NewStream(name string, r io.Reader, labels string) *Source {
+	s := &Source{files: []*input{{name: Printable(name, ""), stream: r}}}
+	if labels != "" {
+		s.labels = newInput(labels)
+	}
+	return s
+}
+
+func newInput(path string) *input {
+	if path == "-" {
+		return &input{name: "standard input", stream: os.Stdin}
+	}
+	return &input{name: Printable(strings.ToValidUTF8(path, "\ufffd"), ""), path: path}
+}
+
+// Name names the source in messages.
+func (s *Source) Name() string {
+	if len(s.files) == 1 {
+		return s.files[0].name
+	}
+	return fmt.Sprintf("%s (with %s)", s.files[0].name, Count(len(s.files)-1, "more file"))
+}
+
+// Close removes the copies of streams.
+func (s *Source) Close() error {
+	var err error
+	for _, in := range append([]*input{s.labels}, s.files...) {
+		if in != nil && in.copied != nil {
+			err = errors.Join(err, in.copied.Close())
+		}
+	}
+	return err
+}
+
+// open returns the input's bytes from the start, as a *io.SectionReader if they
+// can be read in any order, and what to close after them, if anything.
+func (in *input) open(ctx context.Context, repeatable bool) (io.Reader, io.Closer, error) {
+	if in.copied != nil {
+		return in.copied.section(), nil, nil
+	}
+	stream := in.stream
+	var file io.Closer
+	if stream == nil {
+		f, err := os.Open(in.path)
+		if err != nil {
+			return nil, nil, errors.Unwrap(err) // the caller names the file
+		}
+		info, err := f.Stat()
+		switch {
+		case err != nil:
+			return nil, f, err
+		case info.IsDir():
+			return nil, f, errors.New("it is a folder; name the files in it")
+		case info.Mode().IsRegular():
+			return io.NewSectionReader(f, 0, info.Size()), f, nil
+		}
+		stream, file = f, f
+	}
+	if _, isFile := stream.(*os.File); isFile {
+		pipe := interruptible(ctx, stream, file)
+		stream, file = pipe, pipe
+	}
+	if !repeatable {
+		return stream, file, nil
+	}
+	var err error
+	if in.copied, err = newSpool(ctx, stream); err != nil {
+		return nil, file, err
+	}
+	return in.copied.section(), file, nil
+}
+
+// interruptible returns a reader of r that does not stay blocked on a silent
+// pipe or terminal once ctx is done. It closes file, if not nil, after r.
+func interruptible(ctx context.Context, r io.Reader, file io.Closer) io.ReadCloser {
+	pr, pw := io.Pipe()
+	go func() {
+		defer context.AfterFunc(ctx, func() { pw.CloseWithError(ctx.Err()) })()
+		_, err := io.Copy(pw, r)
+		if file != nil {
+			err = errors.Join(err, file.Close())
+		}
+		pw.CloseWithError(err)
+	}()
+	return pr
+}
+
+// spool is a copy of a stream: in memory if it is short, else in a temporary file.
+type spool struct {
+	io.ReaderAt
+	size int64
+	file *tempfile.File
+}
+
+func newSpool(ctx context.Context, r io.Reader) (*spool, error) {
+	const inMemory = 8 << 20
+	head, err := io.ReadAll(io.LimitReader(r, inMemory))
+	if err != nil {
+		return nil, err
+	}
+	if len(head) < inMemory {
+		return &spool{ReaderAt: bytes.NewReader(head), size: int64(len(head))}, nil
+	}
+	f, err := tempfile.Create("arcgp-input-")
+	if err != nil {
+		return nil, fmt.Errorf("making a temporary copy (TMPDIR sets its folder): %w", err)
+	}
+	s := &spool{ReaderAt: f, file: f}
+	for r = io.MultiReader(bytes.NewReader(head), r); err == nil; {
+		var n int64
+		if n, err = io.CopyN(f, r, inMemory); err == nil {
+			err = ctx.Err()
+		}
+		s.size += n
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, errors.Join(fmt.Errorf("making a temporary copy (TMPDIR sets its folder): %w", err), s.Close())
+	}
+	return s, nil
+}
+
+func (s *spool) section() *io.SectionReader { return io.NewSectionReader(s, 0, s.size) }
+
+func (s *spool) Close() error {
+	if s.file == nil {
+		return nil
+	}
+	return s.file.Close()
+}

@@ -1,0 +1,67 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// ErrNoTargets is the error of an Evaluate that is given none.
+var ErrNoTargets = errors.New("there are no targets to evaluate")
+
+// CheckRows returns the number of rows, or what makes x or y unfit for a model of
+// the given shape. y may be nil.
+func CheckRows(x, y mat.Matrix, wantInputs, wantTargets, classes int) (int, error) {
+	rows, inputs := dims(x)
+	if rows == 0 {
+		return 0, errors.New("there are no rows to predict")
+	}
+	if inputs != wantInputs {
+		return 0, fmt.Errorf("the inputs have %d columns, but the model was trained on %d", inputs, wantInputs)
+	}
+	if err := checkFinite("inputs", x); err != nil || y == nil {
+		return rows, err
+	}
+	if n, targets := dims(y); n != rows || targets != wantTargets {
+		return 0, fmt.Errorf("the targets are %d×%d, but should be %d×%d", n, targets, rows, wantTargets)
+	}
+	if classes > 0 {
+		return rows, CheckLabels(y, 0, classes)
+	}
+	return rows, checkFinite("targets", y)
+}
+
+func dims(a mat.Matrix) (rows, cols int) {
+	if d, dense := a.(*mat.Dense); a == nil || dense && d == nil {
+		return 0, 0
+	}
+	return a.Dims()
+}
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func checkFinite(what string, a mat.Matrix) error {
+	rows, cols := a.Dims()
+	for i := range rows {
+		for j := range cols {
+			if v := a.At(i, j); !finite(v) {
+				return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", what, v, i, j)
+			}
+		}
+	}
+	return nil
+}
+
+// CheckLabels checks that y, which starts at row first of its table, holds class
+// indices below classes.
+func CheckLabels(y mat.Matrix, first, classes int) error {
+	n, _ := y.Dims()
+	for i := range n {
+		if v := y.At(i, 0); v != math.Floor(v) || v < 0 || v >= float64(classes) {
+			return fmt.Errorf("the targets hold %v at row %d (counting from 0), which is not a class index from 0 to %d", v, first+i, classes-1)
+		}
+	}
+	return nil
+}

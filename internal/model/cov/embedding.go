@@ -1,0 +1,82 @@
+package cov
+
+import (
+	"github.com/arcgp/arcgp/internal/num/linalg"
+	"github.com/arcgp/arcgp/internal/num/simd"
+)
+
+// An embedding is one leaf's view of the rows on one side of a covariance matrix.
+//
+// Its rows are (u, |u|², 1) on the left and (−2u, 1, |u|²) on the right, so
+// that the product of one with the other is a squared distance.
+type embedding struct {
+	right  bool
+	rows   Matrix
+	scalar Matrix // 2×n: the weights, and the norms of a spherical leaf
+	sums   []sums // one for each lane that writes to this side
+	u, du  []float64
+}
+
+// sums collect a gradient over the tiles.
+type sums struct {
+	pull      Matrix // the other side's rows, weighted by the gradient by the squared distance
+	logWeight Matrix // 1×n: the gradient by log w
+}
+
+func (m *embedding) weights() []float64 { return m.scalar.Row(0) }
+func (m *embedding) norms() []float64   { return m.scalar.Row(1) }
+
+func (m *embedding) set(l leaf, x Matrix, factors []float64) {
+	p, f := l.width(), l.split(factors)
+	linalg.Resize(&m.rows, x.Rows, p+2)
+	linalg.Resize(&m.scalar, 2, x.Rows)
+	weights, norms := m.weights(), m.norms()
+	for i := range x.Rows {
+		row := m.rows.Row(i)
+		u := row[:p]
+		weights[i], norms[i] = l.embed(u, x.Row(i), &f)
+		row[p], row[p+1] = dot(u, u), 1
+		if m.right {
+			row[p], row[p+1] = 1, row[p]
+			for j := range u {
+				u[j] *= -2
+			}
+		}
+	}
+}
+
+func (m *embedding) clearSums(lanes int) {
+	m.sums = m.sums[:cap(m.sums)]
+	for len(m.sums) < lanes {
+		m.sums = append(m.sums, sums{})
+	}
+	m.sums = m.sums[:lanes]
+	for i := range m.sums {
+		linalg.Reset(&m.sums[i].pull, m.rows.Rows, m.rows.Cols)
+		linalg.Reset(&m.sums[i].logWeight, 1, m.rows.Rows)
+	}
+}
+
+// fold adds the sums' effect to dTheta, and to dx unless that is empty.
+func (m *embedding) fold(l leaf, dTheta []float64, dx, x Matrix, factors []float64) {
+	total := m.sums[0]
+	for _, s := range m.sums[1:] {
+		simd.Kernels[float64]().Axpy(total.pull.Data, s.pull.Data, 1)
+		simd.Kernels[float64]().Axpy(total.logWeight.Data, s.logWeight.Data, 1)
+	}
+	// The gradient by u is 2·Σ slope·(u − v), and pull holds both of its sums.
+	p, d, f := l.width(), l.split(dTheta), l.split(factors)
+	own, other, ones := 1.0, 1.0, p
+	if m.right {
+		own, other, ones = -0.5, -2, p+1
+	}
+	norms := m.norms()
+	for i := range x.Rows {
+		pull := total.pull.Row(i)
+		for j, v := range m.rows.Row(i)[:p] {
+			m.u[j] = own * v
+			m.du[j] = 2*pull[ones]*m.u[j] + other*pull[j]
+		}
+		l.fold(&d, dx.Row(i), m.du, total.logWeight.Data[i], m.u, x.Row(i), norms[i], &f)
+	}
+}

@@ -1,0 +1,140 @@
+package dense
+
+import (
+	"math"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/num/linalg"
+)
+
+// A Factor represents R without inverting K or W. Precisions may be zero or,
+// as under a Student-t likelihood, negative.
+//
+// Put the rows with negative precision last, and let S = |W|^½ and J = sign W.
+// Then R = S·(J + S·K·S)⁻¹·S, and J + S·K·S = L·J·Lᵀ for a lower triangular L
+// exactly when the posterior covariance is positive definite.
+type Factor struct {
+	order    []int     // the training row at each position
+	root     []float64 // S, by position
+	positive int       // the number of positions with J = 1
+	l        cov.Matrix
+}
+
+// NewFactor returns room for a Factor of n rows.
+func NewFactor(n int) *Factor {
+	return &Factor{order: make([]int, n), root: make([]float64, n), l: blas.NewMatrix[float64](n, n, nil)}
+}
+
+// Set factorises for the covariance k, of which it reads the lower triangle,
+// and the precisions w. It fails if they give no proper Gaussian.
+func (f *Factor) Set(k cov.Matrix, w []float64, o *blas.Options) error {
+	n := len(w)
+	f.positive = 0
+	last := n
+	for i, v := range w {
+		if v < 0 {
+			last--
+			f.order[last] = i
+		} else {
+			f.order[f.positive] = i
+			f.positive++
+		}
+	}
+	for a, i := range f.order {
+		f.root[a] = math.Sqrt(math.Abs(w[i]))
+		row := f.l.Row(a)
+		for b, j := range f.order[:a+1] {
+			row[b] = f.root[a] * f.root[b] * k.Data[max(i, j)*k.Stride+min(i, j)]
+		}
+	}
+	p := f.positive
+	head, side, tail := linalg.View(f.l, 0, 0, p, p), linalg.View(f.l, p, 0, n-p, p), linalg.View(f.l, p, p, n-p, n-p)
+	linalg.AddDiagonal(head, 1)
+	if err := linalg.Cholesky(head, o); err != nil || p == n {
+		return err
+	}
+	linalg.Trsm(linalg.Right, blas.Trans, 1, linalg.Lower(head), side, o)
+	linalg.Syrk(blas.NoTrans, 1, side, -1, linalg.Lower(tail), o)
+	linalg.AddDiagonal(tail, 1)
+	return linalg.Cholesky(tail, o)
+}
+
+// LogDet returns log |I + K·W|.
+func (f *Factor) LogDet() float64 { return linalg.LogDet(f.l) }
+
+func (f *Factor) sign(position int) float64 {
+	if position < f.positive {
+		return 1
+	}
+	return -1
+}
+
+// whiten sets v to L⁻¹·S·b, so that bᵀ·R·b = vᵀ·J·v.
+func (f *Factor) whiten(v, b cov.Matrix, o *blas.Options) {
+	for a, i := range f.order {
+		row := v.Row(a)
+		for j, e := range b.Row(i) {
+			row[j] = f.root[a] * e
+		}
+	}
+	linalg.Trsm(linalg.Left, blas.NoTrans, 1, linalg.Lower(f.l), v, o)
+}
+
+// Reduce takes the prior variances of some points to their posterior ones.
+// The columns of cross are their covariances with the training rows, and
+// scratch has the same shape.
+func (f *Factor) Reduce(variance []float64, cross, scratch cov.Matrix, o *blas.Options) {
+	f.whiten(scratch, cross, o)
+	for a := range f.order {
+		sign := f.sign(a)
+		for j, v := range scratch.Row(a) {
+			variance[j] -= sign * v * v
+		}
+	}
+}
+
+// Solve returns (I + W·K)⁻¹·b. Given the sites' shifts W·μ, that is α.
+// k holds both triangles.
+func (f *Factor) Solve(k cov.Matrix, b []float64, o *blas.Options) []float64 {
+	// The result is both b − R·K·b, which cancels where a site is strong, and
+	// R·W⁻¹·b, which overflows where it is weak. Each row takes the safe form.
+	n := len(b)
+	x, strong, v := make([]float64, n), make([]float64, n), make([]float64, n)
+	for a, i := range f.order {
+		if w := f.root[a] * f.root[a]; w*k.Data[i*k.Stride+i] > 1 {
+			strong[i] = f.sign(a) * b[i] / w
+		} else {
+			x[i] = b[i]
+		}
+	}
+	linalg.Gemv(blas.NoTrans, -1, k, x, 1, strong, o)
+	f.whiten(linalg.Column(v), linalg.Column(strong), o)
+	for a := f.positive; a < n; a++ {
+		v[a] = -v[a]
+	}
+	linalg.Trsm(linalg.Left, blas.Trans, 1, linalg.Lower(f.l), linalg.Column(v), o)
+	for a, i := range f.order {
+		x[i] += f.root[a] * v[a]
+	}
+	return x
+}
+
+// Gradient sets the lower triangle of dK to (α·αᵀ − R)/2, the gradient of the
+// log evidence with respect to K while the sites stay fixed. It destroys f.
+func (f *Factor) Gradient(dK cov.Matrix, alpha []float64, o *blas.Options) {
+	// L⁻ᵀ·J·L⁻¹ is L⁻ᵀ·L⁻¹, less twice the part from the last rows of L⁻¹.
+	n, p := len(alpha), f.positive
+	last := linalg.Rows(dK, 0, n-p)
+	linalg.Scale(last, 0)
+	linalg.Identity(linalg.Columns(last, p, n-p))
+	linalg.Trsm(linalg.Right, blas.NoTrans, 1, linalg.Lower(f.l), last, o)
+	linalg.CholInverse(f.l, o)
+	linalg.Syrk(blas.Trans, -2, last, 1, linalg.Lower(f.l), o)
+	for a, i := range f.order {
+		row := f.l.Row(a)
+		for b, j := range f.order[:a+1] {
+			dK.Data[max(i, j)*dK.Stride+min(i, j)] = (alpha[i]*alpha[j] - f.root[a]*f.root[b]*row[b]) / 2
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package dense
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/arcgp/arcgp/internal/model/lik"
+)
+
+// EP and VI both map one set of sites to a better one, all rows at once, and
+// look for a fixed point. There the evidence is stationary in the sites, so its
+// gradient may treat them as constants.
+
+var hermite = sync.OnceValue(func() *lik.Rule { return lik.Hermite(100) })
+
+// An iterate is a set of sites exp(ν·f − τ·f²/2), and all that follows from it.
+type iterate struct {
+	sites    []float64 // every τ, and then every ν
+	update   []float64 // what an undamped step would add to sites
+	residual []float64 // the same in units of the marginals
+
+	alpha, mean, variance []float64
+	evidence              float64
+	dLikelihood           []float64
+}
+
+var errImproper = errors.New("the sites give no proper posterior")
+
+// evaluate factorises for the given sites, and applies the method's rule to them.
+func (in *Inference) evaluate(sites []float64) (*iterate, error) {
+	n := len(in.y)
+	tau, nu := sites[:n], sites[n:]
+	if in.kind.LogConcave() { // a negative τ is then an overshoot
+		copy(tau, positivePart(tau))
+	}
+	if err := in.factor.Set(in.k, tau, in.options); err != nil {
+		return nil, err
+	}
+	it := &iterate{
+		sites: sites, update: make([]float64, 2*n), residual: make([]float64, 2*n),
+		evidence: -in.factor.LogDet() / 2, dLikelihood: make([]float64, in.kind.NumParams()),
+	}
+	it.alpha, it.variance = in.factor.Solve(in.k, nu, in.options), in.marginalVariances()
+	it.mean = in.timesK(it.alpha)
+	rule := in.naturalGradient
+	if in.method == EP {
+		rule = in.matchMoments
+	}
+	for i := range n {
+		newTau, newNu := rule(it, i)
+		dTau, dNu := newTau-tau[i], newNu-nu[i]
+		it.update[i], it.update[n+i] = dTau, dNu
+		it.residual[i], it.residual[n+i] = dTau*it.variance[i], (dNu-dTau*it.mean[i])*math.Sqrt(it.variance[i])
+	}
+	if sum := it.evidence + floats.Sum(it.residual); math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return nil, errImproper
+	}
+	return it, nil
+}
+
+// matchMoments is EP's rule. It returns the site that gives row i the moments
+// that its true likelihood would, and adds the row's share of the evidence.
+func (in *Inference) matchMoments(it *iterate, i int) (tau, nu float64) {
+	kept := 1 - it.sites[i]*it.variance[i] // the marginal's variance over the cavity's
+	variance := it.variance[i] / kept
+	mean := it.mean[i] - variance*it.alpha[i]
+	logZ, d1, d2 := in.likelihood.Tilted(in.y[i], mean, variance)
+	it.evidence += logZ - (math.Log(kept)+it.alpha[i]*mean)/2
+	return -d2 / (1 + variance*d2), (d1 - mean*d2) / (1 + variance*d2)
+}
+
+// naturalGradient is VI's rule. It returns the site after a natural-gradient
+// step of length 1, and adds the row's share of the lower bound.
+func (in *Inference) naturalGradient(it *iterate, i int) (tau, nu float64) {
+	mean, variance := it.mean[i], it.variance[i]
+	expected, dMean, dVariance := in.likelihood.Expected(hermite(), in.y[i], mean, variance, it.dLikelihood)
+	it.evidence += expected - (it.alpha[i]*mean-it.sites[i]*variance)/2
+	return -2 * dVariance, dMean - 2*dVariance*mean
+}
+
+// fixedPoint iterates with damping and Anderson acceleration, and returns the evidence.
+func (in *Inference) fixedPoint(ctx context.Context, dLikelihood []float64) (float64, error) {
+	it, err := in.start()
+	if err != nil {
+		return 0, err
+	}
+	var past history
+	const maxDamping = 0.8
+	damping, factorised := maxDamping, true
+	for range maxIterations {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		if in.converged = floats.Norm(it.residual, math.Inf(1)) < in.tolerance; in.converged || damping < 1e-6 {
+			break
+		}
+		next, err := in.evaluate(past.extrapolate(it, damping))
+		factorised = err == nil && in.acceptable(it, next, len(past) > 0)
+		switch {
+		case factorised:
+			past, it, damping = past.with(it), next, min(1.2*damping, maxDamping)
+		case len(past) > 0:
+			past = nil
+		default:
+			damping /= 2
+		}
+	}
+	tau := it.sites[:len(in.y)]
+	if !factorised {
+		if err := in.factor.Set(in.k, tau, in.options); err != nil {
+			return 0, err
+		}
+	}
+	in.factor.Gradient(in.scratch, it.alpha, in.options)
+	copy(dLikelihood, it.dLikelihood)
+	in.sites.Alpha, in.sites.Precision, in.mean, in.variance = it.alpha, tau, it.mean, it.variance
+	return it.evidence, nil
+}
+
+// start returns the first iterate: the latest sites, less any negative
+// precision that the new K cannot bear.
+func (in *Inference) start() (*iterate, error) {
+	tau := in.sites.Precision
+	if in.variance == nil && !in.kind.Classifies() { // Gaussian noise is the better first guess
+		tau = slices.Repeat([]float64{1 / in.likelihood.NoiseVariance()}, len(tau))
+		return in.evaluate(slices.Concat(tau, floats.MulTo(make([]float64, len(tau)), tau, in.y)))
+	}
+	if it, err := in.evaluate(slices.Concat(tau, in.shifts(tau))); err == nil {
+		return it, nil
+	}
+	tau = positivePart(tau)
+	return in.evaluate(slices.Concat(tau, in.shifts(tau)))
+}
+
+// acceptable reports whether to move from one iterate to the next. VI must
+// raise its bound. EP has none, and only distrusts an extrapolation.
+func (in *Inference) acceptable(from, to *iterate, extrapolated bool) bool {
+	if in.method == VI {
+		return to.evidence > from.evidence-1e-10*(1+math.Abs(from.evidence))
+	}
+	return !extrapolated || floats.Norm(to.residual, 2) < 2*floats.Norm(from.residual, 2)
+}

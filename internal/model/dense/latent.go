@@ -1,0 +1,128 @@
+package dense
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/linalg"
+)
+
+// A Method is a way to choose the sites.
+type Method int
+
+// The methods. EP needs a log-concave likelihood, and gives no gradient for
+// that likelihood's parameters.
+const (
+	Laplace Method = iota
+	EP
+	VI
+)
+
+// maxIterations bounds the factorisations of one evaluation.
+const maxIterations = 300
+
+// An Inference is some training rows with the memory to work on them: three
+// n×n matrices. It serves one call at a time.
+type Inference struct {
+	// tolerance ends the iteration once a full step would move every marginal
+	// by less than this share of its standard deviation.
+	tolerance float64
+
+	method  Method
+	kind    lik.Kind
+	x       cov.Matrix
+	y       []float64
+	kernel  *cov.Evaluator
+	options *blas.Options
+
+	likelihood lik.Likelihood
+	k, scratch cov.Matrix
+	factor     *Factor
+
+	// The latest result, from which the next evaluation starts.
+	sites          Sites
+	mean, variance []float64
+	converged      bool
+}
+
+// NewInference returns the inference for targets y at the rows x, with covariance fn.
+func NewInference(m Method, fn *cov.Function, kind lik.Kind, x cov.Matrix, y []float64, threads int) *Inference {
+	n := len(y)
+	return &Inference{
+		tolerance: 1e-5, method: m, kind: kind, x: x, y: y,
+		kernel: fn.Evaluator(threads), options: &blas.Options{Threads: threads},
+		k: blas.NewMatrix[float64](n, n, nil), scratch: blas.NewMatrix[float64](n, n, nil), factor: NewFactor(n),
+		sites: Sites{Alpha: make([]float64, n), Precision: make([]float64, n)}, mean: make([]float64, n),
+	}
+}
+
+// Evidence returns the method's approximation of the log marginal likelihood,
+// and overwrites grad with its gradient. The params are those of the kernel and
+// then those of the likelihood.
+func (in *Inference) Evidence(ctx context.Context, grad, params []float64) (value float64, err error) {
+	split := len(params) - in.kind.NumParams()
+	in.likelihood = lik.New(in.kind, params[split:])
+	in.kernel.Gram(in.k, params[:split], in.x)
+	linalg.Symmetrize(in.k)
+	clear(grad)
+
+	// Each method leaves the gradient with respect to K in scratch.
+	if in.method == Laplace {
+		value, err = in.laplace(ctx, grad[split:])
+	} else {
+		value, err = in.fixedPoint(ctx, grad[split:])
+	}
+	if err != nil {
+		return 0, err
+	}
+	in.kernel.FoldGram(grad[:split], cov.Matrix{}, in.scratch, params[:split], in.x)
+	return value, nil
+}
+
+// Converged reports whether the last evaluation met the tolerance.
+func (in *Inference) Converged() bool { return in.converged }
+
+// Sites returns the posterior that the last evaluation found.
+func (in *Inference) Sites() Sites {
+	return Sites{Alpha: slices.Clone(in.sites.Alpha), Precision: slices.Clone(in.sites.Precision)}
+}
+
+// timesK returns K·v.
+func (in *Inference) timesK(v []float64) []float64 {
+	product := make([]float64, len(v))
+	linalg.Gemv(blas.NoTrans, 1, in.k, v, 0, product, in.options)
+	return product
+}
+
+// marginalVariances returns those of the training rows under the factor.
+func (in *Inference) marginalVariances() []float64 {
+	variance := make([]float64, len(in.y))
+	for i := range variance {
+		variance[i] = in.k.Data[i*in.k.Stride+i]
+	}
+	in.factor.Reduce(variance, in.k, in.scratch, in.options)
+	for i, v := range variance {
+		variance[i] = max(v, 0)
+	}
+	return variance
+}
+
+// shifts returns those of the sites with precisions w that keep the latest mean.
+func (in *Inference) shifts(w []float64) []float64 {
+	shift := floats.MulTo(make([]float64, len(w)), w, in.mean)
+	floats.Add(shift, in.sites.Alpha)
+	return shift
+}
+
+func positivePart(w []float64) []float64 {
+	clipped := make([]float64, len(w))
+	for i, v := range w {
+		clipped[i] = max(v, 0)
+	}
+	return clipped
+}

@@ -1,0 +1,80 @@
+package dense
+
+import (
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/num/linalg"
+)
+
+// Sites are what inference leaves behind, one value of each for a training row.
+type Sites struct {
+	Alpha     []float64 // the posterior mean is K·Alpha
+	Precision []float64 // the diagonal of W
+}
+
+// A Posterior predicts from sites. It never changes, and is safe for
+// concurrent use.
+type Posterior struct {
+	Sites
+	Theta  []float64
+	X      cov.Matrix
+	Jitter float64 // what the diagonal of K needed for the factorisation
+
+	fn     *cov.Function
+	factor *Factor
+}
+
+// NewPosterior returns the posterior of the sites s at the rows x, under the
+// covariance fn with parameters theta. It keeps its arguments.
+func NewPosterior(fn *cov.Function, theta []float64, x cov.Matrix, s Sites, threads int) (*Posterior, error) {
+	p := &Posterior{Sites: s, Theta: theta, X: x, fn: fn, factor: NewFactor(x.Rows)}
+	e, o := fn.Evaluator(threads), &blas.Options{Threads: threads}
+	k, diagonal := blas.NewMatrix[float64](x.Rows, x.Rows, nil), make([]float64, x.Rows)
+	e.Gram(k, theta, x)
+	e.Diag(diagonal, theta, x)
+	// These sites were factorised once, but another CPU rounds otherwise.
+	err := p.factor.Set(k, s.Precision, o)
+	for share := 1e-12; err != nil && share < 1e-5; share *= 100 {
+		jitter := share * floats.Max(diagonal)
+		linalg.AddDiagonal(k, jitter-p.Jitter)
+		p.Jitter = jitter
+		err = p.factor.Set(k, s.Precision, o)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the posterior covariance: %w", err)
+	}
+	return p, nil
+}
+
+// Latent sets the one column of mean and variance for the rows x.
+func (p *Posterior) Latent(mean, variance, x cov.Matrix) {
+	e, o := p.fn.Evaluator(1), &blas.Options{Threads: 1}
+	cross := blas.NewMatrix[float64](p.X.Rows, x.Rows, nil)
+	e.Cross(cross, p.Theta, p.X, x)
+	linalg.Gemv(blas.Trans, 1, cross, p.Alpha, 0, mean.Data, o)
+	e.Diag(variance.Data, p.Theta, x)
+	p.factor.Reduce(variance.Data, cross, blas.NewMatrix[float64](cross.Rows, cross.Cols, nil), o)
+}
+
+// Joint returns the mean and the covariance matrix of the latent values at x.
+func (p *Posterior) Joint(x cov.Matrix, threads int) (mean []float64, covariance cov.Matrix) {
+	e, o := p.fn.Evaluator(threads), &blas.Options{Threads: threads}
+	n, m, positive := p.X.Rows, x.Rows, p.factor.positive
+	cross, v := blas.NewMatrix[float64](n, m, nil), blas.NewMatrix[float64](n, m, nil)
+	mean, covariance = make([]float64, m), blas.NewMatrix[float64](m, m, nil)
+	e.Cross(cross, p.Theta, p.X, x)
+	linalg.Gemv(blas.Trans, 1, cross, p.Alpha, 0, mean, o)
+	p.factor.whiten(v, cross, o)
+	e.Gram(covariance, p.Theta, x)
+	linalg.Syrk(blas.Trans, -1, linalg.Rows(v, 0, positive), 1, linalg.Lower(covariance), o)
+	linalg.Syrk(blas.Trans, 1, linalg.Rows(v, positive, n-positive), 1, linalg.Lower(covariance), o)
+	linalg.Symmetrize(covariance)
+	for i := range m {
+		covariance.Data[i*m+i] = max(covariance.Data[i*m+i], 0)
+	}
+	return mean, covariance
+}

@@ -1,0 +1,193 @@
+package inducing
+
+import (
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/linalg"
+	"github.com/arcgp/arcgp/svi"
+)
+
+const (
+	// hermiteNodes leave an error far below the noise of a minibatch.
+	// For classes, narrowNodes are good to 1e-9 below narrowVariance, where most
+	// rows soon are.
+	hermiteNodes, narrowNodes, narrowVariance = 20, 10, 0.25
+
+	// softmaxDraws is the number of Monte Carlo draws for each row.
+	softmaxDraws = 8
+
+	// Only q moves for the first warmUpSteps. While it is near the prior, the other
+	// gradients are so large that Adam would take short steps for long afterwards.
+	warmUpSteps = 10
+)
+
+// Stochastic is the evidence lower bound Σ E[log p(y|f)] − KL(q ‖ prior), as an
+// objective for package svi.
+//
+// Its parameters are the features', the likelihood's, and for each latent
+// function the natural parameters of q: Σ⁻¹μ, and the lower triangle of Σ⁻¹ row
+// by row. For those it gives the natural gradient, so that plain gradient descent
+// with a step of size γ moves them a share γ of the way to what the batch asks for.
+type Stochastic struct {
+	layer   Layer
+	kind    lik.Kind
+	rule    *lik.Rule
+	narrow  *lik.Rule
+	softmax lik.Sampler
+	box     Box // of the parameters before q's
+
+	q, dq  Gaussians
+	x, y   Matrix
+	out, d Moments
+}
+
+// NewStochastic returns the bound for a likelihood of so many latent functions.
+func NewStochastic(f Features, kind lik.Kind, functions, threads int) *Stochastic {
+	p := NewPrior(f, threads)
+	s := &Stochastic{
+		layer: Layer{Prior: p}, kind: kind, softmax: lik.Sampler{Draws: softmaxDraws},
+		rule: lik.Hermite(hermiteNodes), narrow: lik.Hermite(narrowNodes),
+		q: NewGaussians(functions, p.Size()), dq: NewGaussians(functions, p.Size()),
+	}
+	s.box.Append(f.Bounds())
+	s.box.Append(kind.Bounds())
+	return s
+}
+
+// Problem returns the problem that starts from the given parameters of the
+// features and the likelihood, with q at the prior. q's learning rate is rate times the run's.
+func (s *Stochastic) Problem(features, likelihood []float64, rate float64) svi.Problem[float64] {
+	params := slices.Concat(features, likelihood)
+	first, size := len(params), s.layer.Size()
+	params = append(params, make([]float64, len(s.q.Excess)*naturalSize(size))...)
+	for f := range s.q.Excess {
+		_, precision := s.natural(params, f)
+		for i := range size {
+			linalg.PackedRow(precision, i)[i] = 1
+		}
+	}
+	return svi.Problem[float64]{
+		Objective: s, Params: params,
+		Groups: []svi.Group{
+			{End: first, FrozenSteps: warmUpSteps},
+			{Start: first, End: len(params), RateFactor: rate, Optimizer: svi.SGD},
+		},
+	}
+}
+
+func naturalSize(size int) int { return size + linalg.PackedSize(size) }
+
+// natural views function f's part of a vector that is laid out as the parameters are.
+func (s *Stochastic) natural(params []float64, f int) (shift, precision []float64) {
+	size := s.layer.Size()
+	part := params[s.box.Len()+f*naturalSize(size):][:naturalSize(size)]
+	return part[:size], part[size:]
+}
+
+// unpack brings the prior and q up to date, and returns the likelihood and KL(q ‖ prior).
+func (s *Stochastic) unpack(params []float64) (l lik.Likelihood, divergence float64, err error) {
+	bounded := s.box.Clamp(params)
+	split := len(bounded) - s.kind.NumParams()
+	if err := s.layer.Factor(bounded[:split]); err != nil {
+		return l, 0, err
+	}
+	for f, excess := range s.q.Excess {
+		shift, precision := s.natural(params, f)
+		mean := s.q.Mean.Row(f)
+		copy(mean, shift)
+		for i := range mean {
+			copy(excess.Row(i), linalg.PackedRow(precision, i))
+		}
+		logDet, err := fromNatural(mean, excess, s.layer.options)
+		if err != nil {
+			return l, 0, err
+		}
+		divergence += (linalg.Trace(excess) + vector.Dot(mean, mean) + logDet) / 2
+	}
+	return lik.New(s.kind, bounded[split:]), divergence, nil
+}
+
+// Gradient implements [svi.Objective].
+func (s *Stochastic) Gradient(grad, params []float64, b *svi.Batch[float64]) (float64, error) {
+	loss, err := s.ordinary(grad[:s.box.Len()], params, b)
+	if err != nil {
+		return 0, err
+	}
+	s.box.Hold(grad, params)
+	s.naturalGradient(grad, params, b.Global)
+	return loss, nil
+}
+
+// ordinary returns the loss, and sets grad to its gradient with q held still. It
+// leaves the derivatives with respect to the marginals in s.d.
+func (s *Stochastic) ordinary(grad, params []float64, b *svi.Batch[float64]) (float64, error) {
+	likelihood, divergence, err := s.unpack(params)
+	if err != nil {
+		return 0, err
+	}
+	s.x, s.y = b.Gather()
+	s.layer.Forward(&s.out, s.q, s.x)
+	s.out.Floor()
+
+	clear(grad)
+	dLikelihood := grad[len(grad)-s.kind.NumParams():]
+	expected := s.expect(dLikelihood, likelihood, b.Seed)
+	for _, d := range [...][]float64{dLikelihood, s.d.Mean.Data, s.d.Variance.Data} {
+		vector.Scale(d, d, -b.Local)
+	}
+	s.layer.Backward(grad, s.q, s.d)
+	return b.Global*divergence - b.Local*expected, nil
+}
+
+// expect returns the batch's Σ E[log p(y|f)], with its derivatives in s.d and dParams.
+func (s *Stochastic) expect(dParams []float64, l lik.Likelihood, seed uint64) (sum float64) {
+	s.d.Resize(len(s.q.Excess), s.x.Rows)
+	if s.kind == lik.Softmax {
+		return s.softmax.Expected(s.d.Mean, s.d.Variance, s.y.Data, s.out.Mean, s.out.Variance, seed)
+	}
+	for i, y := range s.y.Data {
+		var value float64
+		variance, rule := s.out.Variance.Data[i], s.rule
+		if s.kind.Classifies() && variance < narrowVariance {
+			rule = s.narrow
+		}
+		value, s.d.Mean.Data[i], s.d.Variance.Data[i] = l.Expected(rule, y, s.out.Mean.Data[i], variance, dParams)
+		sum += value
+	}
+	return sum
+}
+
+// naturalGradient fills in q's part of grad: the natural parameters, less the
+// prior's, less those of the Gaussian sites that match the rows' derivatives.
+//
+// A site's precision can be negative at an outlier of Student's t. It counts as
+// zero, which keeps Σ⁻¹ positive definite and leaves μ's fixed point as it is.
+func (s *Stochastic) naturalGradient(grad, params []float64, global float64) {
+	for i, mean := range s.out.Mean.Data {
+		precision := max(2*s.d.Variance.Data[i], 0)
+		s.d.Mean.Data[i], s.d.Variance.Data[i] = precision*mean-s.d.Mean.Data[i], precision
+	}
+	s.layer.BackwardQ(s.dq, s.d)
+
+	first := s.box.Len()
+	vector.Scale(grad[first:], params[first:], global)
+	for f, sites := range s.dq.Excess {
+		dShift, dPrecision := s.natural(grad, f)
+		vector.Axpy(dShift, s.dq.Mean.Row(f), -1)
+		for i := range dShift {
+			row := linalg.PackedRow(dPrecision, i)
+			vector.Axpy(row, sites.Row(i), -1)
+			row[i] -= global
+		}
+	}
+}
+
+// Posterior returns the model that params stand for.
+func (s *Stochastic) Posterior(params []float64) (*Posterior, lik.Likelihood, error) {
+	likelihood, _, err := s.unpack(params)
+	if err != nil {
+		return nil, likelihood, err
+	}
+	return NewPosterior(s.layer.Prior, s.q), likelihood, nil
+}

@@ -1,0 +1,145 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/pool"
+)
+
+// BlockRows is the most rows that a Posterior is asked about at once.
+const BlockRows = 256
+
+// A Posterior gives the marginal distribution of latent values.
+type Posterior interface {
+	// Latent sets mean and variance, which have a column for each class under
+	// softmax and one otherwise, for the standardised rows x. It is called
+	// concurrently, and should itself use one thread.
+	Latent(mean, variance, x blas.Matrix[float64])
+}
+
+// An Output is the model of one target column.
+type Output struct {
+	Posterior  Posterior
+	Likelihood lik.Likelihood
+}
+
+// A Predictor is all that prediction needs.
+type Predictor struct {
+	X, Y    *scale.Columns // Y is not used for classes
+	Classes int            // 0 for regression
+	Outputs []Output
+	Threads int
+}
+
+// Predict checks x and predicts its rows, in blocks. If y is not nil, it also
+// gives the log density of those targets.
+func (m *Predictor) Predict(ctx context.Context, x, y mat.Matrix) (*Prediction, error) {
+	rows, err := m.check(x, y)
+	if err != nil {
+		return nil, err
+	}
+	r := NewPrediction(rows, len(m.Outputs), m.Classes, y != nil)
+	errs := make([]error, (rows+BlockRows-1)/BlockRows)
+	pool.For(m.Threads, len(errs), func(b, _ int) {
+		if errs[b] = ctx.Err(); errs[b] == nil {
+			errs[b] = m.block(r, x, y, b*BlockRows, min(BlockRows, rows-b*BlockRows))
+		}
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Standardise checks x and returns all its rows, standardised.
+func (m *Predictor) Standardise(x mat.Matrix) (blas.Matrix[float64], error) {
+	rows, err := m.check(x, nil)
+	if err != nil {
+		return blas.Matrix[float64]{}, err
+	}
+	return m.standardise(x, 0, make([]bool, rows)), nil
+}
+
+// standardise returns as many rows of x, from first on, as outside is to mark.
+func (m *Predictor) standardise(x mat.Matrix, first int, outside []bool) blas.Matrix[float64] {
+	z := blas.NewMatrix[float64](len(outside), m.X.Len(), nil)
+	for i := range outside {
+		row := mat.Row(z.Row(i), first+i, x)
+		outside[i] = m.X.Outside(row)
+		scale.Apply(m.X, row, row)
+	}
+	return z
+}
+
+func (m *Predictor) block(r *Prediction, x, y mat.Matrix, first, rows int) error {
+	z := m.standardise(x, first, r.Outside[first:first+rows])
+	for j, o := range m.Outputs {
+		latents := 1
+		if o.Likelihood.Kind == lik.Softmax {
+			latents = m.Classes
+		}
+		means, variances := blas.NewMatrix[float64](rows, latents, nil), blas.NewMatrix[float64](rows, latents, nil)
+		o.Posterior.Latent(means, variances, z)
+		for i := range rows {
+			mean, variance := means.Row(i), variances.Row(i)
+			if !finite(floats.Dot(mean, mean) + floats.Sum(variance)) {
+				return fmt.Errorf("the prediction overflows at row %d (counting from 0)", first+i)
+			}
+			for k, v := range variance {
+				variance[k] = max(v, 0)
+			}
+			if m.Classes > 0 {
+				r.classify(first+i, o.Likelihood, mean, variance, y)
+			} else {
+				r.regress(first+i, j, o.Likelihood, m.Y, mean[0], variance[0], y)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Prediction) regress(i, j int, l lik.Likelihood, units *scale.Columns, mean, variance float64, y mat.Matrix) {
+	half := l.HalfWidth95(variance)
+	r.Mean.Set(i, j, units.Restore(j, mean))
+	r.Variance.Set(i, j, units.RestoreVariance(j, variance+l.NoiseVariance()))
+	r.LatentVariance.Set(i, j, units.RestoreVariance(j, variance))
+	r.Lower95.Set(i, j, units.Restore(j, mean-half))
+	r.Upper95.Set(i, j, units.Restore(j, mean+half))
+	if y != nil {
+		r.LogDensity.Set(i, j, l.LogPredictive(units.Standard(j, y.At(i, j)), mean, variance)-math.Log(units.Unit(j)))
+	}
+}
+
+func (r *Prediction) classify(i int, l lik.Likelihood, mean, variance []float64, y mat.Matrix) {
+	p := r.Probabilities.RawRowView(i)
+	if l.Kind == lik.Softmax {
+		lik.SoftmaxMean(p, mean, variance)
+		if y != nil {
+			r.LogDensity.Set(i, 0, math.Log(p[int(y.At(i, 0))]))
+		}
+		return
+	}
+	// The smaller probability is the one whose digits 1 − p would lose.
+	rare := 0
+	if mean[0] < 0 {
+		rare = 1
+	}
+	p[rare] = min(math.Exp(l.LogPredictive(float64(2*rare-1), mean[0], variance[0])), 1)
+	p[1-rare] = 1 - p[rare]
+	if y != nil {
+		r.LogDensity.Set(i, 0, min(l.LogPredictive(2*y.At(i, 0)-1, mean[0], variance[0]), 0))
+	}
+}
+
+func (m *Predictor) check(x, y mat.Matrix) (int, error) {
+	return CheckRows(x, y, m.X.Len(), len(m.Outputs), m.Classes)
+}

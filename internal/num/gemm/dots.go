@@ -1,0 +1,72 @@
+package gemm
+
+import "github.com/arcgp/arcgp/internal/num/microkernel"
+
+const (
+	dotsRows  = 128  // rows of A for one call of Dots
+	dotsDepth = 2048 // their length; with dotsRows it bounds the call
+)
+
+// narrow reports whether C has so few columns, and A such long rows, that dot
+// products beat tiles with idle lanes. It ignores M, so that a row of C has the
+// same bits whatever rows come with it.
+//
+// The costs are twentieths of a cycle for one row, fitted to both routes on Zen 3
+// at M = 200, N ≤ 12 and K from 16 to 500. A dot product ends with a sum across
+// lanes, and a tile one vector wide waits for its multiply-adds.
+func (p *Product[T]) narrow(k *microkernel.Set[T]) bool {
+	if p.A.ColStride != 1 || p.N >= 3*k.Lanes {
+		return false
+	}
+	depth := min(p.K, dotsDepth)
+	dots := p.N * (130 + 12*depth/k.Lanes)
+	tiles := depth * max(14, 11*microkernel.CeilDiv(p.N, k.Lanes))
+	return dots < tiles
+}
+
+// byDots computes part of C as dot products of A's rows with B's columns.
+func (p *Product[T]) byDots(k *microkernel.Set[T], row, col, rows, cols int) {
+	const ldt = dotsRows + microkernel.RowGroup
+	free := &storeOf[T]().scratch
+	s := free.Get()
+	defer free.Put(s)
+	kc := microkernel.Even(p.K, dotsDepth, k.Lanes)
+	sums := room(&s.a, cols*ldt)
+	for l, beta := 0, p.Beta; l < p.K; l, beta = l+kc, 1 {
+		depth := min(kc, p.K-l)
+		b, ldb := p.B.from(l, col), p.B.ColStride
+		if p.B.RowStride != 1 {
+			columns := room(&s.b, cols*kc)
+			Transpose(k, depth, cols, b, p.B.RowStride, columns, kc)
+			b, ldb = columns, kc
+		}
+		for i := row; i < row+rows; i += dotsRows {
+			m := min(dotsRows, row+rows-i)
+			whole := m - m%microkernel.RowGroup
+			if whole > 0 {
+				k.Dots(whole, cols, depth, p.A.from(i, l), p.A.RowStride, b, ldb, sums, ldt)
+			}
+			for r := whole; r < m; r++ { // a stride of zero makes a group of one row
+				k.Dots(microkernel.RowGroup, cols, depth, p.A.from(i+r, l), 0, b, ldb, sums[r:], ldt)
+			}
+			for j := range cols {
+				update(p.C[i*p.LDC+col+j:], p.LDC, sums[j*ldt:][:m], p.Alpha, beta, p.ReLU && l+depth == p.K)
+			}
+		}
+	}
+	p.finish(row, col, rows, cols)
+}
+
+// update folds sums into one column of C.
+func update[T microkernel.Float](c []T, ldc int, sums []T, alpha, beta T, relu bool) {
+	for i, v := range sums {
+		v *= alpha
+		if beta != 0 {
+			v += beta * c[i*ldc]
+		}
+		if relu {
+			v = max(v, 0)
+		}
+		c[i*ldc] = v
+	}
+}

@@ -1,0 +1,138 @@
+package linalg
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/num/simd"
+)
+
+var errNotPositiveDefinite = errors.New("matrix is not positive definite")
+
+// Cholesky overwrites the symmetric matrix a with the lower triangular L for
+// which a = L·Lᵀ. It reads only the lower triangle, and clears the upper.
+// After an error, the contents of a are of no use.
+func Cholesky[T blas.Float](a blas.Matrix[T], o *blas.Options) error {
+	if n, done := order(a), factorise(a, o); done < n {
+		return fmt.Errorf("%w (row %d of %d)", errNotPositiveDefinite, done+1, n)
+	}
+	clearUpper(a)
+	return nil
+}
+
+// factorise returns the number of rows before the first pivot that is not
+// positive and finite.
+func factorise[T blas.Float](a blas.Matrix[T], o *blas.Options) int {
+	n := a.Rows
+	if n <= blockOrder {
+		return factoriseBlock(a)
+	}
+	a11, a21, a22 := quarters(a)
+	if done := factorise(a11, o); done < a11.Rows {
+		return done
+	}
+	Trsm(Right, blas.Trans, 1, Lower(a11), a21, o)
+	Syrk(blas.NoTrans, -1, a21, 1, Lower(a22), o)
+	return a11.Rows + factorise(a22, o)
+}
+
+// factoriseBlock works on the transpose, whose rows lie across the lanes. Each
+// row takes what it owes to earlier tiles with the rest of its tile, and then
+// what it owes to the earlier rows of that tile. It spoils a's upper triangle.
+func factoriseBlock[T blas.Float](a blas.Matrix[T]) int {
+	s := borrow[T]()
+	defer s.release()
+	k, n := simd.Kernels[T](), a.Rows
+	transposed := scratchBlock(s.first, n, n)
+	Transpose(transposed, a)
+	u, ld := transposed.Data, transposed.Stride
+	subtract := func(i, m, lo, hi int) {
+		if lo < hi {
+			k.Gemm(m, n-i, hi-lo, -1, u[lo*ld+i:], 1, ld, u[lo*ld+i:], ld, k.NR, 1, u[i*ld+i:], ld, false)
+		}
+	}
+	for top := 0; top < n; top += k.MR {
+		m := min(k.MR, n-top)
+		subtract(top, m, 0, top)
+		for i := top; i < top+m; i++ {
+			subtract(i, 1, top, i)
+			row := u[i*ld:][i:n]
+			pivot := float64(row[0])
+			if !(pivot > 0) || math.IsInf(pivot, 1) {
+				return i
+			}
+			root := T(math.Sqrt(pivot))
+			k.Scale(row, row, 1/root)
+			row[0] = root
+		}
+	}
+	Transpose(a, transposed)
+	return n
+}
+
+// quarters returns the three blocks of a that hold its lower triangle.
+func quarters[T blas.Float](a blas.Matrix[T]) (a11, a21, a22 blas.Matrix[T]) {
+	n := a.Rows
+	h := half(n)
+	return View(a, 0, 0, h, h), View(a, h, 0, n-h, h), View(a, h, h, n-h, n-h)
+}
+
+// CholeskyJitter sets l to the Cholesky factor of a + jitter·I, and leaves a alone.
+//
+// The jitter is the first that works of 0 and the mean diagonal times 1e-10,
+// 1e-9, ... 1e-2 (from 1e-6 in float32). A pivot no larger than its own rounding
+// error does not count as working, since solves would amplify only noise.
+func CholeskyJitter[T blas.Float](l, a blas.Matrix[T], o *blas.Options) (jitter T, err error) {
+	n := order(a)
+	mustBe(l, n, n)
+	var mean float64
+	for i := range n {
+		mean += float64(a.Data[i*a.Stride+i]) / float64(n)
+	}
+	epsilon, exponent := 0x1p-52, -10
+	if _, ok := any(jitter).(float32); ok {
+		epsilon, exponent = 0x1p-23, -6
+	}
+	for ; ; exponent++ {
+		copyLower(l, a)
+		AddDiagonal(l, jitter)
+		if factorise(l, o) == n && pivotsExceed(l, a, 4*math.Sqrt(float64(n))*epsilon) {
+			clearUpper(l)
+			return jitter, nil
+		}
+		if !(mean > 0) || math.IsInf(mean, 1) {
+			return 0, fmt.Errorf("%w: its mean diagonal is %g", errNotPositiveDefinite, mean)
+		}
+		if exponent > -2 {
+			return 0, fmt.Errorf("%w, even with %.3g added to its diagonal", errNotPositiveDefinite, jitter)
+		}
+		jitter = T(mean * math.Pow10(exponent))
+	}
+}
+
+// pivotsExceed reports whether every pivot of l is above a share of a's diagonal.
+func pivotsExceed[T blas.Float](l, a blas.Matrix[T], share float64) bool {
+	for i := range l.Rows {
+		if root := float64(l.Data[i*l.Stride+i]); root*root <= share*float64(a.Data[i*a.Stride+i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// CholSolve sets b to (L·Lᵀ)⁻¹·b.
+func CholSolve[T blas.Float](l, b blas.Matrix[T], o *blas.Options) {
+	Trsm(Left, blas.NoTrans, 1, Lower(l), b, o)
+	Trsm(Left, blas.Trans, 1, Lower(l), b, o)
+}
+
+// LogDet returns the logarithm of the determinant of L·Lᵀ.
+func LogDet[T blas.Float](l blas.Matrix[T]) float64 {
+	var sum float64
+	for i := range order(l) {
+		sum += math.Log(float64(l.Data[i*l.Stride+i]))
+	}
+	return 2 * sum
+}

@@ -1,0 +1,256 @@
+package linalg
+
+import (
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+	"github.com/arcgp/arcgp/internal/num/pool"
+	"github.com/arcgp/arcgp/internal/num/simd"
+)
+
+// A Triangle is one half of a square matrix, diagonal included. The other half
+// is neither read nor written.
+type Triangle[T blas.Float] struct {
+	blas.Matrix[T]
+	Upper bool
+	Unit  bool // Trsm and Trmm take the diagonal to be 1 and do not read it
+}
+
+// Lower returns the lower triangle of a.
+func Lower[T blas.Float](a blas.Matrix[T]) Triangle[T] { return Triangle[T]{Matrix: a} }
+
+// block returns the triangle of order n that starts at element i of the diagonal.
+func (a Triangle[T]) block(i, n int) Triangle[T] {
+	a.Matrix = View(a.Matrix, i, i, n, n)
+	return a
+}
+
+// row returns the part of row i that is in the triangle.
+func (a Triangle[T]) row(i int) []T {
+	if a.Upper {
+		return a.Data[i*a.Stride:][i:a.Cols]
+	}
+	return a.Data[i*a.Stride:][:i+1]
+}
+
+// A Side says on which side of a product the triangle stands.
+type Side bool
+
+// The two sides.
+const (
+	Left  Side = false
+	Right Side = true
+)
+
+// Trsm sets b to alpha·op(a)⁻¹·b on the Left, or alpha·b·op(a)⁻¹ on the Right.
+//
+// It substitutes and never inverts a block, so it is backward stable however
+// ill-conditioned a is. If alpha is 0, neither a nor b is read.
+func Trsm[T blas.Float](side Side, tA blas.Transpose, alpha T, a Triangle[T], b blas.Matrix[T], o *blas.Options) {
+	triangular[T]{a: a, b: b, trans: tA, side: side, solve: true}.start(alpha, o)
+}
+
+// Trmm sets b to alpha·op(a)·b on the Left, or alpha·b·op(a) on the Right.
+// If alpha is 0, neither a nor b is read.
+func Trmm[T blas.Float](side Side, tA blas.Transpose, alpha T, a Triangle[T], b blas.Matrix[T], o *blas.Options) {
+	triangular[T]{a: a, b: b, trans: tA, side: side}.start(alpha, o)
+}
+
+// A triangular is a product with a triangle, or with its inverse.
+type triangular[T blas.Float] struct {
+	a     Triangle[T]
+	b     blas.Matrix[T]
+	trans blas.Transpose
+	side  Side
+	solve bool
+}
+
+func (p triangular[T]) start(alpha T, o *blas.Options) {
+	if n := order(p.a.Matrix); p.side == Left {
+		mustBe(p.b, n, p.b.Cols)
+	} else {
+		mustBe(p.b, p.b.Rows, n)
+	}
+	Scale(p.b, alpha)
+	if alpha != 0 && p.b.Rows > 0 && p.b.Cols > 0 {
+		p.run(o)
+	}
+}
+
+// sides returns the number of right-hand sides.
+func (p triangular[T]) sides() int {
+	if p.side == Left {
+		return p.b.Cols
+	}
+	return p.b.Rows
+}
+
+// part returns the problem of the diagonal block of order n at i.
+func (p triangular[T]) part(i, n int) triangular[T] {
+	p.a = p.a.block(i, n)
+	p.b = opView(p.side == Right, p.b, i, 0, n, p.sides())
+	return p
+}
+
+// forward reports whether later unknowns depend on earlier ones.
+func (p triangular[T]) forward() bool {
+	return (p.a.Upper == bool(p.trans)) == (p.side == Left)
+}
+
+// split halves the triangle. It returns the half that stands alone and the
+// half that depends on it, in the order in which to apply them.
+func (p triangular[T]) split() (first, second triangular[T]) {
+	n := p.a.Rows
+	h := half(n)
+	if p.forward() == p.solve {
+		return p.part(0, h), p.part(h, n-h)
+	}
+	return p.part(h, n-h), p.part(0, h)
+}
+
+// couple applies the off-diagonal block between the halves of split.
+func (p triangular[T]) couple(first, second blas.Matrix[T], o *blas.Options) {
+	n := p.a.Rows
+	h := half(n)
+	corner := opView(blas.Transpose(p.a.Upper), p.a.Matrix, h, 0, n-h, h)
+	sign, from, to := T(1), second, first
+	if p.solve {
+		sign, from, to = -1, first, second
+	}
+	switch {
+	case p.side == Left && p.b.Stride == 1:
+		Gemv(p.trans, sign, corner, from.Data, 1, to.Data, o)
+	case p.side == Left:
+		blas.Gemm(p.trans, blas.NoTrans, sign, corner, from, 1, to, o)
+	default:
+		blas.Gemm(blas.NoTrans, p.trans, sign, from, corner, 1, to, o)
+	}
+}
+
+func (p triangular[T]) run(o *blas.Options) {
+	n := p.a.Rows
+	if n > blockOrder {
+		first, second := p.split()
+		first.run(o)
+		p.couple(first.b, second.b, o)
+		second.run(o)
+		return
+	}
+	strips := microkernel.CeilDiv(p.sides(), blockOrder)
+	if t := threads(o, float64(n*n/2)*float64(p.sides())); t != 1 && strips > 1 {
+		p.runParallel(t, strips)
+		return
+	}
+	for i := range strips {
+		p.strip(i)
+	}
+}
+
+func (p triangular[T]) runParallel(threads, strips int) {
+	pool.For(threads, strips, func(i, _ int) { p.strip(i) })
+}
+
+// strip applies the triangle to the i'th group of right-hand sides. Those of
+// the Right side are transposed first, so that they too lie across the lanes.
+func (p triangular[T]) strip(i int) {
+	n, width := p.a.Rows, min(blockOrder, p.sides()-i*blockOrder)
+	b := opView(p.side == Right, p.b, 0, i*blockOrder, n, width)
+	if p.side == Left && b.Stride == 1 && p.solve {
+		p.substitute()
+		return
+	}
+	if p.side == Left && b.Stride <= 4*blockOrder {
+		p.b = b
+		p.sweep()
+		return
+	}
+	s := borrow[T]()
+	defer s.release()
+	p.b = scratchBlock(s.first, n, width)
+	if p.side == Left {
+		Copy(p.b, b)
+		p.sweep()
+		Copy(b, p.b)
+		return
+	}
+	p.side, p.trans = Left, !p.trans
+	Transpose(p.b, b)
+	p.sweep()
+	Transpose(b, p.b)
+}
+
+// sweep does the work of the Left side, a register tile's height at a time.
+// Rows outside the tile contribute in one call; those inside, row by row.
+func (p triangular[T]) sweep() {
+	k := simd.Kernels[T]()
+	a, b, n, width, ldb := p.a.Data, p.b.Data, p.a.Rows, p.b.Cols, p.b.Stride
+	down, across := strides(p.trans, p.a.Matrix)
+	forward := p.forward()
+	downwards := forward == p.solve
+
+	// update sets the m rows at i to beta times themselves plus alpha times
+	// what they owe to the other rows of [lo, hi).
+	update := func(i, m, lo, hi int, alpha, beta T) {
+		if forward {
+			hi = i
+		} else {
+			lo = i + m
+		}
+		if lo < hi {
+			k.Gemm(m, width, hi-lo, alpha, a[i*down+lo*across:], down, across, b[lo*ldb:], ldb, k.NR, beta, b[i*ldb:], ldb, false)
+		} else if beta != 1 {
+			row := b[i*ldb:][:width]
+			k.Scale(row, row, beta)
+		}
+	}
+	for done := 0; done < n; done += k.MR {
+		m := min(k.MR, n-done)
+		top, i, step := done, done, 1
+		if !downwards {
+			top, i, step = n-done-m, n-done-1, -1
+		}
+		if p.solve {
+			update(top, m, 0, n, -1, 1)
+		}
+		for range m {
+			diagonal := T(1)
+			if !p.a.Unit {
+				diagonal = a[i*(down+across)]
+			}
+			if p.solve {
+				update(i, 1, top, top+m, -1/diagonal, 1/diagonal)
+			} else {
+				update(i, 1, top, top+m, 1, diagonal)
+			}
+			i += step
+		}
+		if !p.solve {
+			update(top, m, 0, n, 1, 1)
+		}
+	}
+}
+
+// substitute solves for one contiguous right-hand side, with a's rows across the lanes.
+func (p triangular[T]) substitute() {
+	k, n, x := simd.Kernels[T](), p.a.Rows, p.b.Data
+	forward := p.forward()
+	for step := range n {
+		i := step
+		if !forward {
+			i = n - 1 - step
+		}
+		lo, hi := 0, i
+		if p.a.Upper {
+			lo, hi = i+1, n
+		}
+		row := p.a.Data[i*p.a.Stride:]
+		if p.trans == blas.NoTrans {
+			x[i] -= k.Dot(row[lo:hi], x[lo:hi])
+		}
+		if !p.a.Unit {
+			x[i] /= row[i]
+		}
+		if p.trans == blas.Trans {
+			k.Axpy(x[lo:hi], row[lo:hi], -x[i])
+		}
+	}
+}
