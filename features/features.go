@@ -14,6 +14,7 @@ import (
 	"math"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/num/fmap"
 	"github.com/arcgp/arcgp/internal/num/gemm"
 	"github.com/arcgp/arcgp/internal/num/rng"
@@ -35,28 +36,40 @@ const (
 	Matern52
 )
 
-// String returns the name of the map's covariance function, as package gp spells it.
-func (m Map) String() string {
-	if kind := fmap.Kind(m); kind.Valid() {
-		return kind.String()
-	}
-	return fmt.Sprintf("unknown (%d)", int(m))
+var families = [...]*family.Family{
+	ArcCosine1: family.ArcCos1,
+	ArcCosine0: family.ArcCos0,
+	ArcCosine2: family.ArcCos2,
+	RBF:        family.RBF,
+	Matern12:   family.Matern12,
+	Matern32:   family.Matern32,
+	Matern52:   family.Matern52,
 }
 
-func (m Map) kind() fmap.Kind {
-	if !fmap.Kind(m).Valid() {
+func (m Map) known() bool { return m >= 0 && int(m) < len(families) }
+
+// String returns the name of the map's covariance function, as package gp spells it.
+func (m Map) String() string {
+	if !m.known() {
+		return fmt.Sprintf("unknown (%d)", int(m))
+	}
+	return families[m].Name
+}
+
+func (m Map) family() *family.Family {
+	if !m.known() {
 		panic(fmt.Sprintf("features: unknown map %d", int(m)))
 	}
-	return fmap.Kind(m)
+	return families[m]
 }
 
 // Columns returns the number of features that n frequencies give.
-func (m Map) Columns(n int) int { return n * m.kind().Parts() }
+func (m Map) Columns(n int) int { return n * m.family().Map.Parts() }
 
 // Scale returns the scale at which n frequencies stand for the covariance
 // function with the given variance: √(2·variance/n) for the arc-cosine maps,
 // and √(variance/n) for the others.
-func (m Map) Scale(variance float64, n int) float64 { return m.kind().Scale(variance, n) }
+func (m Map) Scale(variance float64, n int) float64 { return m.family().Map.Scale(variance, n) }
 
 // Frequencies draws n frequencies from the prior of m, as the columns of a
 // matrix with one row for each input. Input d has length scale lengthScales[d].
@@ -64,7 +77,7 @@ func Frequencies[T blas.Float](m Map, lengthScales []float64, n int, seed uint64
 	omega := blas.NewMatrix[T](len(lengthScales), n, nil)
 	k := simd.Kernels[T]()
 	rng.Normal(omega.Data, rng.Key(seed, 0))
-	stretch := fmap.Stretch[T](m.kind(), n, rng.New(rng.Key(seed, 1)))
+	stretch := family.Stretch[T](m.family(), n, rng.New(rng.Key(seed, 1)))
 	for d, length := range lengthScales {
 		if !(length > 0) {
 			panic(fmt.Sprintf("features: length scale %d is %v, not positive", d, length))
@@ -86,9 +99,9 @@ func Frequencies[T blas.Float](m Map, lengthScales []float64, n int, seed uint64
 // negative. Calls with separate phi may run concurrently.
 func Forward[T blas.Float](phi blas.Matrix[T], m Map, scale T, x, omega blas.Matrix[T], o *blas.Options) {
 	check(phi, m, scale, x, omega)
-	k, kind, n := simd.Kernels[T](), m.kind(), omega.Cols
+	k, kind, n := simd.Kernels[T](), m.family().Map, omega.Cols
 	p := gemm.Product[T]{
-		M: x.Rows, N: n, K: x.Cols, Alpha: 1, ReLU: !kind.Fourier(),
+		M: x.Rows, N: n, K: x.Cols, Alpha: 1, ReLU: kind != fmap.CosSin,
 		A: gemm.Operand[T]{Data: x.Data, RowStride: x.Stride, ColStride: 1},
 		B: gemm.Operand[T]{Data: omega.Data, RowStride: omega.Stride, ColStride: 1},
 		C: phi.Data, LDC: phi.Stride,
@@ -131,12 +144,12 @@ func Backward[T blas.Float](dX, dOmega, dPhi, phi blas.Matrix[T], m Map, scale T
 	dz := dPhi
 	dz.Cols = omega.Cols
 	for i := 0; i < dz.Rows && dz.Cols > 0; i++ {
-		fmap.Reverse(simd.Kernels[T](), m.kind(), 1, dz.Cols, dz.Data[i*dz.Stride:], phi.Data[i*phi.Stride:], 0, dz.Cols)
+		fmap.Reverse(simd.Kernels[T](), m.family().Map, 1, dz.Cols, dz.Data[i*dz.Stride:], phi.Data[i*phi.Stride:], 0, dz.Cols)
 	}
 	alpha := scale // less whatever part of it the features have brought with them
 	if m == ArcCosine2 {
 		alpha = T(math.Sqrt(float64(scale)))
-	} else if m.kind().Fourier() {
+	} else if m.family().Map == fmap.CosSin {
 		alpha = 1
 	}
 	if dX.Data != nil {

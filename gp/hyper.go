@@ -84,11 +84,15 @@ func copies(x matrix, y []float64) int {
 	slices.SortFunc(order, byInputs)
 	var repeated, copied int
 	for len(order) > 0 {
-		first, n, agree := order[0], 1, true
-		for ; n < len(order) && byInputs(first, order[n]) == 0; n++ {
+		first := order[0]
+		agree := true
+		n := 1
+		for n < len(order) && byInputs(first, order[n]) == 0 {
 			agree = agree && y[order[n]] == y[first]
+			n++
 		}
-		if repeated += n - 1; agree {
+		repeated += n - 1
+		if agree {
 			copied += n - 1
 		}
 		order = order[n:]
@@ -150,7 +154,8 @@ const safeNoise = 0.7
 // scan moves h to the best point of a grid.
 func (p *problem) scan(ctx context.Context, h *hyperparameters, r *dense.Regression) {
 	h.values[len(h.values)-1] = math.Log(safeNoise)
-	params, best := slices.Clone(h.values), math.Inf(-1)
+	params := slices.Clone(h.values)
+	best := math.Inf(-1)
 	for range 5 {
 		for _, noise := range []float64{safeNoise, 0.2, 0.02} {
 			if ctx.Err() != nil || passed(p.deadline(0.25)) {

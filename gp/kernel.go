@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 )
 
 // A Kernel is a covariance function, without its parameters: models learn
@@ -13,19 +14,21 @@ import (
 //
 // Below, s² is a learned variance, and r = |(x − x′)/ℓ| with one learned
 // length scale ℓ for each input.
-type Kernel struct{ name string }
+type Kernel struct{ name string } // canonical, unless it does not parse
+
+func kernelOf(f *family.Family) Kernel { return Kernel{f.Name} }
 
 // RBF returns s²·exp(−r²/2), whose functions are infinitely smooth.
-func RBF() Kernel { return Kernel{"rbf"} }
+func RBF() Kernel { return kernelOf(family.RBF) }
 
 // Matern12 returns s²·exp(−r), whose functions are continuous but rough.
-func Matern12() Kernel { return Kernel{"matern12"} }
+func Matern12() Kernel { return kernelOf(family.Matern12) }
 
 // Matern32 returns s²·(1 + t)·exp(−t) with t = √3·r, whose functions have one derivative.
-func Matern32() Kernel { return Kernel{"matern32"} }
+func Matern32() Kernel { return kernelOf(family.Matern32) }
 
 // Matern52 returns s²·(1 + t + t²/3)·exp(−t) with t = √5·r, whose functions have two derivatives.
-func Matern52() Kernel { return Kernel{"matern52"} }
+func Matern52() Kernel { return kernelOf(family.Matern52) }
 
 // ArcCosine returns the covariance of an infinitely wide layer of steps
 // (order 0), rectified linear units (order 1) or their squares (order 2).
@@ -34,25 +37,25 @@ func ArcCosine(order int) Kernel { return named("arccos" + strconv.Itoa(order)) 
 
 // Periodic returns s²·exp(−2·Σ sin²(π(x − x′)/p)/ℓ²), where the sum is over
 // the inputs and each has a learned period p.
-func Periodic() Kernel { return Kernel{"periodic"} }
+func Periodic() Kernel { return kernelOf(family.Periodic) }
 
 // Linear returns s²·(x·x′ + c²) with a learned c, which gives Bayesian linear
 // regression.
-func Linear() Kernel { return Kernel{"linear"} }
+func Linear() Kernel { return kernelOf(family.Linear) }
 
 // Sum returns the sum of terms, each with parameters of its own. A zero Kernel
 // among them means RBF, and the sum of none is the zero Kernel.
-func Sum(terms ...Kernel) Kernel { return combine(terms, "+") }
+func Sum(terms ...Kernel) Kernel { return combine(terms, cov.Sum) }
 
 // Product is like Sum, but multiplies.
-func Product(factors ...Kernel) Kernel { return combine(factors, "*") }
+func Product(factors ...Kernel) Kernel { return combine(factors, cov.Product) }
 
-func combine(kernels []Kernel, operator string) Kernel {
+func combine(kernels []Kernel, operator cov.Operator) Kernel {
 	names := make([]string, len(kernels))
 	for i, k := range kernels {
 		names[i] = "(" + k.or(RBF()).name + ")"
 	}
-	return named(strings.Join(names, operator))
+	return named(strings.Join(names, string(operator)))
 }
 
 // named keeps a name that does not parse, so that Fit can report it.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -42,7 +41,10 @@ func (VFF) defaultKernel() Kernel { return Matern32() }
 
 // maternOrder returns ν + ½ for a Matérn kernel, and 0 for any other.
 func maternOrder(k cov.Spec) int {
-	return 1 + slices.Index([]cov.Kind{cov.Matern12, cov.Matern32, cov.Matern52}, k.Kind)
+	if k.Family == nil {
+		return 0
+	}
+	return k.Family.MarkovOrder
 }
 
 func (m VFF) accepts(k cov.Spec, l lik.Kind) error {
@@ -59,7 +61,8 @@ func (m VFF) bytes(s shape) float64 {
 }
 
 func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
-	features, count := make(inducing.Additive, p.inputs), m.count(p.shape)
+	features := make(inducing.Additive, p.inputs)
+	count := m.count(p.shape)
 	var start []float64
 	for j := range features {
 		lo, hi := p.x.Range(j)
@@ -92,11 +95,13 @@ func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
 // square slope of its process, up to a factor that all share.
 func (p *problem) additivePart(q additivePosterior, l lik.Likelihood) *part {
 	// A kernel of all the inputs can describe the length scales.
-	theta, relevance := make([]float64, 1+p.inputs), make([]float64, p.inputs)
+	theta := make([]float64, 1+p.inputs)
+	relevance := make([]float64, p.inputs)
 	for j := range relevance {
 		logVariance, logLength := q.Params[2*j], q.Params[2*j+1]
 		theta[0] += math.Exp(logVariance)
-		theta[1+j], relevance[j] = logLength, math.Exp(logVariance/2-logLength)
+		theta[1+j] = logLength
+		relevance[j] = math.Exp(logVariance/2 - logLength)
 	}
 	theta[0] = math.Log(theta[0])
 	floats.Scale(1/floats.Sum(relevance), relevance)

@@ -56,7 +56,7 @@ func (n *network[T]) forward(layer int, s *state[T], m int) {
 		}
 		n.k.Gemm(m, n.width, depth, 1, s.in[d*m:], 1, m, b, ldb, psb, beta, s.phi, n.ld, relu)
 	}
-	fmap.Activate(n.k, n.Map, m, n.width, s.phi, n.ld, n.width)
+	fmap.Activate(n.k, n.Map.Map(), m, n.width, s.phi, n.ld, n.width)
 	n.k.Moments(m, y.Outputs, n.basis, s.phi, n.ld, w.wMean, w.wVar, n.basis, s.mean, s.variance, m)
 }
 
@@ -73,7 +73,7 @@ func (n *network[T]) backward(layer int, s *state[T], m int, d *matrices[T]) {
 			s.gMean, s.gVar, m, d.wMean[j:], d.wVar[j:], s.dz[j:])
 	}
 	if n.Map != fmap.ArcCosine1 {
-		fmap.Reverse(n.k, n.Map, m, n.width, s.dz, s.phi, n.ld, n.width)
+		fmap.Reverse(n.k, n.Map.Map(), m, n.width, s.dz, s.phi, n.ld, n.width)
 	}
 }
 

@@ -8,14 +8,34 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/num/linalg"
 	"github.com/arcgp/arcgp/internal/numtest/reference"
 )
 
 const compound = "(matern32+linear)*periodic*arccos+rbf"
 
+// shaped has the profile exp(−a·t²), with the shape a, between unequal weights.
+var shaped = &family.Family{
+	Name: "shaped", Geometry: family.Spherical, Factor: 1, Degree: 1, AtZero: 1, Far: math.Inf(1),
+	Shape: &family.Parameter{Name: "a", Start: 2},
+	Profile: func(p family.Pairs) {
+		for j, r2 := range p.G {
+			p.G[j] = math.Exp(-p.Shape * r2)
+			if p.Slope != nil {
+				p.Slope[j] = -p.Shape * p.G[j]
+				p.ByShape[j] = r2 * p.Slope[j]
+			}
+		}
+	},
+}
+
 func function(t testing.TB, name string, inputs int, bias bool) *Function {
 	t.Helper()
+	if name == shaped.Name {
+		terms := []Spec{{Family: family.Linear}, {Family: shaped}}
+		return New(Spec{Operator: Product, Terms: terms}, inputs, bias)
+	}
 	spec, err := Parse(name)
 	if err != nil {
 		t.Fatal(err)
@@ -36,7 +56,7 @@ func cross(f *Function, theta []float64, x, z Matrix) Matrix {
 }
 
 func eachKernel(t *testing.T, f func(t *testing.T, fn *Function)) {
-	for _, name := range append(slices.Clone(Names), compound) {
+	for _, name := range append(slices.Clone(Names), compound, shaped.Name) {
 		t.Run(name, func(t *testing.T) { f(t, function(t, name, 3, true)) })
 		t.Run(name+" without bias", func(t *testing.T) { f(t, function(t, name, 3, false)) })
 	}
@@ -52,16 +72,16 @@ func TestReferenceKernels(t *testing.T) {
 
 // definitions gives each leaf as docs/methods.md does, for one input and with
 // every parameter at 1.
-var definitions = map[Kind]func(x, z float64) float64{
-	RBF:      radial(1, func(r float64) float64 { return math.Exp(-r * r / 2) }),
-	Matern12: radial(1, func(t float64) float64 { return math.Exp(-t) }),
-	Matern32: radial(math.Sqrt(3), func(t float64) float64 { return (1 + t) * math.Exp(-t) }),
-	Matern52: radial(math.Sqrt(5), func(t float64) float64 { return (1 + t + t*t/3) * math.Exp(-t) }),
-	ArcCos0:  angular(0, func(j0, _, _ float64) float64 { return j0 }),
-	ArcCos1:  angular(1, func(j0, sin, cos float64) float64 { return sin + j0*cos }),
-	ArcCos2:  angular(2, func(j0, sin, cos float64) float64 { return 3*sin*cos + j0*(1+2*cos*cos) }),
-	Periodic: radial(math.Pi, func(t float64) float64 { return math.Exp(-2 * math.Sin(t) * math.Sin(t)) }),
-	Linear:   func(x, z float64) float64 { return x*z + 1 },
+var definitions = map[*family.Family]func(x, z float64) float64{
+	family.RBF:      radial(1, func(r float64) float64 { return math.Exp(-r * r / 2) }),
+	family.Matern12: radial(1, func(t float64) float64 { return math.Exp(-t) }),
+	family.Matern32: radial(math.Sqrt(3), func(t float64) float64 { return (1 + t) * math.Exp(-t) }),
+	family.Matern52: radial(math.Sqrt(5), func(t float64) float64 { return (1 + t + t*t/3) * math.Exp(-t) }),
+	family.ArcCos0:  angular(0, func(j0, _, _ float64) float64 { return j0 }),
+	family.ArcCos1:  angular(1, func(j0, sin, cos float64) float64 { return sin + j0*cos }),
+	family.ArcCos2:  angular(2, func(j0, sin, cos float64) float64 { return 3*sin*cos + j0*(1+2*cos*cos) }),
+	family.Periodic: radial(math.Pi, func(t float64) float64 { return math.Exp(-2 * math.Sin(t) * math.Sin(t)) }),
+	family.Linear:   func(x, z float64) float64 { return x*z + 1 },
 }
 
 func radial(stretch float64, g func(t float64) float64) func(x, z float64) float64 {
@@ -78,10 +98,10 @@ func angular(degree float64, j func(j0, sin, cos float64) float64) func(x, z flo
 // The last row is far enough away to show a tail that is cut off too soon.
 func TestLeavesMatchTheirDefinitions(t *testing.T) {
 	x := linalg.Column([]float64{0, 0.3, -1.1, 2.6, 9.2, 1000.4})
-	for kind := range Sum {
-		define := definitions[kind]
+	for _, leaf := range family.All {
+		define := definitions[leaf]
 		if define == nil {
-			t.Fatalf("kind %d, %q, needs an entry in definitions", kind, Names[kind])
+			t.Fatalf("%s needs an entry in definitions", leaf)
 		}
 		var want []float64
 		for _, a := range x.Data {
@@ -89,8 +109,8 @@ func TestLeavesMatchTheirDefinitions(t *testing.T) {
 				want = append(want, define(a, b))
 			}
 		}
-		f := function(t, Names[kind], 1, true)
-		reference.Close(t, Names[kind], cross(f, make([]float64, f.NumParams()), x, x).Data, want, 1e-10)
+		f := function(t, leaf.Name, 1, true)
+		reference.Close(t, leaf.Name, cross(f, make([]float64, f.NumParams()), x, x).Data, want, 1e-10)
 	}
 }
 
@@ -100,7 +120,7 @@ func TestSumsAndProducts(t *testing.T) {
 	theta := randomTheta(f)
 	var k [][]float64
 	for _, l := range f.leaves {
-		k = append(k, cross(New(Spec{Kind: l.kind}, 3, true), theta[l.offset:][:l.numParams()], x, z).Data)
+		k = append(k, cross(New(Spec{Family: l.Family}, 3, true), theta[l.offset:][:l.numParams()], x, z).Data)
 	}
 	want := make([]float64, len(k[0]))
 	for i := range want {
@@ -160,7 +180,7 @@ func TestAwkwardRowsStayFinite(t *testing.T) {
 // row at a time, do neither.
 func TestTilesAndThreads(t *testing.T) {
 	const n = tileCols + tileRows + 3
-	f := function(t, "matern52+linear", 2, true)
+	f := New(Spec{Operator: Sum, Terms: []Spec{{Family: family.Matern52}, {Family: shaped}}}, 2, true)
 	theta, x, b := randomTheta(f), reference.Random(n, 2, 1), reference.Random(3, n, 2)
 	k, dK, product := blas.NewMatrix[float64](n, n, nil), blas.NewMatrix[float64](n, n, nil), blas.NewMatrix[float64](3, n, nil)
 	blas.Gemm(blas.Trans, blas.NoTrans, 1, b, b, 0, dK, nil)
@@ -200,6 +220,13 @@ func TestWarmEvaluatorDoesNotAllocate(t *testing.T) {
 		e.FoldDiag(dTheta, Matrix{}, k.Data[:9], theta, x)
 	}); n > 0 && !testing.Short() { // the race detector makes pools forget
 		t.Errorf("%g allocations", n)
+	}
+}
+
+func TestShapeStartsWhereItsFamilySays(t *testing.T) {
+	f := New(Spec{Family: shaped}, 1, false)
+	if got, want := f.Describe(f.Initial()), "shaped: variance 1, length scales 1, a 2"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -119,7 +119,8 @@ func (e *Evaluator) FoldOuter(dTheta []float64, a, b Matrix, theta []float64, x 
 	e.prepare(theta, x, x, true)
 	// (aᵀ·b + bᵀ·a)/2 is one product of twice the depth.
 	t := a.Rows
-	e.a, e.b = linalg.Resize(&e.products[0], x.Rows, 2*t), linalg.Resize(&e.products[1], x.Rows, 2*t)
+	e.a = linalg.Resize(&e.products[0], x.Rows, 2*t)
+	e.b = linalg.Resize(&e.products[1], x.Rows, 2*t)
 	for side, m := range []Matrix{a, b} {
 		linalg.Transpose(linalg.Columns(e.a, side*t, t), m)
 		linalg.Transpose(linalg.Columns(e.b, (1-side)*t, t), m)
@@ -155,7 +156,8 @@ func (w *worker) mirror(e *Evaluator, t tile) {
 // FoldDiag folds dDiag, the gradient with respect to the diagonal of K(x, x).
 func (e *Evaluator) FoldDiag(dTheta []float64, dx Matrix, dDiag, theta []float64, x Matrix) {
 	e.prepare(theta, x, Matrix{}, false)
-	w, t := e.worker(0), tile{rows: 1, cols: x.Rows}
+	w := e.worker(0)
+	t := tile{rows: 1, cols: x.Rows}
 	w.evaluateDiagonal(e, t)
 	copy(w.rootAdjoint(t).Data, dDiag)
 	w.distribute()
@@ -207,7 +209,8 @@ func (e *Evaluator) lanesFor(width int) int {
 }
 
 func (e *Evaluator) run(visit func(*worker, *Evaluator, tile, int), lanes int) {
-	e.visit, e.lanes = visit, lanes
+	e.visit = visit
+	e.lanes = lanes
 	pool.For(e.threads, lanes, e.runLane)
 	e.a, e.b = Matrix{}, Matrix{}
 }

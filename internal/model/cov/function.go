@@ -1,7 +1,7 @@
 // Package cov computes covariance matrices, and folds a gradient with respect
 // to such a matrix into gradients with respect to parameters and inputs.
 //
-// Every leaf of a kernel expression has the one form
+// Every leaf of a kernel expression is a [family.Family], of the one form
 //
 //	k(x, z) = w(x)·w(z)·g(|u(x) − u(z)|²).
 //
@@ -19,6 +19,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 )
 
 // Matrix is the type of covariance matrices and of inputs, one to a row.
@@ -28,17 +29,17 @@ type Matrix = blas.Matrix[float64]
 //
 // Its parameters θ are those of its leaves, from left to right. A leaf has the
 // log of its variance, the log of a length scale for each input (but not
-// Linear), the log of a period for each input (only Periodic), and the log of
-// the bias, if it has one.
+// if unscaled), the log of a period for each input (only if circular), and the
+// logs of the bias and of the profile's shape, if it has those.
 type Function struct {
 	inputs, params int
 	nodes          []node // children before parents, so the root is last
-	leaves         []leaf
+	leaves         []*leaf
 }
 
 // A node is a leaf, or the Sum or Product of two earlier nodes.
 type node struct {
-	kind        Kind
+	operator    Operator
 	left, right int
 }
 
@@ -54,18 +55,19 @@ func New(s Spec, inputs int, bias bool) *Function {
 
 // add appends the nodes of s, and returns the index of the last.
 func (f *Function) add(s Spec, bias bool) int {
-	if s.Kind.isLeaf() {
-		l := leaf{family: &families[s.Kind], kind: s.Kind, node: len(f.nodes), offset: f.params, inputs: f.inputs}
-		l.bias = bias && l.geometry == spherical
+	if s.Operator.isLeaf() {
+		l := newLeaf(s.resolve().Family, f.inputs, bias)
+		l.node = len(f.nodes)
+		l.offset = f.params
 		f.params += l.numParams()
 		f.leaves = append(f.leaves, l)
-		f.nodes = append(f.nodes, node{kind: s.Kind})
+		f.nodes = append(f.nodes, node{})
 		return l.node
 	}
 	left := f.add(s.Terms[0], bias)
 	for _, t := range s.Terms[1:] {
 		right := f.add(t, bias)
-		f.nodes = append(f.nodes, node{s.Kind, left, right})
+		f.nodes = append(f.nodes, node{s.Operator, left, right})
 		left = len(f.nodes) - 1
 	}
 	return left
@@ -87,14 +89,17 @@ func (f *Function) width() int {
 func (f *Function) Initial() []float64 {
 	theta := make([]float64, f.params)
 	logInputs := math.Log(float64(max(f.inputs, 1)))
-	var seen [len(families)]float64
+	seen := make(map[*family.Family]float64)
 	for _, l := range f.leaves {
 		// Leaves that started alike would stay alike.
 		p := l.split(theta)
-		floats.AddConst(logInputs/2-seen[l.kind], p.scales)
-		seen[l.kind] = math.Mod(seen[l.kind]+1, 4)
-		if l.unscaled {
+		floats.AddConst(logInputs/2-seen[l.Family], p.scales)
+		seen[l.Family] = math.Mod(seen[l.Family]+1, 4)
+		if l.Unscaled {
 			p.variance[0] = -logInputs
+		}
+		if l.Shape != nil {
+			p.shape[0] = math.Log(l.Shape.Start)
 		}
 	}
 	return theta
@@ -126,7 +131,7 @@ func (f *Function) Validate(theta []float64) error {
 func (f *Function) LengthScales(theta []float64) [][]float64 {
 	var parts [][]float64
 	for _, l := range f.leaves {
-		if !l.unscaled {
+		if !l.Unscaled {
 			parts = append(parts, l.split(theta).scales)
 		}
 	}
@@ -156,8 +161,11 @@ func (f *Function) Describe(theta []float64) string {
 	texts := make([]string, len(f.leaves))
 	for i, l := range f.leaves {
 		p := l.split(theta)
-		texts[i] = l.name + describe(": variance", p.variance) +
+		texts[i] = l.Name + describe(": variance", p.variance) +
 			describe(", length scales", p.scales) + describe(", periods", p.periods) + describe(", bias", p.bias)
+		if l.Shape != nil {
+			texts[i] += describe(", "+l.Shape.Name, p.shape)
+		}
 	}
 	return strings.Join(texts, "; ")
 }

@@ -37,7 +37,8 @@ func strongestPeriod(x, y []float64, span float64) float64 {
 	spectrum := make([]complex128, oversampling*max(2, len(distinct)*2/5))
 	intercept, slope := stat.LinearRegression(x, y, nil, false)
 	for i, v := range x {
-		term, turn := complex(y[i]-intercept-slope*v, 0), cmplx.Rect(1, 2*math.Pi*v/(oversampling*span))
+		term := complex(y[i]-intercept-slope*v, 0)
+		turn := cmplx.Rect(1, 2*math.Pi*v/(oversampling*span))
 		for k := range spectrum {
 			spectrum[k] += term
 			term *= turn

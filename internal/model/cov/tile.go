@@ -2,6 +2,7 @@ package cov
 
 import (
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/num/linalg"
 	"github.com/arcgp/arcgp/internal/num/simd"
 )
@@ -21,43 +22,70 @@ func (t tile) belowDiagonal(r int) int { return max(0, min(t.i+r-t.j, t.cols)) }
 
 // A worker holds one tile of every node of the expression.
 type worker struct {
-	nodes                 []node
-	value, slope, adjoint []Matrix
-	scratch               [2 * tileCols]float64
+	nodes   []node
+	value   []Matrix
+	slope   []Matrix // a leaf's derivative by the squared distance
+	byShape []Matrix // and that by the log of its shape
+	adjoint []Matrix
+	scratch [2 * tileCols]float64
 }
 
 func newWorker(nodes []node) *worker {
 	n := len(nodes)
-	return &worker{nodes: nodes, value: make([]Matrix, n), slope: make([]Matrix, n), adjoint: make([]Matrix, n)}
+	return &worker{
+		nodes:   nodes,
+		value:   make([]Matrix, n),
+		slope:   make([]Matrix, n),
+		byShape: make([]Matrix, n),
+		adjoint: make([]Matrix, n),
+	}
 }
 
 // evaluate returns the tile t of the covariance of e.x and e.z.
-func (w *worker) evaluate(e *Evaluator, t tile, slopes bool) Matrix {
-	vec := simd.Kernels[float64]()
+func (w *worker) evaluate(e *Evaluator, t tile, derivatives bool) Matrix {
 	for n, l := range e.f.leaves {
-		x, z := &e.x[n], &e.z[n]
-		left, right, weights := t.rowsOf(x.rows), t.colsOf(z.rows), z.weights()[t.j:][:t.cols]
-		value := linalg.Resize(&w.value[l.node], t.rows, t.cols)
-		blas.Gemm(blas.NoTrans, blas.Trans, 1, left, right, 0, value, oneThread)
-		for r, weight := range x.weights()[t.i:][:t.rows] {
-			g, slope := value.Row(r), []float64(nil)
-			if slopes {
-				slope = linalg.Resize(&w.slope[l.node], t.rows, t.cols).Row(r)
-			}
-			l.applyProfile(g, slope, left.Row(r), right, w.scratch[:])
-			for _, row := range [][]float64{g, slope} {
-				switch {
-				case row == nil:
-				case l.geometry == spherical:
-					vec.Mul(row, row, weights)
-					vec.Scale(row, row, weight)
-				default: // all the weights are equal
-					vec.Scale(row, row, weight*weight)
-				}
-			}
-		}
+		w.evaluateLeaf(l, &e.x[n], &e.z[n], t, derivatives)
 	}
 	return w.combine()
+}
+
+func (w *worker) evaluateLeaf(l *leaf, x, z *embedding, t tile, derivatives bool) {
+	left, right := t.rowsOf(x.rows), t.colsOf(z.rows)
+	value := linalg.Resize(&w.value[l.node], t.rows, t.cols)
+	blas.Gemm(blas.NoTrans, blas.Trans, 1, left, right, 0, value, oneThread)
+
+	width := l.width()
+	rightWeights := z.weights()[t.j:][:t.cols]
+	pairs := family.Pairs{Shape: x.shape, Others: right, Scratch: w.scratch[:]}
+	for r, weight := range x.weights()[t.i:][:t.rows] {
+		row := left.Row(r)
+		pairs.U = row[:width]
+		pairs.G = value.Row(r)
+		if derivatives {
+			pairs.Slope = linalg.Resize(&w.slope[l.node], t.rows, t.cols).Row(r)
+		}
+		if derivatives && l.Shape != nil {
+			pairs.ByShape = linalg.Resize(&w.byShape[l.node], t.rows, t.cols).Row(r)
+		}
+		l.Evaluate(pairs, row[width])
+		l.weigh(pairs.G, weight, rightWeights)
+		l.weigh(pairs.Slope, weight, rightWeights)
+		l.weigh(pairs.ByShape, weight, rightWeights)
+	}
+}
+
+// weigh multiplies a row of a tile, unless it is nil, by the weights of both sides.
+func (l *leaf) weigh(row []float64, left float64, right []float64) {
+	if row == nil {
+		return
+	}
+	vec := simd.Kernels[float64]()
+	if l.Geometry == family.Spherical {
+		vec.Mul(row, row, right)
+		vec.Scale(row, row, left)
+	} else { // all the weights are equal
+		vec.Scale(row, row, left*left)
+	}
 }
 
 // evaluateDiagonal returns the variances of the rows of e.x that are t's columns.
@@ -65,7 +93,7 @@ func (w *worker) evaluateDiagonal(e *Evaluator, t tile) []float64 {
 	for n, l := range e.f.leaves {
 		value := linalg.Resize(&w.value[l.node], 1, t.cols).Data
 		for j, weight := range e.x[n].weights()[t.j:][:t.cols] {
-			value[j] = weight * weight * l.atZero
+			value[j] = weight * weight * l.AtZero
 		}
 	}
 	return w.combine().Data
@@ -75,12 +103,12 @@ func (w *worker) evaluateDiagonal(e *Evaluator, t tile) []float64 {
 func (w *worker) combine() Matrix {
 	vec := simd.Kernels[float64]()
 	for i, n := range w.nodes {
-		if n.kind.isLeaf() {
+		if n.operator.isLeaf() {
 			continue
 		}
 		a, b := w.value[n.left], w.value[n.right]
 		value := linalg.Resize(&w.value[i], a.Rows, a.Cols).Data
-		if n.kind == Product {
+		if n.operator == Product {
 			vec.Mul(value, a.Data, b.Data)
 		} else {
 			copy(value, a.Data)
@@ -98,13 +126,14 @@ func (w *worker) rootAdjoint(t tile) Matrix {
 // distribute is the reverse of combine: it takes the root's adjoint to the leaves.
 func (w *worker) distribute() {
 	for i := len(w.nodes) - 1; i >= 0; i-- {
-		n, from := w.nodes[i], w.adjoint[i]
-		if n.kind.isLeaf() {
+		n := w.nodes[i]
+		if n.operator.isLeaf() {
 			continue
 		}
+		from := w.adjoint[i]
 		for _, pair := range [][2]int{{n.left, n.right}, {n.right, n.left}} {
 			to := linalg.Resize(&w.adjoint[pair[0]], from.Rows, from.Cols).Data
-			if n.kind == Product {
+			if n.operator == Product {
 				simd.Kernels[float64]().Mul(to, from.Data, w.value[pair[1]].Data)
 			} else {
 				copy(to, from.Data)
@@ -126,6 +155,11 @@ func (w *worker) fold(e *Evaluator, t tile, lane int) {
 		vec.Mul(slope.Data, slope.Data, adjoint.Data)
 		blas.Gemm(blas.NoTrans, blas.NoTrans, 1, slope, t.colsOf(z.rows), 1, t.rowsOf(dx.pull), oneThread)
 		blas.Gemm(blas.Trans, blas.NoTrans, 1, slope, t.rowsOf(x.rows), 1, t.colsOf(dz.pull), oneThread)
+		if l.Shape != nil {
+			for r := range t.rows {
+				x.logShape.Data[t.i+r] += vec.Dot(adjoint.Row(r), w.byShape[l.node].Row(r))
+			}
+		}
 		vec.Mul(adjoint.Data, adjoint.Data, value.Data)
 		for r := range t.rows {
 			dx.logWeight.Data[t.i+r] += vec.Sum(adjoint.Row(r))
