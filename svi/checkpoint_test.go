@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/modelfile"
 	"github.com/arcgp/arcgp/internal/sys/atomicfile"
 )
@@ -31,8 +30,13 @@ func tempPath(t *testing.T) string {
 }
 
 func TestResumeGivesTheSameBits(t *testing.T) {
-	table := rows.FromMatrices(linearTable(300))
-	for _, data := range []*Data{(*Data)(table), Stream(table, 300, 3, 1, 1<<15)} {
+	x, y := linearTable(300)
+	table := reader(func(dstX, dstY []float64, first int) error {
+		copy(dstX, x.RawMatrix().Data[3*first:])
+		copy(dstY, y.RawMatrix().Data[first:])
+		return nil
+	})
+	for _, data := range []*Data{InMemory(x, y), Stream(table, 300, 3, 1, 1<<15)} {
 		for _, o := range []Optimizer{Adam, AdaDelta} {
 			set, path := encode[float32](t, data), tempPath(t)
 			c := Config{Batch: 11, Steps: 80, Optimizer: o, Schedule: Cosine}

@@ -4,7 +4,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
-	"github.com/arcgp/arcgp/internal/sys/memlimit"
 )
 
 // Data is a table of training inputs and targets, in the user's units. Its rows
@@ -22,7 +21,7 @@ type RowReader interface {
 
 // InMemory returns the table whose inputs are the rows of x and whose targets
 // are the rows of y. It does not copy them.
-func InMemory(x, y mat.Matrix) *Data { return (*Data)(rows.FromMatrices(x, y)) }
+func InMemory(x, y mat.Matrix) *Data { return newData(rows.InMemory(x, y, rows.Budget{})) }
 
 // Stream returns the table of n rows that r reads.
 //
@@ -31,10 +30,7 @@ func InMemory(x, y mat.Matrix) *Data { return (*Data)(rows.FromMatrices(x, y)) }
 // buffers within half of memory bytes, and results depend on that number. A
 // memory of 0 means half of what the machine or its control group allows.
 func Stream(r RowReader, n, inputs, targets int, memory int64) *Data {
-	if memory == 0 {
-		memory = memlimit.Default()
-	}
-	return (*Data)(rows.New(r, n, inputs, targets, memory))
+	return newData(rows.Stream(r, n, inputs, targets, rows.NewBudget(memory)))
 }
 
 // Dims returns the number of rows, over all ranks, and of input and target columns.
@@ -64,7 +60,9 @@ func (d *Data) Share(c Cluster) (*Data, error) {
 		return d, nil
 	}
 	s, err := d.source().Share(c.Rank, c.Ranks, c.Sum)
-	return (*Data)(s), err
+	return newData(s), err
 }
+
+func newData(s *rows.Source) *Data { return (*Data)(s) }
 
 func (d *Data) source() *rows.Source { return (*rows.Source)(d) }

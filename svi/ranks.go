@@ -39,7 +39,7 @@ const (
 // combine sums the gradient and the loss over the ranks, and gives all of them
 // rank 0's clock and any rank's reason to stop.
 func (r *run[T]) combine(o outcome) outcome {
-	source, m := r.data.rows.Source, r.message
+	source, m := r.source, r.message
 	if source.Ranks() == 1 {
 		return o
 	}

@@ -29,7 +29,7 @@ type identity struct {
 func (r *run[T]) identity() identity {
 	c := &r.config
 	id := identity{
-		Ranks: r.data.rows.Source.Ranks(), Data: r.data.digest, Seed: c.Seed, Batch: c.Batch, Steps: c.Steps,
+		Ranks: r.source.Ranks(), Data: r.data.Digest(), Seed: c.Seed, Batch: c.Batch, Steps: c.Steps,
 		Timed: c.Time > 0, Rate: c.LearningRate, Schedule: c.Schedule.String(), Optimizer: c.Optimizer.String(),
 		Type: reflect.TypeFor[T]().Name(), Params: len(r.params), Settings: r.problem.Settings,
 	}
@@ -76,7 +76,7 @@ const otherModel = "another model"
 func (r *run[T]) save() error {
 	r.savedAt = r.Elapsed
 	// A run that is diverging fails at its next step; the last good save stays.
-	if r.config.Checkpoint == nil || r.data.rows.Source.Rank() != 0 || r.Step == 0 || !r.finite() {
+	if r.config.Checkpoint == nil || r.source.Rank() != 0 || r.Step == 0 || !r.finite() {
 		return nil
 	}
 	return store(r.config.Checkpoint, record{r.problem.Name, r.identity(), r.position}, r.state())
@@ -84,7 +84,7 @@ func (r *run[T]) save() error {
 
 // resume takes up the state that rank 0's checkpoint holds for the run, if any.
 func (r *run[T]) resume(ctx context.Context) error {
-	source := r.data.rows.Source
+	source := r.source
 	var (
 		saved  position
 		arrays [][]T
@@ -111,7 +111,7 @@ func (r *run[T]) resume(ctx context.Context) error {
 
 // broadcast returns rank 0's saved state on every rank.
 func (r *run[T]) broadcast(p position, arrays [][]T) (position, [][]T, error) {
-	source := r.data.rows.Source
+	source := r.source
 	if source.Ranks() == 1 {
 		return p, arrays, nil
 	}
@@ -148,8 +148,8 @@ func (r *run[T]) recognise(ctx context.Context, firstLoss float64) error {
 	if o = r.combine(o); o.err != nil {
 		return o.err
 	}
-	if r.data.rows.Source.Rank() == 0 && !(math.Abs(o.loss-firstLoss) <= tolerance*(math.Abs(firstLoss)+r.rows)) {
+	if r.source.Rank() == 0 && !(math.Abs(o.loss-firstLoss) <= tolerance*(math.Abs(firstLoss)+r.rows)) {
 		err = r.config.Checkpoint.refuse(otherModel)
 	}
-	return r.data.rows.Source.Agree(err)
+	return r.source.Agree(err)
 }

@@ -1,9 +1,9 @@
 package svi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/data/rows"
@@ -24,43 +24,35 @@ type Encoding[T blas.Float] struct {
 // A Set is data with its encoding, ready for any number of calls to [Train].
 // They may run at once, unless the data is shared among ranks. On streamed data
 // they wait their turn as needed to keep within its memory.
-type Set[T blas.Float] struct {
-	digest uint64
-	rows   rows.Set[T]
-}
+type Set[T blas.Float] rows.Encoded[T]
+
+func (s *Set[T]) encoded() *rows.Encoded[T] { return (*rows.Encoded[T])(s) }
 
 // Encode checks d and prepares it for training. Data in memory is encoded now,
 // and streamed data as it is read.
 func Encode[T blas.Float](ctx context.Context, d *Data, e Encoding[T]) (*Set[T], error) {
 	source := d.source()
-	digest, err := source.Digest(ctx)
-	if err != nil {
+	if err := source.Check(ctx); err != nil {
 		return nil, err
 	}
-	if slices.Contains(source.RankRows(), 0) {
-		return nil, fmt.Errorf("too few rows to train on: the processes hold %v", source.RankRows())
-	}
 	_, inputs, targets := source.Dims()
-	if e.Inputs == 0 {
-		e.Inputs = inputs
+	encoding := rows.Encoding[T]{
+		Inputs:  cmp.Or(e.Inputs, inputs),
+		Targets: cmp.Or(e.Targets, targets),
+		Encode:  e.Encode,
 	}
-	if e.Targets == 0 {
-		e.Targets = targets
-	}
-	if e.Inputs < 0 || e.Targets < 0 || e.Encode == nil && (e.Inputs != inputs || e.Targets != targets) {
-		return nil, fmt.Errorf("cannot encode %d inputs and %d targets as %d and %d", inputs, targets, e.Inputs, e.Targets)
+	reshapes := encoding.Inputs != inputs || encoding.Targets != targets
+	if e.Inputs < 0 || e.Targets < 0 || reshapes && e.Encode == nil {
+		return nil, fmt.Errorf("cannot encode %d inputs and %d targets as %d and %d", inputs, targets, encoding.Inputs, encoding.Targets)
 	}
 	if e.Encode == nil {
-		e.Encode = func(x, y []T, rawX, rawY []float64) {
+		encoding.Encode = func(x, y []T, rawX, rawY []float64) {
 			convert(x, rawX)
 			convert(y, rawY)
 		}
 	}
-	s := &Set[T]{digest, rows.Set[T]{Source: source, Inputs: e.Inputs, Targets: e.Targets, Encode: e.Encode}}
-	if err := source.Agree(s.rows.Load(ctx)); err != nil {
-		return nil, err
-	}
-	return s, nil
+	encoded, err := rows.Encode(ctx, source, encoding)
+	return (*Set[T])(encoded), err
 }
 
 func convert[To, From blas.Float](dst []To, src []From) {

@@ -30,14 +30,14 @@ func TestConcurrentRunsKeepToTheLimit(t *testing.T) {
 	set := encode[float32](t, numbers(readNumbers, 2000))
 	var active atomic.Int32
 	var runs sync.WaitGroup
-	sums := make([]float64, 3*set.rows.Concurrency())
+	sums := make([]float64, 3*set.encoded().Concurrency())
 	for i := range sums {
 		runs.Go(func() {
 			p := withHook(Problem[float32]{Objective: objective[float32](idle)}, func(b *Batch[float32]) error {
 				sums[i] += float64(b.PoolX.Data[b.Indices[0]])
 				switch b.Step {
 				case 0:
-					if n := active.Add(1); int64(n)*int64(len(b.PoolX.Data)+len(b.PoolY.Data))*4 > set.rows.Source.Memory()/2 {
+					if n := active.Add(1); int64(n)*int64(len(b.PoolX.Data)+len(b.PoolY.Data))*4 > set.encoded().Source().Budget().Cap()/2 {
 						t.Errorf("%d runs hold %d rows each", n, b.PoolX.Rows)
 					}
 				case 29:

@@ -30,11 +30,11 @@ const (
 // settings. They stop at the same step: by rank 0's clock, or when any of them
 // is cancelled or fails.
 func Train[T blas.Float](ctx context.Context, data *Set[T], p Problem[T], c Config) (Result, error) {
-	if data == nil || data.rows.Source == nil {
+	if data == nil || data.encoded().Source() == nil {
 		return Result{}, errors.New("no training data")
 	}
-	r, err := newRun(data, p, c)
-	if err := data.rows.Source.Agree(err); err != nil {
+	r, err := newRun(data.encoded(), p, c)
+	if err := data.encoded().Source().Agree(err); err != nil {
 		return Result{}, err
 	}
 	if err := r.resume(ctx); err != nil {
@@ -64,7 +64,8 @@ func (p position) done() bool { return p.Fraction == 1 }
 type run[T blas.Float] struct {
 	position
 	*updater[T]
-	data    *Set[T]
+	data    *rows.Encoded[T]
+	source  *rows.Source // of data
 	problem Problem[T]
 	config  Config
 
@@ -78,20 +79,20 @@ type run[T blas.Float] struct {
 	savedAt  time.Duration
 }
 
-func newRun[T blas.Float](data *Set[T], p Problem[T], c Config) (*run[T], error) {
+func newRun[T blas.Float](data *rows.Encoded[T], p Problem[T], c Config) (*run[T], error) {
 	if p.Objective == nil {
 		return nil, errors.New("the problem has no objective")
 	}
-	err := c.Validate()
-	if err != nil {
+	if err := c.Validate(); err != nil {
 		return nil, err
 	}
 	c = c.withDefaults()
-	r := &run[T]{data: data, problem: p, config: c}
-	if r.updater, err = newUpdater(p, c); err != nil {
+	updater, err := newUpdater(p, c)
+	if err != nil {
 		return nil, err
 	}
-	source := data.rows.Source
+	source := data.Source()
+	r := &run[T]{updater: updater, data: data, source: source, problem: p, config: c}
 	total, _, _ := source.Dims()
 	r.key = rng.Key(c.Seed, uint64(source.Rank()))
 	r.stepKey = rng.Key(r.key, rows.Streams)
@@ -155,9 +156,9 @@ func (r *run[T]) loop(ctx context.Context) error {
 // sampler returns the batches from the given step on, if every rank has its own.
 func (r *run[T]) sampler(ctx context.Context, step int) (batches *rows.Sampler[T], err error) {
 	if err = ctx.Err(); err == nil {
-		batches, err = rows.NewSampler(ctx, &r.data.rows, r.batchRows, step, r.key)
+		batches, err = rows.NewSampler(ctx, r.data, r.batchRows, step, r.key)
 	}
-	if err = r.data.rows.Source.Agree(err); err != nil && batches != nil {
+	if err = r.source.Agree(err); err != nil && batches != nil {
 		batches.Close()
 	}
 	return batches, err
@@ -169,8 +170,11 @@ func (r *run[T]) gradient(batches *rows.Sampler[T], step int, fraction float64) 
 		return 0, err
 	}
 	b := &r.batch
-	b.PoolX, b.PoolY, b.Indices = batches.X, batches.Y, batches.Rows
-	b.Step, b.Fraction, b.Seed = step, fraction, rng.Key(r.stepKey, uint64(step))
+	b.PoolX, b.PoolY = batches.Pool.X, batches.Pool.Y
+	b.Indices = batches.Rows
+	b.Step = step
+	b.Fraction = fraction
+	b.Seed = rng.Key(r.stepKey, uint64(step))
 	return r.problem.Objective.Gradient(r.grad, r.params, b)
 }
 
@@ -182,7 +186,7 @@ func (r *run[T]) finish(err error) error {
 	if !r.finite() {
 		return fmt.Errorf("%w: a parameter or its gradient is not finite after step %d; a smaller learning rate may help", ErrDiverged, r.Step)
 	}
-	if saveErr := r.data.rows.Source.Agree(r.save()); saveErr != nil && (err == nil || err.Error() != saveErr.Error()) {
+	if saveErr := r.source.Agree(r.save()); saveErr != nil && (err == nil || err.Error() != saveErr.Error()) {
 		return errors.Join(err, saveErr)
 	}
 	return err

@@ -15,7 +15,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -90,7 +90,7 @@ func mustFit(t *testing.T, n int, r ReadConfig, c Config) *Model {
 // encoded returns all of d's inputs and targets.
 func encoded(t *testing.T, d *Data) (x, y *mat.Dense) {
 	t.Helper()
-	x, y, err := (*rows.Source)(d.rows).Sample(t.Context(), d.Rows(), 0)
+	x, y, err := svidata.Source(d.rows).Sample(t.Context(), d.Rows(), 0)
 	if err != nil {
 		t.Fatal(err)
 	}

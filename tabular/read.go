@@ -1,7 +1,6 @@
 package tabular
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,8 +10,8 @@ import (
 
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/data/table"
-	"github.com/arcgp/arcgp/internal/sys/memlimit"
 	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -81,12 +80,13 @@ func Read(ctx context.Context, src Source, c ReadConfig) (*Data, error) {
 	defer files.Close()
 	files.Repeatable = true
 
-	s, options, rows, err := c.survey(ctx, files, src.Format.table())
+	found, err := c.survey(ctx, files, src.Format.table())
 	if err != nil {
 		return nil, err
 	}
-	ranks := max(c.Cluster.Ranks, 1)
-	store, err := newStore((rows+ranks-1)/ranks, s.Width(), len(s.Targets), cmp.Or(c.Memory, memlimit.Default()))
+	s := found.schema
+	rankRows := (found.rows + c.ranks() - 1) / c.ranks()
+	store, err := newStore(rankRows, s.Width(), len(s.Targets), rows.NewBudget(c.Memory))
 	if err != nil {
 		return nil, err
 	}
@@ -94,15 +94,73 @@ func Read(ctx context.Context, src Source, c ReadConfig) (*Data, error) {
 	if store.cache != nil {
 		d.cache = store.cache
 	}
+	d.rows, err = c.load(ctx, files, found, store)
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
 
-	// Every rank encodes every row, so that all meet the same errors.
+func (c *ReadConfig) ranks() int { return max(c.Cluster.Ranks, 1) }
+
+// findings are what the first pass learns for the second.
+type findings struct {
+	schema  *schema.Schema
+	options table.Options
+	rows    int // no fewer than the second pass will yield
+}
+
+// survey makes the first pass.
+func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Format) (findings, error) {
+	switch {
+	case c.Task < GuessTask || c.Task > Classification:
+		return findings{}, fmt.Errorf("there is no task %d", c.Task)
+	case c.Memory < 0:
+		return findings{}, errors.New("the memory limit is negative")
+	case c.Like != nil:
+		return c.surveyLike(ctx, files, f)
+	}
+	req := schema.Request{
+		Targets: c.Targets, Task: tasks[c.Task], Notice: c.Notice,
+		Ignore: c.Ignore, Categories: c.Categories, Numbers: c.Numbers,
+	}
+	s, n, err := schema.Infer(ctx, files, f, req)
+	if err != nil {
+		return findings{}, err
+	}
+	options := req.Options(f)
+	options.Styles = s.Styles()
+	return findings{schema: s, options: options, rows: n}, nil
+}
+
+// surveyLike only counts the rows, since the model has the columns.
+func (c *ReadConfig) surveyLike(ctx context.Context, files *table.Source, f table.Format) (findings, error) {
+	if len(c.Targets)+len(c.Ignore)+len(c.Categories)+len(c.Numbers) > 0 {
+		return findings{}, errors.New("a model that is trained further keeps its columns, so --target, --ignore, --categories and --numbers do not apply")
+	}
+	s := c.Like.schema
+	found := findings{schema: s, options: s.Options(f, nil)}
+	count := func() error {
+		found.rows++
+		return nil
+	}
+	err := files.Scan(ctx, s.Options(f, c.Notice), func(*table.Reader) (func() error, error) { return count, nil })
+	return found, err
+}
+
+// load makes the second pass, into store, and returns the table of all ranks.
+func (c *ReadConfig) load(ctx context.Context, files *table.Source, found findings, store *store) (*svi.Data, error) {
+	s, ranks := found.schema, c.ranks()
+
+	// Every rank encodes every row, so that all meet the same errors and gaps.
 	e := s.NewEncoder(schema.Training, c.Notice)
-	x, y := make([]float64, s.Width()), make([]float64, len(s.Targets))
-	err = files.Scan(ctx, options, func(r *table.Reader) (func() error, error) {
+	x := make([]float64, s.Width())
+	y := make([]float64, len(s.Targets))
+	err := files.Scan(ctx, found.options, func(r *table.Reader) (func() error, error) {
 		return func() error {
 			ok, err := e.Encode(x, y)
 			switch {
-			case e.Rows() > rows:
+			case e.Rows() > found.rows:
 				return fmt.Errorf("%s changed while it was being read", r.File)
 			case !ok || (e.Rows()-1)%ranks != c.Cluster.Rank:
 				return err
@@ -110,65 +168,38 @@ func Read(ctx context.Context, src Source, c ReadConfig) (*Data, error) {
 			return store.add(x, y)
 		}, e.Bind(r)
 	})
-	if err == nil {
-		e.Report()
-		if e.Rows() < ranks {
-			err = fmt.Errorf("%s has %s with a target, which is too few", files.Name(), table.Count(e.Rows(), "row"))
-		}
-	}
-	if err == nil {
-		d.rows, err = store.finish(c.Cluster)
-	}
-	if err == nil && ranks > 1 {
-		err = d.agree(e.Rows())
-	}
 	if err != nil {
-		return nil, errors.Join(err, d.Close())
+		return nil, err
 	}
-	return d, nil
+	e.Report()
+	if e.Rows() < ranks {
+		return nil, fmt.Errorf("%s has %s with a target, which is too few", files.Name(), table.Count(e.Rows(), "row"))
+	}
+
+	own, err := store.finish(c.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	data, err := svidata.Data(own.Described(e.Inputs())).Share(c.Cluster)
+	if err != nil || ranks == 1 {
+		return data, err
+	}
+	return data, agree(svidata.Source(data), s, e.Rows())
 }
 
 // agree checks that all ranks found the same columns, and n rows.
-func (d *Data) agree(n int) error {
+func agree(shared *rows.Source, s *schema.Schema, n int) error {
 	hash := fnv.New32a()
-	if err := json.NewEncoder(hash).Encode([]any{d.schema, n}); err != nil {
+	if err := json.NewEncoder(hash).Encode([]any{s, n}); err != nil {
 		return err
 	}
-	all, err := (*rows.Source)(d.rows).Gather([]float64{float64(hash.Sum32())})
+	all, err := shared.Gather([]float64{float64(hash.Sum32())})
 	for rank := range all {
 		if all[rank][0] != all[0][0] {
 			return fmt.Errorf("rank %d reads another table than rank 0", rank)
 		}
 	}
 	return err
-}
-
-// survey makes the first pass. It returns the settings for the second, and at
-// least the number of rows that it will yield.
-func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Format) (s *schema.Schema, o table.Options, rows int, err error) {
-	switch {
-	case c.Task < GuessTask || c.Task > Classification:
-		return nil, o, 0, fmt.Errorf("there is no task %d", c.Task)
-	case c.Memory < 0:
-		return nil, o, 0, errors.New("the memory limit is negative")
-	case c.Like == nil:
-		req := schema.Request{
-			Targets: c.Targets, Task: tasks[c.Task], Notice: c.Notice,
-			Ignore: c.Ignore, Categories: c.Categories, Numbers: c.Numbers,
-		}
-		if s, rows, err = schema.Infer(ctx, files, f, req); err == nil {
-			o = req.Options(f)
-			o.Styles = s.Styles()
-		}
-		return s, o, rows, err
-	case len(c.Targets)+len(c.Ignore)+len(c.Categories)+len(c.Numbers) > 0:
-		return nil, o, 0, errors.New("a model that is trained further keeps its columns, so --target, --ignore, --categories and --numbers do not apply")
-	}
-	s = c.Like.schema
-	err = files.Scan(ctx, s.Options(f, c.Notice), func(*table.Reader) (func() error, error) {
-		return func() error { rows++; return nil }, nil
-	})
-	return s, s.Options(f, nil), rows, err
 }
 
 // Rows returns the number of training rows, over all ranks.
@@ -178,7 +209,7 @@ func (d *Data) Rows() int {
 }
 
 // RankRows returns the number of training rows that each rank holds.
-func (d *Data) RankRows() []int { return (*rows.Source)(d.rows).RankRows() }
+func (d *Data) RankRows() []int { return svidata.Source(d.rows).RankRows() }
 
 // Schema returns the columns that a model of d uses.
 func (d *Data) Schema() Schema { return describe(d.schema) }

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -57,7 +58,7 @@ func TestRowsOnDisk(t *testing.T) {
 	small := forY
 	small.Memory = 32 << 10
 	d := mustRead(t, text(table), small)
-	if x, y := encoded(t, d); !(*rows.Source)(d.rows).Streamed() || !mat.Equal(x, wantX) || !mat.Equal(y, wantY) {
+	if x, y := encoded(t, d); !svidata.Source(d.rows).Streamed() || !mat.Equal(x, wantX) || !mat.Equal(y, wantY) {
 		t.Error("the rows are not on disk, or differ from those in memory")
 	}
 	if err := d.Close(); err != nil {
@@ -67,6 +68,47 @@ func TestRowsOnDisk(t *testing.T) {
 	wantError(t, err, "line 302")
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("left %v behind", left)
+	}
+}
+
+func TestModelsAreToldTheInputs(t *testing.T) {
+	table := "size,day,at,site,open,y\n"
+	for i := range 40 {
+		size := fmt.Sprint(i * i)
+		if i%4 == 0 {
+			size = "NA"
+		}
+		day := fmt.Sprintf("2024-01-%02d", i%28+1)
+		if i == 5 {
+			day = ""
+		}
+		site := []string{"east", "east", "west", ""}[i%4]
+		open := []string{"no", "no", "yes"}[i%3]
+		table += fmt.Sprintf("%s,%s,10:%02d,%s,%s,%d.5\n", size, day, i, site, open, i)
+	}
+	want := []rows.Input{
+		{Column: 0, Name: "size", Kind: rows.Number, Gaps: 10},
+		{Column: 0, Name: "size", Kind: rows.Gap, Gaps: 10},
+		{Column: 1, Name: "day", Kind: rows.Date, Gaps: 1},
+		{Column: 2, Name: "at", Kind: rows.Clock},
+		{Column: 3, Name: "site", Kind: rows.Level, Level: "", Gaps: 10},
+		{Column: 3, Name: "site", Kind: rows.Level, Level: "east", Gaps: 10},
+		{Column: 3, Name: "site", Kind: rows.Level, Level: "west", Gaps: 10},
+		{Column: 4, Name: "open", Kind: rows.Level, Level: "yes"},
+	}
+	for _, memory := range []int64{1 << 20, 1 << 10} { // in memory, and on disk
+		d := mustRead(t, text(table), ReadConfig{Memory: memory})
+		source := svidata.Source(d.rows)
+		if got := source.Inputs(); !slices.Equal(got, want) {
+			t.Errorf("got the inputs %v, want %v", got, want)
+		}
+		if got := source.Budget().Cap(); got != memory {
+			t.Errorf("got a cap of %d bytes, want %d", got, memory)
+		}
+		x, _ := encoded(t, d)
+		if got := x.RawRowView(2)[4:]; !slices.Equal(got, []float64{0, 0, 1, 1}) {
+			t.Errorf("the levels west and yes are encoded as %v", got)
+		}
 	}
 }
 
@@ -96,7 +138,7 @@ func TestRanksShareRowsAndAgree(t *testing.T) {
 			t.Error(err)
 			return
 		}
-		x, _, err := (*rows.Source)(d.rows).Sample(t.Context(), d.Rows(), 0)
+		x, _, err := svidata.Source(d.rows).Sample(t.Context(), d.Rows(), 0)
 		if got := fmt.Sprint(d.Schema().Classes, d.RankRows(), x.RawMatrix().Data); err != nil || got != "[a b] [3 2] [1 2 3 4 5]" {
 			t.Errorf("rank %d: got %s, %v", rank, got, err)
 		}

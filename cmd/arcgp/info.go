@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/sys/memlimit"
+	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/tabular"
 )
 
@@ -58,7 +58,7 @@ func machineInfo() (object map[string]any, text string) {
 		"built with\t" + runtime.Version() + " for " + platform,
 		"instruction set\t" + isa,
 		fmt.Sprint("threads\t", threads),
-		"memory cap\t" + humanize.IBytes(uint64(memory)),
+		"memory cap\t" + words.Bytes(float64(memory)),
 	})
 	return map[string]any{
 		"version": version(), "go": runtime.Version(), "platform": platform,

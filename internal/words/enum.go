@@ -1,4 +1,5 @@
-// Package words holds what messages share: the names and lists of enumerations.
+// Package words holds what messages share: the names and lists of enumerations,
+// and sizes.
 package words
 
 import (

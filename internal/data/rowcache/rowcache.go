@@ -26,12 +26,6 @@ const (
 	maxChunkValues = 1 << 14
 )
 
-// Fits reports whether a table of float64 should be held in memory under a limit
-// in bytes. It may take a quarter: models keep encoded copies of it beside it.
-func Fits(rows, columns int, memory int64) bool {
-	return float64(rows)*float64(columns)*8 <= float64(memory/4)
-}
-
 // A Cache reads the rows that a [Writer] wrote. It is safe for concurrent use.
 type Cache struct {
 	file            storage

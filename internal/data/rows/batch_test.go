@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/arcgp/arcgp/internal/sys/mpi/mpitest"
 )
 
 func must(t *testing.T, err error) {
@@ -24,20 +26,26 @@ func (sorted) ReadRows(x, y []float64, first int) error {
 	return nil
 }
 
-// numbers streams n such rows in windows of the given size. If that is n or
-// more, they are held in memory.
-func numbers(t *testing.T, n, window int) *Set[float32] {
+var narrow = Encoding[float32]{Inputs: 1, Targets: 1, Encode: func(x, y []float32, rawX, rawY []float64) {
+	x[0] = float32(rawX[0])
+	y[0] = float32(rawY[0])
+}}
+
+// windowed streams n such rows in windows of the given size. If that is n or
+// more, their encoding is held in memory.
+func windowed(n, window int) *Source {
+	return Stream(sorted{}, n, 1, 1, NewBudget(int64(window)*8*windowsPerLimit))
+}
+
+func numbers(t *testing.T, n, window int) *Encoded[float32] {
 	t.Helper()
-	s := &Set[float32]{
-		Source: New(sorted{}, n, 1, 1, int64(window)*8*windowsPerLimit), Inputs: 1, Targets: 1,
-		Encode: func(x, y []float32, rawX, rawY []float64) { x[0], y[0] = float32(rawX[0]), float32(rawY[0]) },
-	}
-	must(t, s.Load(t.Context()))
-	return s
+	e, err := Encode(t.Context(), windowed(n, window), narrow)
+	must(t, err)
+	return e
 }
 
 // drawn returns the numbers of the rows of steps from..to-1.
-func drawn(t *testing.T, set *Set[float32], batch, from, to int, key uint64) (rows []int) {
+func drawn(t *testing.T, set *Encoded[float32], batch, from, to int, key uint64) (rows []int) {
 	t.Helper()
 	b, err := NewSampler(t.Context(), set, batch, from, key)
 	must(t, err)
@@ -45,10 +53,10 @@ func drawn(t *testing.T, set *Set[float32], batch, from, to int, key uint64) (ro
 	for range to - from {
 		must(t, b.Next())
 		for _, i := range b.Rows {
-			if b.Y.Data[i] != -b.X.Data[i] {
-				t.Fatalf("input %v has target %v", b.X.Data[i], b.Y.Data[i])
+			if b.Pool.Y.Data[i] != -b.Pool.X.Data[i] {
+				t.Fatalf("input %v has target %v", b.Pool.X.Data[i], b.Pool.Y.Data[i])
 			}
-			rows = append(rows, int(b.X.Data[i]))
+			rows = append(rows, int(b.Pool.X.Data[i]))
 		}
 	}
 	return rows
@@ -80,6 +88,48 @@ func TestBatchesAreCutFromShuffledEpochs(t *testing.T) {
 			}
 		})
 	}
+}
+
+// checkViews checks that views of an encoding of s train as encodings of their own do.
+func checkViews(t *testing.T, s *Source) {
+	t.Helper()
+	whole, err := Encode(t.Context(), s, narrow)
+	must(t, err)
+	train, heldOut := s.Split(3, 1, 7)
+	inner, _ := train.Subset(120, 2).Split(2, 0, 5)
+	outer, err := whole.View(t.Context(), train)
+	must(t, err)
+	for i, c := range []struct {
+		from *Encoded[float32]
+		part *Source
+	}{{whole, s}, {whole, train}, {whole, heldOut}, {whole, inner}, {outer, inner}} {
+		view, err := c.from.View(t.Context(), c.part)
+		must(t, err)
+		own, err := Encode(t.Context(), c.part, narrow)
+		must(t, err)
+		if !slices.Equal(drawn(t, view, 7, 11, 90, 3), drawn(t, own, 7, 11, 90, 3)) {
+			t.Errorf("view %d gives other batches", i)
+		}
+		if view.Digest() != own.Digest() || view.Concurrency() != own.Concurrency() {
+			t.Errorf("view %d has another digest or concurrency", i)
+		}
+		if !c.from.streams() && &view.pool.X.Data[0] != &c.from.pool.X.Data[0] {
+			t.Errorf("view %d is a copy", i)
+		}
+	}
+}
+
+func TestViewsGiveTheBatchesOfCopies(t *testing.T) {
+	for name, window := range map[string]int{"in memory": 300, "folds fit a window": 250, "streamed": 20} {
+		t.Run(name, func(t *testing.T) { checkViews(t, windowed(300, window)) })
+	}
+	t.Run("over ranks", func(t *testing.T) {
+		mpitest.Run(2, func(rank int, sum func([]float64) error) {
+			s, err := windowed(100+200*rank, 250).Share(rank, 2, sum) // only rank 1 streams
+			must(t, err)
+			checkViews(t, s)
+		})
+	})
 }
 
 func TestShuffleIsUniform(t *testing.T) {

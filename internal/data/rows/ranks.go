@@ -23,24 +23,36 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 	if err := shared.Agree(err); err != nil {
 		return nil, err
 	}
-	shapes, err := shared.Gather([]float64{float64(s.LocalRows()), float64(s.inputs), float64(s.targets), float64(s.memory)})
+	var streamCap int64
+	if s.Streamed() {
+		streamCap = s.budget.Cap()
+	}
+	shapes, err := shared.Gather([]float64{float64(s.LocalRows()), float64(s.inputs), float64(s.targets), float64(streamCap)})
 	if err != nil {
 		return nil, err
 	}
-	// If one rank streams then all do, within the smallest limit, so that
+	// If one rank streams then all do, within the smallest cap, so that
 	// models take the same decisions on every rank.
-	var memory int64
+	budget := s.budget
+	var caps []int64
 	for r, shape := range shapes {
 		if !slices.Equal(shape[1:3], shapes[0][1:3]) {
 			return nil, fmt.Errorf("rank %d has %.0f inputs and %.0f targets, but rank 0 has %.0f and %.0f", r, shape[1], shape[2], shapes[0][1], shapes[0][2])
 		}
 		shared.counts[r] = int(shape[0])
-		if limit := int64(min(shape[3], 1<<62)); limit > 0 && (memory == 0 || limit < memory) {
-			memory = limit
+		if shape[3] > 0 {
+			caps = append(caps, int64(min(shape[3], 1<<62)))
 		}
 	}
-	out := New(s.reader, s.LocalRows(), s.inputs, s.targets, memory)
-	out.rank, out.counts, out.sum, out.place = rank, shared.counts, sum, arrange(shared.counts)
+	if caps != nil {
+		budget = Budget{limit: slices.Min(caps), streamed: true}
+	}
+	out := newSource(s.reader, s.LocalRows(), s.inputs, s.targets, budget)
+	out.descriptions = s.descriptions
+	out.rank = rank
+	out.counts = shared.counts
+	out.sum = sum
+	out.place = arrange(shared.counts)
 	return out, nil
 }
 

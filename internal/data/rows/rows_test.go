@@ -10,8 +10,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/arcgp/arcgp/internal/sys/memlimit"
 	"github.com/arcgp/arcgp/internal/sys/mpi/mpitest"
 )
+
+func fromMatrices(x, y mat.Matrix) *Source { return InMemory(x, y, Budget{}) }
 
 // counting returns the rows from..to-1 of a table whose row i is (i, 7 | -i).
 func counting(from, to int) *Source {
@@ -20,7 +23,7 @@ func counting(from, to int) *Source {
 		x.SetRow(i-from, []float64{float64(i), 7})
 		y.SetVec(i-from, -float64(i))
 	}
-	return FromMatrices(x, y)
+	return fromMatrices(x, y)
 }
 
 // sampled returns the numbers of the rows in a sample of a counting table.
@@ -78,7 +81,7 @@ func TestSummaryOfExtremeValues(t *testing.T) {
 			x.Set(i, 0, []float64{c.a, c.b}[2*i/blockValues])
 		}
 		for _, x := range []*mat.Dense{x, mat.NewDense(2, 1, []float64{c.a, c.b})} {
-			got, err := FromMatrices(x, x).Summary(t.Context())
+			got, err := fromMatrices(x, x).Summary(t.Context())
 			if err != nil || !near(got.X.Mean[0], c.mean) || !near(got.X.SD[0], c.sd) {
 				t.Errorf("%+v: got %+v, %v", c, got, err)
 			}
@@ -89,19 +92,19 @@ func TestSummaryOfExtremeValues(t *testing.T) {
 func TestBadTables(t *testing.T) {
 	good, bad := mat.NewDense(9, 2, nil), mat.NewDense(9, 2, nil)
 	bad.Set(7, 1, math.Inf(-1))
-	part, _ := FromMatrices(good, bad).Split(2, 0, 0)
+	part, _ := fromMatrices(good, bad).Split(2, 0, 0)
 	for _, c := range []struct {
 		s    *Source
 		want string
 	}{
 		{nil, "no training data"},
 		{new(Source), "no training data"},
-		{FromMatrices((*mat.Dense)(nil), good), "no training data"},
-		{FromMatrices(new(mat.Dense), new(mat.Dense)), "has 0 rows"},
-		{FromMatrices(good, good.T()), "9 rows but the targets have 2"},
-		{FromMatrices(bad, good), "inputs hold -Inf at row 7, column 1"},
+		{fromMatrices((*mat.Dense)(nil), good), "no training data"},
+		{fromMatrices(new(mat.Dense), new(mat.Dense)), "has 0 rows"},
+		{fromMatrices(good, good.T()), "9 rows but the targets have 2"},
+		{fromMatrices(bad, good), "inputs hold -Inf at row 7, column 1"},
 		{part, "targets hold -Inf at row 7, column 1"},
-		{New(matrices{good, good}, 9, 2, 2, -1), "negative"},
+		{Stream(sorted{}, 9, 1, 1, NewBudget(-1)), "negative"},
 	} {
 		_, err := c.s.Summary(t.Context())
 		wantError(t, err, c.want)
@@ -179,7 +182,7 @@ func TestDealtRowsSplitAsInOneProcess(t *testing.T) {
 		train, heldOut := s.Split(6, 2, 1)
 		inner, innerHeldOut := train.Split(3, 0, 2)
 		half, _ := heldOut.Split(2, 1, 3)
-		for _, part := range []*Source{s, train, heldOut, inner, innerHeldOut, half} {
+		for _, part := range []*Source{s, train, heldOut, inner, innerHeldOut, half, train.Subset(40, 4)} {
 			all = append(all, sampled(t, part, 9), sampled(t, part, n))
 		}
 		return all
@@ -187,8 +190,8 @@ func TestDealtRowsSplitAsInOneProcess(t *testing.T) {
 	whole := counting(0, n)
 	want := samples(whole)
 	mpitest.Run(ranks, func(rank int, sum func([]float64) error) {
-		dealt := selection{whole, func(i int) int { return rank + ranks*i }}
-		s, err := New(dealt, (n-rank+ranks-1)/ranks, 2, 1, 0).Share(rank, ranks, sum)
+		dealt := &selection{whole, func(i int) int { return rank + ranks*i }}
+		s, err := newSource(dealt, (n-rank+ranks-1)/ranks, 2, 1, Budget{}).Share(rank, ranks, sum)
 		if err != nil {
 			t.Error(err)
 			return
@@ -202,11 +205,11 @@ func TestDealtRowsSplitAsInOneProcess(t *testing.T) {
 func TestRanksFailTogether(t *testing.T) {
 	mpitest.Run(2, func(rank int, sum func([]float64) error) {
 		x := mat.NewDense(2, 1+rank, nil)
-		_, err := FromMatrices(x, x).Share(rank, 2, sum)
+		_, err := fromMatrices(x, x).Share(rank, 2, sum)
 		wantError(t, err, "rank 1 has 2 inputs")
 
 		x = mat.NewDense(2, 1, []float64{0, 1 / float64(1-rank)})
-		s, err := FromMatrices(x, x).Share(rank, 2, sum)
+		s, err := fromMatrices(x, x).Share(rank, 2, sum)
 		if err != nil {
 			t.Error(err)
 			return
@@ -214,6 +217,57 @@ func TestRanksFailTogether(t *testing.T) {
 		wantError(t, s.Check(t.Context()), "rank 1: the inputs hold +Inf at row 1")
 		if err := s.Agree([]error{nil, context.Canceled}[rank]); !errors.Is(err, context.Canceled) {
 			t.Errorf("rank %d learns %v of a cancellation", rank, err)
+		}
+	})
+}
+
+func TestInputsAreDescribed(t *testing.T) {
+	s := counting(0, 10)
+	if got := s.Inputs(); !slices.Equal(got, []Input{{Column: 0}, {Column: 1}}) || got[0].Kind != Number {
+		t.Errorf("matrices have the inputs %v", got)
+	}
+	want := []Input{{Name: "day", Kind: Date, Gaps: 2}, {Name: "day", Kind: Gap, Gaps: 2}}
+	mpitest.Run(2, func(rank int, sum func([]float64) error) {
+		shared, err := s.Described(want).Share(rank, 2, sum)
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		train, _ := shared.Split(2, 0, 1)
+		if got := train.Subset(3, 1).Inputs(); !slices.Equal(got, want) {
+			t.Errorf("a sample of a fold on rank %d has the inputs %v", rank, got)
+		}
+	})
+}
+
+func TestBudget(t *testing.T) {
+	x := mat.NewDense(4, 1, nil)
+	fold, _ := InMemory(x, x, NewBudget(800)).Split(2, 0, 1)
+	held := fold.Budget()
+	if held.Cap() != 800 || held.Portion(8) != math.MaxInt64 || !held.Holds(5, 5) || held.Holds(13, 2) {
+		t.Errorf("a table in memory has the budget %+v", held)
+	}
+	streamed := Stream(sorted{}, 4, 1, 1, NewBudget(800)).Budget()
+	if got := streamed.Portion(8); got != 100 {
+		t.Errorf("an eighth of 800 bytes is %d", got)
+	}
+	machine := memlimit.Default()
+	if (Budget{}).Cap() != machine || streamed.ModelCap(0) != machine || streamed.ModelCap(5) != 5 {
+		t.Error("a cap of 0 is not the machine's, or a model's own is ignored")
+	}
+}
+
+func TestRanksStreamWithinTheSmallestCap(t *testing.T) {
+	x := mat.NewDense(4, 1, nil)
+	tables := []*Source{
+		InMemory(x, x, NewBudget(100)),
+		Stream(sorted{}, 4, 1, 1, NewBudget(900)),
+		Stream(sorted{}, 4, 1, 1, NewBudget(800)),
+	}
+	mpitest.Run(len(tables), func(rank int, sum func([]float64) error) {
+		s, err := tables[rank].Share(rank, len(tables), sum)
+		if err != nil || !s.Streamed() || s.Budget().Cap() != 800 {
+			t.Errorf("rank %d has %+v, %v", rank, s, err)
 		}
 	})
 }

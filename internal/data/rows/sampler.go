@@ -19,32 +19,38 @@ const (
 // A Sampler cuts batches from an endless run of shuffled epochs. An epoch is a
 // run of windows, each shuffled by itself; data in memory is a single window.
 type Sampler[T blas.Float] struct {
-	X, Y blas.Matrix[T]
-	Rows []int32 // of X and Y: the current batch
+	Pool Block[T]
+	Rows []int32 // of Pool: the current batch
 
 	stream *stream[T] // nil for data in memory
+	index  []int32    // the rows of Pool that a view in memory has; nil for all
 	key    uint64
 
 	window int64 // the next one to open, counted over all epochs
-	base   int32 // the row of X and Y at which the open one starts
+	base   int32 // the row of Pool at which the open one starts
 	order  shuffle
 }
 
 // NewSampler returns a sampler whose first batch is that of the given step.
-func NewSampler[T blas.Float](ctx context.Context, s *Set[T], batch, step int, key uint64) (*Sampler[T], error) {
-	b := &Sampler[T]{X: s.x, Y: s.y, Rows: make([]int32, batch), key: rng.Key(key, streamOrder)}
-	n, position := int64(s.Source.LocalRows()), int64(step)*int64(batch)
-	window, skip, capacity := position/n, int(position%n), s.x.Rows
-	if s.streams() {
-		l := newLayout(int(n), s.windowRows(), batch, rng.Key(key, streamBlocks))
-		window, skip = l.locate(position)
-		var err error
-		if b.stream, err = newStream(ctx, s, l, window); err != nil {
+func NewSampler[T blas.Float](ctx context.Context, e *Encoded[T], batch, step int, key uint64) (*Sampler[T], error) {
+	b := &Sampler[T]{Pool: e.pool, Rows: make([]int32, batch), index: e.index, key: rng.Key(key, streamOrder)}
+	rows := e.source.LocalRows()
+	position := int64(step) * int64(batch)
+	b.window = position / int64(rows)
+	skip := int(position % int64(rows))
+	capacity := rows
+	if e.streams() {
+		l := newLayout(rows, e.windowRows(), batch, rng.Key(key, streamBlocks))
+		b.window, skip = l.locate(position)
+		stream, err := newStream(ctx, e, l, b.window)
+		if err != nil {
 			return nil, err
 		}
-		b.X, b.Y, capacity = b.stream.x, b.stream.y, l.capacity()
+		b.stream = stream
+		b.Pool = stream.pool
+		capacity = l.capacity()
 	}
-	b.window, b.order.rows = window, make([]int32, 0, capacity)
+	b.order.rows = make([]int32, 0, capacity)
 	if err := b.open(); err != nil {
 		b.Close()
 		return nil, err
@@ -70,14 +76,21 @@ func (b *Sampler[T]) Next() error {
 	return nil
 }
 
-func (b *Sampler[T]) open() (err error) {
-	n := b.X.Rows
-	if b.stream != nil {
-		if b.base, n, err = b.stream.take(); err != nil {
+func (b *Sampler[T]) open() error {
+	key := rng.Key(b.key, uint64(b.window))
+	switch {
+	case b.stream != nil:
+		base, n, err := b.stream.take()
+		if err != nil {
 			return err
 		}
+		b.base = base
+		b.order.reset(n, key)
+	case b.index != nil:
+		b.order.resetTo(b.index, key)
+	default:
+		b.order.reset(b.Pool.Len(), key)
 	}
-	b.order.reset(n, rng.Key(b.key, uint64(b.window)))
 	b.window++
 	return nil
 }
@@ -96,11 +109,19 @@ type shuffle struct {
 	state uint64
 }
 
+// reset starts to shuffle the rows below n.
 func (s *shuffle) reset(n int, key uint64) {
-	s.rows, s.state = s.rows[:n], key
+	s.rows = s.rows[:n]
+	s.state = key
 	for i := range s.rows {
 		s.rows[i] = int32(i)
 	}
+}
+
+// resetTo starts to shuffle the given rows, moving each as reset would its position.
+func (s *shuffle) resetTo(rows []int32, key uint64) {
+	s.rows = append(s.rows[:0], rows...)
+	s.state = key
 }
 
 // draw fills dst with the next rows, plus base, and returns how many there were.
@@ -113,7 +134,8 @@ func (s *shuffle) draw(dst []int32, base int32) int {
 		hi, lo := bits.Mul64(state, state^0xe7037ed1a0b428db)
 		j, _ := bits.Mul64(hi^lo, uint64(len(rows)))
 		last := len(rows) - 1
-		dst[i], rows[j] = base+rows[j], rows[last]
+		dst[i] = base + rows[j]
+		rows[j] = rows[last]
 		rows = rows[:last]
 	}
 	s.rows, s.state = rows, state

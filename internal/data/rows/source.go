@@ -1,8 +1,10 @@
-// Package rows is what the models see of their training data: its shape, its
-// column statistics, samples and cross-validation folds, whether the rows lie
-// in memory, on disk or on several machines.
+// Package rows is what the models see of their training data, whether the rows
+// lie in memory, on disk or on several machines.
 //
-// A *svi.Data converts to a *Source and back.
+// A [Source] is a table in the user's units, with a description of its inputs and
+// a memory [Budget]. Folds and samples are views of it by row index. [Encode]
+// turns it into what an objective reads, once for all its views, and a [Sampler]
+// cuts batches from that.
 //
 // When the rows are shared among ranks, the methods marked collective must be
 // called by every rank in the same order, and give every rank the same answer.
@@ -15,21 +17,21 @@ import (
 	"sync"
 
 	"golang.org/x/sync/semaphore"
-	"gonum.org/v1/gonum/mat"
 )
 
-// A Reader fills x and y, row-major, with consecutive rows from first on. It is
-// safe for concurrent use.
-type Reader interface {
-	ReadRows(x, y []float64, first int) error
+// A reader fills a block with consecutive rows from first on. It is safe for
+// concurrent use.
+type reader interface {
+	read(dst Block[float64], first int) error
 }
 
-// A Source is a table of inputs and targets. It is safe for concurrent use
-// unless it is shared among ranks.
+// A Source is a table of inputs and targets, or a view of some of its rows. It is
+// safe for concurrent use unless it is shared among ranks.
 type Source struct {
-	reader          Reader
+	reader          reader // of this rank's rows
 	inputs, targets int
-	err             error // what is wrong with the shape, reported at first use
+	descriptions    []Input // nil for unnamed numbers
+	err             error   // what is wrong with the shape, reported at first use
 
 	counts []int // rows held by each rank
 	rank   int
@@ -39,11 +41,11 @@ type Source struct {
 	// one, the row's number there. A rank holds its rows in the table's order.
 	place func(row int) (rank, local int)
 
-	memory  int64 // 0 unless streamed
-	buffers *semaphore.Weighted
+	budget  Budget
+	buffers *semaphore.Weighted // of streams, shared with the views
 
-	whole *Source // the table that this one is a part of, or nil
-	part  uint64  // tells the parts of one table apart
+	view  *selection // nil for a whole table
+	id    uint64     // tells the views of one table apart
 	cache *summaryCache
 }
 
@@ -54,20 +56,24 @@ type summaryCache struct {
 
 var errNoData = errors.New("no training data")
 
-// New returns the table that r reads. A memory of 0 says that its rows are in
-// memory already; otherwise they are streamed within that many bytes.
-func New(r Reader, rows, inputs, targets int, memory int64) *Source {
+func newSource(r reader, rows, inputs, targets int, budget Budget) *Source {
 	s := &Source{
-		reader: r, inputs: inputs, targets: targets, counts: []int{rows}, place: alone,
-		memory: memory, buffers: semaphore.NewWeighted(memory / 2), cache: new(summaryCache),
+		reader:  r,
+		inputs:  inputs,
+		targets: targets,
+		counts:  []int{rows},
+		place:   alone,
+		budget:  budget,
+		buffers: semaphore.NewWeighted(budget.forBuffers()),
+		cache:   new(summaryCache),
 	}
 	switch {
 	case r == nil:
 		s.err = errNoData
 	case rows < 1 || inputs < 1 || targets < 1:
 		s.err = fmt.Errorf("the training data has %d rows, %d inputs and %d targets; it needs at least one of each", rows, inputs, targets)
-	case memory < 0:
-		s.err = fmt.Errorf("the memory limit of %d bytes is negative", memory)
+	case budget.limit < 0:
+		s.err = fmt.Errorf("the memory limit of %d bytes is negative", budget.limit)
 	}
 	return s
 }
@@ -97,52 +103,46 @@ func (s *Source) Dims() (rows, inputs, targets int) {
 func (s *Source) LocalRows() int { return s.counts[s.rank] }
 
 // Streamed reports whether the rows are read on demand rather than held in memory.
-func (s *Source) Streamed() bool { return s.memory > 0 }
+func (s *Source) Streamed() bool { return s.budget.streamed }
 
-// Memory returns the limit in bytes of a streamed table, and 0 for any other.
-func (s *Source) Memory() int64 { return s.memory }
+// Budget returns the memory budget of the table.
+func (s *Source) Budget() Budget { return s.budget }
 
-// Reserve waits until n bytes of buffers fit in the half of the memory limit
-// that a streamed table and its parts set aside for them. A larger request
-// waits for all of it.
-func (s *Source) Reserve(ctx context.Context, n int64) (release func(), err error) {
-	n = min(n, s.memory/2)
+// reserve waits until n bytes of buffers fit in what the budget sets aside for
+// them. A larger request waits for all of that.
+func (s *Source) reserve(ctx context.Context, n int64) (release func(), err error) {
+	n = min(n, s.budget.forBuffers())
 	if err := s.buffers.Acquire(ctx, n); err != nil {
 		return nil, err
 	}
 	return func() { s.buffers.Release(n) }, nil
 }
 
-// ReadRows reads from this rank's rows.
-func (s *Source) ReadRows(x, y []float64, first int) error {
-	return s.reader.ReadRows(x, y, first)
-}
-
 // blockValues is the size of a block of rows in transit: it stays in the L2 cache.
 const blockValues = 1 << 15
 
-// BlockRows returns how many rows are best read at a time.
-func (s *Source) BlockRows() int { return max(1, blockValues/(s.inputs+s.targets)) }
+// blockRows returns how many rows are best read at a time.
+func (s *Source) blockRows() int { return max(1, blockValues/(s.inputs+s.targets)) }
 
-// Blocks calls f on this rank's rows, a block at a time and in order, until it
-// fails. x and y are f's to change, but not to keep.
-func (s *Source) Blocks(ctx context.Context, f func(x, y *mat.Dense, first int) error) error {
+// Scan calls visit on this rank's rows, a block at a time and in order, until it
+// fails. first is the number of the block's first row on this rank. The block is
+// visit's to change, but not to keep.
+func (s *Source) Scan(ctx context.Context, visit func(b Block[float64], first int) error) error {
 	if err := s.Err(); err != nil {
 		return err
 	}
 	rows := s.LocalRows()
-	size := min(rows, s.BlockRows())
-	x, y := make([]float64, size*s.inputs), make([]float64, size*s.targets)
+	size := min(rows, s.blockRows())
+	buffer := newBlock[float64](size, s.inputs, s.targets)
 	for first := 0; first < rows; first += size {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		n := min(size, rows-first)
-		x, y = x[:n*s.inputs], y[:n*s.targets]
-		if err := s.ReadRows(x, y, first); err != nil {
+		b := buffer.slice(0, min(size, rows-first))
+		if err := s.reader.read(b, first); err != nil {
 			return err
 		}
-		if err := f(mat.NewDense(n, s.inputs, x), mat.NewDense(n, s.targets, y), first); err != nil {
+		if err := visit(b, first); err != nil {
 			return err
 		}
 	}

@@ -19,18 +19,19 @@ const (
 )
 
 // rowBytes returns the size of an encoded row.
-func (s *Set[T]) rowBytes() int64 {
-	return int64(s.Inputs+s.Targets) * int64(reflect.TypeFor[T]().Size())
+func (e *Encoded[T]) rowBytes() int64 {
+	return int64(e.encoding.Inputs+e.encoding.Targets) * int64(reflect.TypeFor[T]().Size())
 }
 
 // windowRows returns how many streamed rows are shuffled together.
-func (s *Set[T]) windowRows() int {
-	return int(max(1, min(s.Source.Memory()/windowsPerLimit, maxWindowBytes)/s.rowBytes()))
+func (e *Encoded[T]) windowRows() int {
+	bytes := min(e.source.budget.Portion(windowsPerLimit), maxWindowBytes)
+	return int(max(1, bytes/e.rowBytes()))
 }
 
 // streamBytes returns the memory of a run: two windows, and the order of one.
-func (s *Set[T]) streamBytes(windowRows int) int64 {
-	return int64(windowRows) * (2*s.rowBytes() + 4)
+func (e *Encoded[T]) streamBytes(windowRows int) int64 {
+	return int64(windowRows) * (2*e.rowBytes() + 4)
 }
 
 // A layout divides a table into strata of consecutive rows, and each stratum
@@ -55,7 +56,8 @@ func (l layout) capacity() int { return int(l.rows/l.windows + l.strata) }
 // block returns the rows that a window, counted over all epochs, takes from a stratum.
 func (l layout) block(window, stratum int64) (from, to int) {
 	turn := int64(rng.Key(l.key, uint64(window/l.windows), uint64(stratum)) % uint64(l.windows))
-	start, end := l.rows*stratum/l.strata, l.rows*(stratum+1)/l.strata
+	start := l.rows * stratum / l.strata
+	end := l.rows * (stratum + 1) / l.strata
 	i := (window + turn) % l.windows
 	return int(start + (end-start)*i/l.windows), int(start + (end-start)*(i+1)/l.windows)
 }
@@ -63,7 +65,8 @@ func (l layout) block(window, stratum int64) (from, to int) {
 // locate returns the window that holds the given position of the endless run of
 // rows, and the number of its rows that come before.
 func (l layout) locate(position int64) (window int64, skip int) {
-	window, skip = position/l.rows*l.windows, int(position%l.rows)
+	window = position / l.rows * l.windows
+	skip = int(position % l.rows)
 	for ; ; window++ {
 		size := 0
 		for stratum := range l.strata {
@@ -77,20 +80,20 @@ func (l layout) locate(position int64) (window int64, skip int) {
 	}
 }
 
-// A stream holds two windows in the halves of x and y. A goroutine reads and
+// A stream holds two windows in the halves of its pool. A goroutine reads and
 // encodes one while the other is trained on.
 type stream[T blas.Float] struct {
-	x, y   blas.Matrix[T]
-	set    *Set[T]
+	pool   Block[T]
+	table  *Encoded[T]
 	layout layout
 
-	rawX, rawY []float64
-	window     int64 // the next one to take
-	reading    bool  // whether it has been asked for
-	requests   chan int64
-	results    chan filled
-	closed     atomic.Bool
-	release    func()
+	raw      Block[float64]
+	window   int64 // the next one to take
+	reading  bool  // whether it has been asked for
+	requests chan int64
+	results  chan filled
+	closed   atomic.Bool
+	release  func()
 }
 
 type filled struct {
@@ -98,19 +101,23 @@ type filled struct {
 	err  error
 }
 
-func newStream[T blas.Float](ctx context.Context, set *Set[T], l layout, window int64) (*stream[T], error) {
-	release, err := set.Source.Reserve(ctx, set.streamBytes(l.capacity()))
+func newStream[T blas.Float](ctx context.Context, table *Encoded[T], l layout, window int64) (*stream[T], error) {
+	source := table.source
+	release, err := source.reserve(ctx, table.streamBytes(l.capacity()))
 	if err != nil {
 		return nil, err
 	}
-	_, inputs, targets := set.Source.Dims()
-	block := min(set.Source.BlockRows(), l.capacity()/int(l.strata)+1)
+	rawRows := min(source.blockRows(), l.capacity()/int(l.strata)+1)
 	s := &stream[T]{
-		set: set, layout: l, window: window, release: release,
-		rawX: make([]float64, block*inputs), rawY: make([]float64, block*targets),
-		requests: make(chan int64, 1), results: make(chan filled, 1),
+		pool:     table.encoding.newBlock(2 * l.capacity()),
+		table:    table,
+		layout:   l,
+		raw:      newBlock[float64](rawRows, source.inputs, source.targets),
+		window:   window,
+		requests: make(chan int64, 1),
+		results:  make(chan filled, 1),
+		release:  release,
 	}
-	s.x, s.y = set.newMatrices(2 * l.capacity())
 	go func() {
 		defer close(s.results)
 		for window := range s.requests {
@@ -129,28 +136,30 @@ func (s *stream[T]) prefetch() {
 	}
 }
 
-// take waits for the next window, and returns where it lies in x and y.
+// take waits for the next window, and returns where it lies in the pool.
 func (s *stream[T]) take() (base int32, n int, err error) {
 	s.prefetch()
 	result := <-s.results
 	base = int32(s.base(s.window))
-	s.window, s.reading = s.window+1, false
+	s.window++
+	s.reading = false
 	return base, result.rows, result.err
 }
 
 func (s *stream[T]) base(window int64) int { return int(window%2) * s.layout.capacity() }
 
+// fill reads and encodes a window, and returns the number of its rows.
 func (s *stream[T]) fill(window int64) (n int, err error) {
-	_, inputs, targets := s.set.Source.Dims()
 	for stratum := range s.layout.strata {
-		for from, to := s.layout.block(window, stratum); from < to && !s.closed.Load(); {
-			count := min(to-from, len(s.rawX)/inputs)
-			rawX, rawY := s.rawX[:count*inputs], s.rawY[:count*targets]
-			if err := s.set.Source.ReadRows(rawX, rawY, from); err != nil {
+		from, to := s.layout.block(window, stratum)
+		for from < to && !s.closed.Load() {
+			raw := s.raw.slice(0, min(to-from, s.raw.Len()))
+			if err := s.table.source.reader.read(raw, from); err != nil {
 				return 0, err
 			}
-			s.set.encode(s.x, s.y, s.base(window)+n, rawX, rawY)
-			from, n = from+count, n+count
+			s.table.encoding.apply(&s.pool, s.base(window)+n, raw)
+			from += raw.Len()
+			n += raw.Len()
 		}
 	}
 	return n, nil

@@ -6,8 +6,7 @@ import (
 	"math"
 	"math/bits"
 
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/num/rng"
 )
 
@@ -31,7 +30,7 @@ func (s *Source) Summary(ctx context.Context) (*Summary, error) {
 	if rows, _, _ := s.Dims(); rows == 0 {
 		return nil, errNoData
 	}
-	if s.whole != nil { // so that an error counts rows as the user does
+	if s.view != nil { // so that an error counts rows as the user does
 		if err := s.Check(ctx); err != nil {
 			return nil, err
 		}
@@ -47,7 +46,7 @@ func (s *Source) Summary(ctx context.Context) (*Summary, error) {
 }
 
 // Check reports a bad shape or a value that is not finite, in s or in the table
-// that it was split from. It is collective.
+// that it is a view of. It is collective.
 func (s *Source) Check(ctx context.Context) error {
 	_, err := s.Digest(ctx)
 	return err
@@ -59,34 +58,34 @@ func (s *Source) Digest(ctx context.Context) (uint64, error) {
 	if err := s.Err(); err != nil {
 		return 0, err
 	}
-	summary, err := s.root().Summary(ctx)
+	summary, err := s.Whole().Summary(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return rng.Key(summary.digest, s.part), nil
+	return rng.Key(summary.digest, s.id), nil
 }
 
 func (s *Source) summarise(ctx context.Context) (*Summary, error) {
 	columns := make([]moments, s.inputs+s.targets)
 	var digest uint64
-	err := s.Blocks(ctx, func(x, y *mat.Dense, first int) error {
-		for _, side := range []struct {
-			name    string
-			values  []float64
-			columns []moments
-		}{{"inputs", x.RawMatrix().Data, columns[:s.inputs]}, {"targets", y.RawMatrix().Data, columns[s.inputs:]}} {
-			width := len(side.columns)
-			for i, v := range side.values {
-				if math.IsNaN(v) || math.IsInf(v, 0) {
-					return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", side.name, v, first+i/width, i%width)
-				}
-				digest = (bits.RotateLeft64(digest, 29) ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
+	add := func(name string, block blas.Matrix[float64], first int, columns []moments) error {
+		width := len(columns)
+		for i, v := range block.Data {
+			if math.IsNaN(v) || math.IsInf(v, 0) {
+				return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", name, v, first+i/width, i%width)
 			}
-			for j := range side.columns {
-				side.columns[j].merge(columnMoments(side.values[j:], width))
-			}
+			digest = (bits.RotateLeft64(digest, 29) ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
+		}
+		for j := range columns {
+			columns[j].merge(columnMoments(block.Data[j:], width))
 		}
 		return nil
+	}
+	err := s.Scan(ctx, func(b Block[float64], first int) error {
+		if err := add("inputs", b.X, first, columns[:s.inputs]); err != nil {
+			return err
+		}
+		return add("targets", b.Y, first, columns[s.inputs:])
 	})
 	if err := s.Agree(err); err != nil {
 		return nil, err
@@ -109,14 +108,17 @@ func (s *Source) summarise(ctx context.Context) (*Summary, error) {
 			columns[j].merge(moments{v[0], v[1], v[2], v[3], v[4]})
 		}
 	}
-	summary.X, summary.Y = collect(columns[:s.inputs]), collect(columns[s.inputs:])
+	summary.X = newColumns(columns[:s.inputs])
+	summary.Y = newColumns(columns[s.inputs:])
 	return summary, nil
 }
 
-func collect(columns []moments) (c Columns) {
+func newColumns(columns []moments) (c Columns) {
 	for _, m := range columns {
-		c.Mean, c.SD = append(c.Mean, m.mean), append(c.SD, m.sd)
-		c.Min, c.Max = append(c.Min, m.min), append(c.Max, m.max)
+		c.Mean = append(c.Mean, m.mean)
+		c.SD = append(c.SD, m.sd)
+		c.Min = append(c.Min, m.min)
+		c.Max = append(c.Max, m.max)
 	}
 	return c
 }
@@ -149,7 +151,8 @@ func columnMoments(x []float64, stride int) moments {
 		d := x[i]*scale - mean
 		squares += d * d
 	}
-	m.mean, m.sd = mean/scale, math.Sqrt(squares/m.n)/scale
+	m.mean = mean / scale
+	m.sd = math.Sqrt(squares/m.n) / scale
 	return m
 }
 

@@ -34,10 +34,12 @@ type Encoder struct {
 
 // oddity is what an input held that the schema did not foresee.
 type oddity struct {
-	filled, unseen int
-	words          []string // the first few unseen
-	first          table.Position
-	barePercent    bool
+	gaps        int // rows without a value
+	filled      int // those of them for which one was made up
+	unseen      int
+	words       []string // the first few unseen
+	first       table.Position
+	barePercent bool
 }
 
 // NewEncoder returns an encoder that tells notice, if not nil, what it did.
@@ -50,36 +52,40 @@ func (s *Schema) NewEncoder(p Purpose, notice func(string)) *Encoder {
 func (e *Encoder) Encode(x, y []float64) (bool, error) {
 	r, s := e.reader, e.schema
 	for i, j := range e.targets {
-		var ok bool
-		var err error
-		if y[i], ok, err = e.target(&s.Targets[i], j); err != nil {
+		v, present, err := e.target(&s.Targets[i], j)
+		if err != nil {
 			return false, err
 		}
-		if !ok {
-			if e.dropped++; e.dropped == 1 {
+		if !present {
+			if e.dropped == 0 {
 				e.firstDropped = r.Position()
 			}
+			e.dropped++
 			return false, nil
 		}
+		y[i] = v
 	}
 	whole := true
 	for i, j := range e.inputs {
 		c, cell := &s.Inputs[i], &r.Cells[j]
 		if c.plain && cell.Kind == table.Number && !c.absurd(cell.Value) {
-			x[0], x = cell.Value, x[1:]
+			x[0] = cell.Value
+			x = x[1:]
 			continue
 		}
 		width := c.Width()
-		present, err := e.input(x[:width], i, j)
+		filled, err := e.input(x[:width], i, j)
 		if err != nil {
 			return false, err
 		}
-		if x = x[width:]; !present {
+		x = x[width:]
+		if filled {
 			e.oddities[i].filled++
 			whole = false
 		}
 	}
-	if e.rows++; !whole {
+	e.rows++
+	if !whole {
 		e.filledRows++
 	}
 	return true, nil
@@ -101,48 +107,72 @@ func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) 
 	return 0, false, r.Errorf(j, "%s is none of the model's classes, which are %s", table.Quote(string(r.Label(j))), table.List(c.LevelNames()))
 }
 
-// input writes input i, which is in column j, to x.
-func (e *Encoder) input(x []float64, i, j int) (present bool, err error) {
-	r, c, odd := e.reader, &e.schema.Inputs[i], &e.oddities[i]
-	if c.Kind != Category {
-		if x[0], present, err = e.number(c, j); !present {
-			x[0] = c.Fill
-		}
-		if c.Flag {
-			if x[1] = 0; !present {
-				x[1] = 1
-			}
-		}
-		odd.barePercent = odd.barePercent || c.Unit == "%" && r.Cells[j].Kind == table.Number && x[0] != 0
-		return present, err
+// input writes input i, which is in column j, to x. It reports whether it had to
+// make up a value.
+func (e *Encoder) input(x []float64, i, j int) (filled bool, err error) {
+	c, odd := &e.schema.Inputs[i], &e.oddities[i]
+	if c.Kind == Category {
+		return e.category(x, c, odd, j), nil
 	}
+	v, present, err := e.number(c, j)
+	if err != nil {
+		return false, err
+	}
+	gap := 0.0
+	if !present {
+		v = c.Fill
+		gap = 1
+		odd.gaps++
+	}
+	x[0] = v
+	if c.Flag {
+		x[1] = gap
+	}
+	if c.Unit == "%" && e.reader.Cells[j].Kind == table.Number && v != 0 {
+		odd.barePercent = true
+	}
+	return !present, nil
+}
 
+// category is input for a category.
+func (e *Encoder) category(x []float64, c *Column, odd *oddity, j int) (filled bool) {
+	r := e.reader
+	present := r.Cells[j].Kind != table.Missing
 	var word []byte
-	if present = r.Cells[j].Kind != table.Missing; present {
+	if present {
 		word = r.Label(j)
+	} else {
+		odd.gaps++
 	}
 	level := c.level(word)
 	if level == noLevel && present {
-		if odd.unseen++; odd.unseen == 1 {
-			odd.first = r.Position()
-		}
-		const mostWords = 8
-		if word = shorten(word); len(odd.words) < mostWords && !slices.Contains(odd.words, string(word)) {
-			odd.words = append(odd.words, string(word))
-		}
+		odd.noteUnseen(word, r)
 	}
-	// With two levels, the one input is the second's.
-	skip := len(c.Levels) - len(x)
+	encoded := c.encodedLevels()
+	skipped := len(c.Levels) - len(encoded)
 	clear(x)
 	switch {
-	case level >= skip:
-		x[level-skip] = 1
+	case level >= skipped:
+		x[level-skipped] = 1
 	case level == noLevel && (!present || !c.Others):
 		for k := range x {
-			x[k] = c.Levels[skip+k].Share
+			x[k] = encoded[k].Share
 		}
 	}
-	return present || level != noLevel, nil
+	return !present && level == noLevel
+}
+
+// noteUnseen counts a word of r's current row that is none of the levels.
+func (o *oddity) noteUnseen(word []byte, r *table.Reader) {
+	const mostWords = 8
+	if o.unseen == 0 {
+		o.first = r.Position()
+	}
+	o.unseen++
+	word = shorten(word)
+	if len(o.words) < mostWords && !slices.Contains(o.words, string(word)) {
+		o.words = append(o.words, string(word))
+	}
 }
 
 // number reads column j as the number, date or time that c needs.
@@ -182,7 +212,8 @@ func (e *Encoder) admit(c *Column, j int) bool {
 	if e.purpose != Training || !c.absurd(r.Cells[j].Value) {
 		return true
 	}
-	if e.absurd++; e.absurd == 1 {
+	e.absurd++
+	if e.absurd == 1 {
 		e.firstAbsurd = r.Errorf(j, "%s is absurdly far from the column's other values", table.Quote(string(r.Label(j))))
 	}
 	return false
@@ -204,7 +235,8 @@ func (e *Encoder) Report() {
 	var names []string
 	for i, odd := range e.oddities {
 		c := &s.Inputs[i]
-		if filled += odd.filled; odd.filled > 0 {
+		filled += odd.filled
+		if odd.filled > 0 {
 			names = append(names, s.Name(c))
 		}
 		if odd.barePercent {

@@ -90,6 +90,10 @@ func (c *Column) Width() int {
 	return 1
 }
 
+// encodedLevels returns the levels of a category that have an input. With two
+// levels, the one input is the second's.
+func (c *Column) encodedLevels() []Level { return c.Levels[len(c.Levels)-c.Width():] }
+
 // Width returns the number of inputs that a row encodes to.
 func (s *Schema) Width() (n int) {
 	for i := range s.Inputs {

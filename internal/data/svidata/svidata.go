@@ -1,0 +1,29 @@
+// Package svidata is the one door between the public types of package svi and the
+// data layer behind them. Outside svi itself, nothing else converts them.
+package svidata
+
+import (
+	"context"
+
+	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/svi"
+)
+
+// Source returns the table behind d, which may be nil.
+func Source(d *svi.Data) *rows.Source { return (*rows.Source)(d) }
+
+// Data returns s as the public packages take it.
+func Data(s *rows.Source) *svi.Data { return (*svi.Data)(s) }
+
+// View returns the set for part, a fold or a subset of the table that whole
+// encodes. It shares whole's encoded rows. It is collective.
+func View[T blas.Float](ctx context.Context, whole *svi.Set[T], part *rows.Source) (*svi.Set[T], error) {
+	view, err := encoded(whole).View(ctx, part)
+	return (*svi.Set[T])(view), err
+}
+
+// Concurrency returns how many runs should train on set at once.
+func Concurrency[T blas.Float](set *svi.Set[T]) int { return encoded(set).Concurrency() }
+
+func encoded[T blas.Float](set *svi.Set[T]) *rows.Encoded[T] { return (*rows.Encoded[T])(set) }
