@@ -6,8 +6,9 @@ package asm
 
 import "github.com/arcgp/arcgp/internal/num/microkernel"
 
-func setF32AVX2() *microkernel.Set[float32] {
-	s := &microkernel.Set[float32]{Name: "avx2", Supported: hasAVX2(), Lanes: 8, MR: 6, NR: 16}
+func overrideF32AVX2(s *microkernel.Set[float32]) {
+	s.Lanes = 8
+	setTile(s, 6, 16)
 	s.Gemm = gemmF32AVX2
 	s.Pack = packF32AVX2
 	s.Transpose = transposeF32AVX2
@@ -39,11 +40,11 @@ func setF32AVX2() *microkernel.Set[float32] {
 	s.Weights = weightsF32AVX2
 	s.PerturbBackward = perturbBackwardF32AVX2
 	s.WeightsBackward = weightsBackwardF32AVX2
-	return s
 }
 
-func setF64AVX2() *microkernel.Set[float64] {
-	s := &microkernel.Set[float64]{Name: "avx2", Supported: hasAVX2(), Lanes: 4, MR: 6, NR: 8}
+func overrideF64AVX2(s *microkernel.Set[float64]) {
+	s.Lanes = 4
+	setTile(s, 6, 8)
 	s.Gemm = gemmF64AVX2
 	s.Pack = packF64AVX2
 	s.Transpose = transposeF64AVX2
@@ -75,5 +76,4 @@ func setF64AVX2() *microkernel.Set[float64] {
 	s.Weights = weightsF64AVX2
 	s.PerturbBackward = perturbBackwardF64AVX2
 	s.WeightsBackward = weightsBackwardF64AVX2
-	return s
 }

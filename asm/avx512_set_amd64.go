@@ -6,8 +6,9 @@ package asm
 
 import "github.com/arcgp/arcgp/internal/num/microkernel"
 
-func setF32AVX512() *microkernel.Set[float32] {
-	s := &microkernel.Set[float32]{Name: "avx512", Supported: hasAVX512(), Lanes: 16, MR: 6, NR: 64}
+func overrideF32AVX512(s *microkernel.Set[float32]) {
+	s.Lanes = 16
+	setTile(s, 6, 64)
 	s.Gemm = gemmF32AVX512
 	s.Pack = packF32AVX512
 	s.Transpose = transposeF32AVX512
@@ -39,11 +40,11 @@ func setF32AVX512() *microkernel.Set[float32] {
 	s.Weights = weightsF32AVX512
 	s.PerturbBackward = perturbBackwardF32AVX512
 	s.WeightsBackward = weightsBackwardF32AVX512
-	return s
 }
 
-func setF64AVX512() *microkernel.Set[float64] {
-	s := &microkernel.Set[float64]{Name: "avx512", Supported: hasAVX512(), Lanes: 8, MR: 6, NR: 32}
+func overrideF64AVX512(s *microkernel.Set[float64]) {
+	s.Lanes = 8
+	setTile(s, 6, 32)
 	s.Gemm = gemmF64AVX512
 	s.Pack = packF64AVX512
 	s.Transpose = transposeF64AVX512
@@ -75,5 +76,4 @@ func setF64AVX512() *microkernel.Set[float64] {
 	s.Weights = weightsF64AVX512
 	s.PerturbBackward = perturbBackwardF64AVX512
 	s.WeightsBackward = weightsBackwardF64AVX512
-	return s
 }

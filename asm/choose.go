@@ -3,20 +3,24 @@ package asm
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
-var errChoice = install()
+// errChoice is what is wrong with ARCGP_ISA.
+var errChoice error
 
-// install fills in microkernel.Build, and returns what is wrong with ARCGP_ISA.
-func install() (err error) {
-	b := &microkernel.Build
-	b.Float32 = append([]*microkernel.Set[float32]{twins[float32]()}, assembly32()...)
-	b.Float64 = append([]*microkernel.Set[float64]{twins[float64]()}, assembly64()...)
-	b.Chosen, err = choose(b.Float32, os.Getenv("ARCGP_ISA"))
-	return err
+// init fills in microkernel.Build.
+func init() {
+	slices.SortFunc(registered, func(a, b instructionSet) int { return a.rank - b.rank })
+	build := &microkernel.Build
+	for _, isa := range registered {
+		build.Float32 = append(build.Float32, table(isa, isa.override32))
+		build.Float64 = append(build.Float64, table(isa, isa.override64))
+	}
+	build.Chosen, errChoice = choose(build.Float32, os.Getenv("ARCGP_ISA"))
 }
 
 // ISA returns the name of the instruction set in use: "go", "avx2" or "avx512".
@@ -33,21 +37,21 @@ func choose(sets []*microkernel.Set[float32], want string) (int, error) {
 	var fastest int
 	var usable []string
 	for i, s := range sets {
-		if !s.Supported {
-			continue
+		if s.Supported {
+			fastest = i
+			usable = append(usable, s.Name)
 		}
-		if s.Name == name {
-			return i, nil
-		}
-		fastest, usable = i, append(usable, s.Name)
 	}
-	switch name {
-	case "":
+	if name == "" {
 		return fastest, nil
-	case "avx2", "avx512":
-		return fastest, fmt.Errorf("ARCGP_ISA=%s: this CPU or this build cannot run it; use %s",
-			name, strings.Join(usable, " or "))
-	default:
-		return fastest, fmt.Errorf("ARCGP_ISA=%q is not an instruction set; use %s", want, strings.Join(usable, " or "))
 	}
+	advice := strings.Join(usable, " or ")
+	named := slices.IndexFunc(sets, func(s *microkernel.Set[float32]) bool { return s.Name == name })
+	if named < 0 {
+		return fastest, fmt.Errorf("ARCGP_ISA=%q is not an instruction set of this build; use %s", want, advice)
+	}
+	if !sets[named].Supported {
+		return fastest, fmt.Errorf("ARCGP_ISA=%s: this CPU cannot run it; use %s", name, advice)
+	}
+	return named, nil
 }

@@ -81,11 +81,12 @@ func fourRows[T float](a []T, i, lda, k int) (a0, a1, a2, a3 []T) {
 	return a[:k], a[lda:][:k], a[2*lda:][:k], a[3*lda:][:k]
 }
 
-func pack[T float](k, n int, src []T, lds int, dst []T) {
+// pack is Pack for strips of nr columns.
+func pack[T float](nr, k, n int, src []T, lds int, dst []T) {
 	for p := range k {
 		row := src[p*lds:][:n]
-		for j := 0; j < n; j += twinNR {
-			copy(dst[j*k+p*twinNR:][:twinNR], row[j:])
+		for j := 0; j < n; j += nr {
+			copy(dst[j*k+p*nr:][:nr], row[j:])
 		}
 	}
 }

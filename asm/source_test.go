@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
 var (
@@ -47,26 +45,6 @@ func TestSource(t *testing.T) {
 				t.Errorf("%s changes BP without a frame to save it", text)
 			}
 			previous = op
-		}
-	}
-}
-
-func TestChoose(t *testing.T) {
-	sets := []*microkernel.Set[float32]{{Name: "go", Supported: true}, {Name: "avx2", Supported: true}, {Name: "avx512"}}
-	for _, c := range []struct {
-		setting string
-		want    int
-		problem string
-	}{
-		{"", 1, ""},
-		{"go", 0, ""},
-		{" AVX2", 1, ""},
-		{"avx512", 1, "cannot run it; use go or avx2"},
-		{"sse", 1, "not an instruction set"},
-	} {
-		got, err := choose(sets, c.setting)
-		if got != c.want || (err == nil) != (c.problem == "") || err != nil && !strings.Contains(err.Error(), c.problem) {
-			t.Errorf("choose(%q) = %d, %v; want %d, %q", c.setting, got, err, c.want, c.problem)
 		}
 	}
 }

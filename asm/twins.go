@@ -4,13 +4,14 @@ import "github.com/arcgp/arcgp/internal/num/microkernel"
 
 type float = microkernel.Float
 
-// twins returns the routines written in Go.
+var _ = register(instructionSet{name: "go", supported: true, tuning: zen3Tuning})
+
+// twins returns the routines written in Go, from which every table starts.
 func twins[T float]() *microkernel.Set[T] {
-	return &microkernel.Set[T]{
-		Name: "go", Supported: true, Lanes: 4, MR: 2, NR: twinNR,
+	s := &microkernel.Set[T]{
+		Lanes: 4,
 		Products: microkernel.Products[T]{
 			Gemm:                gemm[T],
-			Pack:                pack[T],
 			Transpose:           transpose[T],
 			Gather:              gather[T],
 			Dots:                dots[T],
@@ -46,4 +47,6 @@ func twins[T float]() *microkernel.Set[T] {
 			WeightsBackward: weightsBackward[T],
 		},
 	}
+	setTile(s, 2, twinNR)
+	return s
 }

@@ -19,8 +19,8 @@ const prefetchDepth = 48
 const aheadDepth = 112
 
 // aheadPerColumn is the bytes of each row of that strip that a tile prefetches
-// for each of its columns. Package gemm's blocks are 1536 bytes deep and 128
-// columns wide, so their tiles cover the strip between them.
+// for each of its columns. The blocks in asm/tuning.go are 1536 bytes deep and
+// 128 columns wide, so their tiles cover the strip between them.
 const aheadPerColumn = 12
 
 // The steps that may end a tile, as bits of gemmLoop.ending.

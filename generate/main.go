@@ -1,5 +1,5 @@
 // Generate writes package asm's assembly for one instruction set, with its Go
-// declarations and the tables that hand them on. Run it by `go generate ./asm`.
+// declarations and the functions that put them in a table. Run it by `go generate ./asm`.
 //
 // Each routine is described once, as a method of [target], and is emitted for
 // every vector width and element type. Its contract is in internal/num/microkernel.
@@ -12,13 +12,14 @@ import (
 	"go/format"
 	"log"
 	"os"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 )
 
 func main() {
 	name := flag.String("isa", "", "instruction set: avx2 or avx512")
-	table := flag.String("table", "", "output `file` for the tables of routines")
+	table := flag.String("table", "", "output `file` for the functions that fill the tables")
 	flag.Parse()
 	set, ok := isas[*name]
 	if !ok {
@@ -30,7 +31,7 @@ func main() {
 	for _, e := range []elem{f32, f64} {
 		t := &target{isa: set, elem: e, constants: map[uint64]int{}}
 		t.emit()
-		t.writeTable(&src, *name)
+		t.writeOverride(&src)
 	}
 	Generate()
 	formatted, err := format.Source(src.Bytes())
@@ -71,13 +72,18 @@ package asm
 import "github.com/arcgp/arcgp/internal/num/microkernel"
 `
 
-// writeTable prints a function that returns the target's microkernel.Set.
-func (t *target) writeTable(w *bytes.Buffer, name string) {
-	fmt.Fprintf(w, "\nfunc %s() *microkernel.Set[float%d] {\n", t.symbol("Set"), t.bits)
-	fmt.Fprintf(w, "s := &microkernel.Set[float%d]{Name: %q, Supported: has%s(), Lanes: %d, MR: %d, NR: %d}\n",
-		t.bits, name, t.name, t.lanes(), tileRows, t.tileVectors*t.lanes())
+// writeOverride prints a function that puts the routines emitted into a table of
+// Go twins. The tile belongs to Gemm, and Pack's strips follow the tile.
+func (t *target) writeOverride(w *bytes.Buffer) {
+	fmt.Fprintf(w, "\nfunc %s(s *microkernel.Set[float%d]) {\n", t.symbol("Override"), t.bits)
+	fmt.Fprintf(w, "s.Lanes = %d\n", t.lanes())
+	if slices.Contains(t.routines, "Gemm") {
+		fmt.Fprintf(w, "setTile(s, %d, %d)\n", tileRows, t.tileVectors*t.lanes())
+	} else if slices.Contains(t.routines, "Pack") {
+		log.Fatalf("%s needs a Gemm that reads its strips", t.symbol("Pack"))
+	}
 	for _, field := range t.routines {
 		fmt.Fprintf(w, "s.%s = %s\n", field, t.symbol(field))
 	}
-	w.WriteString("return s\n}\n")
+	w.WriteString("}\n")
 }

@@ -2,35 +2,28 @@ package gemm
 
 import "github.com/arcgp/arcgp/internal/num/microkernel"
 
-const (
-	dotsRows  = 128  // rows of A for one call of Dots
-	dotsDepth = 2048 // their length; with dotsRows it bounds the call
-)
-
 // narrow reports whether C has so few columns, and A such long rows, that dot
 // products beat tiles with idle lanes. It ignores M, so that a row of C has the
 // same bits whatever rows come with it.
-//
-// The costs are twentieths of a cycle for one row, fitted to both routes on Zen 3
-// at M = 200, N ≤ 12 and K from 16 to 500. A dot product ends with a sum across
-// lanes, and a tile one vector wide waits for its multiply-adds.
 func (p *Product[T]) narrow(k *microkernel.Set[T]) bool {
-	if p.A.ColStride != 1 || p.N >= 3*k.Lanes {
+	tuning := &k.Tuning.Dots
+	if p.A.ColStride != 1 || p.N >= tuning.Vectors*k.Lanes {
 		return false
 	}
-	depth := min(p.K, dotsDepth)
-	dots := p.N * (130 + 12*depth/k.Lanes)
-	tiles := depth * max(14, 11*microkernel.CeilDiv(p.N, k.Lanes))
+	depth := min(p.K, tuning.Depth)
+	dots := p.N * (tuning.SumCost + tuning.VectorCost*depth/k.Lanes)
+	tiles := depth * max(tuning.LatencyCost, tuning.TileCost*microkernel.CeilDiv(p.N, k.Lanes))
 	return dots < tiles
 }
 
 // byDots computes part of C as dot products of A's rows with B's columns.
 func (p *Product[T]) byDots(k *microkernel.Set[T], row, col, rows, cols int) {
-	const ldt = dotsRows + microkernel.RowGroup
+	tuning := &k.Tuning.Dots
+	ldt := tuning.Rows + microkernel.RowGroup
 	free := &storeOf[T]().scratch
 	s := free.Get()
 	defer free.Put(s)
-	kc := microkernel.Even(p.K, dotsDepth, k.Lanes)
+	kc := microkernel.Even(p.K, tuning.Depth, k.Lanes)
 	sums := room(&s.a, cols*ldt)
 	for l, beta := 0, p.Beta; l < p.K; l, beta = l+kc, 1 {
 		depth := min(kc, p.K-l)
@@ -40,8 +33,8 @@ func (p *Product[T]) byDots(k *microkernel.Set[T], row, col, rows, cols int) {
 			Transpose(k, depth, cols, b, p.B.RowStride, columns, kc)
 			b, ldb = columns, kc
 		}
-		for i := row; i < row+rows; i += dotsRows {
-			m := min(dotsRows, row+rows-i)
+		for i := row; i < row+rows; i += tuning.Rows {
+			m := min(tuning.Rows, row+rows-i)
 			whole := m - m%microkernel.RowGroup
 			if whole > 0 {
 				k.Dots(whole, cols, depth, p.A.from(i, l), p.A.RowStride, b, ldb, sums, ldt)

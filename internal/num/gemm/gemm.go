@@ -1,5 +1,6 @@
 // Package gemm drives the matrix-product micro-kernels: it routes a product by
 // its shape, blocks it for the caches and spreads the blocks over goroutines.
+// Every size and threshold comes from the instruction set's [microkernel.Tuning].
 //
 // The sum for one element is cut along k at places that depend on the shapes
 // alone. Rows and columns can then be shared out freely without changing a bit.
@@ -35,11 +36,6 @@ type Product[T microkernel.Float] struct {
 	Finish func(row, col, rows, cols int)
 }
 
-// minShare is the least work, in multiply-adds, that pays for another goroutine.
-// With a helper that is awake, two threads break even at 48³ and gain 1.4× at
-// 100³; the margin is for waking one that has parked.
-const minShare = 1 << 19
-
 // Run computes p with the routines k on up to threads goroutines.
 func Run[T microkernel.Float](k *microkernel.Set[T], p *Product[T], threads int) {
 	if p.M == 0 || p.N == 0 {
@@ -49,9 +45,10 @@ func Run[T microkernel.Float](k *microkernel.Set[T], p *Product[T], threads int)
 		scaleOnly(p)
 		return
 	}
-	shares := int(min(float64(p.M)*float64(p.N)*float64(p.K)/minShare, 1<<16))
+	work := float64(p.M) * float64(p.N) * float64(p.K)
 	workers := 1
-	if shares > 1 {
+	if work >= 2*k.Tuning.MinShare {
+		shares := int(min(work/k.Tuning.MinShare, 1<<16))
 		workers = min(shares, pool.Workers(threads))
 	}
 	if workers == 1 {
@@ -114,7 +111,7 @@ type grid[T microkernel.Float] struct {
 // part of B, so columns are split first and rows only as far as needed.
 func (g *grid[T]) cut(workers int) int {
 	k, p := g.kernels, &g.product
-	across := microkernel.CeilDiv(p.N, blockN)
+	across := microkernel.CeilDiv(p.N, k.Tuning.Tiles.Cols)
 	for across < workers && p.N/(2*across) >= 2*k.NR && p.M*across*across < 2*p.N*workers {
 		across *= 2
 	}
@@ -124,7 +121,7 @@ func (g *grid[T]) cut(workers int) int {
 	for down < workers && across*down%workers != 0 && across*down < 4*workers {
 		down++
 	}
-	g.height = microkernel.RoundUp(microkernel.CeilDiv(p.M, down), rowUnit)
+	g.height = microkernel.RoundUp(microkernel.CeilDiv(p.M, down), k.Tuning.Tiles.RowUnit)
 	return across * microkernel.CeilDiv(p.M, g.height)
 }
 

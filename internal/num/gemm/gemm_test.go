@@ -121,6 +121,37 @@ func testAgainstPlainLoop[T microkernel.Float](t *testing.T, k *microkernel.Set[
 	}
 }
 
+// TestFollowsTuning gives the driver small blocks, and watches its calls.
+func TestFollowsTuning(t *testing.T) {
+	chosen := simd.Kernels[float64]()
+	k := *chosen
+	k.Tuning.Tiles = microkernel.TileTuning{DepthBytes: 5 * 8, Cols: k.NR, Rows: 12, RowUnit: 12}
+	k.Tuning.Dots = microkernel.DotsTuning{Rows: 8, Depth: k.Lanes, Vectors: 1, LatencyCost: 1}
+	var tiles, dots shape // the largest calls
+	k.Gemm = func(m, n, depth int, alpha float64, a []float64, rsa, csa int, b []float64, ldb, psb int,
+		beta float64, c []float64, ldc int, relu bool,
+	) {
+		tiles = shape{M: max(tiles.M, m), N: max(tiles.N, n), K: max(tiles.K, depth)}
+		chosen.Gemm(m, n, depth, alpha, a, rsa, csa, b, ldb, psb, beta, c, ldc, relu)
+	}
+	k.Dots = func(m, n, depth int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int) {
+		dots = shape{M: max(dots.M, m), N: max(dots.N, n), K: max(dots.K, depth)}
+		chosen.Dots(m, n, depth, a, lda, b, ldb, c, ldc)
+	}
+	for _, n := range []int{1, 3 * k.NR} {
+		p := product(shape{M: 37, N: n, K: 40, Alpha: 0.5, Beta: 2}, onHeap[float64])
+		want := plainLoop(p)
+		gemm.Run(&k, &p, 1)
+		kerneltest.Close(t, "c", p.C, want, 1e-13)
+	}
+	if want := (shape{M: 13, N: k.NR, K: 5}); tiles != want {
+		t.Errorf("the largest call of Gemm was %+v, want %+v", tiles, want)
+	}
+	if want := (shape{M: 8, N: 1, K: k.Lanes}); dots != want {
+		t.Errorf("the largest call of Dots was %+v, want %+v", dots, want)
+	}
+}
+
 // TestSameBitsOnAnyThreads also has its callers run concurrently.
 func TestSameBitsOnAnyThreads(t *testing.T) {
 	if kerneltest.Emulated() {

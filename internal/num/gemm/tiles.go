@@ -2,28 +2,6 @@ package gemm
 
 import "github.com/arcgp/arcgp/internal/num/microkernel"
 
-// The cache blocks. A strip of MR rows of A stays in L1 while it meets a block
-// of B, which stays in L2. That is Goto's scheme mirrored for row-major
-// storage, and it spares packing A unless A is transposed. On Zen 3, blocks of
-// 1024 bytes by 256 columns, and of 2048 by 96 or 128, lose up to 8% to these at
-// 1024³ and 1000×500×784. The micro-kernel's prefetching follows their ratio.
-const (
-	blockKBytes = 1536 // of one row of A
-	blockN      = 128  // with blockKBytes, three eighths of a 512 KiB L2
-	blockM      = 96   // bounds an assembly call to about 0.1 ms
-	rowUnit     = 12   // a multiple of every MR and of RowGroup
-)
-
-// Copying an operand does not pay if its block spans little memory, or if few
-// strips of A read it. On Zen 3, leaving B in place gains 10% at 64³ and 15% at
-// 24×200×200, and loses 20% at 784×500×1000. It loses as much at 500×50×1000,
-// whose vectors straddle cache lines, hence the two limits.
-const (
-	unpackedBytes        = 48 << 10
-	unpackedAlignedBytes = 192 << 10 // for rows a whole number of vectors apart
-	unpackedRows         = 24
-)
-
 // scratch is one goroutine's room for copies of the operands.
 type scratch[T microkernel.Float] struct{ a, b []T }
 
@@ -35,17 +13,20 @@ func room[T microkernel.Float](buf *[]T, n int) []T {
 	return (*buf)[:n]
 }
 
-// byTiles computes part of C with the Gemm micro-kernel.
+// byTiles computes part of C with the Gemm micro-kernel. Its blocks are Goto's
+// scheme mirrored for row-major storage, which spares packing A unless A is
+// transposed.
 func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
+	tuning := &k.Tuning.Tiles
 	size := microkernel.Size[T]()
-	kc := microkernel.Even(p.K, blockKBytes/size, 1)
-	nc := microkernel.Even(cols, blockN, k.NR)
-	limit := unpackedBytes
+	kc := microkernel.Even(p.K, tuning.DepthBytes/size, 1)
+	nc := microkernel.Even(cols, tuning.Cols, k.NR)
+	limit := tuning.UnpackedBytes
 	if p.B.RowStride%k.Lanes == 0 {
-		limit = unpackedAlignedBytes
+		limit = tuning.UnpackedAlignedBytes
 	}
-	packB := p.B.ColStride != 1 || rows > unpackedRows && kc*p.B.RowStride > limit/size
-	packA := p.A.ColStride != 1 && cols > 2*k.NR && kc*p.A.ColStride > unpackedBytes/size
+	packB := p.B.ColStride != 1 || rows > tuning.UnpackedRows && kc*p.B.RowStride > limit/size
+	packA := p.A.ColStride != 1 && cols > 2*k.NR && kc*p.A.ColStride > tuning.UnpackedBytes/size
 	var s *scratch[T]
 	if packA || packB {
 		free := &storeOf[T]().scratch
@@ -64,8 +45,8 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 			}
 			for i := row; i < row+rows; {
 				m := row + rows - i
-				if m > blockM+rowUnit {
-					m = blockM
+				if m > tuning.Rows+tuning.RowUnit {
+					m = tuning.Rows
 				}
 				a, rsa, csa := p.A.from(i, l), p.A.RowStride, p.A.ColStride
 				if packA {

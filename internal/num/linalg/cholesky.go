@@ -26,7 +26,7 @@ func Cholesky[T blas.Float](a blas.Matrix[T], o *blas.Options) error {
 // positive and finite.
 func factorise[T blas.Float](a blas.Matrix[T], o *blas.Options) int {
 	n := a.Rows
-	if n <= blockOrder {
+	if n <= blockOrder[T]() {
 		return factoriseBlock(a)
 	}
 	a11, a21, a22 := quarters(a)
@@ -75,7 +75,7 @@ func factoriseBlock[T blas.Float](a blas.Matrix[T]) int {
 // quarters returns the three blocks of a that hold its lower triangle.
 func quarters[T blas.Float](a blas.Matrix[T]) (a11, a21, a22 blas.Matrix[T]) {
 	n := a.Rows
-	h := half(n)
+	h := half[T](n)
 	return View(a, 0, 0, h, h), View(a, h, 0, n-h, h), View(a, h, h, n-h, n-h)
 }
 

@@ -9,14 +9,10 @@ func CholInverse[T blas.Float](l blas.Matrix[T], o *blas.Options) {
 	Symmetrize(l)
 }
 
-// denseOrder is the largest triangle that is not worth halving to spare the
-// work on its zeros.
-const denseOrder = 40
-
 // invertLower overwrites the lower triangle of l with its inverse.
 func invertLower[T blas.Float](l blas.Matrix[T], o *blas.Options) {
 	n := order(l)
-	if n > denseOrder {
+	if n > tuning[T]().DenseOrder {
 		l11, l21, l22 := quarters(l)
 		Trsm(Right, blas.NoTrans, -1, Lower(l11), l21, o)
 		Trsm(Left, blas.NoTrans, 1, Lower(l22), l21, o)
@@ -35,7 +31,7 @@ func invertLower[T blas.Float](l blas.Matrix[T], o *blas.Options) {
 // gramLower overwrites the lower triangle L of l with that of Lᵀ·L.
 func gramLower[T blas.Float](l blas.Matrix[T], o *blas.Options) {
 	n := l.Rows
-	if n > denseOrder {
+	if n > tuning[T]().DenseOrder {
 		l11, l21, l22 := quarters(l)
 		gramLower(l11, o)
 		Syrk(blas.Trans, 1, l21, 1, Lower(l11), o)

@@ -109,8 +109,8 @@ func AddOuter[T blas.Float](a blas.Matrix[T], alpha T, x, y []T) {
 // Symmetrize copies the lower triangle of the square matrix a to the upper.
 func Symmetrize[T blas.Float](a blas.Matrix[T]) {
 	n := order(a)
-	if n > 32 {
-		h := half(n)
+	if n > tuning[T]().DenseOrder {
+		h := half[T](n)
 		Symmetrize(View(a, 0, 0, h, h))
 		Transpose(View(a, 0, h, h, n-h), View(a, h, 0, n-h, h))
 		Symmetrize(View(a, h, h, n-h, n-h))

@@ -25,9 +25,9 @@ func Gemmt[T blas.Float](tA, tB blas.Transpose, alpha T, a, b blas.Matrix[T], be
 	if n == 0 {
 		return
 	}
-	p := halfProduct[T]{tA: tA, tB: tB, alpha: alpha, beta: beta, a: a, b: b, c: c, k: k, size: microkernel.Even(n, blockOrder, 16)}
+	p := halfProduct[T]{tA: tA, tB: tB, alpha: alpha, beta: beta, a: a, b: b, c: c, k: k, size: microkernel.Even(n, blockOrder[T](), 16)}
 	blocks := microkernel.CeilDiv(n, p.size)
-	if t := threads(o, float64(n*p.size/2)*float64(k)); t != 1 && blocks > 1 {
+	if t := threads[T](o, float64(n*p.size/2)*float64(k)); t != 1 && blocks > 1 {
 		p.diagonalsParallel(t, blocks)
 	} else {
 		for i := range blocks {

@@ -100,7 +100,7 @@ func (p triangular[T]) forward() bool {
 // half that depends on it, in the order in which to apply them.
 func (p triangular[T]) split() (first, second triangular[T]) {
 	n := p.a.Rows
-	h := half(n)
+	h := half[T](n)
 	if p.forward() == p.solve {
 		return p.part(0, h), p.part(h, n-h)
 	}
@@ -110,7 +110,7 @@ func (p triangular[T]) split() (first, second triangular[T]) {
 // couple applies the off-diagonal block between the halves of split.
 func (p triangular[T]) couple(first, second blas.Matrix[T], o *blas.Options) {
 	n := p.a.Rows
-	h := half(n)
+	h := half[T](n)
 	corner := opView(blas.Transpose(p.a.Upper), p.a.Matrix, h, 0, n-h, h)
 	sign, from, to := T(1), second, first
 	if p.solve {
@@ -128,15 +128,16 @@ func (p triangular[T]) couple(first, second blas.Matrix[T], o *blas.Options) {
 
 func (p triangular[T]) run(o *blas.Options) {
 	n := p.a.Rows
-	if n > blockOrder {
+	block := blockOrder[T]()
+	if n > block {
 		first, second := p.split()
 		first.run(o)
 		p.couple(first.b, second.b, o)
 		second.run(o)
 		return
 	}
-	strips := microkernel.CeilDiv(p.sides(), blockOrder)
-	if t := threads(o, float64(n*n/2)*float64(p.sides())); t != 1 && strips > 1 {
+	strips := microkernel.CeilDiv(p.sides(), block)
+	if t := threads[T](o, float64(n*n/2)*float64(p.sides())); t != 1 && strips > 1 {
 		p.runParallel(t, strips)
 		return
 	}
@@ -152,13 +153,15 @@ func (p triangular[T]) runParallel(threads, strips int) {
 // strip applies the triangle to the i'th group of right-hand sides. Those of
 // the Right side are transposed first, so that they too lie across the lanes.
 func (p triangular[T]) strip(i int) {
-	n, width := p.a.Rows, min(blockOrder, p.sides()-i*blockOrder)
-	b := opView(p.side == Right, p.b, 0, i*blockOrder, n, width)
+	n := p.a.Rows
+	block := blockOrder[T]()
+	width := min(block, p.sides()-i*block)
+	b := opView(p.side == Right, p.b, 0, i*block, n, width)
 	if p.side == Left && b.Stride == 1 && p.solve {
 		p.substitute()
 		return
 	}
-	if p.side == Left && b.Stride <= 4*blockOrder {
+	if p.side == Left && b.Stride <= 4*block {
 		p.b = b
 		p.sweep()
 		return

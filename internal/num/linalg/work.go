@@ -4,20 +4,20 @@ import (
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/num/pool"
+	"github.com/arcgp/arcgp/internal/num/simd"
 )
 
-// blockOrder is the order of the largest block that goes straight to the
-// micro-kernels. Anything larger is halved, with blas.Gemm between the halves.
-const blockOrder = 128
+// tuning returns the sizes of the instruction set in use.
+func tuning[T blas.Float]() *microkernel.TriangleTuning { return &simd.Kernels[T]().Tuning.Triangles }
 
-// minParallel is the number of multiply-adds below which waking a worker
-// costs more than it saves.
-const minParallel = 1 << 19
+// blockOrder returns the order of the largest block that goes straight to the
+// micro-kernels. Anything larger is halved, with blas.Gemm between the halves.
+func blockOrder[T blas.Float]() int { return tuning[T]().BlockOrder }
 
 // threads returns how many threads to use for so many multiply-adds.
-func threads(o *blas.Options, work float64) int {
+func threads[T blas.Float](o *blas.Options, work float64) int {
 	switch {
-	case work < minParallel:
+	case work < simd.Kernels[T]().Tuning.MinShare:
 		return 1
 	case o == nil:
 		return pool.Workers(0)
@@ -25,10 +25,10 @@ func threads(o *blas.Options, work float64) int {
 	return pool.Workers(o.Threads)
 }
 
-// half returns where to split n > 32 rows: near the middle, at a multiple of
-// the micro-kernels' tile sizes.
-func half(n int) int {
-	const unit = 24
+// half returns where to split n > SplitUnit rows: near the middle, at a
+// multiple of that unit.
+func half[T blas.Float](n int) int {
+	unit := tuning[T]().SplitUnit
 	return (n + unit) / (2 * unit) * unit
 }
 
@@ -37,7 +37,7 @@ type scratch[T blas.Float] struct{ first, second []T }
 
 // scratchStride is an odd number of cache lines in either type, so that the
 // rows of a block do not compete for a cache set.
-func scratchStride[T blas.Float]() int { return blockOrder + 64/microkernel.Size[T]() }
+func scratchStride[T blas.Float]() int { return blockOrder[T]() + 64/microkernel.Size[T]() }
 
 // scratchBlock returns a matrix of at most blockOrder rows and columns in one
 // of a scratch's slices. Its elements may have any value.
@@ -61,7 +61,7 @@ func scratches[T blas.Float]() *pool.Free[scratch[T]] {
 func borrow[T blas.Float]() *scratch[T] {
 	s := scratches[T]().Get()
 	if s.first == nil {
-		n := blockOrder * scratchStride[T]()
+		n := blockOrder[T]() * scratchStride[T]()
 		s.first, s.second = microkernel.Aligned[T](n), microkernel.Aligned[T](n)
 	}
 	return s

@@ -25,5 +25,8 @@ func RoundUp(n, d int) int { return CeilDiv(n, d) * d }
 // Even returns the size of the fewest equal blocks of at most limit that cover
 // n, rounded up to a multiple of unit. Equal blocks leave no short last one.
 func Even(n, limit, unit int) int {
-	return RoundUp(CeilDiv(n, CeilDiv(n, limit)), unit)
+	if n > limit {
+		n = CeilDiv(n, CeilDiv(n, limit))
+	}
+	return RoundUp(n, unit)
 }

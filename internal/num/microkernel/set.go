@@ -10,12 +10,14 @@ type Float interface{ float32 | float64 }
 // RowGroup divides the row count given to Transpose, Gather, Dots and Moments.
 const RowGroup = 4
 
-// A Set is the routines of one instruction set for one element type.
+// A Set is the routines of one instruction set for one element type. None is
+// nil: where the instruction set has no routine of its own, it has the Go twin.
 type Set[T Float] struct {
 	Name      string // as in ARCGP_ISA
 	Supported bool   // whether this CPU can run the routines
 	Lanes     int    // elements in a vector
 	MR, NR    int    // rows and columns of Gemm's register tile
+	Tuning    Tuning
 
 	Products[T]
 	Elementwise[T]
