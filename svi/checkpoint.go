@@ -74,7 +74,8 @@ func (c *Checkpoint) read() error {
 		return err
 	}
 	defer func() { _ = f.Close() }()
-	if c.archive, err = modelfile.Read(f); err != nil {
+	c.archive, err = modelfile.Read(f)
+	if err != nil {
 		return err
 	}
 	if kind := c.archive.Kind(); kind != checkpointKind {
@@ -100,7 +101,8 @@ func store[T blas.Float](c *Checkpoint, r record, arrays [][]T) error {
 	}
 	i := c.index(r.Name)
 	if i < 0 {
-		i, c.runs = len(c.runs), append(c.runs, r)
+		i = len(c.runs)
+		c.runs = append(c.runs, r)
 	}
 	c.runs[i] = r
 	for j, values := range arrays {
@@ -133,7 +135,9 @@ func fetch[T blas.Float](c *Checkpoint, name string, id identity) (position, [][
 	if what := saved.Identity.differsFrom(id); what != "" {
 		return position{}, nil, c.refuse(what)
 	}
-	if p := saved.Position; p.Step < 1 || int64(p.Step) > math.MaxInt64/int64(id.Batch) || p.Elapsed < 0 || p.Fraction < 0 || p.Fraction > 1 {
+	p := saved.Position
+	mostSteps := math.MaxInt64 / int64(id.Batch)
+	if p.Step < 1 || int64(p.Step) > mostSteps || p.Elapsed < 0 || p.Fraction < 0 || p.Fraction > 1 {
 		return position{}, nil, fmt.Errorf("checkpoint %s is damaged: a run is at step %d after %v", c.path, p.Step, p.Elapsed)
 	}
 	arrays := make([][]T, 3)
@@ -142,7 +146,8 @@ func fetch[T blas.Float](c *Checkpoint, name string, id identity) (position, [][
 	}
 	for j := range arrays {
 		var err error
-		if arrays[j], err = modelfile.Get[T](c.archive, arrayName(i, j), id.Params); err != nil {
+		arrays[j], err = modelfile.Get[T](c.archive, arrayName(i, j), id.Params)
+		if err != nil {
 			return position{}, nil, fmt.Errorf("checkpoint %s: %w", c.path, err)
 		}
 	}

@@ -81,7 +81,8 @@ func TestPeriodicSaveSurvivesAKill(t *testing.T) {
 	must(t, err)
 	p, c := ridgeProblem(), resuming(t, c, copied, 0)
 	saved := c.Checkpoint.runs[0].Position.Step
-	if _, err = Train(t.Context(), set, p, c); err != nil || saved != 3 || !slices.Equal(p.Params, unbroken.Params) {
+	_, err = Train(t.Context(), set, p, c)
+	if err != nil || saved != 3 || !slices.Equal(p.Params, unbroken.Params) {
 		t.Errorf("from step %d got %v, %v; want %v", saved, p.Params, err, unbroken.Params)
 	}
 }

@@ -132,8 +132,10 @@ func (c Config) withDefaults() Config {
 	if c.Optimizer == AdaDelta {
 		c.LearningRate = cmp.Or(c.LearningRate, 1)
 	}
-	c.Batch, c.LearningRate = cmp.Or(c.Batch, 200), cmp.Or(c.LearningRate, 0.01)
-	c.Schedule, c.Optimizer = cmp.Or(c.Schedule, Constant), cmp.Or(c.Optimizer, Adam)
+	c.Batch = cmp.Or(c.Batch, 200)
+	c.LearningRate = cmp.Or(c.LearningRate, 0.01)
+	c.Schedule = cmp.Or(c.Schedule, Constant)
+	c.Optimizer = cmp.Or(c.Optimizer, Adam)
 	return c
 }
 

@@ -39,14 +39,16 @@ const (
 // combine sums the gradient and the loss over the ranks, and gives all of them
 // rank 0's clock and any rank's reason to stop.
 func (r *run[T]) combine(o outcome) outcome {
-	source, m := r.source, r.message
+	source := r.source
 	if source.Ranks() == 1 {
 		return o
 	}
+	m := r.message
 	clear(m[:messageHeader])
 	m[messageLoss] = o.loss
 	if source.Rank() == 0 {
-		m[messageElapsed], m[messageFraction] = float64(o.elapsed), o.fraction
+		m[messageElapsed] = float64(o.elapsed)
+		m[messageFraction] = o.fraction
 	}
 	if o.err != nil {
 		m[messageFailures] = 1
@@ -59,7 +61,9 @@ func (r *run[T]) combine(o outcome) outcome {
 		return outcome{err: err}
 	}
 	convert(r.grad, m[messageHeader:])
-	o.loss, o.elapsed, o.fraction = m[messageLoss], time.Duration(m[messageElapsed]), m[messageFraction]
+	o.loss = m[messageLoss]
+	o.elapsed = time.Duration(m[messageElapsed])
+	o.fraction = m[messageFraction]
 	if m[messageFailures] > 0 {
 		o.err = source.Agree(o.err)
 	} else if m[messageStops] > 0 {

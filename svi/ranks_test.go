@@ -95,12 +95,14 @@ func TestRanksStopTogetherAndResume(t *testing.T) {
 		failedAt := result.Steps
 
 		ctx, p := cancelAt(t, ridgeProblem(), []int{-1, 15, -1}[rank])
-		if result, err = Train(ctx, set, p, config()); !errors.Is(err, context.Canceled) || failedAt != 7 || result.Steps != 16 {
+		result, err = Train(ctx, set, p, config())
+		if !errors.Is(err, context.Canceled) || failedAt != 7 || result.Steps != 16 {
 			t.Errorf("rank %d failed after %d steps, then stopped after %d with %v", rank, failedAt, result.Steps, err)
 		}
 		for range 2 { // the second time, the run has finished
 			p = ridgeProblem()
-			if _, err = Train(t.Context(), set, p, config()); err != nil || !slices.Equal(p.Params, unbroken.Params) {
+			_, err = Train(t.Context(), set, p, config())
+			if err != nil || !slices.Equal(p.Params, unbroken.Params) {
 				t.Errorf("rank %d resumed to %v, %v; want %v", rank, p.Params, err, unbroken.Params)
 			}
 		}

@@ -96,7 +96,8 @@ func (r *run[T]) resume(ctx context.Context) error {
 	if err := source.Agree(err); err != nil {
 		return err
 	}
-	if saved, arrays, err = r.broadcast(saved, arrays); err != nil || arrays == nil {
+	saved, arrays, err = r.broadcast(saved, arrays)
+	if err != nil || arrays == nil {
 		return err
 	}
 	if err := r.recognise(ctx, saved.FirstLoss); err != nil {
@@ -105,7 +106,8 @@ func (r *run[T]) resume(ctx context.Context) error {
 	for i, values := range arrays {
 		copy(r.state()[i], values)
 	}
-	r.position, r.savedAt = saved, saved.Elapsed
+	r.position = saved
+	r.savedAt = saved.Elapsed
 	return nil
 }
 
@@ -145,7 +147,8 @@ func (r *run[T]) recognise(ctx context.Context, firstLoss float64) error {
 	defer batches.Close()
 	var o outcome
 	o.loss, o.err = r.gradient(batches, 0, 0)
-	if o = r.combine(o); o.err != nil {
+	o = r.combine(o)
+	if o.err != nil {
 		return o.err
 	}
 	if r.source.Rank() == 0 && !(math.Abs(o.loss-firstLoss) <= tolerance*(math.Abs(firstLoss)+r.rows)) {

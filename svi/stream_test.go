@@ -50,7 +50,8 @@ func TestConcurrentRunsKeepToTheLimit(t *testing.T) {
 			}
 		})
 	}
-	if runs.Wait(); len(sums) < 3*2 || slices.Min(sums) != slices.Max(sums) {
+	runs.Wait()
+	if len(sums) < 3*2 || slices.Min(sums) != slices.Max(sums) {
 		t.Errorf("equal runs saw rows that sum to %v", sums)
 	}
 }

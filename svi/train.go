@@ -96,7 +96,8 @@ func newRun[T blas.Float](data *rows.Encoded[T], p Problem[T], c Config) (*run[T
 	total, _, _ := source.Dims()
 	r.key = rng.Key(c.Seed, uint64(source.Rank()))
 	r.stepKey = rng.Key(r.key, rows.Streams)
-	r.rows, r.batchRows = float64(total), batchShare(c.Batch, source.RankRows(), source.Rank())
+	r.rows = float64(total)
+	r.batchRows = batchShare(c.Batch, source.RankRows(), source.Rank())
 	r.batch.Local = float64(source.LocalRows()) / float64(r.batchRows)
 	r.batch.Global = 1 / float64(source.Ranks())
 	if source.Ranks() > 1 {
@@ -117,15 +118,17 @@ func (r *run[T]) loop(ctx context.Context) error {
 	timed := c.Time > 0 || c.Progress != nil || c.Checkpoint != nil
 	var saveErr error
 	for {
-		var o outcome
-		if o.err = saveErr; o.err == nil {
+		o := outcome{err: saveErr}
+		if o.err == nil {
 			o.loss, o.err = r.gradient(batches, r.Step, r.Fraction)
 		}
-		if o.stop = ctx.Err(); timed {
+		o.stop = ctx.Err()
+		if timed {
 			o.elapsed = time.Since(start)
 		}
 		o.fraction = c.fraction(r.Step+1, o.elapsed)
-		if o = r.combine(o); o.err != nil {
+		o = r.combine(o)
+		if o.err != nil {
 			return o.err
 		}
 		if notFinite(o.loss) {
@@ -136,7 +139,9 @@ func (r *run[T]) loop(ctx context.Context) error {
 		if r.Step == 0 {
 			r.FirstLoss = o.loss
 		}
-		r.Step, r.Elapsed, r.Fraction = r.Step+1, o.elapsed, o.fraction
+		r.Step++
+		r.Elapsed = o.elapsed
+		r.Fraction = o.fraction
 		r.Loss += (o.loss/r.rows - r.Loss) / float64(min(r.Step, lossMemory))
 		if r.done() {
 			return nil
@@ -155,10 +160,12 @@ func (r *run[T]) loop(ctx context.Context) error {
 
 // sampler returns the batches from the given step on, if every rank has its own.
 func (r *run[T]) sampler(ctx context.Context, step int) (batches *rows.Sampler[T], err error) {
-	if err = ctx.Err(); err == nil {
+	err = ctx.Err()
+	if err == nil {
 		batches, err = rows.NewSampler(ctx, r.data, r.batchRows, step, r.key)
 	}
-	if err = r.source.Agree(err); err != nil && batches != nil {
+	err = r.source.Agree(err)
+	if err != nil && batches != nil {
 		batches.Close()
 	}
 	return batches, err

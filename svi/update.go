@@ -67,10 +67,14 @@ func newUpdater[T blas.Float](p Problem[T], c Config) (*updater[T], error) {
 
 // addPieces cuts g into pieces, the first joined to its neighbour if they are alike.
 func (u *updater[T]) addPieces(g Group, o Optimizer) {
-	g.FrozenSteps, g.RateFactor, g.Optimizer = max(0, g.FrozenSteps), cmp.Or(g.RateFactor, 1), cmp.Or(g.Optimizer, o)
+	g.FrozenSteps = max(0, g.FrozenSteps)
+	g.RateFactor = cmp.Or(g.RateFactor, 1)
+	g.Optimizer = cmp.Or(g.Optimizer, o)
 	if i := len(u.pieces) - 1; i >= 0 {
-		if last := u.pieces[i]; last.FrozenSteps == g.FrozenSteps && last.RateFactor == g.RateFactor && last.Optimizer == g.Optimizer {
-			g.Start, u.pieces = last.Start, u.pieces[:i]
+		last := u.pieces[i]
+		if last.FrozenSteps == g.FrozenSteps && last.RateFactor == g.RateFactor && last.Optimizer == g.Optimizer {
+			g.Start = last.Start
+			u.pieces = u.pieces[:i]
 		}
 	}
 	for end := g.End; g.Start < end; g.Start = g.End {
@@ -82,7 +86,8 @@ func (u *updater[T]) addPieces(g Group, o Optimizer) {
 // update takes the given step, counted from 0, along u.grad.
 func (u *updater[T]) update(step int, rate float64) {
 	t := float64(step + 1)
-	u.step, u.rate = step, rate
+	u.step = step
+	u.rate = rate
 	u.adamRate = rate * math.Sqrt(1-power(logBeta2, t)) / (1 - power(logBeta1, t))
 	if len(u.params) >= parallelPieces*pieceSize {
 		pool.For(u.threads, len(u.pieces), u.task)
@@ -103,7 +108,10 @@ func (u *updater[T]) updatePiece(g *Group) {
 	if u.step < g.FrozenSteps {
 		return
 	}
-	params, grad, m, v := u.params[g.Start:g.End], u.grad[g.Start:g.End], u.m[g.Start:g.End], u.v[g.Start:g.End]
+	params := u.params[g.Start:g.End]
+	grad := u.grad[g.Start:g.End]
+	m := u.m[g.Start:g.End]
+	v := u.v[g.Start:g.End]
 	rate := T(g.RateFactor * u.rate)
 	switch g.Optimizer {
 	case Adam:

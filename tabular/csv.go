@@ -25,7 +25,8 @@ type csvWriter struct {
 func (c *csvWriter) write(ctx context.Context, rows *batch, b *Block) (err error) {
 	added := make([]*mat.Dense, len(c.extras))
 	for k, e := range c.extras {
-		if added[k], err = e.compute(ctx, b); err != nil {
+		added[k], err = e.compute(ctx, b)
+		if err != nil {
 			return err
 		}
 	}

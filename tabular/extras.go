@@ -98,7 +98,8 @@ func gradients(deep *dgp.Model, s *schema.Schema, t int) (e extra) {
 		for i := range rows {
 			sd := math.Sqrt(b.LatentVariance.At(i, t))
 			for k, j := range inputs {
-				if out.Set(i, 2*k, mean.At(i, j)); sd > 0 {
+				out.Set(i, 2*k, mean.At(i, j))
+				if sd > 0 {
 					out.Set(i, 2*k+1, variance.At(i, j)/(2*sd))
 				}
 			}

@@ -82,7 +82,8 @@ func (m *Model) deep(purpose string) (*dgp.Model, error) {
 
 // follow makes a zero likelihood suit the target, and checks that any other does.
 func (d *Data) follow(l *gp.Likelihood, forTwo gp.Likelihood) error {
-	classes, target := len(d.schema.Classes()), table.Quote(d.schema.Name(&d.schema.Targets[0]))
+	classes := len(d.schema.Classes())
+	target := table.Quote(d.schema.Name(&d.schema.Targets[0]))
 	switch {
 	case l.Classifies() == (classes > 0):
 	case classes == 0:

@@ -39,7 +39,8 @@ const schemaEntry = "table"
 
 // newModel joins a schema and a model, if they agree.
 func newModel(s *schema.Schema, m method) (*Model, error) {
-	if r := m.Report(); r.Inputs != s.Width() || r.Targets != len(s.Targets) || r.Classes != len(s.Classes()) {
+	r := m.Report()
+	if r.Inputs != s.Width() || r.Targets != len(s.Targets) || r.Classes != len(s.Classes()) {
 		return nil, fmt.Errorf("the model has %d inputs, %d targets and %d classes, but its columns give %d, %d and %d",
 			r.Inputs, r.Targets, r.Classes, s.Width(), len(s.Targets), len(s.Classes()))
 	}

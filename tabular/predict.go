@@ -101,7 +101,8 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 	var first table.Position
 	err := stream(ctx, m.schema, src, purpose, c, func(b *batch) (err error) {
 		block := &Block{Kept: b.kept}
-		if block.X, block.Y = b.matrices(); block.Y == nil {
+		block.X, block.Y = b.matrices()
+		if block.Y == nil {
 			block.Prediction, err = m.model.Predict(ctx, block.X)
 		} else {
 			block.Prediction, err = m.model.Evaluate(ctx, block.X, block.Y)
@@ -117,7 +118,8 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 			if !far {
 				continue
 			}
-			if outside++; outside == 1 {
+			outside++
+			if outside == 1 {
 				first = b.places[i]
 			}
 		}

@@ -150,7 +150,8 @@ func (c *ReadConfig) surveyLike(ctx context.Context, files *table.Source, f tabl
 
 // load makes the second pass, into store, and returns the table of all ranks.
 func (c *ReadConfig) load(ctx context.Context, files *table.Source, found findings, store *store) (*svi.Data, error) {
-	s, ranks := found.schema, c.ranks()
+	s := found.schema
+	ranks := c.ranks()
 
 	// Every rank encodes every row, so that all meet the same errors and gaps.
 	e := s.NewEncoder(schema.Training, c.Notice)

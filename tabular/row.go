@@ -48,7 +48,8 @@ type Estimate struct {
 // Unless ctx has ended, an error is the fault of the values. No [Format] applies,
 // so pass numbers and times as such wherever their text could be ambiguous.
 func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, error) {
-	row, s := &Row{}, m.schema
+	row := &Row{}
+	s := m.schema
 	notice := func(text string) { row.Notices = append(row.Notices, text) }
 	r, err := table.FromValues(values, s.Options(table.Format{}, notice))
 	if err != nil {
@@ -80,7 +81,8 @@ func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, er
 		}
 		return row, nil
 	}
-	row.Label, row.Probabilities = classes[floats.MaxIdx(p.Probabilities.RawRowView(0))], map[string]float64{}
+	row.Label = classes[floats.MaxIdx(p.Probabilities.RawRowView(0))]
+	row.Probabilities = map[string]float64{}
 	for k, class := range classes {
 		row.Probabilities[class] = p.Probabilities.At(0, k)
 	}

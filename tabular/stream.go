@@ -49,13 +49,16 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 	}
 	outputs := len(s.Classes()) + len(s.Targets)*(1+max(c.Draws, 0))
 	size := min(batchRows, max(1, batchBytes/8/(b.inputs+outputs)))
-	b.x, b.y = make([]float64, size*b.inputs), make([]float64, size*b.targets)
+	b.x = make([]float64, size*b.inputs)
+	b.y = make([]float64, size*b.targets)
 	flush := func() error {
 		if len(b.places) == 0 {
 			return nil
 		}
 		err := use(b)
-		b.places, b.kept, b.keptBytes = b.places[:0], b.kept[:0], 0
+		b.places = b.places[:0]
+		b.kept = b.kept[:0]
+		b.keptBytes = 0
 		return err
 	}
 

@@ -70,7 +70,8 @@ func TestSavedModelsKeepTheirAnswers(t *testing.T) {
 			loaded, err := loadModel(model)
 			must(t, err)
 			var again strings.Builder
-			if must(t, loaded.Save(&again)); again.String() != readFile(t, model) {
+			must(t, loaded.Save(&again))
+			if again.String() != readFile(t, model) {
 				t.Error("the model does not save as it was loaded")
 			}
 

@@ -95,7 +95,8 @@ func status(p svi.Progress) string {
 func bar(p svi.Progress, width int) string {
 	const statusWidth = 46 // set aside, so that the bar does not jump as the numbers change
 	line := status(p)
-	if cells := min(width-statusWidth-len(p.Stage)-2, 40); cells >= 5 {
+	cells := min(width-statusWidth-len(p.Stage)-2, 40)
+	if cells >= 5 {
 		done := min(max(int(p.Fraction*float64(cells)), 0), cells)
 		line = p.Stage + " " + strings.Repeat("█", done) + strings.Repeat("░", cells-done) + " " + line
 	}

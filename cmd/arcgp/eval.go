@@ -54,7 +54,8 @@ func (e *evaluation) eval(ctx context.Context, model string, asJSON bool) (err e
 	if err := checkOutputs([]string{e.plot}, append(filesOf(e.source), model)); err != nil {
 		return err
 	}
-	if e.model, err = loadModel(model); err != nil {
+	e.model, err = loadModel(model)
+	if err != nil {
 		return err
 	}
 	if err := e.run(ctx); err != nil {

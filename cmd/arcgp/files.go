@@ -44,7 +44,8 @@ func formatFlags(src *tabular.Source) func(*pflag.FlagSet) {
 // checkFiles holds the usage checks of every command that reads tables.
 func checkFiles(flags *pflag.FlagSet, model string, sources ...tabular.Source) (err error) {
 	flags.Visit(func(f *pflag.Flag) {
-		switch path := f.Value.String(); {
+		path := f.Value.String()
+		switch {
 		case err != nil:
 		case f.Value.Type() == "string" && path == "": // most likely an unset shell variable
 			err = fmt.Errorf("--%s needs a file name", f.Name)
@@ -59,7 +60,8 @@ func checkFiles(flags *pflag.FlagSet, model string, sources ...tabular.Source) (
 	for _, src := range sources {
 		paths = append(paths, filesOf(src)...)
 	}
-	if i := slices.Index(paths, stdio); i >= 0 && slices.Contains(paths[i+1:], stdio) {
+	i := slices.Index(paths, stdio)
+	if i >= 0 && slices.Contains(paths[i+1:], stdio) {
 		return errors.New("standard input (-) can be read only once")
 	}
 	return sources[0].Format.Validate()
@@ -69,7 +71,8 @@ func loadModel(path string) (*tabular.Model, error) {
 	f := os.Stdin
 	if path != stdio {
 		var err error
-		if f, err = os.Open(path); err != nil {
+		f, err = os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer f.Close()

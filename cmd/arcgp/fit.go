@@ -27,7 +27,8 @@ func (t *training) train(ctx context.Context, _ []string) (err error) {
 	// Ctrl-C also ends the reader of a pipe. Writing to it must not end us before the model is saved.
 	signal.Ignore(syscall.SIGPIPE)
 
-	if t.job, err = join(); err != nil {
+	t.job, err = join()
+	if err != nil {
 		return err
 	}
 	leader := t.job.cluster.Rank == 0
@@ -91,12 +92,15 @@ func (t *training) fit(ctx context.Context) (*fitted, error) {
 // in it costs nothing.
 func (t *training) read(ctx context.Context) (_ *tabular.Data, err error) {
 	c := &t.columns
-	c.Memory, c.Cluster, c.Notice = t.settings.memory, t.job.cluster, t.console.notice
+	c.Memory = t.settings.memory
+	c.Cluster = t.job.cluster
+	c.Notice = t.console.notice
 	if c.Memory > 0 {
 		debug.SetMemoryLimit(max(c.Memory, 32<<20)) // below that the collector would never rest
 	}
 	if t.from != "" {
-		if c.Like, err = loadModel(t.from); err != nil {
+		c.Like, err = loadModel(t.from)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -51,7 +51,9 @@ func (a *app) infoCommand() *cobra.Command {
 
 func machineInfo() (object map[string]any, text string) {
 	isa, _ := asm.ISA() // action has seen to its error
-	platform, threads, memory := runtime.GOOS+"/"+runtime.GOARCH, runtime.GOMAXPROCS(0), memlimit.Default()
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+	threads := runtime.GOMAXPROCS(0)
+	memory := memlimit.Default()
 	var b strings.Builder
 	printColumns(&b, []string{
 		"version\t" + version(),
@@ -67,7 +69,8 @@ func machineInfo() (object map[string]any, text string) {
 }
 
 func modelInfo(m *tabular.Model) (object map[string]any, text string) {
-	r, s := m.Report(), m.Schema()
+	r := m.Report()
+	s := m.Schema()
 	card := newScorecard(m)
 	card.addHeldOut()
 	object = card.object
@@ -139,7 +142,8 @@ func printInputs(b *strings.Builder, inputs []inputInfo) {
 			line += ", " + table.Count(len(in.Levels), "level")
 		}
 		if ranked {
-			share, top := *in.Relevance, *inputs[0].Relevance
+			share := *in.Relevance
+			top := *inputs[0].Relevance
 			cells := min(max(int(share/top*barCells), 0), barCells)
 			line += strings.TrimRight(fmt.Sprintf("\t%5.1f%% %s", 100*share, strings.Repeat("█", cells)), " ")
 		}

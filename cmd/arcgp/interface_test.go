@@ -42,7 +42,8 @@ func offeredFlags() (lines []string) {
 	for _, cmd := range (&app{console: newConsole(os.Stderr)}).command().Commands() {
 		cmd.Flags().VisitAll(func(f *pflag.Flag) {
 			line := cmd.Name() + " --" + f.Name
-			if lines = append(lines, line); f.Shorthand != "" {
+			lines = append(lines, line)
+			if f.Shorthand != "" {
 				lines = append(lines, cmd.Name()+" -"+f.Shorthand)
 			}
 			if v, ok := f.Value.(*value); ok {

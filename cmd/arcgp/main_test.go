@@ -23,7 +23,8 @@ var scratch string
 
 func TestMain(m *testing.M) {
 	var err error
-	if scratch, err = os.MkdirTemp("", "arcgp-test"); err != nil {
+	scratch, err = os.MkdirTemp("", "arcgp-test")
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -86,7 +87,8 @@ func signalAt(t *testing.T, cmd *exec.Cmd, phrase string, signal os.Signal) stri
 	must(t, cmd.Start())
 	stderr := bufio.NewReader(pipe)
 	for line := ""; !strings.Contains(line, phrase); {
-		if line, err = stderr.ReadString('\n'); err != nil {
+		line, err = stderr.ReadString('\n')
+		if err != nil {
 			t.Fatalf("the command ended without saying %q", phrase)
 		}
 	}

@@ -24,7 +24,8 @@ func (e *evaluation) draw(ctx context.Context, rows string, curve *chart.Curve) 
 	figure := chart.Figure{Title: modelName(e.model.Report()), Curve: curve, Outcomes: e.outcomes}
 	if e.outcomes != nil {
 		figure.Title += ", on " + rows
-		if figure.Band, err = e.band(ctx); err != nil {
+		figure.Band, err = e.band(ctx)
+		if err != nil {
 			return err
 		}
 	}

@@ -24,11 +24,14 @@ func (t *training) report(ctx context.Context, f *fitted) error {
 	var err error
 	switch {
 	case t.test.Paths != nil || t.test.Reader != nil:
-		if err = e.run(ctx); err == nil {
+		err = e.run(ctx)
+		if err == nil {
 			card.addTest(e.scores)
 		}
 	case t.plot != "" && rereadable(t.source):
-		e.source, e.notice, rows = t.source, nil, "training rows"
+		e.source = t.source
+		e.notice = nil
+		rows = "training rows"
 		err = e.run(ctx)
 	}
 	if err != nil {
@@ -44,8 +47,11 @@ func (t *training) report(ctx context.Context, f *fitted) error {
 	card.print(&text)
 	switch {
 	case t.json:
-		card.object["steps"], card.object["train_seconds"] = r.Steps, f.took.Seconds()
-		card.object["isa"], card.object["threads"], card.object["rank_rows"] = isa, threads, f.rankRows
+		card.object["steps"] = r.Steps
+		card.object["train_seconds"] = f.took.Seconds()
+		card.object["isa"] = isa
+		card.object["threads"] = threads
+		card.object["rank_rows"] = f.rankRows
 		err = printJSON(card.object)
 	case isStdout(t.output):
 		_, err = fmt.Fprint(os.Stderr, &text)

@@ -93,7 +93,8 @@ func printColumns(w io.Writer, lines []string) {
 
 // rounded keeps four digits, but spares prices and the like an exponent.
 func rounded(v float64) string {
-	if size := math.Abs(v); size >= 999.95 && size < 1e9 {
+	size := math.Abs(v)
+	if size >= 999.95 && size < 1e9 {
 		return fmt.Sprintf("%.0f", v)
 	}
 	return fmt.Sprintf("%#.4g", v)

@@ -9,7 +9,8 @@ import (
 
 // join returns the job of a process on its own.
 func join() (*job, error) {
-	if ranks := os.Getenv("OMPI_COMM_WORLD_SIZE"); ranks != "" && ranks != "1" {
+	ranks := os.Getenv("OMPI_COMM_WORLD_SIZE")
+	if ranks != "" && ranks != "1" {
 		// Each would train on all the rows, and they would race for the same files.
 		return nil, errors.New("this arcgp cannot share work among MPI ranks: build it with -tags mpi")
 	}

@@ -137,6 +137,7 @@ func (t *training) checkUsage(cmd *cobra.Command, args []string) error {
 	if isStdout(t.checkpoint) {
 		return errors.New("--checkpoint needs a file that can be read back")
 	}
-	t.source.Paths, t.test.Format = args, t.source.Format
+	t.source.Paths = args
+	t.test.Format = t.source.Format
 	return checkFiles(flags, t.from, t.source, t.test)
 }

@@ -20,7 +20,8 @@ const (
 // section lets define add flags to cmd, and lists them together in its help.
 func section(cmd *cobra.Command, heading string, define func(*pflag.FlagSet)) {
 	flags := pflag.NewFlagSet(heading, pflag.ContinueOnError)
-	flags.SortFlags, cmd.Flags().SortFlags = false, false
+	flags.SortFlags = false
+	cmd.Flags().SortFlags = false
 	define(flags)
 	flags.VisitAll(func(f *pflag.Flag) {
 		f.Annotations = map[string][]string{sectionKey: {heading}}

@@ -91,7 +91,8 @@ func Put[T Element](a *Archive, name string, data []T, shape ...int) {
 	if h.Len() != int64(len(data)) {
 		panic(fmt.Sprintf("modelfile: %s has %d elements and shape %v", name, len(data), shape))
 	}
-	if i := slices.IndexFunc(data, notFinite); i >= 0 && a.err == nil {
+	i := slices.IndexFunc(data, notFinite)
+	if i >= 0 && a.err == nil {
 		a.err = fmt.Errorf("cannot save %s: element %d is %v", name, i, data[i])
 	}
 	b, err := binary.Append(h.Append(nil), binary.LittleEndian, data)

@@ -148,7 +148,8 @@ func Read(r io.Reader) (*Archive, error) {
 		if err := a.load(file, f); err != nil {
 			return nil, err
 		}
-		if total += int64(len(a.entries[f.Name])); total > int64(len(file)) {
+		total += int64(len(a.entries[f.Name]))
+		if total > int64(len(file)) {
 			return nil, damaged("its entries overlap")
 		}
 	}

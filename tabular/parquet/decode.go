@@ -59,7 +59,8 @@ func setPhysical(c *table.Cell, v parquet.Value) {
 		c.SetFloat(v.Double())
 	case parquet.Int32, parquet.Int64:
 		n := integer(v)
-		if c.SetFloat(float64(n)); math.Abs(c.Value) >= 1<<53 {
+		c.SetFloat(float64(n))
+		if math.Abs(c.Value) >= 1<<53 {
 			c.Text = strconv.AppendInt(nil, n, 10) // an ID keeps all its digits
 		}
 	case parquet.Int96: // Spark's timestamp: nanoseconds, then the Julian day
@@ -67,7 +68,8 @@ func setPhysical(c *table.Cell, v parquet.Value) {
 		t := v.Int96()
 		*c = table.Cell{Value: (float64(t[2])-unixEpoch)*secondsPerDay + float64(t.Int64())/1e9, Kind: table.Date}
 	default:
-		if *c = (table.Cell{Text: v.ByteArray()}); !utf8.Valid(c.Text) {
+		*c = table.Cell{Text: v.ByteArray()}
+		if !utf8.Valid(c.Text) {
 			c.Text = hex.AppendEncode([]byte("0x"), c.Text)
 		}
 	}
@@ -78,7 +80,8 @@ func setUnsigned(c *table.Cell, v parquet.Value) {
 	if v.Kind() == parquet.Int32 {
 		n = uint64(v.Uint32())
 	}
-	if c.SetFloat(float64(n)); n >= 1<<53 {
+	c.SetFloat(float64(n))
+	if n >= 1<<53 {
 		c.Text = strconv.AppendUint(nil, n, 10)
 	}
 }

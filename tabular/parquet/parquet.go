@@ -119,7 +119,8 @@ func (c *column) fill() (err error) {
 	if c.values == nil {
 		// The page had to outlive its last values, which point into it.
 		parquet.Release(c.page)
-		if c.page, err = c.pages.ReadPage(); err != nil {
+		c.page, err = c.pages.ReadPage()
+		if err != nil {
 			return err
 		}
 		c.values = c.page.Values()

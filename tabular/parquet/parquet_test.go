@@ -60,7 +60,8 @@ func TestTypes(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", name, got[name], want)
 		}
 	}
-	if _, got, err = read(t, fixture(t, "int96.parquet")); err != nil || fmt.Sprint(got["stamp"]) != stamps {
+	_, got, err = read(t, fixture(t, "int96.parquet"))
+	if err != nil || fmt.Sprint(got["stamp"]) != stamps {
 		t.Errorf("INT96: got %v, %v", got, err)
 	}
 }

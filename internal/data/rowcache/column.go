@@ -93,13 +93,18 @@ type span struct{ rows, from, to int }
 // readColumn decodes the span of the column at the start of b into dst[0],
 // dst[stride] and so on. It returns what follows the column.
 func (s span) readColumn(dst []float64, stride int, b []byte) (rest []byte) {
-	form, scale := b[0]>>4, math.Pow10(int(b[0]&15))
+	form := b[0] >> 4
+	scale := math.Pow10(int(b[0] & 15))
 	var base float64
-	if b = b[1:]; form < formFloat32 {
-		base, b = math.Float64frombits(order.Uint64(b)), b[8:]
+	b = b[1:]
+	if form < formFloat32 {
+		base = math.Float64frombits(order.Uint64(b))
+		b = b[8:]
 	}
-	size, n := valueBytes[form], s.to-s.from
-	b, rest = b[s.from*size:s.to*size], b[s.rows*size:]
+	size := valueBytes[form]
+	n := s.to - s.from
+	rest = b[s.rows*size:]
+	b = b[s.from*size : s.to*size]
 	switch form {
 	case formConstant:
 		for i := range n {

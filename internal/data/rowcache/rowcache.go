@@ -89,7 +89,8 @@ func (w *Writer) Append(x, y []float64) error {
 	for j, v := range y {
 		w.columns[(c.inputs+j)*c.chunkRows+w.pending] = v
 	}
-	if w.pending++; w.pending == c.chunkRows {
+	w.pending++
+	if w.pending == c.chunkRows {
 		return w.writeChunk()
 	}
 	return nil
@@ -102,7 +103,8 @@ func (w *Writer) writeChunk() error {
 		w.encoded = appendColumn(w.encoded, column[:w.pending])
 	}
 	c.offsets = append(c.offsets, c.offsets[len(c.offsets)-1]+int64(len(w.encoded)))
-	c.rows, w.pending = c.rows+w.pending, 0
+	c.rows += w.pending
+	w.pending = 0
 	if _, err := w.out.Write(w.encoded); err != nil {
 		return writeError(c.dir, err)
 	}
@@ -148,7 +150,8 @@ func (c *Cache) ReadRows(x, y []float64, first int) error {
 	if n == 0 {
 		return nil
 	}
-	from, to := first/c.chunkRows, (first+n-1)/c.chunkRows+1
+	from := first / c.chunkRows
+	to := (first+n-1)/c.chunkRows + 1
 	buffer := readBuffers.Get().(*[]byte)
 	defer readBuffers.Put(buffer)
 	size := int(c.offsets[to] - c.offsets[from])

@@ -126,7 +126,8 @@ func TestFoldsPartitionTheRows(t *testing.T) {
 			}
 			held = append(held, b...)
 		}
-		if slices.Sort(held); !slices.Equal(held, all) {
+		slices.Sort(held)
+		if !slices.Equal(held, all) {
 			t.Errorf("%+v: some row is not held out exactly once", c)
 		}
 	}

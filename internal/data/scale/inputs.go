@@ -37,9 +37,11 @@ func (c curve) at(z float64) float64 {
 }
 
 func (c curve) slope(z float64) float64 {
-	v, slope := (z-c.centre)/c.unit, c.gain/c.unit
+	v := (z - c.centre) / c.unit
+	slope := c.gain / c.unit
 	if c.bent == 1 {
-		v, slope = math.Asinh(v), slope/math.Hypot(1, v)
+		slope /= math.Hypot(1, v)
+		v = math.Asinh(v)
 	}
 	if math.Abs(v) > c.limit {
 		return 0
@@ -84,7 +86,8 @@ func (c *Columns) Widened(lo, hi []float64) *Columns {
 	wide := fromTable(slices.Concat(c.centre, c.unit, c.lo, c.hi))
 	for j := range c.Len() {
 		if !c.Constant(j) {
-			wide.lo[j], wide.hi[j] = min(c.lo[j], lo[j]), max(c.hi[j], hi[j])
+			wide.lo[j] = min(c.lo[j], lo[j])
+			wide.hi[j] = max(c.hi[j], hi[j])
 		}
 	}
 	return wide
@@ -128,21 +131,26 @@ func tame(z []float64, lo, hi float64) curve {
 	cut := len(z) / 100
 	core := slices.Clone(z) // winsorised at 1% and 99%
 	for i := range cut {
-		core[i], core[len(z)-1-i] = z[cut], z[len(z)-1-cut]
+		core[i] = z[cut]
+		core[len(z)-1-i] = z[len(z)-1-cut]
 	}
 	c := curve{centre: z[len(z)/2], unit: 1, limit: clip, gain: 1}
 	kurtosis := math.Inf(1)
-	if mean, sd := stat.PopMeanStdDev(core, nil); core[0] != core[len(z)-1] && sd > 1e-30 {
-		c.unit, kurtosis = sd, stat.MomentAbout(4, core, mean, nil)/math.Pow(sd, 4)
+	coreMean, coreSD := stat.PopMeanStdDev(core, nil)
+	if core[0] != core[len(z)-1] && coreSD > 1e-30 {
+		c.unit = coreSD
+		kurtosis = stat.MomentAbout(4, core, coreMean, nil) / math.Pow(coreSD, 4)
 	}
 	if kurtosis > heavyKurtosis {
-		c.unit, c.bent = bend*c.unit, 1
+		c.unit *= bend
+		c.bent = 1
 	}
 	for i, v := range z {
 		z[i] = c.at(v)
 	}
 	mean, sd := stat.PopMeanStdDev(z, nil)
-	c.shift, c.gain = mean, 1/max(sd, 0.5)
+	c.shift = mean
+	c.gain = 1 / max(sd, 0.5)
 	return c
 }
 
@@ -216,7 +224,8 @@ func GetInputs(a *modelfile.Archive, name string, columns int) (*Inputs, error) 
 		}
 		in.curves = append(in.curves, c)
 	}
-	if table, err = modelfile.Get[float64](a, name+"_ramps", modelfile.Any, rampFields); err != nil {
+	table, err = modelfile.Get[float64](a, name+"_ramps", modelfile.Any, rampFields)
+	if err != nil {
 		return nil, err
 	}
 	for f := range slices.Chunk(table, rampFields) {

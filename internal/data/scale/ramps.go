@@ -39,7 +39,8 @@ func (in *Inputs) WithRamps(sample *mat.Dense, limit int) *Inputs {
 			}
 			knots = slices.CompactFunc(knots, func(a, b float64) bool { return max(a-b, b-a) < 1e-4 })
 			for q := 1; q < len(knots) && len(knots) > 2; q++ {
-				r, mean := ramp{column: j, lo: knots[q-1], hi: knots[q]}, 0.0
+				r := ramp{column: j, lo: knots[q-1], hi: knots[q]}
+				mean := 0.0
 				for i := range 100 {
 					mean += r.at(in.view(j, column[(2*i+1)*n/200])) / 100
 				}
@@ -61,7 +62,8 @@ func (in *Inputs) Width() int { return in.Len() + len(in.ramps) }
 // columns that they come from.
 func (in *Inputs) Fold(g, x []float64) {
 	for i, r := range in.ramps {
-		if u := x[r.column]; r.lo <= u && u < r.hi {
+		u := x[r.column]
+		if r.lo <= u && u < r.hi {
 			g[r.column] += g[in.Len()+i] * 2 / (r.hi - r.lo)
 		}
 	}

@@ -28,11 +28,14 @@ func New(mean, sd, lo, hi []float64) *Columns {
 		case lo[j] == hi[j]:
 			// The computed deviation is rounding error. A constant target
 			// still needs a unit for its density to be finite.
-			c.centre[j], c.unit[j] = lo[j], max(1e-6, 1e-12*math.Abs(lo[j]))
+			c.centre[j] = lo[j]
+			c.unit[j] = max(1e-6, 1e-12*math.Abs(lo[j]))
 		case usable(sd[j]) && lo[j] <= mean[j] && mean[j] <= hi[j]:
-			c.centre[j], c.unit[j] = mean[j], sd[j]
+			c.centre[j] = mean[j]
+			c.unit[j] = sd[j]
 		default: // the moments overflowed or underflowed
-			c.centre[j], c.unit[j] = lo[j]/2+hi[j]/2, max(hi[j]/2-lo[j]/2, math.SmallestNonzeroFloat64)
+			c.centre[j] = lo[j]/2 + hi[j]/2
+			c.unit[j] = max(hi[j]/2-lo[j]/2, math.SmallestNonzeroFloat64)
 		}
 	}
 	return c

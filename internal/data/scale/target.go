@@ -62,7 +62,8 @@ func (t Target) Valid() bool { return usable(t.Unit) && (!t.Log || usable(t.Shif
 func (t Target) Encode(y float64) (z, logSlope float64) {
 	if t.Log {
 		edge := max(y+t.Shift, t.Shift/2)
-		y, logSlope = math.Log(edge)+min(0, 2*y/t.Shift+1), -math.Log(edge)
+		y = math.Log(edge) + min(0, 2*y/t.Shift+1)
+		logSlope = -math.Log(edge)
 	}
 	return bounded((y/2-t.Centre/2)/t.Unit*2, Limit), logSlope - math.Log(t.Unit)
 }

@@ -14,23 +14,28 @@ func (e *Encoder) Bind(r *table.Reader) error {
 	lacks := func(c Column) bool { return at[c.Index] < 0 }
 	if r.File != "" && (!r.Named || !s.Named && slices.ContainsFunc(s.Inputs, lacks)) {
 		var err error
-		if at, err = e.byPosition(r); err != nil {
+		at, err = e.byPosition(r)
+		if err != nil {
 			return err
 		}
 	}
 	e.placeLabels(r, at)
 
-	e.reader, e.inputs, e.targets = r, e.inputs[:0], e.targets[:0]
+	e.reader = r
+	e.inputs = e.inputs[:0]
+	e.targets = e.targets[:0]
 	var absent []string
 	find := func(found []int, columns []Column) []int {
 		for _, c := range columns {
-			if found = append(found, at[c.Index]); lacks(c) {
+			found = append(found, at[c.Index])
+			if lacks(c) {
 				absent = append(absent, s.Names[c.Index])
 			}
 		}
 		return found
 	}
-	if e.inputs = find(e.inputs, s.Inputs); e.purpose != Predicting {
+	e.inputs = find(e.inputs, s.Inputs)
+	if e.purpose != Predicting {
 		e.targets = find(e.targets, s.Targets)
 	}
 	switch {
@@ -53,11 +58,13 @@ func (e *Encoder) placeLabels(r *table.Reader, at []int) {
 	if r.Labels == 0 {
 		return
 	}
-	s, own := e.schema, len(r.Names)-r.Labels
+	s := e.schema
+	own := len(r.Names) - r.Labels
 	named := false
 	for j, i := range table.Match(s.Names, r.Names[own:]) {
 		if i >= 0 {
-			at[j], named = own+i, true
+			at[j] = own + i
+			named = true
 		}
 	}
 	if !named && r.Labels == len(s.Targets) {
@@ -70,7 +77,8 @@ func (e *Encoder) placeLabels(r *table.Reader, at []int) {
 // byPosition matches columns where names are lacking. The file may have all the
 // training data's columns or only those in use, with or without the targets.
 func (e *Encoder) byPosition(r *table.Reader) ([]int, error) {
-	s, width := e.schema, len(r.Names)-r.Labels
+	s := e.schema
+	width := len(r.Names) - r.Labels
 	if r.Sparse && len(s.Inputs)+len(s.Targets) < len(s.Names) {
 		return nil, fmt.Errorf("%s: its features cannot be matched by number, as the model left out some of the columns %s; give a file with a header",
 			r.File, table.List(s.Names))
@@ -141,7 +149,8 @@ func (s *Schema) positionsWithout(absent use) (at []int, n int) {
 		if j >= len(uses)-s.Labels {
 			u |= useLabel
 		}
-		if at[j] = -1; u&absent == 0 {
+		at[j] = -1
+		if u&absent == 0 {
 			at[j] = n
 			n++
 		}

@@ -50,7 +50,8 @@ func (s *Schema) NewEncoder(p Purpose, notice func(string)) *Encoder {
 // Encode writes the reader's current row to x and y. It returns false for a row
 // that lacks a target.
 func (e *Encoder) Encode(x, y []float64) (bool, error) {
-	r, s := e.reader, e.schema
+	r := e.reader
+	s := e.schema
 	for i, j := range e.targets {
 		v, present, err := e.target(&s.Targets[i], j)
 		if err != nil {
@@ -67,7 +68,8 @@ func (e *Encoder) Encode(x, y []float64) (bool, error) {
 	}
 	whole := true
 	for i, j := range e.inputs {
-		c, cell := &s.Inputs[i], &r.Cells[j]
+		c := &s.Inputs[i]
+		cell := &r.Cells[j]
 		if c.plain && cell.Kind == table.Number && !c.absurd(cell.Value) {
 			x[0] = cell.Value
 			x = x[1:]
@@ -110,7 +112,8 @@ func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) 
 // input writes input i, which is in column j, to x. It reports whether it had to
 // make up a value.
 func (e *Encoder) input(x []float64, i, j int) (filled bool, err error) {
-	c, odd := &e.schema.Inputs[i], &e.oddities[i]
+	c := &e.schema.Inputs[i]
+	odd := &e.oddities[i]
 	if c.Kind == Category {
 		return e.category(x, c, odd, j), nil
 	}

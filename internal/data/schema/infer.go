@@ -60,12 +60,15 @@ func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) 
 	// Codes such as 1, 2 and 3+ need another pass, to count the numbers as words.
 	var mixed []int
 	for j := range s.columns {
-		if p := &s.columns[j]; !p.countAll && !p.target && p.role == guessed && p.typed() > 0 && p.kind(s.names[j]) == Category {
+		p := &s.columns[j]
+		uncounted := !p.countAll && !p.target && p.role == guessed
+		if uncounted && p.typed() > 0 && p.kind(s.names[j]) == Category {
 			mixed = append(mixed, j)
 		}
 	}
 	if len(mixed) > 0 {
-		if s, err = takeSurvey(ctx, src, req.Options(f), &req, mixed); err != nil {
+		s, err = takeSurvey(ctx, src, req.Options(f), &req, mixed)
+		if err != nil {
 			return nil, 0, err
 		}
 		s.notice = req.Notice // the pass itself had nothing new to say
@@ -75,7 +78,8 @@ func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) 
 	}
 	schema, err := s.schema()
 	if err == nil {
-		schema.Missing, schema.NotMissing = slices.Clone(f.Missing), slices.Clone(f.NotMissing)
+		schema.Missing = slices.Clone(f.Missing)
+		schema.NotMissing = slices.Clone(f.NotMissing)
 		err = schema.Prepare()
 	}
 	if err != nil {
@@ -100,10 +104,12 @@ func (s *survey) schema() (*Schema, error) {
 	}
 	leftOut := map[string][]int{}
 	for j := range s.columns {
-		if p := &s.columns[j]; p.target || p.role == ignored {
+		p := &s.columns[j]
+		if p.target || p.role == ignored {
 			continue
 		}
-		if c, reason := s.input(j, candidates == 1); reason == "" {
+		c, reason := s.input(j, candidates == 1)
+		if reason == "" {
 			schema.Inputs = append(schema.Inputs, c)
 		} else {
 			leftOut[reason] = append(leftOut[reason], j)
@@ -134,7 +140,8 @@ func (s *survey) list(columns []int) string {
 	for i, j := range columns {
 		names[i] = s.names[j]
 	}
-	if j := columns[0]; len(columns) == 1 && names[0] == table.PositionalName(j) {
+	j := columns[0]
+	if len(columns) == 1 && names[0] == table.PositionalName(j) {
 		return names[0]
 	}
 	return table.List(names)

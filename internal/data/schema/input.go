@@ -10,7 +10,8 @@ import (
 
 // input describes column j as an input, or says why it is left out.
 func (s *survey) input(j int, only bool) (c Column, reason string) {
-	p, name := &s.columns[j], s.names[j]
+	p := &s.columns[j]
+	name := s.names[j]
 	c = Column{Index: j, Kind: p.kind(name), Style: p.style}
 	missing := p.kinds[table.Missing]
 	if c.Kind != Category {
@@ -28,7 +29,8 @@ func (s *survey) input(j int, only bool) (c Column, reason string) {
 	}
 	values := p.values()
 	c.Unit, _ = p.unit(name)
-	c.Flag, c.Plausible = often, p.plausible(values)
+	c.Flag = often
+	c.Plausible = p.plausible(values)
 	if len(values) > 0 {
 		c.Fill = values[len(values)/2]
 	}
@@ -37,17 +39,20 @@ func (s *survey) input(j int, only bool) (c Column, reason string) {
 
 // category sets the levels of an input, or says why it is left out.
 func (s *survey) category(c *Column, missing int, often bool) (reason string) {
-	p, name := &s.columns[c.Index], table.Quote(s.names[c.Index])
+	p := &s.columns[c.Index]
+	name := table.Quote(s.names[c.Index])
 	words, merged := p.words.commonest()
 	if often {
 		words = slices.Insert(words, 0, counted{"", missing})
 	}
-	present, rows := s.rows-missing, s.rows
+	present := s.rows - missing
+	rows := s.rows
 	if !often {
 		rows = present
 	}
 	all := len(words)
-	if c.Others = all > maxLevels || p.words.lossy; c.Others {
+	c.Others = all > maxLevels || p.words.lossy
+	if c.Others {
 		words = words[:min(all, maxLevels)]
 	}
 	repeated := 0
@@ -95,7 +100,8 @@ var (
 // isIndex reports whether a column of numbers only identifies its rows. Times
 // and grids count up too, so the name matters.
 func (s *survey) isIndex(j int) bool {
-	p, name := &s.columns[j], s.names[j]
+	p := &s.columns[j]
+	name := s.names[j]
 	if p.fractional || 10*p.kinds[table.Number] < 9*s.rows || p.kinds[table.Text] > 0 {
 		return false
 	}

@@ -47,7 +47,8 @@ func (c *Column) index() {
 	if c.Kind != Category {
 		return
 	}
-	c.exact, c.loose = map[string]int{}, map[string]int{}
+	c.exact = map[string]int{}
+	c.loose = map[string]int{}
 	var booleans []int
 	for i, l := range c.Levels {
 		c.exact[l.Name] = i
@@ -59,7 +60,8 @@ func (c *Column) index() {
 		}
 		c.loose[key] = i
 	}
-	if _, hasMissing := c.exact[""]; len(booleans) != 2 || len(c.Levels) > 3 || len(c.Levels) == 3 && !hasMissing {
+	_, hasMissing := c.exact[""]
+	if len(booleans) != 2 || len(c.Levels) > 3 || len(c.Levels) == 3 && !hasMissing {
 		return
 	}
 	meaning := func(i int) string { key, _ := table.Canonical(c.Levels[i].Name); return truth[key] }

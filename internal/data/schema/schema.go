@@ -124,7 +124,8 @@ func (c *Column) LevelNames() (names []string) {
 // Options returns the settings for reading a file like the training data.
 func (s *Schema) Options(f table.Format, notice func(string)) table.Options {
 	kept := slices.DeleteFunc(slices.Clone(s.Missing), func(word string) bool { return slices.Contains(f.NotMissing, word) })
-	f.Missing, f.NotMissing = append(kept, f.Missing...), slices.Concat(s.NotMissing, f.NotMissing)
+	f.Missing = append(kept, f.Missing...)
+	f.NotMissing = slices.Concat(s.NotMissing, f.NotMissing)
 	return table.Options{Format: f, Columns: s.Names, Styles: s.Styles(), Notice: notice}
 }
 

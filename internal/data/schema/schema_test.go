@@ -353,7 +353,8 @@ func TestManyLevels(t *testing.T) {
 
 	tally := tally{limit: 100}
 	for i := range rows {
-		if tally.add([]byte(strings.Repeat("x", 300) + words(i))); len(tally.counts) > tally.limit {
+		tally.add([]byte(strings.Repeat("x", 300) + words(i)))
+		if len(tally.counts) > tally.limit {
 			t.Fatalf("holds %d words", len(tally.counts))
 		}
 	}

@@ -55,7 +55,10 @@ func takeSurvey(ctx context.Context, src *table.Source, o table.Options, req *Re
 // assignRoles applies the request to the columns of the first file.
 func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 	n := len(r.Names)
-	s.names, s.named, s.labels, s.coded = r.Names, r.Named, r.Labels, r.Coded
+	s.names = r.Names
+	s.named = r.Named
+	s.labels = r.Labels
+	s.coded = r.Coded
 	s.columns = make([]profile, n)
 	// A wide table gets less room for each column.
 	s.sampleSize = min(max(1<<21/n, 32), 4096)
@@ -73,17 +76,20 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 			return fmt.Errorf("%s: %w", given.flag, err)
 		}
 		for _, j := range found {
-			if old := s.columns[j].role; old != guessed && old != given.role {
+			old := s.columns[j].role
+			if old != guessed && old != given.role {
 				return fmt.Errorf("%s is named by more than one of --ignore, --categories and --numbers", table.Quote(s.names[j]))
 			}
-			s.columns[j].role, s.columns[j].countAll = given.role, given.role == forcedCategory
+			s.columns[j].role = given.role
+			s.columns[j].countAll = given.role == forcedCategory
 		}
 	}
 	for _, j := range asWords {
 		s.columns[j].countAll = true
 	}
 
-	if s.targets, err = table.Find(s.request.Targets, s.names); err != nil {
+	s.targets, err = table.Find(s.request.Targets, s.names)
+	if err != nil {
 		return fmt.Errorf("--target: %w", err)
 	}
 	if len(s.targets) == 0 {
@@ -101,7 +107,8 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 		if p.target || p.role == ignored {
 			return fmt.Errorf("the target %s is named twice, or also by --ignore", table.Quote(s.names[j]))
 		}
-		p.target, p.countAll = true, s.request.Task != Regression
+		p.target = true
+		p.countAll = s.request.Task != Regression
 		p.words.limit = 4 * maxClasses
 	}
 	return nil
@@ -132,7 +139,8 @@ func (s *survey) locate(r *table.Reader) ([]int, error) {
 
 func (s *survey) keepStyles(r *table.Reader, at []int) {
 	for j, i := range at {
-		if p := &s.columns[j]; i >= 0 {
+		if i >= 0 {
+			p := &s.columns[j]
 			p.style.Decimal = cmp.Or(p.style.Decimal, r.Style(i).Decimal)
 			p.style.Order = cmp.Or(p.style.Order, r.Style(i).Order)
 		}
@@ -148,7 +156,8 @@ func (s *survey) add(r *table.Reader, at []int) {
 	}
 	// Reservoir sampling, with one draw for the whole row.
 	slot := s.rows
-	if s.rows++; slot >= s.sampleSize {
+	s.rows++
+	if slot >= s.sampleSize {
 		slot = s.random.IntN(s.rows)
 	}
 	for j, i := range at {

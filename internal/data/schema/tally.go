@@ -92,7 +92,8 @@ func (t *tally) commonest() (words []counted, merged []string) {
 			words = append(words, w)
 			continue
 		}
-		if words[i].n += w.n; !isNumber {
+		words[i].n += w.n
+		if !isNumber {
 			merged = append(merged, w.word)
 		}
 	}

@@ -10,7 +10,9 @@ import (
 
 // target describes column j as a target. Its errors follow the column's name.
 func (s *survey) target(j int) (Column, error) {
-	p, name, task := &s.columns[j], s.names[j], s.request.Task
+	p := &s.columns[j]
+	name := s.names[j]
+	task := s.request.Task
 	c := Column{Index: j, Kind: p.kind(name), Style: p.style}
 	if c.Kind == Number && p.kinds[table.Text] == 0 {
 		maps.DeleteFunc(p.words.counts, func(word string, _ *int) bool {
@@ -53,7 +55,8 @@ func (s *survey) target(j int) (Column, error) {
 	}
 	c.Levels = levelsOf(words, s.rows)
 	s.reportMerged(j, merged)
-	if rarest := words[len(words)-1]; rarest.n == 1 && words[0].n >= 10 {
+	rarest := words[len(words)-1]
+	if rarest.n == 1 && words[0].n >= 10 {
 		s.notice.printf("the class %s has only one row; if it is a slip, correct it or name it with --missing", table.Quote(rarest.word))
 	}
 	return c, nil

@@ -68,7 +68,8 @@ func (r *Reader) openNPY(ctx context.Context, c *content) error {
 	// A copy starts after the header, and the file itself before it.
 	start := int64(0)
 	if file == c.section {
-		if start, err = file.Seek(0, io.SeekCurrent); err != nil {
+		start, err = file.Seek(0, io.SeekCurrent)
+		if err != nil {
 			return err
 		}
 		start -= int64(c.Buffered())
@@ -134,7 +135,9 @@ func decoder(h npy.Header) func([]byte) float64 {
 
 // Half returns the value of an IEEE 754 half-precision number.
 func Half(bits uint16) float64 {
-	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&0x1f), float64(bits&0x3ff)
+	sign := 1 - 2*float64(bits>>15)
+	exponent := int(bits >> 10 & 0x1f)
+	fraction := float64(bits & 0x3ff)
 	switch {
 	case exponent == 0:
 		return sign * math.Ldexp(fraction, -24)

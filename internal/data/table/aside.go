@@ -39,7 +39,8 @@ func (t *textRows) isAside() bool {
 
 // isHeader reports whether the record repeats the header, as in joined files.
 func (t *textRows) isHeader() bool {
-	header, cells := t.layout.header, trimmed(t.cells)
+	header := t.layout.header
+	cells := trimmed(t.cells)
 	if !t.layout.numericNames && slices.ContainsFunc(cells, func(c Cell) bool { return c.Kind == Number }) {
 		return false
 	}

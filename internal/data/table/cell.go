@@ -31,13 +31,15 @@ type Cell struct {
 // SetFloat sets c to a number stored in binary. NaN is missing, and an infinity
 // is text, so that it is refused wherever a number is needed.
 func (c *Cell) SetFloat(v float64) {
-	if c.Value, c.Kind = v, Number; c.Text != nil || math.IsNaN(v-v) {
+	c.Value, c.Kind = v, Number
+	if c.Text != nil || math.IsNaN(v-v) {
 		c.setOddFloat()
 	}
 }
 
 func (c *Cell) setOddFloat() {
-	switch c.Text = nil; {
+	c.Text = nil
+	switch {
 	case math.IsNaN(c.Value):
 		*c = Cell{Kind: Missing}
 	case math.IsInf(c.Value, 0):

@@ -12,12 +12,15 @@ import (
 
 // wideEncoding returns the UTF-16 or UTF-32 that a byte-order mark announces, or
 // that zeros in every other byte betray. It returns nil for other text.
+//
+// unicode.BOMOverride cannot serve: it takes the mark of UTF-32LE for UTF-16LE's.
 func wideEncoding(head []byte) encoding.Encoding {
 	var zeros [2]int
 	for i, b := range head {
 		zeros[i%2] += count(b == 0)
 	}
-	switch most := len(head) / 4; {
+	most := len(head) / 4
+	switch {
 	case bytes.HasPrefix(head, []byte("\xff\xfe\x00\x00")):
 		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
 	case bytes.HasPrefix(head, []byte("\x00\x00\xfe\xff")):

@@ -31,7 +31,8 @@ func (s *Source) content(ctx context.Context, in *input, r *Reader) (*content, e
 		return c, err
 	}
 	z := &inflater{packed: counter{Reader: c.Reader}}
-	if z.Reader, err = gzip.NewReader(&z.packed); err != nil {
+	z.Reader, err = gzip.NewReader(&z.packed)
+	if err != nil {
 		return nil, err
 	}
 	c.section = nil
@@ -41,7 +42,8 @@ func (s *Source) content(ctx context.Context, in *input, r *Reader) (*content, e
 func (c *content) reset(r io.Reader) error {
 	c.Reader = bufio.NewReaderSize(r, 64<<10)
 	head, err := c.Peek(512)
-	if c.head = bytes.Clone(head); errors.Is(err, io.EOF) {
+	c.head = bytes.Clone(head)
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err

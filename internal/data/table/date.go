@@ -41,8 +41,9 @@ func (c *cursor) number() (v, digits int) {
 
 // take takes one byte if it is among those of set, and returns it or 0.
 func (c *cursor) take(set string) byte {
+	b := *c
 	for i := range len(set) {
-		if b := *c; len(b) > 0 && b[0] == set[i] {
+		if len(b) > 0 && b[0] == set[i] {
 			*c = b[1:]
 			return b[0]
 		}
@@ -58,7 +59,8 @@ func (c *cursor) skip(set string) {
 // word takes a run of letters that is one of names, or at least three letters
 // of its start, and returns the name's position counted from 1, or 0.
 func (c *cursor) word(names ...string) int {
-	b, n := *c, 0
+	b := *c
+	n := 0
 	for n < len(b) && isLetter(b[n]) {
 		n++
 	}
@@ -86,7 +88,8 @@ func readDate(b []byte) (m moment, ok bool) {
 	}
 	b = unwrap(b)
 	c := cursor(b)
-	if rest := c; len(c) > 0 && isDigit(c[0]) {
+	if len(c) > 0 && isDigit(c[0]) {
+		rest := c
 		if seconds, ok := rest.timeOfDay(true); ok && len(rest) == 0 {
 			return moment{dayFirst: seconds, monthFirst: seconds, asDayFirst: true, asMonthFirst: true, clock: true}, true
 		}
@@ -102,16 +105,19 @@ func readDate(b []byte) (m moment, ok bool) {
 	if len(c) > 0 {
 		// A colon follows 31JAN24 in SAS, but in Jan 5 10:20:15 the 10 is no year.
 		spaced := bytes.IndexByte(b[:len(b)-len(c)], ' ') >= 0
-		if separator := c.take("T_:, "); separator == 0 || separator == ':' && spaced {
+		separator := c.take("T_:, ")
+		if separator == 0 || separator == ':' && spaced {
 			return m, false
 		}
 		c.skip(" ")
-		if seconds, ok = c.timeOfDay(false); !ok || len(c) > 0 {
+		seconds, ok = c.timeOfDay(false)
+		if !ok || len(c) > 0 {
 			return m, false
 		}
 	}
 	m.dayFirst, m.asDayFirst = midnight(year, month, day)
-	m.monthFirst, m.asMonthFirst = m.dayFirst, m.asDayFirst
+	m.monthFirst = m.dayFirst
+	m.asMonthFirst = m.asDayFirst
 	if m.twoWays {
 		m.monthFirst, m.asMonthFirst = midnight(year, day, month)
 	}
@@ -141,7 +147,8 @@ func isoDate(b []byte) (float64, bool) {
 
 // calendar takes a date. If it sets m.twoWays, day and month may be swapped.
 func (c *cursor) calendar(m *moment) (year, month, day int, ok bool) {
-	if month = c.month(); month > 0 { // Jan 31, 2024 and Jan 2024
+	month = c.month()
+	if month > 0 { // Jan 31, 2024 and Jan 2024
 		c.skip(".-/ ")
 		first, digits := c.number()
 		if digits == 4 {
@@ -164,7 +171,8 @@ func (c *cursor) calendar(m *moment) (year, month, day int, ok bool) {
 		quarter, _ := c.number()
 		return first, 3*min(quarter, 5) - 2, 1, true
 	}
-	if month = c.month(); month > 0 { // 31 Jan 2024, 31JAN2024 and 2024-Jan-31
+	month = c.month()
+	if month > 0 { // 31 Jan 2024, 31JAN2024 and 2024-Jan-31
 		c.skip(".,-/ ")
 		if firstDigits == 4 {
 			day, _ = c.number()
@@ -188,7 +196,8 @@ func (c *cursor) calendar(m *moment) (year, month, day int, ok bool) {
 		day, digits := c.number()
 		return first, second, day, digits <= 2
 	}
-	m.twoWays, m.dotted = true, separator == '.'
+	m.twoWays = true
+	m.dotted = separator == '.'
 	before := len(*c)
 	year, ok = c.year()
 	isVersion := m.dotted && before-len(*c) == 2 && firstDigits+secondDigits < 4 // 1.2.10
@@ -212,10 +221,12 @@ func (c *cursor) timeOfDay(alone bool) (float64, bool) {
 		return 0, false
 	}
 	minute, digits := c.number()
-	second, fraction := 0, 0.0
+	second := 0
+	fraction := 0.0
 	hasSeconds := digits == 2 && c.take(":") != 0
 	if hasSeconds {
-		if second, digits = c.number(); c.take(".,") != 0 {
+		second, digits = c.number()
+		if c.take(".,") != 0 {
 			v, n := c.number()
 			fraction = float64(v) / powersOfTen[n]
 			c.skip("0123456789")
@@ -239,7 +250,8 @@ func (c *cursor) timeOfDay(alone bool) (float64, bool) {
 
 // zone takes a time zone, if there is one, and returns its seconds east of UTC.
 func (c *cursor) zone() (int, bool) {
-	if i := c.word("z", "utc", "gmt", "cet", "cest", "est", "edt", "pst", "pdt", "mst", "mdt", "jst"); i > 3 {
+	i := c.word("z", "utc", "gmt", "cet", "cest", "est", "edt", "pst", "pdt", "mst", "mdt", "jst")
+	if i > 3 {
 		return 3600 * []int{1, 2, -5, -4, -8, -7, -7, -6, 9}[i-4], true
 	}
 	sign := c.take("+-")

@@ -55,8 +55,11 @@ func tableLikeness(records []record, d delimiter, known nameSet) float64 {
 	if width < 2 && !single {
 		return 0
 	}
-	score, bonus := 0.0, 1.0
-	top, ragged, namesSplit := true, false, false
+	score := 0.0
+	bonus := 1.0
+	top := true
+	ragged := false
+	namesSplit := false
 	for _, r := range records {
 		lacksRowNames := top && len(r.cells)+1 == width && r.cells[0].Kind == Text
 		ragged = ragged || len(r.cells) != width && !r.quoted

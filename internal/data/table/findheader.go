@@ -34,7 +34,8 @@ func (l *layout) lacksRowNames(r record) bool {
 // findHeader returns the index of the record that holds the names, or -1.
 func (l *layout) findHeader() int {
 	const dataRun = 3 // so many rows of data in a row are no preamble
-	best, run := -1, 0
+	best := -1
+	run := 0
 	for i, r := range l.records {
 		s := l.shapeOf(r)
 		switch {
@@ -44,7 +45,8 @@ func (l *layout) findHeader() int {
 			}
 			run = 0
 		case len(r.cells) >= l.width && s.misfits == 0 && s.values+s.familiar > 0 && 2*s.filled > l.width:
-			if run++; best >= 0 || run == dataRun {
+			run++
+			if best >= 0 || run == dataRun {
 				return best
 			}
 		}
@@ -58,7 +60,8 @@ func (l *layout) couldBeHeader(i int, s shape, top bool) bool {
 	r := l.records[i]
 	unnamedIndex := len(r.cells[0].Text) == 0
 	named := s.filled + count(unnamedIndex)
-	switch known := l.known.among(r.cells); {
+	known := l.known.among(r.cells)
+	switch {
 	case known > 0 && 2*known > s.filled && 2*s.familiar <= known && (known > 1 || l.width <= 2):
 		return l.fits(r) || len(r.cells) > l.usual
 	case 2*named <= l.width && (s.misfits < 2 || len(r.cells) != l.usual):
@@ -80,7 +83,8 @@ func (l *layout) hasNumericNames(i int, s shape) bool {
 		return false
 	}
 	next := l.records[i+1].cells
-	if _, _, m := series(next); m == n && n > 2 {
+	_, _, m := series(next)
+	if m == n && n > 2 {
 		return false
 	}
 	whole := first == math.Trunc(first) && step == math.Trunc(step) && step != 0
@@ -105,11 +109,13 @@ func series(cells []Cell) (first, step float64, n int) {
 		if c.Kind != Number {
 			continue
 		}
-		switch n++; {
+		n++
+		switch {
 		case n == 1:
 			first = c.Value
 		case n == 2:
-			step, direction = c.Value-last, c.Value-last
+			step = c.Value - last
+			direction = step
 		case c.Value-last != step:
 			step = 0
 		}
@@ -125,7 +131,9 @@ func series(cells []Cell) (first, step float64, n int) {
 // best, holds the names.
 func (l *layout) isBetterHeader(i, best int, s shape) bool {
 	lower, upper := l.records[i], l.records[best]
-	if a, b := l.known.among(lower.cells), l.known.among(upper.cells); a != b {
+	a := l.known.among(lower.cells)
+	b := l.known.among(upper.cells)
+	if a != b {
 		return a > b
 	}
 	if (s.typed > 0 || 2*s.slips > s.misfits) && l.shapeOf(upper).typed == 0 || slices.EqualFunc(lower.cells, upper.cells, sameText) {

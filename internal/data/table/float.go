@@ -51,7 +51,8 @@ func numberPrefix(b []byte, mark byte) (v float64, size int) {
 		}
 	}
 	mantissa, i := takeDigits(b, minus, 0)
-	digits, decimals := i-minus, 0
+	digits := i - minus
+	decimals := 0
 	if i < len(b) && b[i] == mark && mark != 0 {
 		start := i + 1
 		mantissa, i = takeDigits(b, start, mantissa)
@@ -90,17 +91,21 @@ func numberPrefix(b []byte, mark byte) (v float64, size int) {
 // the commonest, and a loop without calls reads them a third faster.
 func shortNumbers(cells []Cell, columns []columnState, b []byte, stops *[256]bool) (n, size int) {
 	const longest = 15 // so that both operands of the division are exact
-	for cells = cells[:len(columns)]; n < len(cells) && len(b)-size > longest; {
+	cells = cells[:len(columns)]
+	for n < len(cells) && len(b)-size > longest {
 		text := (*[longest + 1]byte)(b[size:])
 		minus := count(text[0] == '-')
-		end, mantissa, decimals := minus&1, 0, 0 // the mask spares a check of bounds
+		end := minus & 1 // the mask spares a check of bounds
+		mantissa := 0
+		decimals := 0
 		for ; end < longest && isDigit(text[end]); end++ {
 			mantissa = 10*mantissa + int(text[end]-'0')
 		}
 		if end == minus || end == longest {
 			break
 		}
-		if c := text[end]; c == columns[n].Decimal && c != 0 && !stops[c] {
+		mark := text[end]
+		if mark == columns[n].Decimal && mark != 0 && !stops[mark] {
 			start := end + 1
 			for end = start; end < longest && isDigit(text[end]); end++ {
 				mantissa = 10*mantissa + int(text[end]-'0')
@@ -111,8 +116,12 @@ func shortNumbers(cells []Cell, columns []columnState, b []byte, stops *[256]boo
 			break
 		}
 		c := &cells[n]
-		c.Text, c.Value, c.Kind = text[:end], negateIf(minus, float64(mantissa)/powersOfTen[decimals]), Number
-		if n, size = n+1, size+end+1; isLineEnd(text[end]) {
+		c.Text = text[:end]
+		c.Value = negateIf(minus, float64(mantissa)/powersOfTen[decimals])
+		c.Kind = Number
+		n++
+		size += end + 1
+		if isLineEnd(text[end]) {
 			break
 		}
 	}
@@ -130,7 +139,8 @@ func takeDigits(b []byte, i int, m uint64) (uint64, int) {
 	for i+8 <= len(b) {
 		w, n := digitWord(b[i:])
 		m = m*(powersOfFive[n]<<n) + wordValue(w, n)
-		if i += int(n); n < 8 {
+		i += int(n)
+		if n < 8 {
 			return m, i
 		}
 	}
@@ -176,7 +186,8 @@ func divide(m uint64, k int) float64 {
 	if m == 0 {
 		return 0
 	}
-	up, down := bits.LeadingZeros64(m), bits.LeadingZeros64(powersOfFive[k])
+	up := bits.LeadingZeros64(m)
+	down := bits.LeadingZeros64(powersOfFive[k])
 	m <<= up
 	q, remainder := bits.Div64(m>>2, m<<62, powersOfFive[k]<<down)
 	q |= uint64(count(remainder != 0))

@@ -246,7 +246,8 @@ func TestBadPaths(t *testing.T) {
 	dir := t.TempDir()
 	_, err := readFiles([]string{dir}, "", Options{})
 	wantError(t, err, dir+": it is a folder")
-	if _, err = readFiles([]string{filepath.Join(dir, "a\x1b")}, "", Options{}); !errors.Is(err, os.ErrNotExist) {
+	_, err = readFiles([]string{filepath.Join(dir, "a\x1b")}, "", Options{})
+	if !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
 	wantError(t, err, `a\x1b: `)

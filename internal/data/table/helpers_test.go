@@ -31,7 +31,8 @@ func readSource(src *Source, o Options) (c contents, err error) {
 	var rows []string
 	o.Notice = func(s string) { c.notices += s + "\n" }
 	err = src.Scan(context.Background(), o, func(r *Reader) (func() error, error) {
-		if rows = append(rows, strings.Join(r.Names, ",")); !r.Named {
+		rows = append(rows, strings.Join(r.Names, ","))
+		if !r.Named {
 			rows[len(rows)-1] = "no header"
 		}
 		return func() error {

@@ -41,7 +41,8 @@ func findLayout(records []record, d delimiter, known nameSet, header string) (*l
 	at := -1
 	switch header {
 	case "yes":
-		if at = l.findHeader(); at < 0 {
+		at = l.findHeader()
+		if at < 0 {
 			at = slices.IndexFunc(records, l.fits)
 		}
 	case "":
@@ -64,7 +65,8 @@ func findLayout(records []record, d delimiter, known nameSet, header string) (*l
 		return l, nil
 	}
 	last := records[l.first-1]
-	if s := l.shapeOf(last); s.text >= 2 && s.typed == 0 && len(last.cells) != l.usual && !data.afterBlank {
+	s := l.shapeOf(last)
+	if s.text >= 2 && s.typed == 0 && len(last.cells) != l.usual && !data.afterBlank {
 		return nil, &lineError{data.line, fmt.Errorf("%s, but line %d has %d names; check the quoting and --delimiter, or use --skip %d if that line is a title",
 			Count(len(data.cells), "field"), last.line, len(last.cells), last.line)}
 	}
@@ -90,7 +92,8 @@ func (l *layout) surveyColumns() {
 		most := 1
 		for _, kind := range []Kind{Text, Quantity, Date, Number} {
 			if v[kind] >= most {
-				l.kinds[j], most = kind, v[kind]
+				l.kinds[j] = kind
+				most = v[kind]
 			}
 		}
 	}
@@ -101,7 +104,8 @@ func (l *layout) surveyColumns() {
 		}
 	}
 	for _, r := range rows {
-		if s := l.shapeOf(r); s.misfits >= 2 && s.values == 0 || slices.EqualFunc(r.cells, rows[0].cells, sameText) && s.misfits > 0 {
+		s := l.shapeOf(r)
+		if s.misfits >= 2 && s.values == 0 || slices.EqualFunc(r.cells, rows[0].cells, sameText) && s.misfits > 0 {
 			continue // a header, perhaps repeated
 		}
 		for j, c := range r.cells {

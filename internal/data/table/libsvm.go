@@ -44,7 +44,8 @@ func isLIBSVM(sample []byte) bool {
 			continue
 		}
 		if !libsvmLine.Match(line) || isLetter(line[0]) && len(fields) == 1 {
-			if misfits++; lines == 0 {
+			misfits++
+			if lines == 0 {
 				return false // a header
 			}
 		}
@@ -53,7 +54,8 @@ func isLIBSVM(sample []byte) bool {
 			pairs += count(bytes.IndexByte(f, ':') > 0)
 			clocks += count(isClock)
 		}
-		if lines++; lines == enough {
+		lines++
+		if lines == enough {
 			break
 		}
 	}
@@ -69,7 +71,8 @@ func (s *Source) openLIBSVM(ctx context.Context, r *Reader, lines *scanner, samp
 	// A line does not tell how many features there are. An earlier file of the
 	// same kind does, and failing that only a pass over all the files.
 	named := true
-	switch columns := r.options.Columns; {
+	columns := r.options.Columns
+	switch {
 	case len(columns) == 0:
 		if err := s.measureFeatures(ctx, r.options); err != nil {
 			return err
@@ -82,7 +85,8 @@ func (s *Source) openLIBSVM(ctx context.Context, r *Reader, lines *scanner, samp
 			rows.features.last += count(strings.HasPrefix(name, featurePrefix))
 		}
 	default:
-		rows.features, named = span{1, len(columns) - 1}, false
+		rows.features = span{1, len(columns) - 1}
+		named = false
 	}
 	var names []string
 	for k := rows.features.first; k <= rows.features.last; k++ {
@@ -90,7 +94,8 @@ func (s *Source) openLIBSVM(ctx context.Context, r *Reader, lines *scanner, samp
 		rows.row = append(rows.row, Cell{Kind: Number})
 	}
 	if rows.labelled {
-		names, rows.row = append(names, "label"), append(rows.row, Cell{})
+		names = append(names, "label")
+		rows.row = append(rows.row, Cell{})
 	}
 	r.Sparse = true
 	r.start(rows, names, named)
@@ -115,7 +120,8 @@ func (s *Source) measureFeatures(ctx context.Context, o *Options) error {
 		if err != nil {
 			err = &placedError{r.locate(err)}
 		}
-		if err = errors.Join(err, r.Close()); err != nil {
+		err = errors.Join(err, r.Close())
+		if err != nil {
 			return err
 		}
 	}
@@ -136,7 +142,8 @@ func (s *Source) widen(ctx context.Context, in *input, r *Reader, features *span
 	rows := libsvmRows{scanner: lines}
 	for err == nil && ctx.Err() == nil {
 		_, err = rows.nextPairs(func(k int, _ []byte) error {
-			features.first, features.last = min(features.first, k), max(features.last, k)
+			features.first = min(features.first, k)
+			features.last = max(features.last, k)
 			return nil
 		})
 	}
@@ -153,7 +160,8 @@ func (l *libsvmRows) nextPairs(pair func(k int, value []byte) error) (label []by
 		if err := l.next(); err != nil {
 			return nil, err
 		}
-		if first := l.cells[0].Text; len(first) > 0 && first[0] != '#' {
+		first := l.cells[0].Text
+		if len(first) > 0 && first[0] != '#' {
 			break
 		}
 	}

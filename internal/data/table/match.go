@@ -36,7 +36,8 @@ func Match(want, have []string) []int {
 		if left == 0 {
 			break
 		}
-		free, wanted := map[string]int{}, map[string]int{}
+		free := map[string]int{}
+		wanted := map[string]int{}
 		for j, name := range have {
 			if taken[j] {
 				continue
@@ -58,7 +59,8 @@ func Match(want, have []string) []int {
 			}
 			k := key(name)
 			if j, ok := free[k]; ok && j != several && k != "" && wanted[k] == 1 {
-				found[i], taken[j] = j, true
+				found[i] = j
+				taken[j] = true
 				left--
 			}
 		}
@@ -75,7 +77,8 @@ func Suggest(name string, have []string) string {
 		if len(h) > longest || len(name) > longest {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(name, fold(h)); d < least && d < len(name) {
+		d := levenshtein.ComputeDistance(name, fold(h))
+		if d < least && d < len(name) {
 			best, least = h, d
 		}
 	}

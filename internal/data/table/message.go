@@ -45,7 +45,8 @@ func (r *Reader) Errorf(j int, format string, args ...any) error {
 // column needs, such as "a number". advice follows unless there is better.
 func (r *Reader) Explain(j int, need, advice string) error {
 	owner, i := r.owner(j)
-	cell, text := r.Cells[j], string(r.Label(j))
+	cell := r.Cells[j]
+	text := string(r.Label(j))
 	style := owner.parser.columns[i].Style
 	n, isNumber := readNumber(cell.Text)
 	d, isDate := readDate(cell.Text)
@@ -117,7 +118,8 @@ func Quote(s string) string {
 	const longest = 60
 	n := 0
 	for i := range s {
-		if n++; n > longest {
+		n++
+		if n > longest {
 			return strconv.Quote(s[:i]) + "..."
 		}
 	}

@@ -13,10 +13,12 @@ func absence(b []byte) Kind {
 	if len(b) == 0 {
 		return Missing
 	}
-	if c := b[0] | 0x20; len(b) > len(buf) || (isLetter(c) || isDigit(c)) && c != 'n' && c != 'm' {
+	c := b[0] | 0x20
+	if len(b) > len(buf) || (isLetter(c) || isDigit(c)) && c != 'n' && c != 'm' {
 		return Text
 	}
-	switch word := lower(buf[:0], b); {
+	word := lower(buf[:0], b)
+	switch {
 	case missingWords[string(word)]:
 		return Missing
 	case placeholders[string(word)]:
@@ -54,7 +56,8 @@ func newMissingSet(f *Format) (m missingSet) {
 
 // absence returns Missing, Placeholder or Text.
 func (m *missingSet) absence(b []byte) Kind {
-	switch missing, listed := m.words[string(b)]; {
+	missing, listed := m.words[string(b)]
+	switch {
 	case !listed || len(b) == 0:
 		return absence(b)
 	case missing:

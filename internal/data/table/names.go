@@ -29,7 +29,8 @@ func distinctNames(names []string) (_, renamed []string) {
 			uses[base]++
 			name = fmt.Sprintf("%s (%d)", base, uses[base])
 		}
-		if uses[name]++; name != base {
+		uses[name]++
+		if name != base {
 			renamed = append(renamed, name)
 		}
 		names[j] = name

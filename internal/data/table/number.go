@@ -42,13 +42,16 @@ func readNumber(b []byte) (n numeral, ok bool) {
 	b = unwrap(b)
 	signs := 0
 	if len(b) > 2 && b[0] == '(' && b[len(b)-1] == ')' {
-		b, signs = bytes.TrimSpace(b[1:len(b)-1]), 1
+		b = bytes.TrimSpace(b[1 : len(b)-1])
+		signs = 1
 	}
 	b, signs = cutSign(b, signs)
 	if k := currencyPrefix(b); k > 0 {
-		n.unit, b = b[:k], bytes.TrimSpace(b[k:])
+		n.unit = b[:k]
+		b = bytes.TrimSpace(b[k:])
 		if len(b) > 2 && b[0] == '(' && b[len(b)-1] == ')' {
-			b, signs = b[1:len(b)-1], signs+1
+			b = b[1 : len(b)-1]
+			signs++
 		}
 		b, signs = cutSign(b, signs)
 	}
@@ -61,10 +64,12 @@ func readNumber(b []byte) (n numeral, ok bool) {
 	if end == 0 {
 		return n, false
 	}
-	body, exponent := b[:end], exponentPrefix(b[end:])
+	body := b[:end]
+	exponent := exponentPrefix(b[end:])
 	rest := bytes.TrimSpace(b[end+len(exponent):])
 	if len(rest) > 0 && rest[0] == '-' && (len(rest) == 1 || rest[1] == ' ') {
-		rest, signs = bytes.TrimSpace(rest[1:]), signs+1
+		rest = bytes.TrimSpace(rest[1:])
+		signs++
 	}
 	if len(rest) > 0 {
 		if n.unit != nil || !isUnit(rest) || !isDigit(body[end-1]) {
@@ -122,7 +127,8 @@ func exponentPrefix(b []byte) []byte {
 	if len(b) < 2 {
 		return nil
 	}
-	i, signed := 1, b[1] == '+' || b[1] == '-'
+	i := 1
+	signed := b[1] == '+' || b[1] == '-'
 	if signed {
 		i++
 	}
@@ -157,7 +163,8 @@ func readDigits(body, exponent []byte, mark byte) (v float64, grouped, ok bool) 
 		case separator != 0 && (c != separator || run != 3 && (run != 2 || c != ',')): // India writes 12,34,567
 			return 0, false, false
 		}
-		separator, run = c, 0
+		separator = c
+		run = 0
 	}
 	if separator != 0 && (run != 3 || len(exponent) > 0) {
 		return 0, false, false

@@ -50,7 +50,8 @@ func (s *Source) open(ctx context.Context, i int, o *Options) (*Reader, error) {
 	}
 	forLabels := *o
 	forLabels.Format = Format{Encoding: o.Encoding, Decimal: o.Decimal, Dates: o.Dates, Missing: o.Missing, NotMissing: o.NotMissing}
-	if r.labels, err = s.openInput(ctx, s.labels, &forLabels); err != nil {
+	r.labels, err = s.openInput(ctx, s.labels, &forLabels)
+	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	names := slices.Clone(r.labels.Names)

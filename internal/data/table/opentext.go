@@ -74,8 +74,10 @@ func (r *Reader) openText(s *scanner, sample []byte) error {
 	if err != nil {
 		return cmp.Or(fault, err)
 	}
-	if first := records[0]; l.width == 1 && first.quoted && !given && wrappedRow.Match(first.cells[0].Text) && known.among(first.cells) == 0 {
-		return &lineError{first.line, errors.New("the whole line is in one pair of quotation marks, as when a spreadsheet has not split it into columns")}
+	top := records[0]
+	oneQuotedCell := l.width == 1 && top.quoted
+	if oneQuotedCell && !given && wrappedRow.Match(top.cells[0].Text) && known.among(top.cells) == 0 {
+		return &lineError{top.line, errors.New("the whole line is in one pair of quotation marks, as when a spreadsheet has not split it into columns")}
 	}
 	names := make([]string, l.width)
 	for j, c := range l.header {
@@ -96,7 +98,10 @@ func (r *Reader) openText(s *scanner, sample []byte) error {
 			}
 		}
 	}
-	l.records, l.above, l.below, r.text.skipped = nil, nil, nil, nil
+	l.records = nil
+	l.above = nil
+	l.below = nil
+	r.text.skipped = nil
 	return nil
 }
 

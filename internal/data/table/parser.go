@@ -56,7 +56,8 @@ func (p *parser) parse(cells []Cell) {
 		return
 	}
 	for j := range cells {
-		if c := &cells[j]; c.Kind == Number && p.missing.hasNumber(c.Value, columns[j].Decimal) {
+		c := &cells[j]
+		if c.Kind == Number && p.missing.hasNumber(c.Value, columns[j].Decimal) {
 			c.Kind = Missing
 		}
 	}
@@ -92,7 +93,8 @@ func (p *parser) examine(j int, b []byte) (float64, Kind) {
 			return 0, Ambiguous
 		}
 		c.Decimal = c.fallback.Decimal
-		if v, _ := c.number(&n); c.doubtful {
+		v, _ := c.number(&n)
+		if c.doubtful {
 			p.guessed(j, b, fmt.Sprint(v), "--decimal")
 		}
 	}
@@ -140,7 +142,8 @@ func (c *columnState) moment(m *moment) (float64, Kind) {
 		if m.dotted {
 			c.fallback.Order = 'd'
 		}
-		if c.Order = c.fallback.Order; c.Order == 0 {
+		c.Order = c.fallback.Order
+		if c.Order == 0 {
 			return 0, Ambiguous
 		}
 	}

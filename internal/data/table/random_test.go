@@ -66,7 +66,8 @@ func TestPlainTablesLoseNothing(t *testing.T) {
 		for _, known := range [][]string{nil, names} {
 			if got, err := read(file, Options{Columns: known}); err != nil || got.text != want {
 				t.Errorf("%q, with %d names known: got %q, %v; %q", file, len(known), got.text, err, got.notices)
-				if failures++; failures == 5 {
+				failures++
+				if failures == 5 {
 					return
 				}
 			}

@@ -65,7 +65,8 @@ func splitSample(sample []byte, passed int, d delimiter, most int) (records []re
 			continue
 		}
 		if err := s.next(); err != nil {
-			if faults++; faults == 1 {
+			faults++
+			if faults == 1 {
 				fault = &lineError{s.line, err}
 			}
 			if faults == mostFaults || errors.Is(err, errTooWide) || s.nextLine() != nil {
@@ -77,10 +78,12 @@ func splitSample(sample []byte, passed int, d delimiter, most int) (records []re
 		case filled(s.cells) == 0:
 			next.afterBlank = true
 		case !isDecoration(s.raw):
-			if next.cells = classify(s.cells); filled(next.cells) == 0 {
+			next.cells = classify(s.cells)
+			if filled(next.cells) == 0 {
 				continue // nothing that can be seen
 			}
-			next.line, next.quoted = s.line, s.raw[0] == '"'
+			next.line = s.line
+			next.quoted = s.raw[0] == '"'
 			records = append(records, next)
 			cells += len(next.cells)
 			next = record{}

@@ -65,7 +65,8 @@ func (s *scanner) refill(n int) error {
 	if cap(s.buf) < n {
 		s.buf = make([]byte, max(n, bufferSize))
 	}
-	s.buf, s.pos = s.buf[:copy(s.buf[:cap(s.buf)], rest)], 0
+	s.buf = s.buf[:copy(s.buf[:cap(s.buf)], rest)]
+	s.pos = 0
 	for len(s.buf) < n {
 		k, err := s.src.Read(s.buf[len(s.buf):cap(s.buf)])
 		s.buf = s.buf[:len(s.buf)+k]
@@ -77,7 +78,8 @@ func (s *scanner) refill(n int) error {
 		}
 	}
 	// One check of many lines is much faster than one of each.
-	if s.valid = bytes.LastIndexByte(s.buf, '\n') + 1; !utf8.Valid(s.buf[:s.valid]) {
+	s.valid = bytes.LastIndexByte(s.buf, '\n') + 1
+	if !utf8.Valid(s.buf[:s.valid]) {
 		s.valid = 0
 	}
 	return nil

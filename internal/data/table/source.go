@@ -34,7 +34,8 @@ type input struct {
 // NewSource returns the table held by the files at paths, where "-" is standard
 // input. Unless labels is empty, it is the path of a file of further columns.
 func NewSource(paths []string, labels string) (*Source, error) {
-	s, stdin := &Source{}, count(labels == "-")
+	s := &Source{}
+	stdin := count(labels == "-")
 	for _, path := range paths {
 		s.files = append(s.files, newInput(path))
 		stdin += count(path == "-")
@@ -110,17 +111,20 @@ func (in *input) open(ctx context.Context, repeatable bool) (io.Reader, io.Close
 		case info.Mode().IsRegular():
 			return io.NewSectionReader(f, 0, info.Size()), f, nil
 		}
-		stream, file = f, f
+		stream = f
+		file = f
 	}
 	if _, isFile := stream.(*os.File); isFile {
 		pipe := interruptible(ctx, stream, file)
-		stream, file = pipe, pipe
+		stream = pipe
+		file = pipe
 	}
 	if !repeatable {
 		return stream, file, nil
 	}
 	var err error
-	if in.copied, err = newSpool(ctx, stream); err != nil {
+	in.copied, err = newSpool(ctx, stream)
+	if err != nil {
 		return nil, file, err
 	}
 	return in.copied.section(), file, nil
@@ -162,9 +166,11 @@ func newSpool(ctx context.Context, r io.Reader) (*spool, error) {
 		return nil, fmt.Errorf("making a temporary copy (TMPDIR sets its folder): %w", err)
 	}
 	s := &spool{ReaderAt: f, file: f}
-	for r = io.MultiReader(bytes.NewReader(head), r); err == nil; {
+	r = io.MultiReader(bytes.NewReader(head), r)
+	for err == nil {
 		var n int64
-		if n, err = io.CopyN(f, r, inMemory); err == nil {
+		n, err = io.CopyN(f, r, inMemory)
+		if err == nil {
 			err = ctx.Err()
 		}
 		s.size += n

@@ -7,7 +7,8 @@ func (s *scanner) setDelimiter(d delimiter) {
 	s.stops = [256]bool{'\n': true, '\r': true, ' ': d.gap > 0, '\t': d.gap > 0}
 	s.padding = [256]bool{0: true, ' ': true, '\t': true, 0x1a: true} // DOS ends a file with 0x1a
 	if d.char != 0 {
-		s.stops[d.char], s.padding[d.char] = true, false
+		s.stops[d.char] = true
+		s.padding[d.char] = false
 	}
 }
 
@@ -17,7 +18,8 @@ func (s *scanner) split(b []byte) (size, lines int, err error) {
 	if s.sep.gap < 2 && cap(s.cells) >= len(s.columns) {
 		taken, i = shortNumbers(s.cells, s.columns, b, &s.stops)
 	}
-	s.cells, s.scratch = s.cells[:taken], s.scratch[:0]
+	s.cells = s.cells[:taken]
+	s.scratch = s.scratch[:0]
 	if taken > 0 && isLineEnd(b[i-1]) {
 		return endOfLine(b, i-1), 1, nil
 	}
@@ -32,11 +34,14 @@ func (s *scanner) split(b []byte) (size, lines int, err error) {
 		var v float64
 		var n, breaks int
 		var field []byte
-		switch j := len(s.cells); {
+		j := len(s.cells)
+		switch {
 		case j >= len(s.columns) || i == len(b) || b[i] > '9':
 		case b[i] == '"':
-			if v, n = numberPrefix(b[i+1:], s.columns[j].Decimal); n > 0 && i+n+1 < len(b) && b[i+n+1] == '"' {
-				field, n = b[i+1:i+n+1], n+2
+			v, n = numberPrefix(b[i+1:], s.columns[j].Decimal)
+			if n > 0 && i+n+1 < len(b) && b[i+n+1] == '"' {
+				field = b[i+1 : i+n+1]
+				n += 2
 			} else {
 				n = 0
 			}
@@ -46,7 +51,8 @@ func (s *scanner) split(b []byte) (size, lines int, err error) {
 		}
 		kind := Number
 		if n == 0 || i+n == len(b) || !s.stops[b[i+n]] || s.isLoneSpace(b, i+n) {
-			if field, n, breaks, err = s.field(b[i:]); err != nil {
+			field, n, breaks, err = s.field(b[i:])
+			if err != nil {
 				return 0, 0, err
 			}
 			v, kind = 0, Text
@@ -68,7 +74,8 @@ func (s *scanner) split(b []byte) (size, lines int, err error) {
 // delimiter, and the line breaks among those.
 func (s *scanner) field(b []byte) (field []byte, size, breaks int, err error) {
 	if len(b) > 0 && b[0] == '"' {
-		if field, size, breaks, err = s.quoted(b); field != nil || err != nil {
+		field, size, breaks, err = s.quoted(b)
+		if field != nil || err != nil {
 			return field, size, breaks, err
 		}
 	}
@@ -107,7 +114,8 @@ func (s *scanner) quoted(b []byte) (field []byte, size, breaks int, err error) {
 		slashed := b[i-1] == '\\' && (end == len(b) || b[end] != '"' || end+1 == len(b) || s.stops[b[end+1]])
 		switch {
 		case end == len(b) || s.stops[b[end]] && !s.isLoneSpace(b, end) && (!slashed || b[end] != ' '):
-			if field = b[1:i]; escaped {
+			field = b[1:i]
+			if escaped {
 				field = s.unescape(field)
 			}
 			return trimSpace(field), end, breaks, nil

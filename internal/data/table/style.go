@@ -124,8 +124,10 @@ func (p *parser) learn(rows []record, d delimiter) {
 		}
 		c.Order = cmp.Or(c.Order, majority('d', e.days, 'm', e.months))
 		order := unanimous('d', file.days, 'm', file.months)
-		c.fallback.Order, c.hinted = cmp.Or(order, c.fallback.Order), order == 0
-		if mark := unanimous('.', file.points, ',', file.commas); mark != 0 {
+		c.fallback.Order = cmp.Or(order, c.fallback.Order)
+		c.hinted = order == 0
+		mark := unanimous('.', file.points, ',', file.commas)
+		if mark != 0 {
 			c.fallback.Decimal = mark
 		} else {
 			c.assumeMark(&e, d)
@@ -144,13 +146,15 @@ func (c *columnState) assumeMark(e *evidence, d delimiter) {
 	case e.openComma > 0 && d.char != ',':
 		c.fallback.Decimal = 0
 	case e.openComma > 0:
-		c.fallback.Decimal, c.doubtful = '.', true
+		c.fallback.Decimal = '.'
+		c.doubtful = true
 	case d.char != ';' && !thousands:
 		c.fallback.Decimal = '.'
 	case hint != 0:
 		c.doubtful = hint == ','
 	case d.char != ';': // semicolons go with decimal commas, and so with points between thousands
-		c.fallback.Decimal, c.doubtful = '.', true
+		c.fallback.Decimal = '.'
+		c.doubtful = true
 	}
 	c.pointOnly = e.openComma == 0 && c.fallback.Decimal == '.' && d.char != ','
 }

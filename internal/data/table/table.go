@@ -132,7 +132,8 @@ func (s *Source) Scan(ctx context.Context, o Options, start func(*Reader) (func(
 			return err
 		}
 		n, err := r.each(ctx, start)
-		if err = errors.Join(err, r.Close()); err != nil {
+		err = errors.Join(err, r.Close())
+		if err != nil {
 			return err
 		}
 		rows += n
@@ -152,7 +153,8 @@ func (r *Reader) each(ctx context.Context, start func(*Reader) (func() error, er
 		if rows%256 == 0 && ctx.Err() != nil {
 			return rows, ctx.Err()
 		}
-		if err = r.Next(); err == nil {
+		err = r.Next()
+		if err == nil {
 			err = row()
 		} else if errors.Is(err, io.EOF) {
 			return rows, nil
@@ -163,9 +165,11 @@ func (r *Reader) each(ctx context.Context, start func(*Reader) (func() error, er
 
 // start completes a reader whose format is known.
 func (r *Reader) start(rows Rows, names []string, named bool) {
-	r.rows, r.Named = rows, named
+	r.rows = rows
+	r.Named = named
 	var renamed []string
-	if r.Names, renamed = distinctNames(names); len(renamed) > 0 {
+	r.Names, renamed = distinctNames(names)
+	if len(renamed) > 0 {
 		r.notice("some names occur twice, and the later ones became %s", List(renamed))
 	}
 	r.parser = newParser(r.Names, r.options)

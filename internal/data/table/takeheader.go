@@ -27,7 +27,8 @@ func areUnits(cells []Cell) bool {
 // takeHeader makes record i the header, and skips the units or descriptions below it.
 func (l *layout) takeHeader(i int) {
 	r := l.records[i]
-	l.header, l.above = slices.Clone(r.cells), l.records[:i]
+	l.header = slices.Clone(r.cells)
+	l.above = l.records[:i]
 	l.numericNames = slices.ContainsFunc(r.cells, func(c Cell) bool { return c.Kind == Number })
 	if l.lacksRowNames(r) {
 		l.header = slices.Insert(l.header, 0, Cell{})
@@ -38,7 +39,8 @@ func (l *layout) takeHeader(i int) {
 	const mostBelow = 3
 	for l.first = i + 1; l.first < len(l.records) && l.first <= i+mostBelow; l.first++ {
 		next := l.records[l.first]
-		s, units := l.shapeOf(next), areUnits(next.cells)
+		s := l.shapeOf(next)
+		units := areUnits(next.cells)
 		dashes := s.text == 0 && len(l.records)-l.first > 1 && len(next.cells) > 1
 		merged := !units && s.misfits > 0 && l.fillsGaps(next.cells)
 		isData := s.typed > 0 || s.familiar > 0 || 2*s.slips > s.misfits

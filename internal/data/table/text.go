@@ -55,7 +55,8 @@ func (t *textRows) Next() ([]Cell, error) {
 			return nil, err
 		}
 		// Most rows are whole and start with a number; only the others need a second look.
-		width, first := t.layout.width, t.cells[0].Text
+		width := t.layout.width
+		first := t.cells[0].Text
 		usual := len(t.cells) == width && isNumeric(first) && (isDigit(first[0]) || first[0] == '-') && !t.layout.numericNames
 		if !usual || t.nearEnd() {
 			if t.isAside() {
@@ -84,7 +85,8 @@ func (t *textRows) Next() ([]Cell, error) {
 }
 
 func (t *textRows) checkWidth() error {
-	width, n := t.layout.width, len(t.cells)
+	width := t.layout.width
+	n := len(t.cells)
 	if n > width {
 		// A comment may follow the values.
 		extra := trimmed(t.cells[width:])
@@ -122,5 +124,6 @@ func (t *textRows) report() {
 	if t.legacy > 0 {
 		t.reader.notice("line %d is not UTF-8, and was read as Windows-1252 (--encoding names another)", t.legacy)
 	}
-	t.skipped, t.legacy = nil, 0
+	t.skipped = nil
+	t.legacy = 0
 }

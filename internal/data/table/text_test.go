@@ -256,7 +256,8 @@ func TestFaults(t *testing.T) {
 	for _, c := range faults {
 		t.Run(c.name, func(t *testing.T) {
 			got, err := read(c.file, Options{})
-			if wantError(t, err, c.want); t.Failed() {
+			wantError(t, err, c.want)
+			if t.Failed() {
 				t.Log(got)
 			}
 		})

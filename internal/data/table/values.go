@@ -17,7 +17,8 @@ type oneRow struct{ cells []Cell }
 
 func (o *oneRow) Next() ([]Cell, error) {
 	cells := o.cells
-	if o.cells = nil; cells == nil {
+	o.cells = nil
+	if cells == nil {
 		return nil, io.EOF
 	}
 	return cells, nil
@@ -30,7 +31,8 @@ func FromValues(values map[string]any, o Options) (*Reader, error) {
 	cells := make([]Cell, len(names))
 	for j, name := range names {
 		var err error
-		if cells[j], err = cellOf(values[name]); err != nil && slices.Contains(Match(o.Columns, names), j) {
+		cells[j], err = cellOf(values[name])
+		if err != nil && slices.Contains(Match(o.Columns, names), j) {
 			return nil, fmt.Errorf("%s: %w", Quote(name), err)
 		}
 	}
@@ -49,7 +51,8 @@ func cellOf(value any) (c Cell, err error) {
 		return Cell{Kind: Missing}, nil
 	}
 	if valuer, ok := value.(driver.Valuer); ok {
-		if value, err = valuer.Value(); err != nil || !driver.IsValue(value) {
+		value, err = valuer.Value()
+		if err != nil || !driver.IsValue(value) {
 			return c, cmp.Or(err, fmt.Errorf("a %T is not a database value", value))
 		}
 		return cellOf(value)

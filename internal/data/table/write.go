@@ -10,7 +10,8 @@ import (
 // AppendNumber appends the shortest text that reads back as v, with an exponent
 // only if v is very large or very small.
 func AppendNumber(b []byte, v float64) []byte {
-	if a := math.Abs(v); a != 0 && (a < 1e-5 || a >= 1e21) {
+	a := math.Abs(v)
+	if a != 0 && (a < 1e-5 || a >= 1e21) {
 		return strconv.AppendFloat(b, v, 'e', -1, 64)
 	}
 	return strconv.AppendFloat(b, v, 'f', -1, 64)

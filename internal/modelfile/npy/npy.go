@@ -83,7 +83,8 @@ func ReadHeader(r io.Reader) (Header, error) {
 	}
 	var length [4]byte
 	width := len(length)
-	switch version := lead[len(Magic)]; version {
+	version := lead[len(Magic)]
+	switch version {
 	case 1:
 		width = 2
 	case 2, 3:

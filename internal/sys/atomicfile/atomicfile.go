@@ -73,7 +73,8 @@ func create(path string) (f *os.File, target string, err error) {
 		return nil, "", errors.New("it is a folder")
 	default:
 		// A rename would ignore the old file's write protection.
-		if f, err = os.OpenFile(path, os.O_WRONLY, 0); err != nil {
+		f, err = os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
 			return nil, "", err
 		}
 		_ = f.Close()

@@ -29,7 +29,8 @@ var defaultLimit = sync.OnceValue(func() int64 {
 })
 
 // cgroupLimit returns the tightest memory limit on this process's control group
-// and its ancestors, in either version of Linux's interface.
+// and its ancestors, in either version of Linux's interface. It counts
+// memory.high, past which a process is throttled, and which automemlimit ignores.
 func cgroupLimit(root fs.FS) uint64 {
 	limit := uint64(math.MaxUint64)
 	groups, err := fs.ReadFile(root, "proc/self/cgroup")
@@ -41,9 +42,11 @@ func cgroupLimit(root fs.FS) uint64 {
 		if len(fields) < 3 {
 			continue
 		}
-		mount, files := "sys/fs/cgroup", []string{"memory.max", "memory.high"}
+		mount := "sys/fs/cgroup"
+		files := []string{"memory.max", "memory.high"}
 		if strings.Contains(fields[1], "memory") {
-			mount, files = "sys/fs/cgroup/memory", []string{"memory.limit_in_bytes"}
+			mount = "sys/fs/cgroup/memory"
+			files = []string{"memory.limit_in_bytes"}
 		} else if fields[1] != "" {
 			continue
 		}

@@ -64,7 +64,8 @@ func Init() (*World, error) {
 			err = errors.New("this MPI was built without support for threads")
 		}
 		w.Rank, w.Size = int(rank), int(size)
-		if w.result <- err; err != nil {
+		w.result <- err
+		if err != nil {
 			return
 		}
 		<-w.finalize

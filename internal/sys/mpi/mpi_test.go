@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	var err error
-	if world, err = Init(); err == nil {
+	world, err = Init()
+	if err == nil {
 		if status := m.Run(); status != 0 {
 			os.Exit(status)
 		}

@@ -66,7 +66,8 @@ func (o *Outcomes) confusion() *plot.Plot {
 	}
 	p.X.Tick.Marker, p.Y.Tick.Marker = across, down
 	edge := float64(len(m.classes)) - 0.5
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = -0.5, edge, -edge, 0.5
+	p.X.Min, p.X.Max = -0.5, edge
+	p.Y.Min, p.Y.Max = -edge, 0.5
 	p.Add(m)
 	return p
 }

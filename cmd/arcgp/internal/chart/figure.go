@@ -82,7 +82,8 @@ func (f *Figure) Write(w io.Writer, format Format) error {
 		tiles.Cols = 2
 	}
 	tiles.Rows = (len(panels) + tiles.Cols - 1) / tiles.Cols
-	width, height := vg.Length(tiles.Cols)*panelWidth, vg.Length(tiles.Rows)*panelHeight+titleHeight
+	width := vg.Length(tiles.Cols) * panelWidth
+	height := vg.Length(tiles.Rows)*panelHeight + titleHeight
 
 	var file vg.CanvasWriterTo = vgsvg.New(width, height)
 	if format == PNG {
@@ -106,7 +107,8 @@ func (f *Figure) panels() []*plot.Plot {
 	if f.Curve != nil && len(f.Curve.points) > 1 {
 		panels = append(panels, f.Curve.panel())
 	}
-	switch o := f.Outcomes; {
+	o := f.Outcomes
+	switch {
 	case o == nil || o.rows == 0:
 	case o.classes != nil:
 		panels = append(panels, o.confusion(), o.reliability())
@@ -130,10 +132,14 @@ func textStyle(size vg.Length) draw.TextStyle {
 
 func newPanel(title, x, y string) *plot.Plot {
 	p := plot.New()
-	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title, x, y
-	p.Title.TextStyle.Font, p.Title.Padding = sans(11), 6
+	p.Title.Text = title
+	p.X.Label.Text = x
+	p.Y.Label.Text = y
+	p.Title.TextStyle.Font = sans(11)
+	p.Title.Padding = 6
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Label.Padding = sans(10), 4
+		axis.Label.TextStyle.Font = sans(10)
+		axis.Label.Padding = 4
 		axis.Tick.Label.Font = sans(9)
 		axis.Tick.Marker = plot.TickerFunc(roundTicks)
 		axis.Tick.Length = 4
@@ -205,6 +211,7 @@ func dots(points plotter.XYs, c color.Color, radius vg.Length) *plotter.Scatter 
 // diagonal is the line on which a perfect model's points would lie.
 func diagonal(low, high float64) *plotter.Line {
 	l := line(plotter.XYs{{X: low, Y: low}, {X: high, Y: high}}, grey)
-	l.Width, l.Dashes = 0.8, []vg.Length{4, 3}
+	l.Width = 0.8
+	l.Dashes = []vg.Length{4, 3}
 	return l
 }

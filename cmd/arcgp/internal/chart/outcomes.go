@@ -51,9 +51,11 @@ func (o *Outcomes) Add(p *gp.Prediction, x, y mat.Matrix) {
 		row := outcome{input: x.At(i, 0)}
 		if o.classes != nil {
 			probabilities := p.Probabilities.RawRowView(i)
-			actual, predicted := int(y.At(i, 0)), floats.MaxIdx(probabilities)
+			actual := int(y.At(i, 0))
+			predicted := floats.MaxIdx(probabilities)
 			o.counts[[2]int{actual, predicted}]++
-			row.confidence, row.correct = probabilities[predicted], actual == predicted
+			row.confidence = probabilities[predicted]
+			row.correct = actual == predicted
 		} else {
 			for j := range min(len(o.targets), maxTargets) {
 				e := estimate{y.At(i, j), p.Mean.At(i, j), p.Variance.At(i, j), p.Lower95.At(i, j), p.Upper95.At(i, j)}

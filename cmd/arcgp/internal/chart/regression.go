@@ -26,7 +26,8 @@ func (o *Outcomes) predictedAgainstActual(target int) *plot.Plot {
 	for _, row := range o.shown(maxIntervals) {
 		e := row.values[target]
 		p.Add(line(plotter.XYs{{X: e.actual, Y: e.lower}, {X: e.actual, Y: e.upper}}, paleBlue))
-		if point := (plotter.XY{X: e.actual, Y: e.mean}); e.lower <= e.actual && e.actual <= e.upper {
+		point := plotter.XY{X: e.actual, Y: e.mean}
+		if e.lower <= e.actual && e.actual <= e.upper {
 			held = append(held, point)
 		} else {
 			missed = append(missed, point)

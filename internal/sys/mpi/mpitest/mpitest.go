@@ -10,11 +10,13 @@ import (
 // Run calls f for each rank concurrently, and waits for all. Where a real job
 // would hang or crash, because a rank has left or sums another length, sum fails.
 func Run(ranks int, f func(rank int, sum func([]float64) error)) {
-	requests, replies := make([]chan []float64, ranks), make([]chan error, ranks)
+	requests := make([]chan []float64, ranks)
+	replies := make([]chan error, ranks)
 	var running sync.WaitGroup
 	defer running.Wait()
 	for rank := range ranks {
-		requests[rank], replies[rank] = make(chan []float64), make(chan error)
+		requests[rank] = make(chan []float64)
+		replies[rank] = make(chan error)
 		running.Go(func() {
 			defer close(requests[rank])
 			f(rank, func(v []float64) error {
@@ -28,7 +30,8 @@ func Run(ranks int, f func(rank int, sum func([]float64) error)) {
 		var waiting []chan error
 		for rank, request := range requests {
 			if v, ok := <-request; ok {
-				vectors, waiting = append(vectors, v), append(waiting, replies[rank])
+				vectors = append(vectors, v)
+				waiting = append(waiting, replies[rank])
 			}
 		}
 		if len(waiting) == 0 {
