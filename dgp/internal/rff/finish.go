@@ -17,7 +17,8 @@ func (o *Objective[T]) finishStrip(i, worker int) {
 		o.finishOmega(s, o.omegaGradient(s, worker), terms)
 		return
 	}
-	total, from, to := &o.sums[0].layers[s.layer], s.first*o.basis, s.end*o.basis
+	total := &o.sums[0].layers[s.layer]
+	from, to := s.first*o.basis, s.end*o.basis
 	for c := 1; c < len(o.sums); c++ {
 		part := &o.sums[c].layers[s.layer]
 		o.k.Axpy(total.wMean[from:to], part.wMean[from:], 1)
@@ -34,7 +35,8 @@ func (o *Objective[T]) omegaGradient(s strip, worker int) []T {
 		clear(total)
 		for _, slot := range stash {
 			m := len(slot.dz) / o.packedWidth()
-			o.k.Gemm(s.end-s.first, o.width, m, 1, slot.in[s.first*m:], m, 1, slot.dz, o.k.NR, m*o.k.NR, 1, total, o.width, false)
+			features := o.featureTile(s.layer, slot.in, nil, m)
+			features.AddOmegaGradient(o.k, total, o.width, s.first, s.end, o.packedPanel(slot.dz))
 		}
 		return total
 	}
@@ -46,30 +48,23 @@ func (o *Objective[T]) omegaGradient(s strip, worker int) []T {
 }
 
 func (o *Objective[T]) finishOmega(s strip, total []T, terms *stripTerms) {
-	y, p, n := &o.Layers[s.layer], o.Params, float64(o.Features)
+	y := &o.Layers[s.layer]
 	for d := s.first; d < s.end; d++ {
-		dOmega, logLength := o.padded(total, d-s.first), float64(p[y.length(d)])
+		dOmega := o.padded(total, d-s.first)
 		var dLength float64
 		if o.Omega == Prior {
-			dLength = -float64(o.k.Dot(dOmega, o.padded(o.weights[s.layer].omega, d)))
+			omega := o.padded(o.weights[s.layer].omega, d)
+			dLength = -float64(o.k.Dot(dOmega, omega))
 		} else {
-			scale, logPrecision := 1.0, 2*logLength
-			if o.Whitened {
-				scale, logPrecision = math.Exp(-logLength), 0
-			}
-			precision := math.Exp(logPrecision)
 			o.stretch(s.layer, dOmega)
-			squares, logVars, dScale := o.k.PerturbBackward(o.row(o.grad, y.OmegaMean, d), o.row(o.grad, y.OmegaLogVar, d), dOmega,
-				o.row(p, y.OmegaMean, d), o.row(p, y.OmegaLogVar, d), o.row(o.Eps, y.Eps, d), T(scale), T(o.klOmega), T(precision))
-			excess := precision*float64(squares) - n
-			terms.kl += o.klOmega * (excess - float64(logVars) - n*logPrecision) / 2
-			if dLength = o.klOmega * excess; o.Whitened {
-				dLength = -float64(dScale)
-			}
+			dLength = o.finishLearnedRow(y, d, dOmega, terms)
 		}
-		if o.sparsity > 0 && y.Below <= d && d < y.Below+y.Data {
+		readsData := y.Below <= d && d < y.Below+y.Data
+		if o.sparsity > 0 && readsData {
+			logLength := float64(o.Params[y.length(d)])
 			penalty := o.sparsity * math.Sqrt(float64(y.Inputs)) * math.Exp(-logLength)
-			terms.kl, dLength = terms.kl+penalty, dLength-penalty
+			terms.kl += penalty
+			dLength -= penalty
 		}
 		if o.Shared {
 			terms.dTheta += dLength
@@ -79,12 +74,41 @@ func (o *Objective[T]) finishOmega(s strip, total []T, terms *stripTerms) {
 	}
 }
 
+// finishLearnedRow takes the gradient for row d of a learned Ω back to its means
+// and log variances. It returns the gradient for the row's log length scale.
+func (o *Objective[T]) finishLearnedRow(y *Layer, d int, dOmega []T, terms *stripTerms) float64 {
+	logLength := float64(o.Params[y.length(d)])
+	scale := 1.0
+	logPrecision := 2 * logLength
+	if o.Whitened {
+		scale = math.Exp(-logLength)
+		logPrecision = 0
+	}
+	precision := math.Exp(logPrecision)
+
+	gMean, gLogVar := o.row(o.grad, y.OmegaMean, d), o.row(o.grad, y.OmegaLogVar, d)
+	mean, logVar := o.row(o.Params, y.OmegaMean, d), o.row(o.Params, y.OmegaLogVar, d)
+	eps := o.row(o.Eps, y.Eps, d)
+	squares, logVars, dScale := o.k.PerturbBackward(gMean, gLogVar, dOmega, mean, logVar, eps, T(scale), T(o.klOmega), T(precision))
+
+	n := float64(o.Features)
+	excess := precision*float64(squares) - n
+	terms.kl += o.klOmega * (excess - float64(logVars) - n*logPrecision) / 2
+	if o.Whitened {
+		return -float64(dScale)
+	}
+	return o.klOmega * excess
+}
+
 func (o *Objective[T]) finishW(s strip, total *matrices[T], terms *stripTerms) {
-	y, p, kl := &o.Layers[s.layer], o.Params, T(o.klW)
-	scale, parts := o.featureScale(y), o.Map.Parts()
+	y := &o.Layers[s.layer]
+	kl := T(o.klW)
+	scale := o.featureScale(y)
+	parts := o.featureMap.Parts()
 	for i := s.first * parts; i < s.end*parts; i++ {
 		gMean, gLogVar := o.row(o.grad, y.WMean, i), o.row(o.grad, y.WLogVar, i)
-		mean, logVar, dMean := o.row(p, y.WMean, i), o.row(p, y.WLogVar, i), o.padded(total.wMean, i)
+		mean, logVar := o.row(o.Params, y.WMean, i), o.row(o.Params, y.WLogVar, i)
+		dMean := o.padded(total.wMean, i)
 		var squares, logVars, dScale T
 		if o.SampleW {
 			squares, logVars, dScale = o.k.PerturbBackward(gMean, gLogVar, dMean, mean, logVar, o.noiseW(y, i), scale, kl, 1)
@@ -111,7 +135,8 @@ func (o *Objective[T]) collect() (loss float64) {
 	}
 	for i, s := range o.strips {
 		loss += o.terms[i].kl
-		if y := &o.Layers[s.layer]; !s.omega {
+		y := &o.Layers[s.layer]
+		if !s.omega {
 			o.grad[y.LogVariance] += T(o.terms[i].dTheta)
 		} else if o.Shared {
 			o.grad[y.LogLength.Start] += T(o.terms[i].dTheta)

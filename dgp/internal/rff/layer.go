@@ -2,6 +2,7 @@ package rff
 
 import (
 	"github.com/arcgp/arcgp/internal/num/fmap"
+	"github.com/arcgp/arcgp/internal/num/gemm"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
@@ -25,7 +26,8 @@ type state[T Float] struct {
 
 // newStates returns room for tiles of up to m rows. The layers share their dz.
 func (n *network[T]) newStates(m int) []state[T] {
-	states, dz := make([]state[T], len(n.Layers)), microkernel.Aligned[T](m*n.ld)
+	states := make([]state[T], len(n.Layers))
+	dz := microkernel.Aligned[T](m * n.ld)
 	for l := range states {
 		states[l] = n.newState(l, m, dz)
 	}
@@ -43,37 +45,58 @@ func (n *network[T]) newState(layer, m int, dz []T) state[T] {
 	}
 }
 
+// featureTile returns the features of a layer for m rows of inputs in planes.
+// Their scale is folded into W.
+func (n *network[T]) featureTile(layer int, in, phi []T, m int) fmap.Tile[T] {
+	return fmap.Tile[T]{
+		Map:         n.featureMap,
+		Scale:       1,
+		Rows:        m,
+		Inputs:      n.Layers[layer].Inputs,
+		Frequencies: n.width,
+		X:           gemm.Operand[T]{Data: in, RowStride: 1, ColStride: m},
+		Phi:         phi,
+		Stride:      n.ld,
+		Sines:       n.width,
+	}
+}
+
+// omegaPanel returns a layer's Ω, packed if it is wide.
+func (n *network[T]) omegaPanel(layer int) fmap.Panel[T] {
+	if packed := n.packed[layer]; packed != nil {
+		return n.packedPanel(packed)
+	}
+	return fmap.Panel[T]{Data: n.weights[layer].omega, Stride: n.width}
+}
+
+func (n *network[T]) packedPanel(data []T) fmap.Panel[T] {
+	return fmap.Panel[T]{Data: data, Stride: n.packedWidth(), Packed: true}
+}
+
 // forward computes a layer's features and the moments of its outputs.
 func (n *network[T]) forward(layer int, s *state[T], m int) {
 	y, w := &n.Layers[layer], &n.weights[layer]
-	step := stripHeight(y.Inputs, blockDepth)
-	for d, beta := 0, T(0); d < y.Inputs; d, beta = d+step, 1 {
-		depth := min(step, y.Inputs-d)
-		relu := d+depth == y.Inputs && !n.Map.Fourier()
-		b, ldb, psb := w.omega[d*n.width:], n.width, n.k.NR
-		if packed := n.packed[layer]; packed != nil {
-			b, ldb, psb = packed[d*n.packedWidth():], n.k.NR, depth*n.k.NR
-		}
-		n.k.Gemm(m, n.width, depth, 1, s.in[d*m:], 1, m, b, ldb, psb, beta, s.phi, n.ld, relu)
-	}
-	fmap.Activate(n.k, n.Map.Map(), m, n.width, s.phi, n.ld, n.width)
+	features := n.featureTile(layer, s.in, s.phi, m)
+	features.Forward(n.k, n.omegaPanel(layer), stripHeight(y.Inputs, blockDepth))
 	n.k.Moments(m, y.Outputs, n.basis, s.phi, n.ld, w.wMean, w.wVar, n.basis, s.mean, s.variance, m)
 }
 
 // backward takes s.gMean and s.gVar back to s.dz, and adds W's gradients to d.
 func (n *network[T]) backward(layer int, s *state[T], m int, d *matrices[T]) {
 	y, w := &n.Layers[layer], &n.weights[layer]
-	kernel := n.k.MomentsBackward
-	if n.Map == fmap.ArcCosine1 {
-		kernel = n.k.MomentsBackwardReLU
+	fused := n.featureMap == fmap.ReLU // the micro-kernel goes on through the map
+	momentsBackward := n.k.MomentsBackward
+	if fused {
+		momentsBackward = n.k.MomentsBackwardReLU
 	}
 	step := microkernel.Even(n.basis, blockWidth, 2*n.k.Lanes)
 	for j := 0; j < n.basis; j += step {
-		kernel(m, y.Outputs, min(step, n.basis-j), s.phi[j:], n.ld, w.wMean[j:], w.wVar[j:], n.basis,
+		momentsBackward(m, y.Outputs, min(step, n.basis-j), s.phi[j:], n.ld, w.wMean[j:], w.wVar[j:], n.basis,
 			s.gMean, s.gVar, m, d.wMean[j:], d.wVar[j:], s.dz[j:])
 	}
-	if n.Map != fmap.ArcCosine1 {
-		fmap.Reverse(n.k, n.Map.Map(), m, n.width, s.dz, s.phi, n.ld, n.width)
+	if !fused {
+		features := n.featureTile(layer, s.in, s.phi, m)
+		features.Reverse(n.k, s.dz, n.ld)
 	}
 }
 

@@ -8,7 +8,8 @@ import "github.com/arcgp/arcgp/internal/num/microkernel"
 const (
 	tileRows   = 100     // Φ then spills from L1 to L2, but 48 was up to 6% slower for its extra calls
 	wideOmega  = 1 << 14 // elements above which Ω is wide
-	wideRows   = 48      // the least in a chunk, to pay for streaming a wide Ω from L3
+	narrowRows = 16      // the least in a chunk
+	wideRows   = 48      // the same with a wide Ω, to pay for streaming it from L3
 	maxChunks  = 64
 	chunkWork  = 2 << 20 // the least multiply-adds that pay for another goroutine
 	chunkRatio = 150     // the least multiply-adds for each element of a chunk's sums
@@ -33,8 +34,10 @@ type plan struct {
 
 func (l *Layout) wide(layer int) bool { return l.Layers[layer].Eps.Len() > wideOmega }
 
-func (l *Layout) newPlan(rows, samples int) plan {
-	sums, height := l.Ws.Len(), 16.0
+// countChunks returns the number of chunks for a batch, which is a power of two.
+func (l *Layout) countChunks(rows, samples int) int {
+	sums := l.Ws.Len()
+	height := narrowRows
 	for i, y := range l.Layers {
 		if l.wide(i) {
 			height = wideRows
@@ -42,21 +45,29 @@ func (l *Layout) newPlan(rows, samples int) plan {
 			sums += y.Eps.Len()
 		}
 	}
-	least := max(chunkWork, chunkRatio*float64(sums), height*l.Work(samples))
+	rowWork := l.Work(samples)
+	least := max(chunkWork, chunkRatio*float64(sums), float64(height)*rowWork)
 	chunks := 1
-	for chunks < maxChunks && float64(rows)*l.Work(samples) >= float64(2*chunks)*least {
+	for chunks < maxChunks && float64(rows)*rowWork >= float64(2*chunks)*least {
 		chunks *= 2
 	}
+	return chunks
+}
+
+func (l *Layout) newPlan(rows, samples int) plan {
 	p := plan{rows: rows}
+	chunks := l.countChunks(rows, samples)
 	groups := microkernel.CeilDiv(rows, microkernel.RowGroup)
 	edge := func(chunk int) int { return min(rows, groups*chunk/chunks*microkernel.RowGroup) }
 	for c := range chunks {
-		start, end := len(p.tiles), edge(c+1)
-		step := microkernel.Even(end-edge(c), tileRows, microkernel.RowGroup)
-		for first := edge(c); first < end; first += step {
+		start, end := edge(c), edge(c+1)
+		step := microkernel.Even(end-start, tileRows, microkernel.RowGroup)
+		firstTile := len(p.tiles)
+		for first := start; first < end; first += step {
 			p.tiles = append(p.tiles, tile{first, min(first+step, end)})
 		}
-		p.chunks, p.tallest = append(p.chunks, Span{start, len(p.tiles)}), max(p.tallest, step)
+		p.chunks = append(p.chunks, Span{firstTile, len(p.tiles)})
+		p.tallest = max(p.tallest, step)
 	}
 	return p
 }

@@ -1,6 +1,9 @@
 package rff
 
-import "github.com/arcgp/arcgp/internal/num/microkernel"
+import (
+	"github.com/arcgp/arcgp/internal/num/fmap"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+)
 
 // noiseUnit draws fill whole vectors on every instruction set.
 const noiseUnit = 32
@@ -36,7 +39,8 @@ func (o *Objective[T]) worker(i int) *worker[T] {
 }
 
 func (o *Objective[T]) runChunk(chunk, worker int) {
-	w, sums := o.worker(worker), &o.sums[chunk]
+	w := o.worker(worker)
+	sums := &o.sums[chunk]
 	clear(sums.all)
 	clear(sums.noise)
 	sums.loss = 0
@@ -48,10 +52,13 @@ func (o *Objective[T]) runChunk(chunk, worker int) {
 
 // runTile takes a tile forward and backward through every layer.
 func (o *Objective[T]) runTile(w *worker[T], index int, sums *chunkSums[T]) {
-	t, last := o.tiles[index], len(o.Layers)-1
+	t := o.tiles[index]
+	last := len(o.Layers) - 1
 	m := t.padded()
-	live, rows := t.end-t.first, w.rows[:2*m]
-	for i := copy(rows, o.batch.Indices[t.first:]); i < len(rows); i++ {
+	live := t.end - t.first
+	rows := w.rows[:2*m]
+	listed := copy(rows, o.batch.Indices[t.first:])
+	for i := listed; i < len(rows); i++ {
 		rows[i] = rows[i-1]
 	}
 	x, y := &o.batch.PoolX, &o.batch.PoolY
@@ -88,10 +95,12 @@ func (o *Objective[T]) runTile(w *worker[T], index int, sums *chunkSums[T]) {
 // enter readies the inputs of a layer that do not come from the one below, for
 // the given repeat of a tile.
 func (o *Objective[T]) enter(w *worker[T], layer, index, repeat int) {
-	s, y, m := &w.states[layer], &o.Layers[layer], o.tiles[index].padded()
+	s, y := &w.states[layer], &o.Layers[layer]
+	m := o.tiles[index].padded()
 	if stash := o.stash[layer]; stash != nil {
 		slot := stash[index*o.visits(layer)+repeat]
-		s.in, w.packed[layer] = slot.in, slot.dz
+		s.in = slot.in
+		w.packed[layer] = slot.dz
 	} else if repeat > 0 {
 		return
 	}
@@ -103,7 +112,8 @@ func (o *Objective[T]) enter(w *worker[T], layer, index, repeat int) {
 
 // sample draws the outputs of a layer into f.
 func (o *Objective[T]) sample(w *worker[T], at site, f []T) {
-	s, n := &w.states[at.layer], o.Layers[at.layer].Outputs*at.tile.padded()
+	s := &w.states[at.layer]
+	n := o.Layers[at.layer].Outputs * at.tile.padded()
 	if !o.SampleW { // which leaves no variance, and eps at zero
 		o.normal(w.eps[:n], at)
 	}
@@ -116,7 +126,8 @@ func (o *Objective[T]) sample(w *worker[T], at site, f []T) {
 // unsample turns w.dOut into the gradients for a layer's moments. Those of the
 // first layer add up over the repeats.
 func (o *Objective[T]) unsample(w *worker[T], layer, m, repeat int) {
-	s, n := &w.states[layer], o.Layers[layer].Outputs*m
+	s := &w.states[layer]
+	n := o.Layers[layer].Outputs * m
 	if layer == 0 && repeat > 0 {
 		o.k.Axpy(s.gMean[:n], w.dOut, 1)
 		o.k.MulAdd(s.gVar[:n], w.dOut, s.slope)
@@ -132,7 +143,9 @@ func (o *Objective[T]) finishLayer(w *worker[T], layer, m int, sums *chunkSums[T
 	o.backward(layer, s, m, d)
 	if packed := w.packed[layer]; packed != nil {
 		o.k.Pack(m, o.width, s.dz, o.ld, packed)
-	} else {
-		o.k.Gemm(o.Layers[layer].Inputs, o.width, m, 1, s.in, m, 1, s.dz, o.ld, o.k.NR, 1, d.omega, o.width, false)
+		return
 	}
+	features := o.featureTile(layer, s.in, s.phi, m)
+	dz := fmap.Panel[T]{Data: s.dz, Stride: o.ld}
+	features.AddOmegaGradient(o.k, d.omega, o.width, 0, features.Inputs, dz)
 }

@@ -3,6 +3,7 @@ package rff
 import (
 	"math"
 
+	"github.com/arcgp/arcgp/internal/num/fmap"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
@@ -14,18 +15,19 @@ type matrices[T Float] struct{ omega, wMean, wVar []T }
 // A network is a model's parameters in the form that the micro-kernels read.
 type network[T Float] struct {
 	Model[T]
-	k       *microkernel.Set[T]
-	epsW    []T // behind a draw of every W, laid out like Ws; nil to keep W's moments
-	width   int // of a padded row of Ω
-	basis   int // of a padded row of W or of Φ
-	ld      int // between rows of Φ
-	weights []matrices[T]
-	packed  [][]T // each wide Ω again, in blocks of rows packed for Gemm; nil for others
+	k          *microkernel.Set[T]
+	featureMap fmap.Map
+	epsW       []T // behind a draw of every W, laid out like Ws; nil to keep W's moments
+	width      int // of a padded row of Ω
+	basis      int // of a padded row of W or of Φ
+	ld         int // between rows of Φ
+	weights    []matrices[T]
+	packed     [][]T // each wide Ω again, in blocks of rows packed for Gemm; nil for others
 }
 
 func newNetwork[T Float](k *microkernel.Set[T], m *Model[T]) *network[T] {
-	n := &network[T]{Model: *m, k: k, width: microkernel.RoundUp(m.Features, k.Lanes)}
-	n.basis = m.Map.Parts() * n.width
+	n := &network[T]{Model: *m, k: k, featureMap: m.Map.Map(), width: microkernel.RoundUp(m.Features, k.Lanes)}
+	n.basis = n.featureMap.Parts() * n.width
 	n.ld = n.basis
 	if n.ld*microkernel.Size[T]()%256 == 0 { // or a column would fall into few cache sets
 		n.ld += 64 / microkernel.Size[T]()
@@ -46,18 +48,19 @@ func (n *network[T]) packedWidth() int { return microkernel.RoundUp(n.width, n.k
 // newMatrices returns zero matrices for every layer, and the memory under them.
 // A layer gets an Ω only if withOmega says so.
 func (n *network[T]) newMatrices(withOmega func(layer int) bool) (layers []matrices[T], all []T) {
-	sizes, total := make([][2]int, len(n.Layers)), 0
+	omegaSizes := make([]int, len(n.Layers))
+	total := 0
 	for l, y := range n.Layers {
 		if withOmega(l) {
-			sizes[l][0] = y.Inputs * n.width
+			omegaSizes[l] = y.Inputs * n.width
 		}
-		sizes[l][1] = y.Outputs * n.basis
-		total += sizes[l][0] + 2*sizes[l][1]
+		total += omegaSizes[l] + 2*y.Outputs*n.basis
 	}
 	all = microkernel.Aligned[T](total)
 	rest := all
-	for _, size := range sizes {
-		layers = append(layers, matrices[T]{cut(&rest, size[0]), cut(&rest, size[1]), cut(&rest, size[1])})
+	for l, y := range n.Layers {
+		wSize := y.Outputs * n.basis
+		layers = append(layers, matrices[T]{cut(&rest, omegaSizes[l]), cut(&rest, wSize), cut(&rest, wSize)})
 	}
 	return layers, all
 }
@@ -82,13 +85,15 @@ func stripHeight(rows, limit int) int { return microkernel.Even(rows, limit, 6) 
 
 func (l *Layout) strips(limit int) []strip {
 	var strips []strip
-	for i, y := range l.Layers {
-		for kind, rows := range []int{y.Inputs, y.Outputs} {
-			step := stripHeight(rows, limit)
-			for first := 0; first < rows; first += step {
-				strips = append(strips, strip{i, kind == 0, first, min(first+step, rows)})
-			}
+	cover := func(layer int, omega bool, rows int) {
+		step := stripHeight(rows, limit)
+		for first := 0; first < rows; first += step {
+			strips = append(strips, strip{layer, omega, first, min(first+step, rows)})
 		}
+	}
+	for i, y := range l.Layers {
+		cover(i, true, y.Inputs)
+		cover(i, false, y.Outputs)
 	}
 	return strips
 }
@@ -109,10 +114,11 @@ func (n *network[T]) noiseW(y *Layer, i int) []T {
 
 // featureScale returns the factor on a layer's features.
 func (n *network[T]) featureScale(y *Layer) T {
-	return T(n.Map.Scale(math.Exp(float64(n.Params[y.LogVariance])), n.Features))
+	variance := math.Exp(float64(n.Params[y.LogVariance]))
+	return T(n.featureMap.Scale(variance, n.Features))
 }
 
-// stretch applies a Matérn layer's factors to a row of Ω or of its gradient.
+// stretch applies a layer's spectral factors, if it has any, to a row of Ω or of its gradient.
 func (n *network[T]) stretch(layer int, row []T) {
 	if n.Stretch != nil {
 		n.k.Mul(row, row, n.Stretch[layer*n.Features:])
@@ -121,21 +127,34 @@ func (n *network[T]) stretch(layer int, row []T) {
 
 // prepare computes one of strips(blockDepth) from the parameters and the noise.
 func (n *network[T]) prepare(s strip) {
-	y, w, p := &n.Layers[s.layer], &n.weights[s.layer], n.Params
-	if !s.omega {
-		scale, parts := n.featureScale(y), n.Map.Parts()
-		for i := s.first * parts; i < s.end*parts; i++ {
-			mean, logVar := n.row(p, y.WMean, i), n.row(p, y.WLogVar, i)
-			if n.epsW != nil {
-				n.k.Perturb(n.padded(w.wMean, i), mean, logVar, n.noiseW(y, i), scale)
-			} else {
-				n.k.Weights(n.padded(w.wMean, i), n.padded(w.wVar, i), mean, logVar, scale)
-			}
-		}
-		return
+	if s.omega {
+		n.prepareOmega(s)
+	} else {
+		n.prepareW(s)
 	}
+}
+
+func (n *network[T]) prepareW(s strip) {
+	y, w := &n.Layers[s.layer], &n.weights[s.layer]
+	scale := n.featureScale(y)
+	parts := n.featureMap.Parts()
+	for i := s.first * parts; i < s.end*parts; i++ {
+		mean, logVar := n.row(n.Params, y.WMean, i), n.row(n.Params, y.WLogVar, i)
+		if n.epsW != nil {
+			n.k.Perturb(n.padded(w.wMean, i), mean, logVar, n.noiseW(y, i), scale)
+		} else {
+			n.k.Weights(n.padded(w.wMean, i), n.padded(w.wVar, i), mean, logVar, scale)
+		}
+	}
+}
+
+func (n *network[T]) prepareOmega(s strip) {
+	y, w := &n.Layers[s.layer], &n.weights[s.layer]
+	p := n.Params
 	for d := s.first; d < s.end; d++ {
-		omega, eps, scale := n.padded(w.omega, d), n.row(n.Eps, y.Eps, d), T(1)
+		omega := n.padded(w.omega, d)
+		eps := n.row(n.Eps, y.Eps, d)
+		scale := T(1)
 		if n.Whitened || n.Omega == Prior {
 			scale = T(math.Exp(-float64(p[y.length(d)])))
 		}
