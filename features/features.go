@@ -11,7 +11,6 @@ package features
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/model/cov/family"
@@ -99,31 +98,18 @@ func Frequencies[T blas.Float](m Map, lengthScales []float64, n int, seed uint64
 // negative. Calls with separate phi may run concurrently.
 func Forward[T blas.Float](phi blas.Matrix[T], m Map, scale T, x, omega blas.Matrix[T], o *blas.Options) {
 	check(phi, m, scale, x, omega)
-	k, kind, n := simd.Kernels[T](), m.family().Map, omega.Cols
-	p := gemm.Product[T]{
-		M: x.Rows, N: n, K: x.Cols, Alpha: 1, ReLU: kind != fmap.CosSin,
-		A: gemm.Operand[T]{Data: x.Data, RowStride: x.Stride, ColStride: 1},
-		B: gemm.Operand[T]{Data: omega.Data, RowStride: omega.Stride, ColStride: 1},
-		C: phi.Data, LDC: phi.Stride,
+	if phi.Rows == 0 || phi.Cols == 0 {
+		return
 	}
-	if m == ArcCosine1 {
-		p.Alpha = scale
-	} else {
-		p.Finish = func(row, col, rows, cols int) {
-			for i := row; i < row+rows; i++ {
-				z := phi.Data[i*phi.Stride+col:]
-				fmap.Activate(k, kind, 1, cols, z, 0, n)
-				for part := range kind.Parts() {
-					k.Scale(z[part*n:][:cols], z[part*n:], scale)
-				}
-			}
+	if x.Cols == 0 || scale == 0 { // the features do not depend on x
+		zero(phi)
+		if m.family().Map == fmap.CosSin {
+			fill(phi, omega.Cols, scale)
 		}
+		return
 	}
-	var threads int
-	if o != nil {
-		threads = o.Threads
-	}
-	gemm.Run(k, &p, threads)
+	c := newCall(phi, m, scale, x, omega)
+	c.forward(o)
 }
 
 // Backward is the reverse of [Forward]. Given its arguments, its result phi and
@@ -141,22 +127,44 @@ func Backward[T blas.Float](dX, dOmega, dPhi, phi blas.Matrix[T], m Map, scale T
 	if dOmega.Data != nil {
 		checkLike("features: dOmega", dOmega, omega)
 	}
-	dz := dPhi
-	dz.Cols = omega.Cols
-	for i := 0; i < dz.Rows && dz.Cols > 0; i++ {
-		fmap.Reverse(simd.Kernels[T](), m.family().Map, 1, dz.Cols, dz.Data[i*dz.Stride:], phi.Data[i*phi.Stride:], 0, dz.Cols)
+	if dOmega.Data != nil {
+		zero(dOmega)
 	}
-	alpha := scale // less whatever part of it the features have brought with them
-	if m == ArcCosine2 {
-		alpha = T(math.Sqrt(float64(scale)))
-	} else if m.family().Map == fmap.CosSin {
-		alpha = 1
+	if x.Rows == 0 || x.Cols == 0 || omega.Cols == 0 || scale == 0 {
+		if dX.Data != nil {
+			zero(dX)
+		}
+		return
+	}
+	c := newCall(phi, m, scale, x, omega)
+	c.dOmega = dOmega
+	c.dPhi = dPhi
+	gain := c.reverse()
+	if dOmega.Data != nil {
+		c.addOmegaGradient(o)
 	}
 	if dX.Data != nil {
-		blas.Gemm(blas.NoTrans, blas.Trans, alpha, dz, omega, 0, dX, o)
+		dz := dPhi
+		dz.Cols = omega.Cols
+		blas.Gemm(blas.NoTrans, blas.Trans, gain, dz, omega, 0, dX, o)
 	}
-	if dOmega.Data != nil {
-		blas.Gemm(blas.Trans, blas.NoTrans, alpha, x, dz, 0, dOmega, o)
+}
+
+func zero[T blas.Float](m blas.Matrix[T]) {
+	if m.Cols == 0 {
+		return
+	}
+	for i := range m.Rows {
+		clear(from(m, i, 0)[:m.Cols])
+	}
+}
+
+// fill sets the first cols columns of m to v.
+func fill[T blas.Float](m blas.Matrix[T], cols int, v T) {
+	for i := range m.Rows {
+		for j := range cols {
+			m.Data[i*m.Stride+j] = v
+		}
 	}
 }
 

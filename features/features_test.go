@@ -54,7 +54,9 @@ func TestReferenceKernelsAreApproached(t *testing.T) {
 				a, b := phi[0].Data[e/phi[1].Rows*phi[0].Stride:], phi[1].Data[e%phi[1].Rows*phi[1].Stride:]
 				var got, squares float64
 				for j := range phi[0].Cols {
-					got, squares = got+a[j]*b[j], squares+a[j]*b[j]*a[j]*b[j]
+					term := a[j] * b[j]
+					got += term
+					squares += term * term
 				}
 				if math.Abs(got-want) > 5*math.Sqrt(squares)+10/float64(n) {
 					t.Errorf("element %d of ΦΦᵀ is %v ± %.2g, want %v", e, got, math.Sqrt(squares), want)
@@ -122,6 +124,52 @@ func TestBackwardMatchesDifferences(t *testing.T) {
 		features.Backward(dX, dOmega, weights, phi, m, scale, x, omega, nil)
 		kerneltest.Close(t, name+" dX", dX.Data, wantX, 1e-6)
 		kerneltest.Close(t, name+" dOmega", dOmega.Data, wantOmega, 1e-6)
+	}
+}
+
+// TestTilesAndThreads holds products of many tiles, with packed panels, to the
+// sum of their rows taken one by one.
+func TestTilesAndThreads(t *testing.T) {
+	const rows, inputs, n = 201, 197, 131
+	for _, m := range []features.Map{features.ArcCosine2, features.RBF} {
+		x, omega := random[float64](rows, inputs), random[float64](inputs, n)
+		run := func(height, threads int) []float64 {
+			o := &blas.Options{Threads: threads}
+			phi, dPhi := zeros[float64](rows, m.Columns(n)), random[float64](rows, m.Columns(n))
+			dPhi.Stride-- // it need not be that of phi
+			dX, dOmega := random[float64](rows, inputs), random[float64](inputs, n)
+			total := make([]float64, inputs*n)
+			for i := 0; i < rows; i += height {
+				part := func(a blas.Matrix[float64]) blas.Matrix[float64] {
+					return blas.Matrix[float64]{Rows: height, Cols: a.Cols, Stride: a.Stride, Data: a.Data[i*a.Stride:]}
+				}
+				features.Forward(part(phi), m, 0.1, part(x), omega, o)
+				features.Backward(part(dX), dOmega, part(dPhi), part(phi), m, 0.1, part(x), omega, o)
+				for e := range total {
+					total[e] += dOmega.Data[e/n*dOmega.Stride+e%n]
+				}
+			}
+			return slices.Concat(phi.Data, dX.Data, total)
+		}
+		got := run(rows, 1)
+		kerneltest.Close(t, m.String(), got, run(1, 1), 1e-11)
+		if !slices.Equal(got, run(rows, 5)) {
+			t.Errorf("%s: the results depend on the number of threads", m)
+		}
+	}
+}
+
+func TestBackwardOfEmptySumsIsZero(t *testing.T) {
+	for _, s := range [][3]int{{0, 2, 3}, {3, 0, 5}, {3, 2, 0}} {
+		ones := func(rows, cols int) blas.Matrix[float32] {
+			return blas.NewMatrix(rows, cols, slices.Repeat([]float32{1}, rows*cols))
+		}
+		rows, inputs, n := s[0], s[1], s[2]
+		dX, dOmega := ones(rows, inputs), ones(inputs, n)
+		features.Backward(dX, dOmega, ones(rows, 2*n), ones(rows, 2*n), features.RBF, 1, ones(rows, inputs), ones(inputs, n), nil)
+		if slices.Contains(dX.Data, 1) || slices.Contains(dOmega.Data, 1) {
+			t.Errorf("shape %v: dX = %v and dOmega = %v", s, dX.Data, dOmega.Data)
+		}
 	}
 }
 
