@@ -37,7 +37,8 @@ func benchmarkKernels[T float](b *testing.B) {
 }
 
 func benchmarkCall[T float](b *testing.B, k *microkernel.Set[T], c call[T]) {
-	random, elements := rand.New(rand.NewPCG(1, 2)), 0
+	random := rand.New(rand.NewPCG(1, 2))
+	elements := 0
 	operands := make([][]T, len(c.operands))
 	for i, o := range c.operands {
 		operands[i] = kerneltest.Uniform(random, microkernel.Aligned[T](o.n), o.lo, o.hi)

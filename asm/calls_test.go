@@ -27,7 +27,9 @@ func positive(n int) operand { return operand{n, 0.01, 3} }
 // vectorCalls returns a call of each element-wise routine on n elements.
 func vectorCalls[T float](n int) []call[T] {
 	type set = microkernel.Set[T]
-	s, p, rows := signed(n), positive(n), signed(span(2, n, n+16))
+	s := signed(n)
+	p := positive(n)
+	rows := signed(span(2, n, n+16))
 	plain := func(name string, f func(k *set, s [][]T), operands ...operand) call[T] {
 		return call[T]{name, operands, 0, func(k *set, s [][]T) []T { f(k, s); return nil }}
 	}
@@ -70,9 +72,11 @@ func vectorCalls[T float](n int) []call[T] {
 
 // gemmCall multiplies row-major operands, or a transposed a, with padded rows.
 func gemmCall[T float](m, n, depth, pad int, transposed bool, alpha, beta T, relu bool) call[T] {
-	rsa, csa, a := depth+pad, 1, span(m, depth, depth+pad)
+	rsa, csa := depth+pad, 1
+	a := span(m, depth, depth+pad)
 	if transposed {
-		rsa, csa, a = 1, m+pad, span(depth, m, m+pad)
+		rsa, csa = 1, m+pad
+		a = span(depth, m, m+pad)
 	}
 	ld := n + pad
 	return call[T]{
@@ -88,15 +92,19 @@ func gemmCall[T float](m, n, depth, pad int, transposed bool, alpha, beta T, rel
 // n rows of weights. Those that need whole vectors or row groups get them.
 func rowCalls[T float](m, n, depth, pad, lanes int) []call[T] {
 	type set = microkernel.Set[T]
-	grouped, padded := microkernel.RoundUp(m, microkernel.RowGroup), microkernel.RoundUp(depth, lanes)
+	grouped := microkernel.RoundUp(m, microkernel.RowGroup)
+	padded := microkernel.RoundUp(depth, lanes)
 	ld, ldo := padded+pad, grouped+pad
 	reversed := make([]int32, 2*grouped)
 	for i := range reversed {
 		reversed[i] = int32(grouped - 1 - i%grouped)
 	}
-	a, transposed := signed(span(grouped, depth, ld)), signed(span(depth, grouped, ldo))
-	w, out := signed(span(n, padded, ld)), signed(span(n, grouped, ldo))
-	phi, g := signed(span(m, padded, ld)), signed(span(n, m, ldo))
+	a := signed(span(grouped, depth, ld))
+	transposed := signed(span(depth, grouped, ldo))
+	w := signed(span(n, padded, ld))
+	out := signed(span(n, grouped, ldo))
+	phi := signed(span(m, padded, ld))
+	g := signed(span(n, m, ldo))
 	backward := func(name string, pick func(k *set) microkernel.BackwardFunc[T]) call[T] {
 		return call[T]{name, []operand{phi, w, w, g, g, w, w, phi}, 8 * m * n * padded, func(k *set, s [][]T) []T {
 			pick(k)(m, n, padded, s[0], ld, s[1], s[2], ld, s[3], s[4], ldo, s[5], s[6], s[7])

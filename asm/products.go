@@ -19,12 +19,14 @@ func gemm[T float](m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb in
 	plain := alpha == 1 && beta == 0 && !relu
 	for i := 0; i < m; i += 2 {
 		next := min(i+1, m-1)
-		a0, a1, c0, c1 := a[i*rsa:], a[next*rsa:], c[i*ldc:][:n], c[next*ldc:][:n]
+		a0, a1 := a[i*rsa:], a[next*rsa:]
+		c0, c1 := c[i*ldc:][:n], c[next*ldc:][:n]
 		for j := 0; j < n; {
 			strip := b[uint(j)/twinNR*uint(psb)+uint(j)%twinNR:]
 			if j+4 > n {
 				s0, s1 := gemmColumn(k, a0, a1, csa, strip, ldb)
-				if end(&c0[j], s0); next != i {
+				end(&c0[j], s0)
+				if next != i {
 					end(&c1[j], s1)
 				}
 				j++
@@ -32,7 +34,8 @@ func gemm[T float](m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb in
 			}
 			s00, s01, s02, s03, s10, s11, s12, s13 := gemmTile(k, a0, a1, csa, strip, ldb)
 			out, below := (*[4]T)(c0[j:]), (*[4]T)(c1[j:])
-			if j += 4; plain {
+			j += 4
+			if plain {
 				out[0], out[1], out[2], out[3] = s00, s01, s02, s03
 				below[0], below[1], below[2], below[3] = s10, s11, s12, s13
 				continue
@@ -41,11 +44,11 @@ func gemm[T float](m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb in
 			end(&out[1], s01)
 			end(&out[2], s02)
 			end(&out[3], s03)
-			if out = below; next != i {
-				end(&out[0], s10)
-				end(&out[1], s11)
-				end(&out[2], s12)
-				end(&out[3], s13)
+			if next != i {
+				end(&below[0], s10)
+				end(&below[1], s11)
+				end(&below[2], s12)
+				end(&below[3], s13)
 			}
 		}
 	}
@@ -56,12 +59,14 @@ func gemm[T float](m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb in
 // against 6.5 on amd64.
 func gemmTile[T float](k int, a0, a1 []T, csa int, b []T, ldb int) (c00, c01, c02, c03, c10, c11, c12, c13 T) {
 	a0 = a0[:len(a1)]
-	for p, q := 0, 0; k > 0; k, p, q = k-1, p+csa, q+ldb {
+	for p, q := 0, 0; k > 0; k-- {
 		x0, x1 := a0[p], a1[p]
 		c00, c10 = c00+x0*b[q], c10+x1*b[q]
 		c01, c11 = c01+x0*b[q+1], c11+x1*b[q+1]
 		c02, c12 = c02+x0*b[q+2], c12+x1*b[q+2]
 		c03, c13 = c03+x0*b[q+3], c13+x1*b[q+3]
+		p += csa
+		q += ldb
 	}
 	return c00, c01, c02, c03, c10, c11, c12, c13
 }
@@ -132,7 +137,8 @@ func moments[T float](m, n, k int, phi []T, ldp int, wMean, wVar []T, ldw int, m
 			var m0, m1, m2, m3, v0, v1, v2, v3 T
 			wv := wVar[j*ldw:][:k]
 			for p, w := range wMean[j*ldw:][:k] {
-				x0, x1, x2, x3, s := a0[p], a1[p], a2[p], a3[p], wv[p]
+				x0, x1, x2, x3 := a0[p], a1[p], a2[p], a3[p]
+				s := wv[p]
 				m0, v0 = m0+x0*w, v0+x0*x0*s
 				m1, v1 = m1+x1*w, v1+x1*x1*s
 				m2, v2 = m2+x2*w, v2+x2*x2*s
@@ -161,9 +167,11 @@ func momentsBackward[T float](m, n, k int, phi []T, ldp int, wMean, wVar []T, ld
 			if next != i {
 				gm1, gv1 = gMean[j*ldg+next], gVar[j*ldg+next]
 			}
-			wv, dm, dv := wVar[j*ldw:][:k], dMean[j*ldw:][:k], dVar[j*ldw:][:k]
+			wv := wVar[j*ldw:][:k]
+			dm, dv := dMean[j*ldw:][:k], dVar[j*ldw:][:k]
 			for p, w := range wMean[j*ldw:][:k] {
-				x0, x1, s := a0[p], a1[p], wv[p]
+				x0, x1 := a0[p], a1[p]
+				s := wv[p]
 				t0, t1 := gv0*x0, gv1*x1
 				dm[p] += gm0*x0 + gm1*x1
 				dv[p] += t0*x0 + t1*x1

@@ -101,7 +101,9 @@ func testGemmTiles[T float](t *testing.T, k *microkernel.Set[T]) {
 			if testing.Short() && (m > k.MR && (m+n)%7 != 0 || n > k.NR+1 && n < 2*k.NR) {
 				continue
 			}
-			depth, pad, transposed := 1+r.random.IntN(5), r.random.IntN(3), r.random.IntN(2) == 0
+			depth := 1 + r.random.IntN(5)
+			pad := r.random.IntN(3)
+			transposed := r.random.IntN(2) == 0
 			r.match(gemmCall[T](m, n, depth, pad, transposed, 1, 0, false), depth, m, n, depth)
 			r.match(gemmCall[T](m, n, depth, pad, transposed, -0.5, 0.25, true), depth, m, n, depth)
 		}
@@ -172,7 +174,10 @@ func testHazards[T float](t *testing.T, k *microkernel.Set[T]) {
 	k.Sample(f, slope, []T{3, 3}, []T{0, 4}, []T{1, 1})
 	kerneltest.Close(t, "Sample at zero variance", append(f, slope...), []T{3, 5, 0, 0.5}, 0)
 
-	params, m, v, grad := []T{1, 1, 1}, []T{0, 1e-3, 0}, []T{0, 1e-29, 0}, []T{0, 0, nan}
+	params := []T{1, 1, 1}
+	m := []T{0, 1e-3, 0}
+	v := []T{0, 1e-29, 0}
+	grad := []T{0, 0, nan}
 	k.Adam(params, m, v, grad, 0.01, 0.9, 0.9, 1e-8)
 	if params[0] != 1 || !math.IsNaN(float64(params[2])) {
 		t.Errorf("Adam gave %v and %v for zero and NaN gradients, want 1 and NaN", params[0], params[2])

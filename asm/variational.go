@@ -2,8 +2,10 @@ package asm
 
 func sample[T float](f, slope, mean, variance, eps []T) {
 	for i := range f {
-		sd, e := sqrtOf(variance[i]), eps[i]
-		f[i], slope[i] = mean[i]+sd*e, 0
+		sd := sqrtOf(variance[i])
+		e := eps[i]
+		f[i] = mean[i] + sd*e
+		slope[i] = 0
 		if sd > 0 {
 			slope[i] = e / sd
 		}
@@ -18,7 +20,9 @@ func perturb[T float](dst, mean, logVar, eps []T, scale T) {
 
 func perturbBackward[T float](gMean, gLogVar, d, mean, logVar, eps []T, scale, kl, precision T) (squares, logVars, dScale T) {
 	for i := range gMean {
-		m, g, sd := mean[i], scale*d[i], expOf(logVar[i]/2)
+		m := mean[i]
+		g := scale * d[i]
+		sd := expOf(logVar[i] / 2)
 		noise := sd * eps[i]
 		squares += m*m + sd*sd
 		logVars += logVar[i]
@@ -31,13 +35,16 @@ func perturbBackward[T float](gMean, gLogVar, d, mean, logVar, eps []T, scale, k
 
 func weights[T float](wMean, wVar, mean, logVar []T, scale T) {
 	for i := range wMean {
-		wMean[i], wVar[i] = scale*mean[i], scale*scale*expOf(logVar[i])
+		wMean[i] = scale * mean[i]
+		wVar[i] = scale * scale * expOf(logVar[i])
 	}
 }
 
 func weightsBackward[T float](gMean, gLogVar, dMean, dVar, mean, logVar []T, scale, kl T) (squares, logVars, dScale T) {
 	for i := range gMean {
-		m, g, variance := mean[i], scale*dMean[i], expOf(logVar[i])
+		m := mean[i]
+		g := scale * dMean[i]
+		variance := expOf(logVar[i])
 		h := scale * scale * dVar[i] * variance
 		squares += m*m + variance
 		logVars += logVar[i]

@@ -94,7 +94,10 @@ func benchmarkGemm[T blas.Float](b *testing.B) {
 		m, n, k := s[0], s[1], s[2]
 		for _, threads := range []int{1, 2} {
 			b.Run(fmt.Sprintf("%s/%dx%dx%d/threads=%d", kerneltest.TypeName[T](), m, n, k, threads), func(b *testing.B) {
-				x, y, c, o := random(m, k), random(k, n), random(m, n), &blas.Options{Threads: threads}
+				x := random(m, k)
+				y := random(k, n)
+				c := random(m, n)
+				o := &blas.Options{Threads: threads}
 				b.ReportAllocs()
 				for b.Loop() {
 					blas.Gemm(blas.NoTrans, blas.NoTrans, 1, x, y, 0, c, o)

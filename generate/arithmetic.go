@@ -56,7 +56,8 @@ func (t *target) adam() {
 			return average
 		}
 		g := flush(l.load("grad"), tiny)
-		m, v := decay("m", "beta1", g, tiny), decay("v", "beta2", l.times(g, g), tiny*tiny)
+		m := decay("m", "beta1", g, tiny)
+		v := decay("v", "beta2", l.times(g, g), tiny*tiny)
 		step := l.over(m, l.plus(l.root(v), l.scalar("eps")))
 		l.store("params", l.minusProduct(l.load("params"), step, l.scalar("rate")))
 	})

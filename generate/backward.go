@@ -23,9 +23,13 @@ func (t *target) momentsBackward(field string, relu bool) {
 	t.routine(field, signature, func() {
 		b := backwardLoop{target: t, relu: relu}
 		for i, moment := range []string{"Mean", "Var"} {
-			b.w[i], b.d[i], b.g[i] = spill(pointer("w"+moment)), spill(pointer("d"+moment)), spill(pointer("g"+moment))
+			b.w[i] = spill(pointer("w" + moment))
+			b.d[i] = spill(pointer("d" + moment))
+			b.g[i] = spill(pointer("g" + moment))
 		}
-		b.ldp, b.wRows, b.gRows = t.stride("ldp"), rows{one: t.stride("ldw")}, rows{one: t.stride("ldg")}
+		b.ldp = t.stride("ldp")
+		b.wRows = rows{one: t.stride("ldw")}
+		b.gRows = rows{one: t.stride("ldg")}
 		n := spill(integer("n"))
 		t.group(n, tileOutputs, func(outputs int) { b.pass(outputs, false) })
 		t.groups(n, tileOutputs, func(outputs int) { b.pass(outputs, true) })
@@ -62,7 +66,8 @@ func (b *backwardLoop) transfer(matrix Mem, regs [][]reg.VecPhysical, store bool
 	p := b.at(matrix)
 	for j, row := range regs {
 		for v, r := range row {
-			if m := b.wRows.at(p, j).Offset(v * b.bytes); store {
+			m := b.wRows.at(p, j).Offset(v * b.bytes)
+			if store {
 				b.mov(r, m)
 			} else {
 				b.mov(m, r)
@@ -81,7 +86,10 @@ func (b *backwardLoop) strip(outputs, width int, add bool) {
 		b.transfer(b.w[i], w[i], false)
 		b.transfer(b.d[i], d[i], false)
 	}
-	x, square, sum, gradient := regs.take(width), regs.take(width), regs.take(width), regs.take(1)[0]
+	x := regs.take(width)
+	square := regs.take(width)
+	sum := regs.take(width)
+	gradient := regs.take(1)[0]
 	phi, dPhi := Mem{Base: b.at(pointer("phi"))}, Mem{Base: b.at(pointer("dPhi"))}
 	g := [2]reg.Register{clone(b.g[mean]), clone(b.g[variance])}
 	accumulate := func(moment int, features []reg.VecPhysical) {

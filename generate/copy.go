@@ -15,13 +15,18 @@ func (t *target) pack() {
 		regs := file{t: t}
 		v, spare := regs.take(1)[0], regs.take(1)[0]
 		stripBytes := t.tileVectors * t.bytes
-		src, dst, lds, psb := pointer("src"), pointer("dst"), t.stride("lds"), integer("k")
+		src := pointer("src")
+		dst := pointer("dst")
+		lds := t.stride("lds")
+		psb := integer("k")
 		IMUL3Q(U32(stripBytes), psb, psb)
 		odd := integer("n")
 		ANDQ(U8(t.lanes()-1), odd)
 		last := t.newTail(odd, spare)
 		t.repeat("row", integer("k"), 1, func() {
-			from, to, n := Mem{Base: clone(src)}, Mem{Base: clone(dst)}, integer("n")
+			from := Mem{Base: clone(src)}
+			to := Mem{Base: clone(dst)}
+			n := integer("n")
 			t.whole("strip", n, t.tileVectors*t.lanes(), func() {
 				for i := 0; i < stripBytes; i += t.bytes {
 					if i%64 == 0 {
@@ -62,7 +67,9 @@ func (t *target) transpose() {
 
 func (t *target) gather() {
 	t.routine("Gather", "(m, n int, rows []int32, src []T, lds int, dst []T, ldd int)", func() {
-		index, src, lds := pointer("rows"), spill(pointer("src")), t.stride("lds")
+		index := pointer("rows")
+		src := spill(pointer("src"))
+		lds := t.stride("lds")
 		ahead := integer("m")
 		find := func(entry Mem) reg.Register {
 			row := GP64()
@@ -85,7 +92,9 @@ func (t *target) gather() {
 // transposeRows writes the m rows that next points to as the columns of dst.
 // It moves blocks of four rows and 128 bits, then single columns.
 func (t *target) transposeRows(next func() reg.Register) {
-	m, dst, ldd := spill(integer("m")), pointer("dst"), t.stride("ldd")
+	m := spill(integer("m"))
+	dst := pointer("dst")
+	ldd := t.stride("ldd")
 	var x [6]Op
 	for i := range x {
 		x[i] = physical(i, reg.S128)
@@ -97,7 +106,8 @@ func (t *target) transposeRows(next func() reg.Register) {
 			row[i] = Mem{Base: next(), Index: offset, Scale: 1}
 		}
 		XORQ(offset, offset)
-		out, n := Mem{Base: clone(dst)}, integer("n")
+		out := Mem{Base: clone(dst)}
+		n := integer("n")
 		t.whole("block", n, 16/t.size(), func() {
 			for i, r := range row {
 				t.mov(r, x[i])

@@ -11,15 +11,24 @@ const tileOutputs = 3
 
 func (t *target) dots() {
 	t.routine("Dots", "(m, n, k int, a []T, lda int, b []T, ldb int, c []T, ldc int)", func() {
-		n, b, c := spill(integer("n")), spill(pointer("b")), spill(pointer("c"))
-		aRows, bRows, cRows := newRows(t.stride("lda"), rowGroup), rows{one: t.stride("ldb")}, rows{one: t.stride("ldc")}
+		n := spill(integer("n"))
+		b := spill(pointer("b"))
+		c := spill(pointer("c"))
+		aRows := newRows(t.stride("lda"), rowGroup)
+		bRows := rows{one: t.stride("ldb")}
+		cRows := rows{one: t.stride("ldc")}
 		t.groups(n, tileOutputs, func(outputs int) {
-			a, out := pointer("a"), clone(c)
+			a := pointer("a")
+			out := clone(c)
 			t.repeat("rows", integer("m"), rowGroup, func() {
 				regs := file{t: t}
-				sums, y, x := regs.grid(outputs, rowGroup), regs.take(tileOutputs), regs.take(1)[0]
+				sums := regs.grid(outputs, rowGroup)
+				y := regs.take(tileOutputs)
+				x := regs.take(1)[0]
 				t.zero(sums...)
-				p, q, k := clone(a), clone(b), integer("k")
+				p := clone(a)
+				q := clone(b)
+				k := integer("k")
 				t.whole("depth", k, t.lanes(), func() {
 					for j := range sums {
 						t.mov(bRows.at(q, j), y[j])
@@ -61,20 +70,26 @@ func (t *target) moments() {
 		n := spill(integer("n"))
 		weights := [2]Mem{spill(pointer("wMean")), spill(pointer("wVar"))}
 		results := [2]Mem{spill(pointer("mean")), spill(pointer("variance"))}
-		phiRows, wRows, outRows := newRows(t.stride("ldp"), rowGroup), rows{one: t.stride("ldw")}, rows{one: t.stride("ldo")}
+		phiRows := newRows(t.stride("ldp"), rowGroup)
+		wRows := rows{one: t.stride("ldw")}
+		outRows := rows{one: t.stride("ldo")}
 		t.groups(n, tileOutputs, func(outputs int) {
 			height := rowGroup
 			if (2*outputs+1)*height >= t.registers {
 				height /= 2
 			}
-			phi, mean, variance := pointer("phi"), clone(results[0]), clone(results[1])
+			phi := pointer("phi")
+			mean := clone(results[0])
+			variance := clone(results[1])
 			t.repeat("rows", integer("m"), height, func() {
 				regs := file{t: t}
 				sums := [2][][]reg.VecPhysical{regs.grid(outputs, height), regs.grid(outputs, height)}
-				x, y := regs.take(height), regs.take(1)[0]
+				x := regs.take(height)
+				y := regs.take(1)[0]
 				t.zero(sums[0]...)
 				t.zero(sums[1]...)
-				p, w := clone(phi), [2]reg.Register{clone(weights[0]), clone(weights[1])}
+				p := clone(phi)
+				w := [2]reg.Register{clone(weights[0]), clone(weights[1])}
 				t.repeat("depth", integer("k"), t.lanes(), func() {
 					for moment := range sums {
 						for i := range x {

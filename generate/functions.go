@@ -63,7 +63,8 @@ func (l *loop) exp(x value) value {
 
 // log adds the special cases to logNormal.
 func (l *loop) log(x value) value {
-	least, lift := math.Ldexp(1, 1-l.bias), l.mantissa+2
+	least := math.Ldexp(1, 1-l.bias)
+	lift := l.mantissa + 2
 	lifted := l.choose(x, less, l.number(least), l.times(x, l.number(math.Ldexp(1, lift))), x)
 	y := l.logNormal(lifted, func(e value) value {
 		return l.minus(e, l.choose(x, less, l.number(least), l.number(float64(lift)), nil))
@@ -77,7 +78,8 @@ func (l *loop) log(x value) value {
 // m·2^e with m in [√½, √2), lets adjust change e, and takes log m as 2·atanh s
 // for s = f/(2 + f) and f = m − 1. Since 2s = f − s·f, the largest term is exact.
 func (l *loop) logNormal(x value, adjust func(e value) value) value {
-	low, integers := l.pattern(math.Sqrt2/2), math.Ldexp(1, l.mantissa)
+	low := l.pattern(math.Sqrt2 / 2)
+	integers := math.Ldexp(1, l.mantissa)
 	bits := l.apply(l.addInt, x, l.word(l.pattern(1)-low))
 	e := l.apply(l.or, l.shift(l.shiftR, bits, l.mantissa), l.number(integers))
 	e = adjust(l.minus(e, l.number(integers+float64(l.bias))))
@@ -102,7 +104,8 @@ func (l *loop) sinCos(x value, useCos func(cos value)) (sin value) {
 	size := l.abs(r)
 	sinFlip := l.apply(l.xor, l.apply(l.xor, r, size), flip)
 	size = l.atMost(size, reach)
-	square, signed := l.times(size, size), l.apply(l.xor, size, sinFlip)
+	square := l.times(size, size)
+	signed := l.apply(l.xor, size, sinFlip)
 	series := func(first int64, degree int) []float64 {
 		term := func(i int64) *big.Rat { return overFactorial(2*(i%2)-1, 2*i+first) }
 		return economise(term, 0, reach*reach, degree)

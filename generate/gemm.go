@@ -46,11 +46,15 @@ func (t *target) gemm() {
 	const signature = "(m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb int, beta T, c []T, ldc int, relu bool)"
 	t.routine("Gemm", signature, func() {
 		g := gemmLoop{target: t, ending: t.gemmEnding(), a: spill(pointer("a")), ahead: AllocLocal(8)}
-		m, c, psb := spill(integer("m")), spill(pointer("c")), spill(t.stride("psb"))
+		m := spill(integer("m"))
+		c := spill(pointer("c"))
+		psb := spill(t.stride("psb"))
 		g.aRows = newRows(t.stride("rsa"), tileRows)
 		g.csa, g.ldb, g.ldc = t.stride("csa"), t.stride("ldb"), t.stride("ldc")
 		t.groups(m, tileRows, func(height int) {
-			g.b, g.c, g.columns = pointer("b"), clone(c), integer("n")
+			g.b = pointer("b")
+			g.c = clone(c)
+			g.columns = integer("n")
 			next := clone(g.a)
 			advance(next, g.aRows.one, height)
 			MOVQ(next, g.ahead)
@@ -96,11 +100,14 @@ func (t *target) gemmEnding() Mem {
 func (g *gemmLoop) tile(height, width int, partial bool) {
 	Commentf("%d×%d tile", height, width)
 	regs := file{t: g.target}
-	sums, y, x := regs.grid(height, width), regs.take(width), regs.take(2)
+	sums := regs.grid(height, width)
+	y := regs.take(width)
+	x := regs.take(2)
 	load := func(row reg.Register, v int, dst Op) { g.mov(Mem{Base: row, Disp: v * g.bytes}, dst) }
 	var last tail
 	if partial {
-		last, x = g.newTail(g.columns, x[1]), x[:1]
+		last = g.newTail(g.columns, x[1])
+		x = x[:1]
 		whole := load
 		load = func(row reg.Register, v int, dst Op) {
 			if v < width-1 {
@@ -159,7 +166,8 @@ func (g *gemmLoop) tile(height, width int, partial bool) {
 // first tile of each strip waits for six new rows, which costs BenchmarkGemm 4 to
 // 14% at 1024³ and 1000×500×784 on Zen 3. A prefetch never faults.
 func (g *gemmLoop) fetchAhead() {
-	share, p := aheadPerColumn*g.tileVectors*g.lanes(), clone(g.ahead)
+	share := aheadPerColumn * g.tileVectors * g.lanes()
+	p := clone(g.ahead)
 	for i := range tileRows {
 		for line := 0; line < share; line += 64 {
 			PREFETCHT1(g.aRows.at(p, i).Offset(line))

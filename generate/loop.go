@@ -58,7 +58,8 @@ func (t *target) elementwise(field, signature string, body func(l *loop)) {
 // sweep applies body to the first n elements of the slices.
 func (l *loop) sweep(n reg.Register, body func(l *loop)) {
 	XORQ(l.index, l.index)
-	for _, l.width = range []int{l.interleave, 1} {
+	for _, width := range []int{l.interleave, 1} {
+		l.width = width
 		l.whole("vectors", n, l.width*l.lanes(), func() {
 			body(l)
 			ADDQ(U8(l.width*l.lanes()), l.index)
@@ -96,7 +97,8 @@ func (l *loop) accumulate(i int, x value) {
 
 func (l *loop) returnSums() {
 	for i, parts := range l.sums {
-		sum, tmp := parts[0].(reg.VecVirtual), l.virtual()
+		sum := parts[0].(reg.VecVirtual)
+		tmp := l.virtual()
 		for _, part := range parts[1:] {
 			l.add(part, sum, sum)
 		}

@@ -26,7 +26,8 @@ func (l *loop) int32(x uint32) value { return l.uniform(VPBROADCASTD, l.constant
 // counter returns each element's index plus an argument, as int32. With
 // float64 only the lower half of each register counts.
 func (l *loop) counter(offset string) value {
-	first, x := GP64(), XMM()
+	first := GP64()
+	x := XMM()
 	MOVL(address(Param(offset)), first.As32())
 	ADDQ(l.index, first)
 	VMOVD(first.As32(), x)
@@ -44,7 +45,8 @@ func (l *loop) hash(h value) value {
 
 func (l *loop) toFloat(x value) value {
 	return l.each(func(u int, dst Op) {
-		switch src := x[u].(reg.VecVirtual); 4 * l.lanes() {
+		src := x[u].(reg.VecVirtual)
+		switch 4 * l.lanes() {
 		case 16:
 			l.fromInt32(src.AsX(), dst)
 		case 32:

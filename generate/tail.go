@@ -16,7 +16,8 @@ type tail struct {
 
 // newTail makes the tail of count lanes. Without mask registers it uses spare.
 func (t *target) newTail(count reg.Register, spare Op) tail {
-	offset, table := clone(count), GP64()
+	offset := clone(count)
+	table := GP64()
 	NEGQ(offset)
 	LEAQ(t.data("ones"), table)
 	t.mov(Mem{Base: table, Index: offset, Scale: uint8(t.size()), Disp: t.bytes}, spare)
@@ -49,7 +50,8 @@ func (l tail) store(src Op, dst Mem) {
 // storeRows writes the tail of each of src to rows ld bytes apart, and destroys
 // src. AVX2's masked store is microcoded on AMD, so it goes by halves instead.
 func (l tail) storeRows(src []reg.VecPhysical, dst Mem, ld reg.Register) {
-	t, first := l.t, GP64()
+	t := l.t
+	first := GP64()
 	LEAQ(dst, first)
 	each := func(f func(v reg.VecPhysical, m Mem)) {
 		p := clone(first)
@@ -73,7 +75,8 @@ func (l tail) storeRows(src []reg.VecPhysical, dst Mem, ld reg.Register) {
 
 // storeLow writes the low bytes of v, and moves the next ones down.
 func storeLow(v reg.VecPhysical, m Mem, bytes int) {
-	switch x := v.AsX(); bytes {
+	x := v.AsX()
+	switch bytes {
 	case 32:
 		VMOVUPS(v, m)
 	case 16:

@@ -92,7 +92,8 @@ func (t *target) symbol(field string) string {
 
 // routine emits a function whose signature has T for the element type.
 func (t *target) routine(field, signature string, body func()) {
-	t.routines, t.labels = append(t.routines, field), 0
+	t.routines = append(t.routines, field)
+	t.labels = 0
 	TEXT(t.symbol(field), NOSPLIT, "func"+strings.ReplaceAll(signature, "T", fmt.Sprint("float", t.bits)))
 	Pragma("noescape")
 	body()

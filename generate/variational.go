@@ -9,7 +9,8 @@ const (
 
 func (t *target) variational() {
 	t.elementwise("Sample", "(f, slope, mean, variance, eps []T)", func(l *loop) {
-		sd, eps := l.root(l.load("variance")), l.load("eps")
+		sd := l.root(l.load("variance"))
+		eps := l.load("eps")
 		l.store("f", l.plusProduct(l.load("mean"), sd, eps))
 		l.store("slope", l.choose(sd, greater, l.number(0), l.over(eps, sd), nil))
 	})
@@ -18,7 +19,8 @@ func (t *target) variational() {
 		l.store("dst", l.times(l.plusProduct(l.load("mean"), sd, l.load("eps")), l.scalar("scale")))
 	})
 	t.elementwise("Weights", "(wMean, wVar, mean, logVar []T, scale T)", func(l *loop) {
-		variance, scale := l.exp(l.load("logVar")), l.scalar("scale")
+		variance := l.exp(l.load("logVar"))
+		scale := l.scalar("scale")
 		l.store("wMean", l.times(l.load("mean"), scale))
 		l.store("wVar", l.times(l.times(variance, scale), scale))
 	})
@@ -30,7 +32,8 @@ func (t *target) variational() {
 		l.divergence(g, h, l.times(sd, sd), func(x value) value { return l.times(x, l.scalar("precision")) })
 	})
 	t.elementwise("WeightsBackward", "(gMean, gLogVar, dMean, dVar, mean, logVar []T, scale, kl T)"+results, func(l *loop) {
-		variance, scale := l.exp(l.load("logVar")), l.scalar("scale")
+		variance := l.exp(l.load("logVar"))
+		scale := l.scalar("scale")
 		g := l.times(l.load("dMean"), scale)
 		h := l.times(l.times(l.times(l.load("dVar"), scale), scale), variance)
 		l.divergence(g, h, variance, func(x value) value { return x })

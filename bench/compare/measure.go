@@ -85,7 +85,8 @@ func serve(cmd *exec.Cmd) (timer, error) {
 		return nil, err
 	}
 	s.answers = bufio.NewScanner(answers)
-	if s.requests, err = cmd.StdinPipe(); err != nil {
+	s.requests, err = cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	return s, cmd.Start()

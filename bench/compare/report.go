@@ -34,7 +34,8 @@ func (r row) format(ours float64, peers []float64) (line string, ratio float64) 
 	best := map[string]float64{}
 	for i, p := range r.peers {
 		if _, seen := best[p.name]; !seen {
-			names, best[p.name] = append(names, p.name), peers[i]
+			names = append(names, p.name)
+			best[p.name] = peers[i]
 		}
 		best[p.name] = min(best[p.name], peers[i])
 	}
@@ -67,9 +68,11 @@ func (r row) quantity(seconds float64) string {
 	if r.flops > 0 {
 		return fmt.Sprintf("%.1f GFLOP/s", r.flops/seconds/1e9)
 	}
-	value, units := seconds, []string{"s", "ms", "µs", "ns"}
+	value := seconds
+	units := []string{"s", "ms", "µs", "ns"}
 	for value < 0.9995 && len(units) > 1 {
-		value, units = 1000*value, units[1:]
+		value *= 1000
+		units = units[1:]
 	}
 	text := fmt.Sprintf("%.3g %s", value, units[0])
 	if r.items > 0 {

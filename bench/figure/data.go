@@ -21,7 +21,8 @@ func (p problem) read(ctx context.Context, folder string) (d dataset, err error)
 		}
 		return readTable(ctx, filepath.Join(dir, csv+".csv.gz"), "")
 	}
-	if d.x, d.y, err = part("train", "train"); err != nil {
+	d.x, d.y, err = part("train", "train")
+	if err != nil {
 		return d, err
 	}
 	d.testX, d.testY, err = part("test", "t10k")

@@ -53,9 +53,12 @@ func drawFigure(path string, results []result) error {
 		}
 		top := panel(results, p, label, func(r result) float64 { return r.err })
 		bottom := panel(results, p, "MNLL", func(r result) float64 { return r.mnll })
-		top.Title.Text, top.Title.TextStyle.Font, top.Title.Padding = p.title, sans(12), 6
+		top.Title.Text = p.title
+		top.Title.TextStyle.Font = sans(12)
+		top.Title.Padding = 6
 		bottom.X.Label.Text = "Training time (s)"
-		panels[0], panels[1] = append(panels[0], top), append(panels[1], bottom)
+		panels[0] = append(panels[0], top)
+		panels[1] = append(panels[1], bottom)
 	}
 
 	width := vg.Length(len(problems)) * panelWidth
@@ -73,8 +76,11 @@ func drawFigure(path string, results []result) error {
 	for i, m := range methods {
 		line, marks := series(i, nil)
 		legend := plot.NewLegend()
-		legend.Left, legend.TextStyle.Font, legend.ThumbnailWidth = true, sans(11), 30
-		legend.XOffs, legend.YOffs = panelWidth*(0.75+0.75*vg.Length(i)), gutter/2
+		legend.Left = true
+		legend.TextStyle.Font = sans(11)
+		legend.ThumbnailWidth = 30
+		legend.XOffs = panelWidth * (0.75 + 0.75*vg.Length(i))
+		legend.YOffs = gutter / 2
 		legend.Add(m.name, line, marks)
 		legend.Draw(page)
 	}
@@ -89,7 +95,8 @@ func drawFigure(path string, results []result) error {
 // panel plots one score against time. So that a poor start does not flatten the
 // rest, the axis ends a little above the worst of the curves' last two points.
 func panel(results []result, p problem, label string, score func(result) float64) *plot.Plot {
-	panel, grid := plot.New(), plotter.NewGrid()
+	panel := plot.New()
+	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xea}, color.Gray{Y: 0xea}
 	panel.Add(grid)
 	ceiling := math.Inf(-1)
@@ -107,14 +114,19 @@ func panel(results []result, p problem, label string, score func(result) float64
 		}
 	}
 	if panel.X.Min < panel.X.Max {
-		panel.X.Scale, panel.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(timeTicks)
+		panel.X.Scale = plot.LogScale{}
+		panel.X.Tick.Marker = plot.TickerFunc(timeTicks)
 		panel.X.Min, panel.X.Max = panel.X.Min/1.2, panel.X.Max*1.2
 		span := ceiling - panel.Y.Min
-		panel.Y.Min, panel.Y.Max = panel.Y.Min-span/20, min(panel.Y.Max, ceiling+span/2)+span/20
+		panel.Y.Min -= span / 20
+		panel.Y.Max = min(panel.Y.Max, ceiling+span/2) + span/20
 	}
 	panel.Y.Label.Text = label
 	for _, axis := range []*plot.Axis{&panel.X, &panel.Y} {
-		axis.Label.TextStyle.Font, axis.Tick.Label.Font, axis.Tick.Length, axis.Padding = sans(10), sans(9), 4, 0
+		axis.Label.TextStyle.Font = sans(10)
+		axis.Tick.Label.Font = sans(9)
+		axis.Tick.Length = 4
+		axis.Padding = 0
 	}
 	return panel
 }

@@ -85,7 +85,8 @@ var methods = []method{
 
 func randomFeatures(k gp.Kernel) trainer {
 	return func(ctx context.Context, p problem, data *svi.Data, c svi.Config) (model, error) {
-		c.LearningRate, c.Steps = p.rate, math.MaxInt32 // the preset would stop at a number of steps
+		c.LearningRate = p.rate
+		c.Steps = math.MaxInt32 // the preset would stop at a number of steps
 		return dgp.Fit(ctx, data, dgp.Config{
 			Preset: dgp.Paper, Kernel: k, Likelihood: p.likelihood(gp.Softmax()),
 			Hidden: []int{p.hidden}, Features: p.features, Training: c,
@@ -148,7 +149,8 @@ func (f fit) run(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	score := p.Scores[0]
-	if r.err, r.mnll = score.ErrorRate, score.MNLL; f.problem.classes == 0 {
+	r.err, r.mnll = score.ErrorRate, score.MNLL
+	if f.problem.classes == 0 {
 		sd := stat.PopStdDev(mat.Col(nil, 0, f.data.y), nil)
 		r.err, r.mnll = score.RMSE/sd, score.MNLL-math.Log(sd)
 	}

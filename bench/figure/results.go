@@ -61,9 +61,11 @@ func curve(results []result, p problem, m method) []result {
 
 // summary returns a Markdown table of each curve's last point.
 func summary(results []result) string {
-	header, rule := "| Data |", "|---|"
+	header := "| Data |"
+	rule := "|---|"
 	for _, m := range methods {
-		header, rule = header+" "+m.name+" |", rule+"--:|"
+		header += " " + m.name + " |"
+		rule += "--:|"
 	}
 	lines := []string{header, rule}
 	for _, p := range problems {

@@ -70,7 +70,8 @@ func run(ctx context.Context, dir string) error {
 		}
 		var scores [2]score
 		for i, method := range []dense.Method{dense.Laplace, dense.EP} {
-			if scores[i], err = crossValidate(ctx, method, d); err != nil {
+			scores[i], err = crossValidate(ctx, method, d)
+			if err != nil {
 				return fmt.Errorf("%s: %w", p.name, err)
 			}
 		}
@@ -129,7 +130,8 @@ func column(records [][]string, j int, labels bool) ([]float64, error) {
 			if !slices.Contains(seen, r[j]) {
 				seen = append(seen, r[j])
 			}
-			v, err = float64(2*slices.Index(seen, r[j])-1), nil
+			v = float64(2*slices.Index(seen, r[j]) - 1)
+			err = nil
 		}
 		if err != nil || len(seen) > 2 || math.IsNaN(v-v) {
 			return nil, fmt.Errorf("line %d, column %d: %q is neither a number nor one of two labels", i+2, j+1, r[j])
@@ -148,11 +150,13 @@ func (d dataset) rows(indices []int) dataset {
 
 func crossValidate(ctx context.Context, method dense.Method, d dataset) (score, error) {
 	var s score
-	n, probit := len(d.y), lik.New(lik.Probit, nil)
+	n := len(d.y)
+	probit := lik.New(lik.Probit, nil)
 	order := rng.New(rng.Key(1)).Perm(n)
 	for fold := range folds {
 		from, to := fold*n/folds, (fold+1)*n/folds
-		train, test := d.rows(slices.Concat(order[:from], order[to:])), d.rows(order[from:to])
+		train := d.rows(slices.Concat(order[:from], order[to:]))
+		test := d.rows(order[from:to])
 		q, err := fit(ctx, method, train)
 		if err != nil {
 			return s, err

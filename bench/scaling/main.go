@@ -50,7 +50,8 @@ func run() (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	if *dir == "" {
-		if *dir, err = os.MkdirTemp("", "arcgp-scaling"); err != nil {
+		*dir, err = os.MkdirTemp("", "arcgp-scaling")
+		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(*dir)) }()

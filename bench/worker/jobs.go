@@ -27,17 +27,21 @@ func newJob[T blas.Float](routine string, sizes []int) job {
 	case len(sizes) == 3:
 		return job{work: product(routine, uniform[T](n, sizes[2], 1), uniform[T](sizes[2], sizes[1], 1), uniform[T](n, sizes[1], 1))}
 	case routine == "cholesky":
-		a, l := dominant[T](n), blas.NewMatrix[T](n, n, nil)
+		a := dominant[T](n)
+		l := blas.NewMatrix[T](n, n, nil)
 		return job{reset: func() { linalg.Copy(l, a) }, work: func() {
 			if err := linalg.Cholesky(l, nil); err != nil {
 				log.Fatal(err)
 			}
 		}}
 	case routine == "mat-mul":
-		a, b, c := mat.NewDense(n, n, dominant[float64](n).Data), mat.NewDense(n, n, dominant[float64](n).Data), mat.NewDense(n, n, nil)
+		a := mat.NewDense(n, n, dominant[float64](n).Data)
+		b := mat.NewDense(n, n, dominant[float64](n).Data)
+		c := mat.NewDense(n, n, nil)
 		return job{work: func() { c.Mul(a, b) }}
 	case routine == "mat-cholesky":
-		a, c := mat.NewSymDense(n, dominant[float64](n).Data), new(mat.Cholesky)
+		a := mat.NewSymDense(n, dominant[float64](n).Data)
+		c := new(mat.Cholesky)
 		return job{work: func() {
 			if !c.Factorize(a) {
 				log.Fatal("matrix is not positive definite")
@@ -86,7 +90,8 @@ func elementWise[T blas.Float](routine string, x, y, z []T) func() {
 
 // uniform returns a matrix with elements in [-limit, limit].
 func uniform[T blas.Float](rows, cols int, limit float64) blas.Matrix[T] {
-	a, r := blas.NewMatrix[T](rows, cols, nil), rand.New(rand.NewPCG(1, 2))
+	a := blas.NewMatrix[T](rows, cols, nil)
+	r := rand.New(rand.NewPCG(1, 2))
 	for i := range a.Data {
 		a.Data[i] = T(limit * (2*r.Float64() - 1))
 	}

@@ -29,10 +29,11 @@ func main() {
 	}
 	sizes := make([]int, len(os.Args)-3)
 	for i := range sizes {
-		var err error
-		if sizes[i], err = strconv.Atoi(os.Args[3+i]); err != nil || sizes[i] < 1 {
+		size, err := strconv.Atoi(os.Args[3+i])
+		if err != nil || size < 1 {
 			log.Fatalf("worker: %q is not a size", os.Args[3+i])
 		}
+		sizes[i] = size
 	}
 	j := build[os.Args[2]](os.Args[1], sizes)
 	if j.work == nil {

@@ -101,7 +101,8 @@ func (c call) expect(t *testing.T, want []float64, wantPanic any) {
 }
 
 func random(n int) []float64 {
-	r, x := rand.New(rand.NewPCG(1, uint64(n))), make([]float64, n)
+	r := rand.New(rand.NewPCG(1, uint64(n)))
+	x := make([]float64, n)
 	for i := range x {
 		x[i] = 2*r.Float64() - 1
 	}
@@ -112,7 +113,10 @@ func random(n int) []float64 {
 func everyVariant(m, n, k int) (calls []call) {
 	size := max(m, n, k)
 	ld := size + 3
-	a, b, c, dominant := random(size*ld), random(size*ld+1), random(size*ld+2), random(size*ld)
+	a := random(size * ld)
+	b := random(size*ld + 1)
+	c := random(size*ld + 2)
+	dominant := random(size * ld)
 	for i := range size {
 		dominant[i*ld+i] = 2 * float64(size)
 	}
@@ -190,7 +194,9 @@ func TestZeroFactorsHideNaN(t *testing.T) {
 		a, c        []float64
 		want        float64
 	}{{0, 0.5, nan, ones, 0.5}, {0, 0, nan, nan, 0}, {2, 0, ones, nan, 2 * n}} {
-		full, lower, first := filled(s.want), slices.Clone(s.c), slices.Clone(s.c)
+		full := filled(s.want)
+		lower := slices.Clone(s.c)
+		first := slices.Clone(s.c)
 		for i := range n {
 			copy(lower[i*n:], full[:i+1])
 		}

@@ -82,9 +82,14 @@ func operand[T arc.Float](t blas.Transpose, rows, cols int, data []T, stride int
 	if t != blas.NoTrans {
 		rows, cols = cols, rows
 	}
-	ok = validTranspose(t) && rows >= 0 && cols >= 0 && stride >= max(1, cols) &&
-		(rows == 0 || cols == 0 || len(data) >= cols && (len(data)-cols)/stride >= rows-1)
-	return arc.Matrix[T]{Rows: rows, Cols: cols, Data: data, Stride: stride}, ok
+	m = arc.Matrix[T]{Rows: rows, Cols: cols, Data: data, Stride: stride}
+	if !validTranspose(t) || rows < 0 || cols < 0 || stride < max(1, cols) {
+		return m, false
+	}
+	if rows == 0 || cols == 0 {
+		return m, true
+	}
+	return m, len(data) >= cols && (len(data)-cols)/stride >= rows-1
 }
 
 func triangle[T arc.Float](ul blas.Uplo, d blas.Diag, n int, data []T, stride int) (t linalg.Triangle[T], ok bool) {

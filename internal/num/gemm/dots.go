@@ -25,8 +25,10 @@ func (p *Product[T]) byDots(k *microkernel.Set[T], row, col, rows, cols int) {
 	defer free.Put(s)
 	kc := microkernel.Even(p.K, tuning.Depth, k.Lanes)
 	sums := room(&s.a, cols*ldt)
-	for l, beta := 0, p.Beta; l < p.K; l, beta = l+kc, 1 {
+	beta := p.Beta
+	for l := 0; l < p.K; l += kc {
 		depth := min(kc, p.K-l)
+		last := l+depth == p.K
 		b, ldb := p.B.from(l, col), p.B.ColStride
 		if p.B.RowStride != 1 {
 			columns := room(&s.b, cols*kc)
@@ -43,9 +45,10 @@ func (p *Product[T]) byDots(k *microkernel.Set[T], row, col, rows, cols int) {
 				k.Dots(microkernel.RowGroup, cols, depth, p.A.from(i+r, l), 0, b, ldb, sums[r:], ldt)
 			}
 			for j := range cols {
-				update(p.C[i*p.LDC+col+j:], p.LDC, sums[j*ldt:][:m], p.Alpha, beta, p.ReLU && l+depth == p.K)
+				update(p.C[i*p.LDC+col+j:], p.LDC, sums[j*ldt:][:m], p.Alpha, beta, p.ReLU && last)
 			}
 		}
+		beta = 1
 	}
 	p.finish(row, col, rows, cols)
 }

@@ -60,7 +60,8 @@ func Run[T microkernel.Float](k *microkernel.Set[T], p *Product[T], threads int)
 	if g.task == nil {
 		g.task = g.run
 	}
-	g.kernels, g.product = k, *p
+	g.kernels = k
+	g.product = *p
 	pool.For(workers, g.cut(workers), g.task)
 	g.product = Product[T]{}
 	free.Put(g)
@@ -110,13 +111,20 @@ type grid[T microkernel.Float] struct {
 // cut chooses the blocks and returns their number. Each block packs its own
 // part of B, so columns are split first and rows only as far as needed.
 func (g *grid[T]) cut(workers int) int {
-	k, p := g.kernels, &g.product
+	k := g.kernels
+	p := &g.product
 	across := microkernel.CeilDiv(p.N, k.Tuning.Tiles.Cols)
-	for across < workers && p.N/(2*across) >= 2*k.NR && p.M*across*across < 2*p.N*workers {
+	for across < workers {
+		tooNarrow := p.N/(2*across) < 2*k.NR
+		tallEnough := p.M*across*across >= 2*p.N*workers
+		if tooNarrow || tallEnough {
+			break
+		}
 		across *= 2
 	}
 	g.width = microkernel.RoundUp(microkernel.CeilDiv(p.N, across), k.NR)
 	across = microkernel.CeilDiv(p.N, g.width)
+	// Rows are split until the workers get equal numbers of blocks, or four each.
 	down := 1
 	for down < workers && across*down%workers != 0 && across*down < 4*workers {
 		down++

@@ -95,11 +95,17 @@ func testAgainstPlainLoop[T microkernel.Float](t *testing.T, k *microkernel.Set[
 	cases := []shape{{M: 7, N: 5, K: 530, Pad: 1}, {M: 13, N: 270, K: 25}, {M: 135, N: 3, K: 50}, {M: 5, N: 2, K: 2100}}
 	draws := 60
 	if !testing.Short() {
-		cases, draws = append(cases, shape{M: 215, N: 290, K: 270, Pad: 3}, shape{M: 20, N: 131, K: 300, Pad: 400}), 1500
+		cases = append(cases, shape{M: 215, N: 290, K: 270, Pad: 3}, shape{M: 20, N: 131, K: 300, Pad: 400})
+		draws = 1500
 	}
 	for _, s := range slices.Clone(cases) {
 		for i := range 4 {
-			s.TransA, s.TransB, s.Alpha, s.Beta, s.ReLU, s.Upper = i&1 != 0, i&2 != 0, 0.5, float64(i%3), i == 1, true
+			s.TransA = i&1 != 0
+			s.TransB = i&2 != 0
+			s.Alpha = 0.5
+			s.Beta = float64(i % 3)
+			s.ReLU = i == 1
+			s.Upper = true
 			cases = append(cases, s)
 		}
 	}

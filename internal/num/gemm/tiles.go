@@ -21,12 +21,7 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 	size := microkernel.Size[T]()
 	kc := microkernel.Even(p.K, tuning.DepthBytes/size, 1)
 	nc := microkernel.Even(cols, tuning.Cols, k.NR)
-	limit := tuning.UnpackedBytes
-	if p.B.RowStride%k.Lanes == 0 {
-		limit = tuning.UnpackedAlignedBytes
-	}
-	packB := p.B.ColStride != 1 || rows > tuning.UnpackedRows && kc*p.B.RowStride > limit/size
-	packA := p.A.ColStride != 1 && cols > 2*k.NR && kc*p.A.ColStride > tuning.UnpackedBytes/size
+	packA, packB := p.packing(k, rows, cols, kc)
 	var s *scratch[T]
 	if packA || packB {
 		free := &storeOf[T]().scratch
@@ -35,12 +30,15 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 	}
 	for j := col; j < col+cols; j += nc {
 		n := min(nc, col+cols-j)
-		for l, beta := 0, p.Beta; l < p.K; l, beta = l+kc, 1 {
+		beta := p.Beta
+		for l := 0; l < p.K; l += kc {
 			depth := min(kc, p.K-l)
 			last := l+depth == p.K
-			b, ldb, psb := p.B.from(l, j), p.B.RowStride, k.NR
+			b := p.B.from(l, j)
+			ldb, psb := p.B.RowStride, k.NR
 			if packB {
-				b, ldb, psb = room(&s.b, depth*microkernel.RoundUp(n, k.NR)), k.NR, depth*k.NR
+				b = room(&s.b, depth*microkernel.RoundUp(n, k.NR))
+				ldb, psb = k.NR, depth*k.NR
 				Pack(k, b, p.B, l, j, depth, n)
 			}
 			for i := row; i < row+rows; {
@@ -48,7 +46,8 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 				if m > tuning.Rows+tuning.RowUnit {
 					m = tuning.Rows
 				}
-				a, rsa, csa := p.A.from(i, l), p.A.RowStride, p.A.ColStride
+				a := p.A.from(i, l)
+				rsa, csa := p.A.RowStride, p.A.ColStride
 				if packA {
 					a, csa = copyColumns(&s.a, a, csa, m, depth)
 				}
@@ -58,8 +57,27 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 				}
 				i += m
 			}
+			beta = 1
 		}
 	}
+}
+
+// packing reports which operands are worth copying, for a rows×cols part of C
+// in blocks kc deep. A transposed B is always copied.
+func (p *Product[T]) packing(k *microkernel.Set[T], rows, cols, kc int) (packA, packB bool) {
+	tuning := &k.Tuning.Tiles
+	size := microkernel.Size[T]()
+	if p.A.ColStride != 1 && cols > 2*k.NR {
+		packA = kc*p.A.ColStride > tuning.UnpackedBytes/size
+	}
+	if p.B.ColStride != 1 {
+		return packA, true
+	}
+	limit := tuning.UnpackedBytes
+	if p.B.RowStride%k.Lanes == 0 {
+		limit = tuning.UnpackedAlignedBytes
+	}
+	return packA, rows > tuning.UnpackedRows && kc*p.B.RowStride > limit/size
 }
 
 // Pack copies the depth×n block of b at (l, j) into strips of NR columns.

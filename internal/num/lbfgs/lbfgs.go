@@ -50,7 +50,8 @@ func Minimize(ctx context.Context, f Objective, x []float64, s Settings) (Result
 		Settings: s, f: f, best: x, result: Result{Loss: math.Inf(1)},
 		x: make([]float64, len(x)), grad: make([]float64, len(x)),
 	}
-	r.Steps, r.Tolerance = cmp.Or(s.Steps, 200), cmp.Or(s.Tolerance, 1e-4)
+	r.Steps = cmp.Or(s.Steps, 200)
+	r.Tolerance = cmp.Or(s.Tolerance, 1e-4)
 	r.interrupted = func() bool {
 		return ctx.Err() != nil || !s.Deadline.IsZero() && time.Now().After(s.Deadline)
 	}
@@ -148,7 +149,8 @@ func (r *search) evaluate(u []float64) (err error) {
 		}
 	}
 	r.loss, err = r.f(r.grad, r.x)
-	if sum := r.loss + floats.Sum(r.grad); err == nil && (math.IsNaN(sum) || math.IsInf(sum, 0)) {
+	sum := r.loss + floats.Sum(r.grad)
+	if err == nil && (math.IsNaN(sum) || math.IsInf(sum, 0)) {
 		err = errNotFinite
 	}
 	if err != nil {

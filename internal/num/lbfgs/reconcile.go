@@ -26,12 +26,15 @@ func Reconcile(f Objective) Objective {
 		if bestX != nil {
 			step := floats.SubTo(make([]float64, len(x)), x, bestX)
 			before, after := floats.Dot(bestGrad, step), floats.Dot(grad, step)
+			change := raw - bestRaw
 			// The probes' error grows with the step's length in standard errors.
-			change, slack := raw-bestRaw, math.Sqrt(math.Abs(after-before))
-			value = best + max(change-slack, min((before+after)/2, change+slack))
+			slack := math.Sqrt(math.Abs(after - before))
+			integral := (before + after) / 2
+			value = best + max(change-slack, min(integral, change+slack))
 		}
 		if bestX == nil || value < best {
-			bestX, bestGrad, best, bestRaw = slices.Clone(x), slices.Clone(grad), value, raw
+			bestX, bestGrad = slices.Clone(x), slices.Clone(grad)
+			best, bestRaw = value, raw
 		}
 		return value, nil
 	}

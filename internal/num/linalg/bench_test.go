@@ -10,7 +10,9 @@ import (
 // BenchmarkRoutines includes the copy that restores the operand. Use -cpu for threads.
 func BenchmarkRoutines(b *testing.B) {
 	for _, n := range []int{100, 500, 3000} {
-		a, l, c := Clone(covariance[float64](n, 1, 1)), blas.NewMatrix[float64](n, n, nil), blas.NewMatrix[float64](n, n, nil)
+		a := Clone(covariance[float64](n, 1, 1))
+		l := blas.NewMatrix[float64](n, n, nil)
+		c := blas.NewMatrix[float64](n, n, nil)
 		if _, err := CholeskyJitter(l, a, nil); err != nil {
 			b.Fatal(err)
 		}

@@ -15,7 +15,8 @@ var errNotPositiveDefinite = errors.New("matrix is not positive definite")
 // which a = L·Lᵀ. It reads only the lower triangle, and clears the upper.
 // After an error, the contents of a are of no use.
 func Cholesky[T blas.Float](a blas.Matrix[T], o *blas.Options) error {
-	if n, done := order(a), factorise(a, o); done < n {
+	n := order(a)
+	if done := factorise(a, o); done < n {
 		return fmt.Errorf("%w (row %d of %d)", errNotPositiveDefinite, done+1, n)
 	}
 	clearUpper(a)
@@ -44,7 +45,8 @@ func factorise[T blas.Float](a blas.Matrix[T], o *blas.Options) int {
 func factoriseBlock[T blas.Float](a blas.Matrix[T]) int {
 	s := borrow[T]()
 	defer s.release()
-	k, n := simd.Kernels[T](), a.Rows
+	k := simd.Kernels[T]()
+	n := a.Rows
 	transposed := scratchBlock(s.first, n, n)
 	Transpose(transposed, a)
 	u, ld := transposed.Data, transposed.Stride
@@ -91,9 +93,11 @@ func CholeskyJitter[T blas.Float](l, a blas.Matrix[T], o *blas.Options) (jitter 
 	for i := range n {
 		mean += float64(a.Data[i*a.Stride+i]) / float64(n)
 	}
-	epsilon, exponent := 0x1p-52, -10
+	epsilon := 0x1p-52
+	exponent := -10
 	if _, ok := any(jitter).(float32); ok {
-		epsilon, exponent = 0x1p-23, -6
+		epsilon = 0x1p-23
+		exponent = -6
 	}
 	for ; ; exponent++ {
 		copyLower(l, a)
@@ -115,7 +119,8 @@ func CholeskyJitter[T blas.Float](l, a blas.Matrix[T], o *blas.Options) (jitter 
 // pivotsExceed reports whether every pivot of l is above a share of a's diagonal.
 func pivotsExceed[T blas.Float](l, a blas.Matrix[T], share float64) bool {
 	for i := range l.Rows {
-		if root := float64(l.Data[i*l.Stride+i]); root*root <= share*float64(a.Data[i*a.Stride+i]) {
+		root := float64(l.Data[i*l.Stride+i])
+		if root*root <= share*float64(a.Data[i*a.Stride+i]) {
 			return false
 		}
 	}

@@ -21,7 +21,8 @@ func Gemv[T blas.Float](tA blas.Transpose, alpha T, a blas.Matrix[T], x []T, bet
 	}
 	const maxWidth = 2048 // keeps a stretch of y in L1
 	t := threads[T](o, float64(len(x))*float64(len(y)))
-	width := microkernel.Even(len(y), min(maxWidth, max(maxWidth/8, microkernel.CeilDiv(len(y), t))), 16)
+	share := max(maxWidth/8, microkernel.CeilDiv(len(y), t))
+	width := microkernel.Even(len(y), min(share, maxWidth), 16)
 	if t > 1 {
 		pool.For(t, microkernel.CeilDiv(len(y), width), func(i, _ int) { addRows(y, alpha, x, a, i*width, width) })
 		return

@@ -59,7 +59,8 @@ func transposed[T blas.Float](t blas.Transpose, a blas.Matrix[T]) blas.Matrix[T]
 
 // product is the plain loop that the routines are held to.
 func product[T blas.Float](alpha T, a, b blas.Matrix[T]) blas.Matrix[T] {
-	c, sums := blas.NewMatrix[T](a.Rows, b.Cols, nil), make([]float64, b.Cols)
+	c := blas.NewMatrix[T](a.Rows, b.Cols, nil)
+	sums := make([]float64, b.Cols)
 	for i := range a.Rows {
 		clear(sums)
 		for k, v := range a.Row(i) {
@@ -94,7 +95,8 @@ func match[T blas.Float](t *testing.T, name string, got, want blas.Matrix[T], ep
 // triangle returns a well-conditioned triangle that has NaN wherever it may
 // not be read, and the full matrix that it stands for.
 func triangle[T blas.Float](n int, upper, unit bool) (Triangle[T], blas.Matrix[T]) {
-	a, full := random[T](n, n), blas.NewMatrix[T](n, n, nil)
+	a := random[T](n, n)
+	full := blas.NewMatrix[T](n, n, nil)
 	for i := range n {
 		stored, meant := a.Row(i), full.Row(i)
 		for j := range n {
@@ -124,7 +126,8 @@ func testTriangular[T blas.Float](t *testing.T) {
 				continue
 			}
 			for variant := range 16 {
-				side, trans := Side(variant&1 != 0), blas.Transpose(variant&2 != 0)
+				side := Side(variant&1 != 0)
+				trans := blas.Transpose(variant&2 != 0)
 				a, full := triangle[T](n, variant&4 != 0, variant&8 != 0)
 				name := fmt.Sprintf("n=%d m=%d right=%t trans=%t upper=%t unit=%t", n, m, side, trans, a.Upper, a.Unit)
 				b := transposed(side == Right, random[T](n, m))
@@ -156,7 +159,9 @@ func testGemmt[T blas.Float](t *testing.T) {
 			a, b := random[T](n, k), random[T](k, n)
 			ab := product(0.5, a, b)
 			for variant := range 16 {
-				tA, tB, beta := blas.Transpose(variant&1 != 0), blas.Transpose(variant&2 != 0), T(variant&4)/2
+				tA := blas.Transpose(variant&1 != 0)
+				tB := blas.Transpose(variant&2 != 0)
+				beta := T(variant&4) / 2
 				c, _ := triangle[T](n, variant&8 != 0, beta == 0)
 				want := Clone(c.Matrix)
 				for i := range n {
@@ -184,7 +189,8 @@ func testGemv[T blas.Float](t *testing.T) {
 	for _, m := range orders() {
 		for _, n := range append(orders(), 1100) {
 			for _, trans := range transposes {
-				a, x := random[T](m, n), Clone(random[T](n, 1))
+				a := random[T](m, n)
+				x := Clone(random[T](n, 1))
 				y := slices.Repeat([]T{T(math.NaN())}, m)
 				Gemv(trans, 3, transposed(trans, a), x.Data, 0, y, nil)
 				Gemv(trans, -1, transposed(trans, a), x.Data, 0.5, y, nil)
@@ -254,7 +260,8 @@ func testSingular[T blas.Float](t *testing.T) {
 	for _, n := range []int{37, slices.Max(orders())} {
 		for _, lengthScale := range []float64{3, math.Inf(1)} {
 			name := fmt.Sprintf("n=%d lengthScale=%v", n, lengthScale)
-			a, l := covariance[T](n, lengthScale, 0), random[T](n, n)
+			a := covariance[T](n, lengthScale, 0)
+			l := random[T](n, n)
 			jitter, err := CholeskyJitter(l, a, nil)
 			if err != nil || jitter <= 0 || float64(jitter) > 1e-10+1e3*epsilon[T]() {
 				t.Fatalf("%s: jitter %v, error %v", name, jitter, err)
@@ -298,7 +305,8 @@ func TestSameBitsForAnyThreads(t *testing.T) {
 	}
 	a := covariance[float64](n, 0.05, 0.1)
 	inverse := func(threads int) []float64 {
-		o, l := &blas.Options{Threads: threads}, Clone(a)
+		o := &blas.Options{Threads: threads}
+		l := Clone(a)
 		if err := Cholesky(l, o); err != nil {
 			t.Fatal(err)
 		}
@@ -341,7 +349,9 @@ func TestOneThreadAllocatesNothing(t *testing.T) {
 	if testing.Short() {
 		t.Skip("under the race detector, sync.Pool drops its scratch")
 	}
-	a, l, o := covariance[float64](200, 0.05, 1), blas.NewMatrix[float64](200, 200, nil), &blas.Options{Threads: 1}
+	a := covariance[float64](200, 0.05, 1)
+	l := blas.NewMatrix[float64](200, 200, nil)
+	o := &blas.Options{Threads: 1}
 	if n := testing.AllocsPerRun(10, func() {
 		if _, err := CholeskyJitter(l, a, o); err != nil {
 			t.Fatal(err)

@@ -25,9 +25,11 @@ func Gemmt[T blas.Float](tA, tB blas.Transpose, alpha T, a, b blas.Matrix[T], be
 	if n == 0 {
 		return
 	}
-	p := halfProduct[T]{tA: tA, tB: tB, alpha: alpha, beta: beta, a: a, b: b, c: c, k: k, size: microkernel.Even(n, blockOrder[T](), 16)}
+	size := microkernel.Even(n, blockOrder[T](), 16)
+	p := halfProduct[T]{tA: tA, tB: tB, alpha: alpha, beta: beta, a: a, b: b, c: c, k: k, size: size}
 	blocks := microkernel.CeilDiv(n, p.size)
-	if t := threads[T](o, float64(n*p.size/2)*float64(k)); t != 1 && blocks > 1 {
+	t := threads[T](o, float64(n*p.size/2)*float64(k))
+	if t != 1 && blocks > 1 {
 		p.diagonalsParallel(t, blocks)
 	} else {
 		for i := range blocks {
@@ -52,9 +54,11 @@ func (p *halfProduct[T]) corners(lo, hi int, o *blas.Options) {
 		return
 	}
 	mid := lo + microkernel.CeilDiv(hi-lo, p.size)/2*p.size
-	i, j, m, n := mid, lo, hi-mid, mid-lo
+	i, j := mid, lo
+	m, n := hi-mid, mid-lo
 	if p.c.Upper {
-		i, j, m, n = j, i, n, m
+		i, j = j, i
+		m, n = n, m
 	}
 	blas.Gemm(p.tA, p.tB, p.alpha, opView(p.tA, p.a, i, 0, m, p.k), opView(p.tB, p.b, 0, j, p.k, n),
 		p.beta, View(p.c.Matrix, i, j, m, n), o)
@@ -81,12 +85,14 @@ func (p *halfProduct[T]) diagonal(block int) {
 	}
 	s := borrow[T]()
 	defer s.release()
-	k, sums := simd.Kernels[T](), Triangle[T]{Matrix: scratchBlock(s.first, n, n), Upper: c.Upper}
+	k := simd.Kernels[T]()
+	sums := Triangle[T]{Matrix: scratchBlock(s.first, n, n), Upper: c.Upper}
 	down, across := strides(p.tA, p.a)
 	b := gemm.Operand[T]{Data: p.b.Data}
 	b.RowStride, b.ColStride = strides(p.tB, p.b)
 	step := microkernel.Even(p.k, len(s.second)/microkernel.RoundUp(n, k.NR), 1)
-	for l, beta := 0, T(0); l < p.k; l, beta = l+step, 1 {
+	var beta T
+	for l := 0; l < p.k; l += step {
 		depth := min(step, p.k-l)
 		gemm.Pack(k, s.second, b, l, first, depth, n)
 		for i := 0; i < n; i += k.MR {
@@ -98,9 +104,11 @@ func (p *halfProduct[T]) diagonal(block int) {
 			k.Gemm(m, hi-lo, depth, p.alpha, p.a.Data[(first+i)*down+l*across:], down, across,
 				s.second[lo*depth:], k.NR, depth*k.NR, beta, sums.Data[i*sums.Stride+lo:], sums.Stride, false)
 		}
+		beta = 1
 	}
 	for i := range n {
-		if row := c.row(i); p.beta == 0 {
+		row := c.row(i)
+		if p.beta == 0 {
 			copy(row, sums.row(i))
 		} else {
 			scale(row, p.beta)

@@ -65,7 +65,8 @@ type triangular[T blas.Float] struct {
 }
 
 func (p triangular[T]) start(alpha T, o *blas.Options) {
-	if n := order(p.a.Matrix); p.side == Left {
+	n := order(p.a.Matrix)
+	if p.side == Left {
 		mustBe(p.b, n, p.b.Cols)
 	} else {
 		mustBe(p.b, p.b.Rows, n)
@@ -112,9 +113,11 @@ func (p triangular[T]) couple(first, second blas.Matrix[T], o *blas.Options) {
 	n := p.a.Rows
 	h := half[T](n)
 	corner := opView(blas.Transpose(p.a.Upper), p.a.Matrix, h, 0, n-h, h)
-	sign, from, to := T(1), second, first
+	sign := T(1)
+	from, to := second, first
 	if p.solve {
-		sign, from, to = -1, first, second
+		sign = -1
+		from, to = first, second
 	}
 	switch {
 	case p.side == Left && p.b.Stride == 1:
@@ -137,7 +140,8 @@ func (p triangular[T]) run(o *blas.Options) {
 		return
 	}
 	strips := microkernel.CeilDiv(p.sides(), block)
-	if t := threads[T](o, float64(n*n/2)*float64(p.sides())); t != 1 && strips > 1 {
+	t := threads[T](o, float64(n*n/2)*float64(p.sides()))
+	if t != 1 && strips > 1 {
 		p.runParallel(t, strips)
 		return
 	}
@@ -175,7 +179,8 @@ func (p triangular[T]) strip(i int) {
 		Copy(b, p.b)
 		return
 	}
-	p.side, p.trans = Left, !p.trans
+	p.side = Left
+	p.trans = !p.trans
 	Transpose(p.b, b)
 	p.sweep()
 	Transpose(b, p.b)
@@ -185,7 +190,9 @@ func (p triangular[T]) strip(i int) {
 // Rows outside the tile contribute in one call; those inside, row by row.
 func (p triangular[T]) sweep() {
 	k := simd.Kernels[T]()
-	a, b, n, width, ldb := p.a.Data, p.b.Data, p.a.Rows, p.b.Cols, p.b.Stride
+	a, n := p.a.Data, p.a.Rows
+	b, ldb := p.b.Data, p.b.Stride
+	width := p.b.Cols
 	down, across := strides(p.trans, p.a.Matrix)
 	forward := p.forward()
 	downwards := forward == p.solve
@@ -207,14 +214,18 @@ func (p triangular[T]) sweep() {
 	}
 	for done := 0; done < n; done += k.MR {
 		m := min(k.MR, n-done)
-		top, i, step := done, done, 1
+		top := done
 		if !downwards {
-			top, i, step = n-done-m, n-done-1, -1
+			top = n - done - m
 		}
 		if p.solve {
 			update(top, m, 0, n, -1, 1)
 		}
-		for range m {
+		for step := range m {
+			i := top + step
+			if !downwards {
+				i = top + m - 1 - step
+			}
 			diagonal := T(1)
 			if !p.a.Unit {
 				diagonal = a[i*(down+across)]
@@ -224,7 +235,6 @@ func (p triangular[T]) sweep() {
 			} else {
 				update(i, 1, top, top+m, 1, diagonal)
 			}
-			i += step
 		}
 		if !p.solve {
 			update(top, m, 0, n, 1, 1)
@@ -234,7 +244,9 @@ func (p triangular[T]) sweep() {
 
 // substitute solves for one contiguous right-hand side, with a's rows across the lanes.
 func (p triangular[T]) substitute() {
-	k, n, x := simd.Kernels[T](), p.a.Rows, p.b.Data
+	k := simd.Kernels[T]()
+	n := p.a.Rows
+	x := p.b.Data
 	forward := p.forward()
 	for step := range n {
 		i := step

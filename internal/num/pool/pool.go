@@ -40,7 +40,8 @@ func For(threads, n int, f func(i, worker int)) {
 		return
 	}
 	j := jobs.Get()
-	j.f, j.n = f, int64(n)
+	j.f = f
+	j.n = int64(n)
 	j.next.Store(0)
 	j.workers.Store(0)
 	j.running.Store(1)

@@ -14,7 +14,8 @@ func TestEachTaskRunsOnceOnAFreeWorker(t *testing.T) {
 	for threads := range 6 {
 		callers.Go(func() {
 			for n := range 40 {
-				runs, inUse := make([]atomic.Int32, n), make([]atomic.Bool, Workers(threads))
+				runs := make([]atomic.Int32, n)
+				inUse := make([]atomic.Bool, Workers(threads))
 				For(threads, n, func(i, worker int) {
 					if inUse[worker].Swap(true) {
 						t.Errorf("worker %d runs two tasks at once", worker)

@@ -13,7 +13,8 @@ import (
 // guarded returns n bytes, a whole number of pages, between unreadable ones.
 func guarded(tb testing.TB, n int) []byte {
 	tb.Helper()
-	page, access := os.Getpagesize(), unix.PROT_NONE
+	page := os.Getpagesize()
+	access := unix.PROT_NONE
 	if os.Getenv("ARCGP_READABLE_GUARDS") != "" { // for an emulator whose masked loads read too much
 		access = unix.PROT_READ
 	}

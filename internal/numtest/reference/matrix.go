@@ -7,7 +7,8 @@ import (
 
 // Matrix returns a copy of the array at key. A vector becomes one column.
 func (f Fields) Matrix(key string) blas.Matrix[float64] {
-	data, rows := f.Floats(key), f.Shape(key)[0]
+	data := f.Floats(key)
+	rows := f.Shape(key)[0]
 	return blas.Matrix[float64]{Rows: rows, Cols: len(data) / rows, Data: data, Stride: len(data) / rows}
 }
 
