@@ -58,7 +58,7 @@ func BenchmarkStep(b *testing.B) {
 		{"mnist", 784, 500, 1000, 1, 10, []int{50}, fmap.ArcCosine1, false},
 	} {
 		spec := rff.Spec{
-			Map: c.kind, Inputs: c.inputs, Targets: 1, Hidden: c.hidden, Features: c.features,
+			Map: c.kind, Likelihood: lik.Gaussian, Inputs: c.inputs, Targets: 1, Hidden: c.hidden, Features: c.features,
 			Bias: c.full, FeedForward: c.full, Whitened: c.full,
 		}
 		if c.classes > 0 {

@@ -122,18 +122,18 @@ const method = "dgp"
 const mostSamples = 1000
 
 // kinds checks the settings, and returns the features and the likelihood they name.
-func (c *Config) kinds() (fmap.Kind, lik.Kind, error) {
+func (c *Config) kinds() (fmap.Kind, *lik.Family, error) {
 	features, ok := fmap.ArcCosine1, true
 	if c.Kernel != (gp.Kernel{}) {
 		features, ok = fmap.Named(c.Kernel.String())
 	}
 	if !ok {
-		return 0, 0, fmt.Errorf("method %s has random features for the arccos, arccos0, arccos2, rbf and matern kernels, not for %s; the method svgp would work",
+		return 0, nil, fmt.Errorf("method %s has random features for the arccos, arccos0, arccos2, rbf and matern kernels, not for %s; the method svgp would work",
 			method, c.Kernel)
 	}
-	likelihood := kindOf(c.Likelihood)
-	if taken := []lik.Kind{lik.Softmax, lik.Gaussian, lik.StudentT, lik.Heteroscedastic}; !slices.Contains(taken, likelihood) {
-		return 0, 0, fmt.Errorf("method %s takes the %s likelihood, not %s; the method svgp would work", method, words.OneOf(taken), likelihood)
+	likelihood := familyOf(c.Likelihood)
+	if err := likelihood.Require((*lik.Family).HasHead); err != nil {
+		return 0, nil, fmt.Errorf("method %s %w; the method svgp would work", method, err)
 	}
 	return features, likelihood, c.check()
 }
@@ -162,8 +162,8 @@ func checkHidden(widths []int) error {
 	return nil
 }
 
-// kindOf returns the kind of l. That of the zero Likelihood is Gaussian.
-func kindOf(l gp.Likelihood) lik.Kind {
-	kind, _ := lik.Parse(cmp.Or(l, gp.Gaussian()).String()) // every Likelihood has a valid name
-	return kind
+// familyOf returns the family of l. That of the zero Likelihood is Gaussian.
+func familyOf(l gp.Likelihood) *lik.Family {
+	family, _ := lik.Parse(cmp.Or(l, gp.Gaussian()).String()) // every Likelihood has a valid name
+	return family
 }

@@ -61,7 +61,7 @@ func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
 	if err := cmp.Or(c.check(), source.Err()); err != nil {
 		return nil, err
 	}
-	m, err := newEPModel(ctx, source, kindOf(c.Likelihood))
+	m, err := newEPModel(ctx, source, familyOf(c.Likelihood))
 	if err != nil {
 		return nil, err
 	}
@@ -104,28 +104,29 @@ func (c EPConfig) check() error {
 	case c.Inducing < 0 || c.Memory < 0:
 		return errors.New("the inducing points and the memory must not be negative")
 	}
-	return cmp.Or(epAccepts(kindOf(c.Likelihood)), checkHidden(c.Hidden), c.Training.Validate())
+	return cmp.Or(epAccepts(familyOf(c.Likelihood)), checkHidden(c.Hidden), c.Training.Validate())
 }
 
 // epAccepts returns nil, or why the method cannot take the likelihood.
-func epAccepts(kind lik.Kind) error {
-	other := "svgp"
-	switch kind {
-	case lik.Gaussian, lik.Probit, lik.Softmax:
+func epAccepts(family *lik.Family) error {
+	err := family.Require(dgpep.Accepts)
+	if err == nil {
 		return nil
-	case lik.Heteroscedastic:
-		other = "dgp"
 	}
-	return fmt.Errorf("method %s takes the gaussian, probit or softmax likelihood, not %s; the method %s would work", epMethod, kind, other)
+	other := "svgp"
+	if !inducing.Accepts(family) {
+		other = method
+	}
+	return fmt.Errorf("method %s %w; the method %s would work", epMethod, err, other)
 }
 
 // newEPModel returns a model that lacks only its posterior.
-func newEPModel(ctx context.Context, data *rows.Source, kind lik.Kind) (*EPModel, error) {
+func newEPModel(ctx context.Context, data *rows.Source, family *lik.Family) (*EPModel, error) {
 	n, inputs, targets := data.Dims()
 	if n < 2 {
 		return nil, fmt.Errorf("method %s needs at least 2 training rows, not %d", epMethod, n)
 	}
-	classes, err := model.FindClasses(ctx, data, kind)
+	classes, err := model.FindClasses(ctx, data, family)
 	if err != nil {
 		return nil, err
 	}
@@ -134,24 +135,22 @@ func newEPModel(ctx context.Context, data *rows.Source, kind lik.Kind) (*EPModel
 		return nil, err
 	}
 	return &EPModel{x: model.Scale(summary.X), y: model.Scale(summary.Y), report: gp.Report{
-		Method: epMethod, Kernel: gp.RBF().String(), Likelihood: kind.String(),
+		Method: epMethod, Kernel: gp.RBF().String(), Likelihood: family.String(),
 		Rows: n, Inputs: inputs, Targets: targets, Classes: len(classes), Notices: classes.Notices(),
 	}}, nil
 }
 
 // shape returns the network that c asks for, on the data that r describes.
 func (c EPConfig) shape(r gp.Report) dgpep.Shape {
-	kind, outputs := kindOf(c.Likelihood), r.Targets
-	if kind == lik.Softmax {
-		outputs = r.Classes
-	}
+	family := familyOf(c.Likelihood)
+	outputs := r.Targets * family.Latents(r.Classes)
 	if c.Hidden == nil {
 		c.Hidden = []int{max(3, outputs)}
 	}
 	count := min(cmp.Or(c.Inducing, min(max(r.Rows/16, 20), 100)), r.Rows)
 	return dgpep.Shape{
 		Widths:   slices.Concat([]int{r.Inputs}, c.Hidden, []int{outputs}),
-		Inducing: slices.Repeat([]int{count}, len(c.Hidden)+1), Likelihood: kind, Nugget: dgpep.Nugget,
+		Inducing: slices.Repeat([]int{count}, len(c.Hidden)+1), Likelihood: family, Nugget: dgpep.Nugget,
 	}
 }
 

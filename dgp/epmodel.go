@@ -1,7 +1,6 @@
 package dgp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,13 +80,16 @@ func (m *EPModel) read(a *modelfile.Archive) error {
 		return err
 	}
 	r := m.report
-	kind, err := lik.Parse(r.Likelihood)
-	if err := cmp.Or(err, epAccepts(kind)); err != nil {
+	family, err := lik.Parse(r.Likelihood)
+	if err != nil {
 		return err
 	}
-	if !epConsistent(r, kind, widths) {
+	if err := epAccepts(family); err != nil {
+		return err
+	}
+	if !epConsistent(r, family, widths) {
 		return fmt.Errorf("its layers of widths %v do not suit its report of %d inputs, %d targets, %d classes and the %s likelihood",
-			widths, r.Inputs, r.Targets, r.Classes, kind)
+			widths, r.Inputs, r.Targets, r.Classes, family)
 	}
 	if m.x, err = scale.Get(a, "scale_x", r.Inputs); err != nil {
 		return err
@@ -95,20 +97,13 @@ func (m *EPModel) read(a *modelfile.Archive) error {
 	if m.y, err = scale.Get(a, "scale_y", r.Targets); err != nil {
 		return err
 	}
-	m.posterior, err = dgpep.Get(a, widths, kind)
+	m.posterior, err = dgpep.Get(a, widths, family)
 	return err
 }
 
-func epConsistent(r gp.Report, kind lik.Kind, widths []int) bool {
+func epConsistent(r gp.Report, family *lik.Family, widths []int) bool {
 	if len(widths) < 2 || slices.Min(widths) < 1 || widths[0] != r.Inputs {
 		return false
 	}
-	switch outputs := widths[len(widths)-1]; kind {
-	case lik.Softmax:
-		return r.Targets == 1 && r.Classes >= 2 && outputs == r.Classes
-	case lik.Probit:
-		return r.Targets == 1 && r.Classes == 2 && outputs == 1
-	default:
-		return r.Classes == 0 && outputs == r.Targets
-	}
+	return family.Suits(r.Targets, r.Classes) && widths[len(widths)-1] == r.Targets*family.Latents(r.Classes)
 }

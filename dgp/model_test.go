@@ -198,20 +198,20 @@ func TestRefusals(t *testing.T) {
 	fitting := func(train table, c Config) error { _, err := Fit(t.Context(), train.data(), c); return err }
 	second := func(_ any, err error) error { return err }
 	for want, err := range map[string]error{
-		"svgp would work":   fitting(good, Config{Kernel: gp.Periodic()}),
-		"takes the softmax": fitting(good, Config{Likelihood: gp.Probit()}),
-		"must be positive":  fitting(good, Config{Hidden: []int{3, 0}}),
-		"samples, not":      fitting(good, Config{Samples: 1 << 30}),
-		"GiB of memory":     fitting(good, Config{Features: 1 << 30}),
-		"class index":       fitting(good, Config{Likelihood: gp.Softmax()}),
-		"targets are nil":   second(Fit(t.Context(), svi.InMemory(good.x, nil), Config{})),
-		"from 0":            second(FitEP(t.Context(), svi.InMemory(mat.NewDense(3, 1, nil), mat.NewDense(3, 1, []float64{1, 2, 2})), EPConfig{Likelihood: gp.Probit()})),
-		"row 3":             fitting(bad, Config{}),
-		"diverged":          fitting(good, Config{Preset: Paper, Training: svi.Config{LearningRate: 1e30, Steps: 5}}),
-		"row 3, column 1":   second(m.Predict(t.Context(), bad.x)),
-		"trained on 2":      second(m.Predict(t.Context(), good.y)),
-		"no target 1":       second(m.Draw(1).Gradient(t.Context(), good.x, 1)),
-		"the model has 2":   second(m.Continue(t.Context(), noisy.draw(5, 3, 1).data(), svi.Config{})),
+		"svgp would work":       fitting(good, Config{Kernel: gp.Periodic()}),
+		"or softmax likelihood": fitting(good, Config{Likelihood: gp.Probit()}),
+		"must be positive":      fitting(good, Config{Hidden: []int{3, 0}}),
+		"samples, not":          fitting(good, Config{Samples: 1 << 30}),
+		"GiB of memory":         fitting(good, Config{Features: 1 << 30}),
+		"class index":           fitting(good, Config{Likelihood: gp.Softmax()}),
+		"targets are nil":       second(Fit(t.Context(), svi.InMemory(good.x, nil), Config{})),
+		"from 0":                second(FitEP(t.Context(), svi.InMemory(mat.NewDense(3, 1, nil), mat.NewDense(3, 1, []float64{1, 2, 2})), EPConfig{Likelihood: gp.Probit()})),
+		"row 3":                 fitting(bad, Config{}),
+		"diverged":              fitting(good, Config{Preset: Paper, Training: svi.Config{LearningRate: 1e30, Steps: 5}}),
+		"row 3, column 1":       second(m.Predict(t.Context(), bad.x)),
+		"trained on 2":          second(m.Predict(t.Context(), good.y)),
+		"no target 1":           second(m.Draw(1).Gradient(t.Context(), good.x, 1)),
+		"the model has 2":       second(m.Continue(t.Context(), noisy.draw(5, 3, 1).data(), svi.Config{})),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

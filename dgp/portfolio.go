@@ -86,7 +86,7 @@ func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
 		inputs = inputs.WithRamps(x, min(mostRamps, rampValues/f.rows))
 	}
 	r.view = f.newView(inputs)
-	if r.Likelihood == lik.StudentT {
+	if r.Likelihood.HeavyTailed {
 		r.view = resistant(r.view, y)
 	}
 	return r
@@ -121,7 +121,7 @@ func (f *fitter) candidates(base recipe) (all []recipe) {
 // noiseVariants returns r with each other model of the noise that the settings
 // allow and that the sample y of the targets makes worth trying.
 func (f *fitter) noiseVariants(r recipe, y *mat.Dense) (all []recipe) {
-	if r.Likelihood != lik.Gaussian {
+	if !r.Likelihood.Conjugate {
 		return nil
 	}
 	logarithmic, wild := *r.view, false
@@ -133,18 +133,21 @@ func (f *fitter) noiseVariants(r recipe, y *mat.Dense) (all []recipe) {
 		}
 		wild = wild || stat.ExKurtosis(column, nil) > 6
 	}
-	add := func(likelihood lik.Kind, view *ensemble.View) {
+	add := func(likelihood *lik.Family, view *ensemble.View) {
 		all = append(all, r)
 		all[len(all)-1].Likelihood, all[len(all)-1].view = likelihood, view
 	}
 	if !slices.Equal(logarithmic.Targets, r.view.Targets) {
-		add(lik.Gaussian, &logarithmic)
+		add(r.Likelihood, &logarithmic)
 	}
-	if f.config.Likelihood == (gp.Likelihood{}) {
-		add(lik.Heteroscedastic, r.view)
-		if wild {
-			add(lik.StudentT, resistant(r.view, y))
-		}
+	if f.config.Likelihood != (gp.Likelihood{}) {
+		return all
+	}
+	for _, family := range lik.Where(func(l *lik.Family) bool { return l.HasHead() && l.Varying }) {
+		add(family, r.view)
+	}
+	for _, family := range lik.Where(func(l *lik.Family) bool { return l.HasHead() && l.HeavyTailed && wild }) {
+		add(family, resistant(r.view, y))
 	}
 	return all
 }

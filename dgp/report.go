@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/num/fmap"
@@ -68,8 +67,11 @@ func (m *Model) settings() map[string]string {
 		if t.Log {
 			note("modelled as a logarithm", "target %d", j+1)
 		}
-		if noise := rff.In(e.Members[0].Params, e.Members[0].Noise); len(noise) > len(e.Targets) {
-			note("degrees of freedom", "%.3g", rff.Degrees(float64(noise[len(e.Targets)+j])))
+		first, family := e.Members[0], e.Likelihood()
+		for i := 1; i < family.NumParams(); i++ {
+			shape := family.HeadShape(i, float64(first.Params[first.NoiseParam(i, j)]))
+			name, value := family.Describe(i, math.Log(shape), t.Unit)
+			note(name, "%s", value)
 		}
 	}
 	for _, c := range e.Calibration {

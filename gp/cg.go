@@ -27,8 +27,8 @@ type CG struct{ _ [0]func() }
 // String returns "cg".
 func (CG) String() string { return "cg" }
 
-func (CG) defaultKernel() Kernel                { return Matern52() }
-func (CG) accepts(_ cov.Spec, l lik.Kind) error { return only(l, lik.Gaussian) }
+func (CG) defaultKernel() Kernel                   { return Matern52() }
+func (CG) accepts(_ cov.Spec, l *lik.Family) error { return require(l, conjugate) }
 
 // bytes is what the vectors need, with as much again for the matrices, which
 // shrink to fit.
@@ -119,7 +119,7 @@ func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, err
 		p.notice("conjugate gradients had not converged after %d iterations: the residual is %.2g times the noise sd, and the aim was %g",
 			solution.Iterations, solution.Residual, s.Tolerance)
 	}
-	q := cg.NewPosterior(h.fn, h.theta(), h.likelihood().NoiseVariance(), x, solution.Alpha, solution.Pivots)
+	q := cg.NewPosterior(h.fn, h.theta(), h.likelihood().(lik.Noise).NoiseVariance(), x, solution.Alpha, solution.Pivots)
 	return p.newPart(cgPosterior{q}, h.fn, h.theta(), h.likelihood()), ctx.Err()
 }
 

@@ -56,7 +56,7 @@ func (c Config) objection(m Method, s shape, ranks int) error {
 	if err != nil {
 		return err
 	}
-	if err := m.accepts(spec, c.Likelihood.kind); err != nil {
+	if err := m.accepts(spec, c.Likelihood.orGaussian()); err != nil {
 		return err
 	}
 	if _, ok := m.(distributedMethod); ranks > 1 && !ok {

@@ -24,7 +24,7 @@ type Exact struct{ _ [0]func() }
 func (Exact) String() string { return "exact" }
 
 func (Exact) defaultKernel() Kernel                        { return Matern52() }
-func (Exact) accepts(_ cov.Spec, l lik.Kind) error         { return only(l, lik.Gaussian) }
+func (Exact) accepts(_ cov.Spec, l *lik.Family) error      { return require(l, conjugate) }
 func (Exact) bytes(s shape) float64                        { return denseBytes(s, 2) }
 func (Exact) load(f section, h *header) (posterior, error) { return loadSites(f, h) }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/data/scale"
@@ -64,15 +63,14 @@ func (m *Model) read(a *modelfile.Archive) error {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(params, func(v float64) bool { return math.Abs(v) > 40 }) ||
-			m.likelihood == lik.StudentT && (params[1] < 0 || params[1] > 10) {
-			return fmt.Errorf("the likelihood's parameters %v are out of range", params)
+		if err := m.likelihood.Validate(params); err != nil {
+			return err
 		}
 		q, err := methods[i].load(f, m.header)
 		if err != nil {
 			return err
 		}
-		m.parts = append(m.parts, &part{posterior: q, likelihood: lik.New(m.likelihood, params)})
+		m.parts = append(m.parts, &part{posterior: q, likelihood: m.likelihood.New(params)})
 	}
 	return nil
 }
@@ -85,11 +83,7 @@ func readHeader(a *modelfile.Archive, r Report) (*header, error) {
 	if err := errors.Join(kernelErr, likelihoodErr); err != nil {
 		return nil, err
 	}
-	valid := r.Classes == 0
-	if h.likelihood.Classifies() {
-		valid = r.Targets == 1 && (r.Classes == 2 || r.Classes > 2 && h.likelihood == lik.Softmax)
-	}
-	if !valid || min(r.Rows, r.Inputs, r.Targets) < 1 {
+	if !h.likelihood.Suits(r.Targets, r.Classes) || min(r.Rows, r.Inputs, r.Targets) < 1 {
 		return nil, fmt.Errorf("its report is inconsistent: %d rows, %d inputs, %d targets, %d classes and the %s likelihood",
 			r.Rows, r.Inputs, r.Targets, r.Classes, r.Likelihood)
 	}

@@ -51,11 +51,11 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 		return nil, err
 	}
 	n, inputs, targets := source.Dims()
-	classes, err := model.FindClasses(ctx, source, c.Likelihood.kind)
+	classes, err := model.FindClasses(ctx, source, c.Likelihood.orGaussian())
 	if err != nil {
 		return nil, err
 	}
-	h := &header{shape: shape{rows: n, inputs: inputs, classes: len(classes)}, likelihood: c.Likelihood.kind}
+	h := &header{shape: shape{rows: n, inputs: inputs, classes: len(classes)}, likelihood: c.Likelihood.orGaussian()}
 	c.Memory = cmp.Or(c.Memory, memlimit.Default())
 	method, err := c.choose(h.shape, source.Ranks())
 	if err != nil {
@@ -98,11 +98,11 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	return m, err
 }
 
-// targetScale returns the units of the targets. Under a Student-t likelihood
+// targetScale returns the units of the targets. Under a heavy-tailed likelihood
 // they come from quantiles, since gross outliers would set the moments.
 func targetScale(ctx context.Context, data *rows.Source, y rows.Columns, c Config) (*scale.Columns, error) {
 	centre, unit := slices.Clone(y.Mean), slices.Clone(y.SD)
-	if c.Likelihood == StudentT() {
+	if c.Likelihood.orGaussian().HeavyTailed {
 		_, sample, err := data.Sample(ctx, pilotRows, c.Training.Seed)
 		if err != nil {
 			return nil, err

@@ -88,7 +88,7 @@ func (p *problem) collapse(ctx context.Context, f inducing.Features, start []flo
 	penalty func(grad, params []float64) float64,
 ) (*inducing.Posterior, lik.Likelihood, error) {
 	lo, hi := f.Bounds()
-	noiseLo, noiseHi := lik.Gaussian.Bounds()
+	noiseLo, noiseHi := p.likelihood.Bounds()
 	bound, params := inducing.NewCollapsed(f, p.blocks, p.training.Threads), slices.Concat(start, []float64{logNoise})
 
 	// Keeping the best posterior as the search goes saves a last pass over the
@@ -102,7 +102,9 @@ func (p *problem) collapse(ctx context.Context, f inducing.Features, start []flo
 			loss += penalty(grad, params)
 		}
 		if err == nil && loss < least {
-			q, likelihood, least = bound.Posterior(), lik.New(lik.Gaussian, params[len(start):]), loss
+			q = bound.Posterior()
+			likelihood = p.likelihood.New(params[len(start):])
+			least = loss
 		}
 		return loss, err
 	}, params, append(lo, noiseLo...), append(hi, noiseHi...))
@@ -122,7 +124,7 @@ const naturalRate = 0.1
 func (p *problem) ascend(ctx context.Context, f inducing.Features, start, likelihood []float64, c svi.Config) (*inducing.Posterior, lik.Likelihood, error) {
 	data, err := svi.Encode(ctx, p.data, p.encoding())
 	if err != nil {
-		return nil, lik.Likelihood{}, err
+		return nil, nil, err
 	}
 	bound := inducing.NewStochastic(f, p.likelihood, p.latents(), c.Threads)
 	run := bound.Problem(start, likelihood, naturalRate/c.LearningRate)
@@ -131,7 +133,7 @@ func (p *problem) ascend(ctx context.Context, f inducing.Features, start, likeli
 
 	result, notice, err := inducing.Train(ctx, data, run, inducing.Remaining(c, time.Since(p.start)))
 	if err != nil && (result.Steps == 0 || !errors.Is(err, ctx.Err())) {
-		return nil, lik.Likelihood{}, err
+		return nil, nil, err
 	}
 	q, l, posteriorErr := bound.Posterior(run.Params)
 	if posteriorErr != nil {

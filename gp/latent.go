@@ -9,7 +9,7 @@ import (
 )
 
 // Laplace approximates the posterior by a Gaussian at its mode, which Newton's
-// method finds. It takes the probit, logit and Student-t likelihoods. It is
+// method finds. It takes the likelihoods of [VI], but for the Gaussian. It is
 // faster than EP and VI, but its class probabilities are too close to ½.
 // n rows need 24·n² bytes. The default kernel is Matern52.
 type Laplace struct{ _ [0]func() }
@@ -20,7 +20,7 @@ type Laplace struct{ _ [0]func() }
 type EP struct{ _ [0]func() }
 
 // VI finds the Gaussian, with full covariance, that maximises a lower bound on
-// the evidence. It takes the Gaussian, probit, logit and Student-t likelihoods.
+// the evidence. It takes every likelihood with one latent value for each row.
 // n rows need 24·n² bytes. The default kernel is Matern52.
 type VI struct{ _ [0]func() }
 
@@ -37,13 +37,16 @@ func (Laplace) defaultKernel() Kernel { return Matern52() }
 func (EP) defaultKernel() Kernel      { return Matern52() }
 func (VI) defaultKernel() Kernel      { return Matern52() }
 
-func (Laplace) accepts(_ cov.Spec, l lik.Kind) error {
-	return only(l, lik.Probit, lik.Logit, lik.StudentT)
+func (Laplace) accepts(_ cov.Spec, l *lik.Family) error {
+	return require(l, func(l *lik.Family) bool { return lik.Is[lik.Scalar](l) && !l.Conjugate })
 }
 
-func (EP) accepts(_ cov.Spec, l lik.Kind) error { return only(l, lik.Probit, lik.Logit) }
+// EP cannot learn a likelihood's parameters.
+func (EP) accepts(_ cov.Spec, l *lik.Family) error {
+	return require(l, func(l *lik.Family) bool { return lik.Is[lik.Tilter](l) && l.NumParams() == 0 })
+}
 
-func (VI) accepts(_ cov.Spec, l lik.Kind) error { return only(l, lik.Scalar()...) }
+func (VI) accepts(_ cov.Spec, l *lik.Family) error { return require(l, lik.Is[lik.Scalar]) }
 
 func (Laplace) bytes(s shape) float64 { return denseBytes(s, 3) }
 func (EP) bytes(s shape) float64      { return denseBytes(s, 3) }
@@ -60,7 +63,7 @@ func (Laplace) fit(ctx context.Context, p *problem) (*part, error) {
 func (EP) fit(ctx context.Context, p *problem) (*part, error) { return p.fitLatent(ctx, dense.EP) }
 
 func (VI) fit(ctx context.Context, p *problem) (*part, error) {
-	if p.likelihood == lik.Gaussian { // the best Gaussian is then the posterior itself
+	if p.likelihood.Conjugate { // the best Gaussian is then the posterior itself
 		return Exact{}.fit(ctx, p)
 	}
 	return p.fitLatent(ctx, dense.VI)

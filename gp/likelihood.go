@@ -1,6 +1,10 @@
 package gp
 
-import "github.com/arcgp/arcgp/internal/model/lik"
+import (
+	"cmp"
+
+	"github.com/arcgp/arcgp/internal/model/lik"
+)
 
 // A Likelihood says how targets arise from the latent function. Models learn
 // its parameters. Likelihoods can be compared with ==. The zero Likelihood
@@ -10,29 +14,28 @@ import "github.com/arcgp/arcgp/internal/model/lik"
 // With Probit, Logit and Softmax the target is one column of class indices
 // 0, 1, ..., K−1.
 type Likelihood struct {
-	kind   lik.Kind
-	chosen bool
+	family *lik.Family // nil in the zero Likelihood
 }
 
 // Gaussian returns the likelihood of normal noise with one variance.
-func Gaussian() Likelihood { return Likelihood{lik.Gaussian, true} }
+func Gaussian() Likelihood { return Likelihood{lik.Gaussian} }
 
 // StudentT returns the likelihood of heavy-tailed noise, which outliers sway little.
-func StudentT() Likelihood { return Likelihood{lik.StudentT, true} }
+func StudentT() Likelihood { return Likelihood{lik.StudentT} }
 
 // Heteroscedastic returns the likelihood of normal noise whose variance
 // depends on the inputs. It is for deep GPs.
-func Heteroscedastic() Likelihood { return Likelihood{lik.Heteroscedastic, true} }
+func Heteroscedastic() Likelihood { return Likelihood{lik.Heteroscedastic} }
 
 // Probit returns the likelihood for two classes with P(class 1) = Φ(f).
-func Probit() Likelihood { return Likelihood{lik.Probit, true} }
+func Probit() Likelihood { return Likelihood{lik.Probit} }
 
 // Logit returns the likelihood for two classes with P(class 1) = 1/(1 + exp(−f)).
-func Logit() Likelihood { return Likelihood{lik.Logit, true} }
+func Logit() Likelihood { return Likelihood{lik.Logit} }
 
 // Softmax returns the likelihood for any number of classes, with one latent
 // function each and P(class k) proportional to exp(f_k).
-func Softmax() Likelihood { return Likelihood{lik.Softmax, true} }
+func Softmax() Likelihood { return Likelihood{lik.Softmax} }
 
 // ParseLikelihood is the inverse of [Likelihood.String]. The names are
 // gaussian, student-t, heteroscedastic, probit, logit and softmax. The empty
@@ -41,17 +44,19 @@ func ParseLikelihood(name string) (Likelihood, error) {
 	if name == "" {
 		return Likelihood{}, nil
 	}
-	kind, err := lik.Parse(name)
-	return Likelihood{kind, err == nil}, err
+	family, err := lik.Parse(name)
+	return Likelihood{family}, err
 }
 
 // String returns the likelihood's name, which is empty for the zero Likelihood.
 func (l Likelihood) String() string {
-	if !l.chosen {
+	if l.family == nil {
 		return ""
 	}
-	return l.kind.String()
+	return l.family.String()
 }
 
 // Classifies reports whether the likelihood's targets are classes.
-func (l Likelihood) Classifies() bool { return l.kind.Classifies() }
+func (l Likelihood) Classifies() bool { return l.orGaussian().Classifies() }
+
+func (l Likelihood) orGaussian() *lik.Family { return cmp.Or(l.family, lik.Gaussian) }

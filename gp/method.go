@@ -21,7 +21,7 @@ type Method interface {
 	defaultKernel() Kernel
 
 	// accepts returns nil, or why the method cannot serve this model.
-	accepts(k cov.Spec, l lik.Kind) error
+	accepts(k cov.Spec, l *lik.Family) error
 
 	// bytes estimates the peak memory of a fit.
 	bytes(s shape) float64
@@ -47,19 +47,14 @@ type shape struct{ rows, inputs, classes int }
 type header struct {
 	shape
 	kernel     cov.Spec
-	likelihood lik.Kind
+	likelihood *lik.Family
 	x          *scale.Columns
 }
 
 func (h *header) function() *cov.Function { return cov.New(h.kernel, h.inputs, true) }
 
 // latents returns the number of latent functions behind one target.
-func (h *header) latents() int {
-	if h.likelihood == lik.Softmax {
-		return h.classes
-	}
-	return 1
-}
+func (h *header) latents() int { return h.likelihood.Latents(h.classes) }
 
 type matrix = blas.Matrix[float64]
 
@@ -77,9 +72,19 @@ type part struct {
 }
 
 // only returns an error unless l is one of kinds.
-func only(l lik.Kind, kinds ...lik.Kind) error {
+func only(l *lik.Family, kinds ...*lik.Family) error {
 	if slices.Contains(kinds, l) {
 		return nil
 	}
 	return fmt.Errorf("it takes the %s likelihood, not %s", words.OneOf(kinds), l)
 }
+
+// require returns an error unless the likelihood has the trait.
+func require(l *lik.Family, trait func(*lik.Family) bool) error {
+	if err := l.Require(trait); err != nil {
+		return fmt.Errorf("it %w", err)
+	}
+	return nil
+}
+
+func conjugate(l *lik.Family) bool { return l.Conjugate }

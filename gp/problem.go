@@ -3,7 +3,6 @@ package gp
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -108,13 +107,9 @@ func (p *problem) set(key, format string, args ...any) {
 // newPart returns the part for q, and records the parameters that it was learned with.
 func (p *problem) newPart(q posterior, fn *cov.Function, theta []float64, l lik.Likelihood) *part {
 	p.set("standardised kernel", "%s", fn.Describe(theta))
-	switch params := l.Params(); l.Kind {
-	case lik.Gaussian:
-		p.set("noise sd", "%.4g", math.Exp(params[0]/2)*p.y.Unit(p.target))
-	case lik.StudentT:
-		p.set("noise scale", "%.4g", math.Exp(params[0]/2)*p.y.Unit(p.target))
-		p.set("degrees of freedom", "%.3g", math.Exp(params[1]))
-	default:
+	for i, param := range l.Params() {
+		name, value := l.Family().Describe(i, param, p.y.Unit(p.target))
+		p.set(name, "%s", value)
 	}
 	return &part{posterior: q, likelihood: l, relevance: fn.Relevance(theta)}
 }

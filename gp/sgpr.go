@@ -29,8 +29,8 @@ func (SGPR) String() string { return "sgpr" }
 
 func (SGPR) defaultKernel() Kernel { return Matern52() }
 
-func (m SGPR) accepts(_ cov.Spec, l lik.Kind) error {
-	return cmp.Or(only(l, lik.Gaussian), checkInducing(m.Inducing))
+func (m SGPR) accepts(_ cov.Spec, l *lik.Family) error {
+	return cmp.Or(require(l, conjugate), checkInducing(m.Inducing))
 }
 
 func (m SGPR) count(s shape) int { return min(cmp.Or(m.Inducing, 256), s.rows) }

@@ -38,8 +38,8 @@ func (SVGP) defaultKernel() Kernel { return Matern52() }
 
 func (SVGP) distributed() {}
 
-func (m SVGP) accepts(_ cov.Spec, l lik.Kind) error {
-	return cmp.Or(only(l, append(lik.Scalar(), lik.Softmax)...), checkInducing(m.Inducing))
+func (m SVGP) accepts(_ cov.Spec, l *lik.Family) error {
+	return cmp.Or(require(l, inducing.Accepts), checkInducing(m.Inducing))
 }
 
 func (m SVGP) count(s shape) int {
@@ -72,7 +72,7 @@ func (m SVGP) fit(ctx context.Context, p *problem) (*part, error) {
 
 // initial returns the hyperparameters from which to start.
 func (SVGP) initial(ctx context.Context, p *problem) (*hyperparameters, error) {
-	if p.likelihood == lik.Softmax { // regression on class indices would say nothing
+	if p.latents() > 1 { // regression on class indices would say nothing
 		return newHyperparameters(p.function(), p.likelihood), nil
 	}
 	source := (*rows.Source)(p.data)

@@ -16,8 +16,8 @@ type Classes []float64
 
 // FindClasses checks that the targets of data are class indices that suit the
 // likelihood, and counts them.
-func FindClasses(ctx context.Context, data *rows.Source, kind lik.Kind) (Classes, error) {
-	if !kind.Classifies() {
+func FindClasses(ctx context.Context, data *rows.Source, family *lik.Family) (Classes, error) {
+	if !family.Classifies() {
 		return nil, nil
 	}
 	summary, err := data.Summary(ctx)
@@ -26,18 +26,18 @@ func FindClasses(ctx context.Context, data *rows.Source, kind lik.Kind) (Classes
 	}
 	n, _, targets := data.Dims()
 	if targets != 1 {
-		return nil, fmt.Errorf("the %s likelihood takes one column of class indices, not %d", kind, targets)
+		return nil, fmt.Errorf("the %s likelihood takes one column of class indices, not %d", family, targets)
 	}
 	// An index beyond the number of rows is surely something else.
 	classes, err := CountClasses(ctx, data, int(max(2, min(summary.Y.Max[0]+1, float64(n)))))
-	if err != nil || len(classes) == 2 || kind == lik.Softmax {
+	if err != nil || family.Suits(targets, len(classes)) {
 		return classes, err
 	}
 	advice := "for more classes, use softmax with the method svgp or dgp"
 	if classes[0] == 0 {
 		advice = "classes are counted from 0"
 	}
-	return nil, fmt.Errorf("the %s likelihood is for classes 0 and 1, but the targets reach %d; %s", kind, len(classes)-1, advice)
+	return nil, fmt.Errorf("the %s likelihood is for classes 0 and 1, but the targets reach %d; %s", family, len(classes)-1, advice)
 }
 
 // CountClasses checks that the targets of data are class indices below n, and counts them.

@@ -15,16 +15,13 @@ func Scale(c rows.Columns) *scale.Columns { return scale.New(c.Mean, c.SD, c.Min
 
 // Encoding standardises a row's inputs, and count of its targets from first on.
 // Under a likelihood for two classes, those become −1 and +1.
-func Encoding(inputs, targets *scale.Columns, kind lik.Kind, first, count int) svi.Encoding[float64] {
+func Encoding(inputs, targets *scale.Columns, family *lik.Family, first, count int) svi.Encoding[float64] {
 	return svi.Encoding[float64]{Inputs: inputs.Len(), Targets: count, Encode: func(x, y, rawX, rawY []float64) {
 		scale.Apply(inputs, x, rawX)
 		for j, v := range rawY[first:][:count] {
-			switch {
-			case kind == lik.Softmax:
-				y[j] = v
-			case kind.Classifies():
-				y[j] = 2*v - 1
-			default:
+			if family.Classifies() {
+				y[j] = family.Label(v)
+			} else {
 				y[j] = targets.Standard(first+j, v)
 			}
 		}

@@ -20,8 +20,8 @@ const BlockRows = 256
 
 // A Posterior gives the marginal distribution of latent values.
 type Posterior interface {
-	// Latent sets mean and variance, which have a column for each class under
-	// softmax and one otherwise, for the standardised rows x. It is called
+	// Latent sets mean and variance, which have a column for each latent
+	// function, for the standardised rows x. It is called
 	// concurrently, and should itself use one thread.
 	Latent(mean, variance, x blas.Matrix[float64])
 }
@@ -50,7 +50,8 @@ func (m *Predictor) Predict(ctx context.Context, x, y mat.Matrix) (*Prediction, 
 	r := NewPrediction(rows, len(m.Outputs), m.Classes, y != nil)
 	errs := make([]error, (rows+BlockRows-1)/BlockRows)
 	pool.For(m.Threads, len(errs), func(b, _ int) {
-		if errs[b] = ctx.Err(); errs[b] == nil {
+		errs[b] = ctx.Err()
+		if errs[b] == nil {
 			errs[b] = m.block(r, x, y, b*BlockRows, min(BlockRows, rows-b*BlockRows))
 		}
 	})
@@ -83,10 +84,7 @@ func (m *Predictor) standardise(x mat.Matrix, first int, outside []bool) blas.Ma
 func (m *Predictor) block(r *Prediction, x, y mat.Matrix, first, rows int) error {
 	z := m.standardise(x, first, r.Outside[first:first+rows])
 	for j, o := range m.Outputs {
-		latents := 1
-		if o.Likelihood.Kind == lik.Softmax {
-			latents = m.Classes
-		}
+		latents := o.Likelihood.Family().Latents(m.Classes)
 		means, variances := blas.NewMatrix[float64](rows, latents, nil), blas.NewMatrix[float64](rows, latents, nil)
 		o.Posterior.Latent(means, variances, z)
 		for i := range rows {
@@ -100,14 +98,14 @@ func (m *Predictor) block(r *Prediction, x, y mat.Matrix, first, rows int) error
 			if m.Classes > 0 {
 				r.classify(first+i, o.Likelihood, mean, variance, y)
 			} else {
-				r.regress(first+i, j, o.Likelihood, m.Y, mean[0], variance[0], y)
+				r.regress(first+i, j, o.Likelihood.(lik.Noise), m.Y, mean[0], variance[0], y)
 			}
 		}
 	}
 	return nil
 }
 
-func (r *Prediction) regress(i, j int, l lik.Likelihood, units *scale.Columns, mean, variance float64, y mat.Matrix) {
+func (r *Prediction) regress(i, j int, l lik.Noise, units *scale.Columns, mean, variance float64, y mat.Matrix) {
 	half := l.HalfWidth95(variance)
 	r.Mean.Set(i, j, units.Restore(j, mean))
 	r.Variance.Set(i, j, units.RestoreVariance(j, variance+l.NoiseVariance()))
@@ -121,22 +119,26 @@ func (r *Prediction) regress(i, j int, l lik.Likelihood, units *scale.Columns, m
 
 func (r *Prediction) classify(i int, l lik.Likelihood, mean, variance []float64, y mat.Matrix) {
 	p := r.Probabilities.RawRowView(i)
-	if l.Kind == lik.Softmax {
-		lik.SoftmaxMean(p, mean, variance)
+	if joint, ok := l.(lik.Joint); ok {
+		joint.Probabilities(p, mean, variance)
 		if y != nil {
 			r.LogDensity.Set(i, 0, math.Log(p[int(y.At(i, 0))]))
 		}
 		return
+	}
+	binary := l.(lik.Scalar)
+	logProbability := func(class float64) float64 {
+		return min(binary.LogPredictive(l.Family().Label(class), mean[0], variance[0]), 0)
 	}
 	// The smaller probability is the one whose digits 1 − p would lose.
 	rare := 0
 	if mean[0] < 0 {
 		rare = 1
 	}
-	p[rare] = min(math.Exp(l.LogPredictive(float64(2*rare-1), mean[0], variance[0])), 1)
+	p[rare] = math.Exp(logProbability(float64(rare)))
 	p[1-rare] = 1 - p[rare]
 	if y != nil {
-		r.LogDensity.Set(i, 0, min(l.LogPredictive(2*y.At(i, 0)-1, mean[0], variance[0]), 0))
+		r.LogDensity.Set(i, 0, logProbability(y.At(i, 0)))
 	}
 }
 

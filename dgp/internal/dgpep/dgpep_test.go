@@ -147,7 +147,8 @@ func randomProblem(tb testing.TB, s Shape, rows int) (params []float64, b *svi.B
 	if s.Likelihood.Classifies() {
 		y = reference.Random(rows, 1, 2)
 		for i, v := range y.Data {
-			if y.Data[i] = math.Copysign(1, v); s.Likelihood == lik.Softmax {
+			y.Data[i] = math.Copysign(1, v)
+			if s.Likelihood == lik.Softmax {
 				y.Data[i] = float64(i % outputs)
 			}
 		}
@@ -159,11 +160,11 @@ func randomProblem(tb testing.TB, s Shape, rows int) (params []float64, b *svi.B
 
 func TestEnergyGradient(t *testing.T) {
 	for name, s := range map[string]Shape{
-		"no hidden layer": {Widths: []int{2, 1}, Inducing: []int{4}},
-		"two targets":     {Widths: []int{2, 3, 2}, Inducing: []int{3, 4}},
+		"no hidden layer": {Widths: []int{2, 1}, Inducing: []int{4}, Likelihood: lik.Gaussian},
+		"two targets":     {Widths: []int{2, 3, 2}, Inducing: []int{3, 4}, Likelihood: lik.Gaussian},
 		"three layers":    {Widths: []int{3, 2, 2, 1}, Inducing: []int{3, 4, 3}, Likelihood: lik.Probit},
 		"three classes":   {Widths: []int{2, 2, 3}, Inducing: []int{3, 3}, Likelihood: lik.Softmax},
-		"two chunks":      {Widths: []int{2, 2, 1}, Inducing: []int{2, 14}},
+		"two chunks":      {Widths: []int{2, 2, 1}, Inducing: []int{2, 14}, Likelihood: lik.Gaussian},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if testing.Short() && s.Layers() > 1 && s.Likelihood == lik.Gaussian {
@@ -181,7 +182,7 @@ func TestEnergyGradient(t *testing.T) {
 }
 
 func TestEnergyIgnoresThreads(t *testing.T) {
-	s := Shape{Widths: []int{3, 3, 1}, Inducing: []int{10, 45}, Nugget: Nugget}
+	s := Shape{Widths: []int{3, 3, 1}, Inducing: []int{10, 45}, Likelihood: lik.Gaussian, Nugget: Nugget}
 	params, batch := randomProblem(t, s, 50)
 	run := func(threads int) []float64 {
 		grad := make([]float64, len(params))
@@ -193,7 +194,7 @@ func TestEnergyIgnoresThreads(t *testing.T) {
 
 // A layer that is sure of its input must agree with the first layer's plain formula.
 func TestCertainInput(t *testing.T) {
-	s := Shape{Widths: []int{3, 2}, Inducing: []int{45}, Nugget: Nugget}
+	s := Shape{Widths: []int{3, 2}, Inducing: []int{45}, Likelihood: lik.Gaussian, Nugget: Nugget}
 	params, batch := randomProblem(t, s, 50)
 	l := must(NewEnergy(s, 2000, 1).Posterior(params)).Layers[0]
 	var got, want Moments
@@ -210,7 +211,7 @@ func TestCertainInput(t *testing.T) {
 }
 
 func BenchmarkEnergy(b *testing.B) {
-	s := Shape{Widths: []int{8, 3, 1}, Inducing: []int{100, 100}, Nugget: Nugget}
+	s := Shape{Widths: []int{8, 3, 1}, Inducing: []int{100, 100}, Likelihood: lik.Gaussian, Nugget: Nugget}
 	params, batch := randomProblem(b, s, 200)
 	e, grad := NewEnergy(s, 8000, 1), make([]float64, len(params))
 	b.ReportAllocs()

@@ -10,9 +10,9 @@ import (
 	"github.com/arcgp/arcgp/svi"
 )
 
-// softmaxDraws is the number of Monte Carlo draws for each row. The logarithm of
+// jointDraws is the number of Monte Carlo draws for each row. The logarithm of
 // their mean is biased, so it takes more than a lower bound would.
-const softmaxDraws = 32
+const jointDraws = 32
 
 // Energy is the negative of the energy, as an objective for package svi.
 //
@@ -20,13 +20,14 @@ const softmaxDraws = 32
 // variances, and after all those each output's cavity.
 type Energy struct {
 	network
-	shape   Shape
-	threads int
-	box     inducing.Box
-	size    int // of the parameters
-	layers  []layer
-	outputs []output
-	softmax lik.Sampler
+	shape      Shape
+	threads    int
+	box        inducing.Box
+	size       int // of the parameters
+	layers     []layer
+	outputs    []output
+	likelihood lik.Likelihood // of one target after another
+	sampler    lik.Sampler    // for a lik.Joint
 
 	x, y     Matrix
 	logNoise [][]float64 // by layer
@@ -61,10 +62,14 @@ type output struct {
 func NewEnergy(s Shape, rows, threads int) *Energy {
 	n := s.Layers()
 	e := &Energy{
-		shape: s, threads: threads, layers: make([]layer, n), softmax: lik.Sampler{Draws: softmaxDraws},
+		shape: s, threads: threads, layers: make([]layer, n), likelihood: s.Likelihood.New(s.Likelihood.Initial()),
 		logNoise: make([][]float64, n), d: make([]Moments, n),
 	}
-	e.unpackTask, e.foldTask, e.moments = e.unpackOutput, e.foldOutput, make([]Moments, n)
+	if joint, ok := e.likelihood.(lik.Joint); ok {
+		e.sampler = joint.NewSampler(jointDraws)
+	}
+	e.unpackTask, e.foldTask = e.unpackOutput, e.foldOutput
+	e.moments = make([]Moments, n)
 	for i := range e.layers {
 		l, points, width := &e.layers[i], s.Points(i), s.Widths[i+1]
 		l.prior = inducing.NewPrior(points, threads)
@@ -163,11 +168,12 @@ func (e *Energy) Gradient(grad, params []float64, b *svi.Batch[float64]) (float6
 // layer's moments and log noise variances.
 func (e *Energy) logZ(d *Moments, dLogNoise []float64, out Moments, seed uint64) (sum float64) {
 	d.Resize(out.Mean.Rows, out.Mean.Cols)
-	if e.shape.Likelihood == lik.Softmax {
-		return e.softmax.LogPredictive(d.Mean, d.Variance, e.y.Data, out.Mean, out.Variance, seed)
+	if e.sampler != nil {
+		return e.sampler.LogPredictive(d.Mean, d.Variance, e.y.Data, out.Mean, out.Variance, seed)
 	}
+	likelihood := e.likelihood.(lik.Tilter)
 	for f := range out.Mean.Rows {
-		likelihood := e.shape.likelihood(e.logNoise, f)
+		likelihood.Set(e.shape.likelihoodParams(e.logNoise, f))
 		variance, dMean, dVariance := out.Variance.Row(f), d.Mean.Row(f), d.Variance.Row(f)
 		for i, mean := range out.Mean.Row(f) {
 			logZ, slope, curvature := likelihood.Tilted(e.y.Row(i)[f], mean, variance[i])
@@ -175,15 +181,15 @@ func (e *Energy) logZ(d *Moments, dLogNoise []float64, out Moments, seed uint64)
 			sum += logZ
 		}
 		if len(dLogNoise) > 0 {
-			dLogNoise[f] = likelihood.NoiseVariance() * vector.Sum(dVariance)
+			dLogNoise[f] = e.likelihood.(lik.Noise).NoiseVariance() * vector.Sum(dVariance)
 		}
 	}
 	return sum
 }
 
-// likelihood returns that of a target, given each layer's log noise variances.
-func (s Shape) likelihood(logNoise [][]float64, target int) lik.Likelihood {
-	return lik.New(s.Likelihood, logNoise[len(logNoise)-1][target*s.Likelihood.NumParams():])
+// likelihoodParams returns those of a target, given each layer's log noise variances.
+func (s Shape) likelihoodParams(logNoise [][]float64, target int) []float64 {
+	return logNoise[len(logNoise)-1][target*s.Likelihood.NumParams():]
 }
 
 // Posterior returns the model that params stand for.

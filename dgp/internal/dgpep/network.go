@@ -40,9 +40,12 @@ const Nugget = 1e-5
 type Shape struct {
 	Widths     []int // of the inputs, of each hidden layer and of the outputs
 	Inducing   []int // points in each layer
-	Likelihood lik.Kind
+	Likelihood *lik.Family
 	Nugget     float64 // as in inducing.Points
 }
+
+// Accepts reports whether the family can be a Shape's likelihood.
+func Accepts(f *lik.Family) bool { return f.Analytic || lik.Is[lik.Joint](f) }
 
 // Layers returns the number of layers of processes.
 func (s Shape) Layers() int { return len(s.Inducing) }

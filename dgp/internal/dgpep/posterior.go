@@ -29,7 +29,9 @@ type Target struct {
 }
 
 // Likelihood returns the target's.
-func (t Target) Likelihood() lik.Likelihood { return t.Shape.likelihood(t.LogNoise, t.Index) }
+func (t Target) Likelihood() lik.Likelihood {
+	return t.Shape.Likelihood.New(t.Shape.likelihoodParams(t.LogNoise, t.Index))
+}
 
 // Latent fills mean and variance, which have a column for each of the target's
 // outputs, with their moments at the rows of x.
@@ -66,7 +68,7 @@ func (p *Posterior) Put(a *modelfile.Archive) {
 
 // Get reads and validates what Put stored for a model with the given widths,
 // two or more and all positive, and likelihood.
-func Get(a *modelfile.Archive, widths []int, likelihood lik.Kind) (*Posterior, error) {
+func Get(a *modelfile.Archive, widths []int, likelihood *lik.Family) (*Posterior, error) {
 	p := &Posterior{Shape: Shape{Widths: widths, Inducing: make([]int, len(widths)-1), Likelihood: likelihood}}
 	for i := range p.Shape.Inducing {
 		l, err := inducing.GetPoints(a, layerPrefix(i), p.Shape.Points(i).Kernel, widths[i], widths[i+1])

@@ -83,7 +83,7 @@ func misfit(fitted, wanted Matrix, f int) (mean float64) {
 func startTargets(s Shape, y Matrix) Matrix {
 	outputs := s.Widths[s.Layers()]
 	targets := blas.NewMatrix[float64](outputs, y.Rows, nil)
-	if s.Likelihood != lik.Softmax {
+	if s.Likelihood.Targets != lik.ManyClasses {
 		linalg.Transpose(targets, y)
 		return targets
 	}

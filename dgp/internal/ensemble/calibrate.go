@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/dgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/model/lik"
 )
 
 // A Trial is what an ensemble makes of rows that it was not trained on.
@@ -79,7 +78,7 @@ func Calibrate(trials []Trial) (best []Calibration, loss float64) {
 	switch {
 	case e.Shares != nil:
 		scaleSD, tailsSD, maxTails = 0.5, 0.1, 0.5
-	case e.Likelihood() == lik.StudentT:
+	case !e.Likelihood().Normal:
 		maxTails = 0
 	}
 	best = make([]Calibration, len(e.Calibration))
@@ -96,9 +95,10 @@ func Calibrate(trials []Trial) (best []Calibration, loss float64) {
 			var sum, coverage float64
 			for i := range trials {
 				part, covered := trials[i].loss(j, c)
-				sum, coverage = sum+part, coverage+covered/float64(rows)
+				sum += part
+				coverage += covered / float64(rows)
 			}
-			if e.Shares == nil && e.Likelihood() != lik.StudentT {
+			if e.Likelihood().Normal {
 				sum += float64(rows) * min(coverageWeight*(coverage-0.95)*(coverage-0.95), 1)
 			}
 			return sum + penalty(c)

@@ -98,7 +98,7 @@ func New(v *View, members []Member) *Ensemble {
 }
 
 // Likelihood returns the members' likelihood.
-func (e *Ensemble) Likelihood() lik.Kind { return e.Members[0].Likelihood }
+func (e *Ensemble) Likelihood() *lik.Family { return e.Members[0].Likelihood }
 
 // predictors returns a predictor for each Ω of each member, computing in T.
 func predictors[T microkernel.Float](members []Member) (all []*rff.Predictor[T]) {
@@ -115,11 +115,12 @@ func predictors[T microkernel.Float](members []Member) (all []*rff.Predictor[T])
 // ready builds what every prediction shares.
 func (e *Ensemble) ready() {
 	e.once.Do(func() {
-		e.predictors, e.noise = predictors[float32](e.Members), make([][]float32, len(e.Targets))
+		e.predictors = predictors[float32](e.Members)
+		e.noise = make([][]float32, len(e.Targets))
 		for _, p := range e.predictors {
 			e.components += p.Draws
 			for j := range e.noise {
-				variance := float32(math.Exp(float64(p.Params[p.Noise.Start+j])))
+				variance := float32(math.Exp(float64(p.Params[p.NoiseParam(0, j)])))
 				e.noise[j] = append(e.noise[j], slices.Repeat([]float32{variance}, p.Draws)...)
 			}
 		}

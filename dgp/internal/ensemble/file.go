@@ -62,11 +62,11 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 	if err := a.JSON("ensemble", &h); err != nil {
 		return nil, err
 	}
-	kind, err := lik.Parse(h.Likelihood)
+	family, err := lik.Parse(h.Likelihood)
 	if err != nil {
 		return nil, err
 	}
-	if !h.consistent(kind) {
+	if !h.consistent(family) {
 		return nil, errors.New("the inputs, targets, classes, calibration and members of the ensemble do not agree")
 	}
 	inputs, err := scale.GetInputs(a, "scale_x", h.Inputs)
@@ -76,7 +76,7 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 	e := &Ensemble{View: &View{inputs, h.Targets, h.Shares}, Calibration: h.Calibration, Reach: h.Reach}
 	components := 0
 	for i, m := range h.Members {
-		s := rff.Spec{Likelihood: kind, Inputs: h.Inputs, Targets: len(h.Targets) + len(h.Shares)}
+		s := rff.Spec{Likelihood: family, Inputs: h.Inputs, Targets: len(h.Targets) + len(h.Shares)}
 		if m.Ramps {
 			s.Inputs, s.Extra = inputs.Width(), inputs.Width()-h.Inputs
 		}
@@ -85,7 +85,8 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 			return nil, fmt.Errorf("member %d: %w", i, err)
 		}
 		e.Members = append(e.Members, member)
-		if components += len(member.Draws) * len(member.Draws[0]) / member.Planes(); components > maxComponents {
+		components += len(member.Draws) * len(member.Draws[0]) / member.Planes()
+		if components > maxComponents {
 			return nil, fmt.Errorf("the members have more than %d draws", maxComponents)
 		}
 	}
@@ -100,14 +101,14 @@ const (
 	maxDraws      = 256 // for one Ω
 )
 
-func (h *header) consistent(kind lik.Kind) bool {
-	shaped := len(h.Targets) > 0 && h.Shares == nil && !kind.Classifies()
-	if kind == lik.Softmax {
+func (h *header) consistent(family *lik.Family) bool {
+	shaped := len(h.Targets) > 0 && h.Shares == nil
+	if family.Classifies() {
 		shaped = h.Targets == nil && len(h.Shares) > 1 && slices.Min(h.Shares) > 0 && slices.Max(h.Shares) <= 1
 	}
-	return shaped && h.Inputs > 0 && len(h.Members) > 0 && len(h.Calibration) == max(1, len(h.Targets)) &&
+	return shaped && family.HasHead() && h.Inputs > 0 && len(h.Members) > 0 && len(h.Calibration) == max(1, len(h.Targets)) &&
 		(h.Reach == nil || len(h.Reach) == h.Inputs && slices.Min(h.Reach) >= 0 && slices.Max(h.Reach) <= 1) &&
-		!slices.ContainsFunc(h.Targets, func(t scale.Target) bool { return !t.Valid() || t.Log && kind != lik.Gaussian }) &&
+		!slices.ContainsFunc(h.Targets, func(t scale.Target) bool { return !t.Valid() || t.Log && !family.Conjugate }) &&
 		!slices.ContainsFunc(h.Calibration, func(c Calibration) bool { return math.Abs(c.Scale)+math.Abs(c.Tails) > 50 })
 }
 

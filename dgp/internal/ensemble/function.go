@@ -40,7 +40,8 @@ func (f *Function) value(p *probe, j int) (y, slope float64) {
 	n, z := &f.e.calibrated()[j], p.at.Mean[j]
 	for d, v := range p.row {
 		sd, _ := f.e.far(d, v, n.Log)
-		if z += f.strays[j][d] * sd; n.Log {
+		z += f.strays[j][d] * sd
+		if n.Log {
 			z -= n.Unit * sd * sd / 2
 		}
 	}

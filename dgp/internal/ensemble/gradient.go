@@ -37,7 +37,7 @@ func (e *Ensemble) probeRows(ctx context.Context, all []*rff.Predictor[float64],
 		}
 		p := &probes[worker]
 		if p.row == nil {
-			p.predictors, p.inputs, p.row = all, e.Inputs, make([]float64, inputs)
+			*p = probe{predictors: all, inputs: e.Inputs, row: make([]float64, inputs)}
 			p.x, p.dx = make([]float64, e.Inputs.Width()), make([]float64, e.Inputs.Width())
 			p.at, p.g = newMoments[float64](outputs, 1, draws), newMoments[float64](outputs, 1, draws)
 		}
@@ -106,13 +106,15 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 	mean, variance := p.at.At(target, 0)
 	gMean, gVariance := p.g.At(target, 0)
 	share, u := 1/float64(len(mean)), n.Unit
-	unit, first, dFar := u, 0.0, 1.0 // dFar is the derivative of E[b] by the far variance
+	var first float64    // E[a]
+	unit, dFar := u, 1.0 // dFar is the derivative of E[b] by the far variance
 	if n.Log {
 		unit, dFar = math.Exp(n.Centre)*n.factor, 0
 	}
 	for c := range mean {
 		a := mean[c]
-		if gMean[c] = share; n.Log {
+		gMean[c] = share
+		if n.Log {
 			a, _ = logNormal(u, mean[c], variance[c])
 			gMean[c], gVariance[c] = share*u*a, share*u*u*a/2
 		}
@@ -121,10 +123,12 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 	p.backward(dMean)
 	widening := boundedExp(u * u * e.farVariance(p.row, n.Log))
 	for c := range mean {
-		if gMean[c], gVariance[c] = 2*share*mean[c], share; n.Log {
+		gMean[c], gVariance[c] = 2*share*mean[c], share
+		if n.Log {
 			_, b := logNormal(u, mean[c], variance[c])
 			b *= share * widening
-			gMean[c], gVariance[c], dFar = 2*u*b, 2*u*u*b, dFar+u*u*b
+			gMean[c], gVariance[c] = 2*u*b, 2*u*u*b
+			dFar += u * u * b
 		}
 	}
 	p.backward(dVariance)

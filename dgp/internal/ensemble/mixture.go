@@ -2,7 +2,6 @@ package ensemble
 
 import (
 	"math"
-	"slices"
 
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -101,15 +100,16 @@ func (m *mixture) quantile(p, centre, variance float64) float64 {
 }
 
 func (m *mixture) logDensity(z float64, n *noise) float64 {
-	if n.student.Kind == lik.StudentT {
+	if n.other != nil {
 		centre, variance := m.latent()
-		return n.student.LogPredictive(z, centre, variance)
+		return n.other.LogPredictive(z, centre, variance)
 	}
 	terms, at := m.scratch[:len(m.mean)], float32(z+m.drift)
 	top := float32(math.Inf(-1))
 	for c := range terms {
 		r := (at - m.mean[c]) * m.invSD[c]
-		if terms[c] = -r * r / 2; terms[c] > top {
+		terms[c] = -r * r / 2
+		if terms[c] > top {
 			top = terms[c]
 		}
 	}
@@ -126,9 +126,11 @@ func (m *mixture) exponentiated(n *noise) (mean, latent, variance float64) {
 	var first, second float64
 	for c := range m.mean {
 		a, b := logNormal(n.Unit, float64(m.mean[c]), float64(m.spread[c]))
-		first, second = first+a, second+b
+		first += a
+		second += b
 	}
-	first, second = first/float64(len(m.mean))*n.factor, second/float64(len(m.mean))*boundedExp(n.Unit*n.Unit*m.far)
+	first = first / float64(len(m.mean)) * n.factor
+	second = second / float64(len(m.mean)) * boundedExp(n.Unit*n.Unit*m.far)
 	unit := math.Exp(n.Centre)
 	restore := func(square float64) float64 { return max(0, square-first*first) * unit * unit }
 	return first*unit - n.Shift, restore(second * n.factor * n.factor), restore(second * n.squareFactor)
@@ -147,23 +149,11 @@ func (m *mixture) classify(p []float64, moments *rff.Moments[float32], row int, 
 	top, total, weights := m.variance, m.invSD, m.scratch[:len(p)*moments.Draws]
 	for class := range p {
 		logits, _ := moments.At(class, row)
-		for s, v := range logits {
-			if class == 0 || v > top[s] {
-				top[s] = v
-			}
-		}
+		copy(weights[class*n:], logits)
 	}
-	for class := range p {
-		logits, _ := moments.At(class, row)
-		for s, v := range logits {
-			weights[class*n+s] = (v - top[s]) * sharpness
-		}
-	}
-	m.k.Exp(weights, weights)
-	clear(total)
-	for w := range slices.Chunk(weights, n) {
-		m.k.Axpy(total, w, 1)
-	}
+	lik.LowerLogits(m.k, weights, top)
+	m.k.Scale(weights, weights, sharpness)
+	lik.Exponentiate(m.k, weights, total)
 	for s, v := range total {
 		total[s] = 1 / v
 	}

@@ -3,7 +3,6 @@ package ensemble
 import (
 	"math"
 
-	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model/lik"
 )
@@ -24,9 +23,9 @@ type Calibration struct {
 // noise is one target's calibrated noise.
 type noise struct {
 	scale.Target
-	variance []float32      // of each component, in standardised units
-	varying  int            // the distance to the outputs that hold log factors on it, or 0
-	student  lik.Likelihood // takes the place of the rest, if it is a Student-t
+	variance []float32 // of each component, in standardised units
+	varying  int       // the distance to the outputs that hold log factors on it, or 0
+	other    lik.Noise // takes the place of the rest, if the noise is not normal
 
 	// The mean of exp(noise) and of its square, for a target seen through a logarithm.
 	factor, squareFactor float64
@@ -45,7 +44,7 @@ func (e *Ensemble) calibrated() []noise {
 func (e *Ensemble) noiseOf(j int, c Calibration) noise {
 	e.ready()
 	n := noise{Target: e.Targets[j], variance: make([]float32, e.components)}
-	var logScale, degrees float64
+	var logScale float64
 	for i, v := range e.noise[j] {
 		variance := min(max(float64(v)*math.Exp(c.Scale+c.Tails*e.tails[i]), 1e-12), 1e12)
 		n.variance[i] = float32(variance)
@@ -53,16 +52,28 @@ func (e *Ensemble) noiseOf(j int, c Calibration) noise {
 		n.factor += boundedExp(n.Unit*n.Unit*variance/2) / float64(e.components)
 		n.squareFactor += boundedExp(2*n.Unit*n.Unit*variance) / float64(e.components)
 	}
-	if e.Likelihood() == lik.Heteroscedastic {
+	if e.Likelihood().Varying {
 		n.varying = len(e.Targets)
 	}
-	if e.Likelihood() == lik.StudentT {
-		for _, m := range e.Members {
-			degrees += rff.Degrees(min(float64(m.Params[m.Noise.Start+len(e.Targets)+j]), 7)) / float64(len(e.Members))
-		}
-		n.student = lik.New(lik.StudentT, []float64{logScale, math.Log(degrees)})
+	if !e.Likelihood().Normal {
+		n.other = e.pooledNoise(j, logScale)
 	}
 	return n
+}
+
+// pooledNoise returns target j's noise with the given log squared scale, and the
+// members' average shape.
+func (e *Ensemble) pooledNoise(j int, logScale float64) lik.Noise {
+	family := e.Likelihood()
+	params := []float64{logScale}
+	for i := 1; i < family.NumParams(); i++ {
+		var shape float64
+		for _, m := range e.Members {
+			shape += family.HeadShape(i, float64(m.Params[m.NoiseParam(i, j)])) / float64(len(e.Members))
+		}
+		params = append(params, math.Log(shape))
+	}
+	return family.New(params).(lik.Noise)
 }
 
 // boundedExp keeps products of a few exponentials finite.

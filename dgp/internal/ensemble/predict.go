@@ -9,7 +9,6 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
-	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/num/pool"
 )
@@ -109,9 +108,10 @@ func (e *Ensemble) regress(p *model.Prediction, i, j int, n *noise, b *block, r 
 	m.set(&b.moments, r, j, n, far)
 	centre, latent := m.latent()
 	var lower, upper, variance float64
-	if n.student.Kind == lik.StudentT {
-		half := n.student.HalfWidth95(latent)
-		lower, upper, variance = centre-half, centre+half, latent+n.student.NoiseVariance()
+	if n.other != nil {
+		half := n.other.HalfWidth95(latent)
+		lower, upper = centre-half, centre+half
+		variance = latent + n.other.NoiseVariance()
 	} else {
 		variance = m.total(centre)
 		lower, upper = m.quantile(0.025, centre, variance), m.quantile(0.975, centre, variance)

@@ -20,15 +20,15 @@ type Model[T Float] struct {
 }
 
 // NewModel returns a model with q at the prior, unit kernel variances,
-// length scales of √inputs and a noise variance of e⁻².
+// length scales of √inputs and the likelihood's own start.
 func NewModel[T Float](s Spec, key uint64) *Model[T] {
 	l := NewLayout(s)
 	m := &Model[T]{Layout: l, Params: microkernel.Aligned[T](l.Size), Eps: make([]T, l.EpsSize)}
 	rng.Normal(m.Eps, rng.Key(key, 0))
 	m.Stretch = fmap.Stretch[T](s.Map, len(l.Layers)*s.Features, rng.New(rng.Key(key, 1)))
-	noise := In(m.Params, l.Noise)
-	Fill(noise, 1) // ν starts near 5
-	Fill(noise[:min(len(noise), s.Targets)], -2)
+	for i := range s.Likelihood.NumParams() {
+		Fill(m.Params[l.NoiseParam(i, 0):][:s.Targets], T(s.Likelihood.HeadInitial(i)))
+	}
 	for _, y := range l.Layers {
 		logLength := T(math.Log(float64(y.Inputs)) / 2)
 		Fill(In(m.Params, y.LogLength), logLength)

@@ -1,7 +1,6 @@
 package rff
 
 import (
-	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/num/pool"
 	"github.com/arcgp/arcgp/internal/num/rng"
@@ -25,10 +24,7 @@ type Options struct {
 	// data's inputs, which drives out those that do not matter. It grows like KL.
 	Sparsity float64
 
-	// Steady is the share of a heteroscedastic likelihood's weight that goes to
-	// one with constant noise. Without it, training can give up on the mean of
-	// difficult rows by calling them noisy.
-	Steady float64
+	Steady float64 // as in lik.HeadConfig
 
 	Threads int
 }
@@ -96,11 +92,15 @@ const (
 
 // NewObjective returns the loss of m's network, computed with the routines k.
 func NewObjective[T Float](k *microkernel.Set[T], m *Model[T], opts Options) *Objective[T] {
-	closedForm := !opts.SampleLast && (m.Likelihood == lik.Gaussian || m.Likelihood == lik.Heteroscedastic)
+	n := newNetwork(k, m)
+	closedForm := !opts.SampleLast && n.hasClosedForm()
 	if closedForm && len(m.Hidden) == 0 && m.Omega != Resampled && !opts.SampleW {
 		opts.Samples = 1 // nothing is left to sample
 	}
-	o := &Objective[T]{closedForm: closedForm, network: newNetwork(k, m), Options: opts, blocks: m.strips(blockDepth), strips: m.strips(stripRows), passes: 1, repeats: opts.Samples}
+	o := &Objective[T]{
+		network: n, Options: opts, closedForm: closedForm,
+		blocks: m.strips(blockDepth), strips: m.strips(stripRows), passes: 1, repeats: opts.Samples,
+	}
 	if m.Omega == Resampled || opts.SampleW {
 		o.passes, o.repeats = opts.Samples, 1
 		o.spare = make([]T, m.Size)
@@ -114,7 +114,9 @@ func NewObjective[T Float](k *microkernel.Set[T], m *Model[T], opts Options) *Ob
 	o.terms = make([]stripTerms, len(o.strips))
 	o.workers = make([]*worker[T], min(pool.Workers(opts.Threads), maxChunks))
 	o.prepareTask = func(i, _ int) { o.prepare(o.blocks[i]) }
-	o.chunkTask, o.finishTask, o.normal = o.runChunk, o.finishStrip, o.draw
+	o.chunkTask = o.runChunk
+	o.finishTask = o.finishStrip
+	o.normal = o.draw
 	return o
 }
 
@@ -163,10 +165,15 @@ func (o *Objective[T]) Gradient(grad, params []T, b *svi.Batch[T]) (loss float64
 	if b.Fraction < o.Ramp {
 		kl *= b.Fraction / o.Ramp
 	}
-	o.Params, o.batch, o.local = params, b, b.Local/float64(o.Samples)
-	o.klOmega, o.klW, o.sparsity = kl*o.OmegaKL, kl*o.WKL, kl*o.Sparsity
+	o.Params = params
+	o.batch = b
+	o.local = b.Local / float64(o.Samples)
+	o.klOmega = kl * o.OmegaKL
+	o.klW = kl * o.WKL
+	o.sparsity = kl * o.Sparsity
 	for o.pass = range o.passes {
-		if o.grad = grad; o.pass > 0 {
+		o.grad = grad
+		if o.pass > 0 {
 			o.grad = o.spare
 		}
 		loss += o.runPass()

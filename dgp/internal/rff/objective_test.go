@@ -40,7 +40,7 @@ func randomBatch[T Float](s Spec, rows int) *svi.Batch[T] {
 	}
 	normal := func() float32 { return float32(random.NormFloat64()) }
 	x, y := matrix(s.Inputs, normal), matrix(s.Targets, normal)
-	if s.Likelihood == lik.Softmax {
+	if s.Likelihood.Classifies() {
 		y = matrix(1, func() float32 { return float32(random.IntN(s.Targets)) })
 	}
 	b := wholeBatch(x, y, 3*rows)
@@ -55,12 +55,12 @@ func TestGradientMatchesDifferences(t *testing.T) {
 	if testing.Short() {
 		cases = 8
 	}
-	likelihoods := []lik.Kind{lik.Gaussian, lik.StudentT, lik.Heteroscedastic, lik.Softmax}
+	likelihoods := lik.Where((*lik.Family).HasHead)
 	for i := range cases {
 		random := rand.New(rand.NewPCG(uint64(i), 0))
 		flip := func() bool { return random.IntN(2) == 0 }
 		s := Spec{
-			Map: fmap.Kind(i % 7), Likelihood: likelihoods[i%4], Omega: Omega(i % 3),
+			Map: fmap.Kind(i % 7), Likelihood: likelihoods[i%len(likelihoods)], Omega: Omega(i % 3),
 			Inputs: 2, Extra: random.IntN(2), Targets: 2, Features: 5, Hidden: []int{2, 4}[:random.IntN(3)],
 			Bias: flip(), FeedForward: flip(), Shared: flip(), Whitened: flip(),
 		}
@@ -75,7 +75,7 @@ func TestGradientMatchesDifferences(t *testing.T) {
 
 // TestClosedFormIsTheMeanOfSamples checks that it is the same objective.
 func TestClosedFormIsTheMeanOfSamples(t *testing.T) {
-	s := Spec{Inputs: 2, Targets: 2, Features: 8, Bias: true}
+	s := Spec{Likelihood: lik.Gaussian, Inputs: 2, Targets: 2, Features: 8, Bias: true}
 	m, b, k := randomModel(s), randomBatch[float64](s, 20), simd.Kernels[float64]()
 	want, got := make([]float64, m.Size), make([]float64, m.Size)
 	exact := gradient(t, NewObjective(k, m, Options{Samples: 3}), want, m.Params, b)
@@ -104,13 +104,13 @@ type tiledCase struct {
 func tiledCases() []tiledCase {
 	if testing.Short() {
 		return []tiledCase{
-			{"narrow", Spec{Inputs: 3, Targets: 1, Hidden: []int{4}, Features: 37, Bias: true}, 150, 2},
+			{"narrow", Spec{Likelihood: lik.Gaussian, Inputs: 3, Targets: 1, Hidden: []int{4}, Features: 37, Bias: true}, 150, 2},
 			{"wide", Spec{Inputs: 130, Targets: 2, Features: 130, Likelihood: lik.Softmax, Map: fmap.RBF}, 101, 1},
 		}
 	}
 	return []tiledCase{
-		{"narrow", Spec{Inputs: 9, Targets: 1, Hidden: []int{3}, Features: 100}, 1003, 3},
-		{"fourier", Spec{Inputs: 5, Targets: 2, Hidden: []int{8, 7}, Features: 77, Map: fmap.RBF, Bias: true, FeedForward: true}, 517, 1},
+		{"narrow", Spec{Likelihood: lik.Gaussian, Inputs: 9, Targets: 1, Hidden: []int{3}, Features: 100}, 1003, 3},
+		{"fourier", Spec{Likelihood: lik.Gaussian, Inputs: 5, Targets: 2, Hidden: []int{8, 7}, Features: 77, Map: fmap.RBF, Bias: true, FeedForward: true}, 517, 1},
 		{"wide", Spec{Inputs: 150, Targets: 10, Hidden: []int{20}, Features: 141, Likelihood: lik.Softmax, FeedForward: true, Whitened: true}, 411, 2},
 	}
 }

@@ -3,7 +3,6 @@ package rff
 import (
 	"math"
 
-	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/gemm"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/num/pool"
@@ -31,7 +30,8 @@ func NewDraws[T Float](l *Layout, count int, key uint64) []T {
 		half := draws[plane:][:count/2]
 		for i, stratum := range random.Perm(len(half)) {
 			z := math.Sqrt2 * math.Erfinv((float64(stratum)+0.5)/float64(len(half)))
-			half[i], squares = T(z*float64(1-2*random.IntN(2))), squares+2*z*z
+			half[i] = T(z * float64(1-2*random.IntN(2)))
+			squares += 2 * z * z
 		}
 		for i := range half {
 			half[i] *= T(math.Sqrt(float64(count) / squares))
@@ -102,8 +102,8 @@ func (p *Predictor[T]) pairs(rows int) int {
 }
 
 // Moments are the last layer's means and variances. Those of an output, a row
-// and a draw are at (output·Rows + row)·Draws + draw. Under softmax, whose
-// expectation has no closed form, Mean holds sampled outputs.
+// and a draw are at (output·Rows + row)·Draws + draw. For classes, whose
+// probabilities have no closed form, Mean holds sampled outputs.
 type Moments[T Float] struct {
 	Mean, Variance []T
 	Rows, Draws    int
@@ -177,14 +177,14 @@ func (p *Predictor[T]) upperLayers(s *scratch[T], stride, first, rows int) *stat
 		Fill(in[(y.Below+y.Data)*m:y.Inputs*m], 1)
 		p.forward(l, &s.pairs[l], m)
 	}
-	if p.Likelihood == lik.Softmax {
+	if p.Likelihood.Classifies() {
 		sample(s.pairs[last].mean, last)
 	}
 	return &s.pairs[last]
 }
 
 // AddGradient adds to dx a loss's gradient for the one row x, given in g its
-// gradient for what Forward gives at that row. Under softmax the sampled outputs
+// gradient for what Forward gives at that row. For classes the sampled outputs
 // count as their means.
 func (p *Predictor[T]) AddGradient(dx, x []T, g *Moments[T], offset int) {
 	s := p.scratch.Get()

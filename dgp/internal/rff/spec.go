@@ -9,7 +9,6 @@
 package rff
 
 import (
-	"math"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -39,7 +38,7 @@ func OmegaNamed(name string) (Omega, bool) {
 // A Spec is the shape of a network.
 type Spec struct {
 	Map        fmap.Kind
-	Likelihood lik.Kind // Gaussian, StudentT, Heteroscedastic or Softmax
+	Likelihood *lik.Family // one that has a head
 	Inputs     int
 	Extra      int   // of those, at the end, that only the first layer reads
 	Targets    int   // or classes
@@ -57,13 +56,12 @@ type Spec struct {
 	Whitened bool
 }
 
-// Outputs returns the width of the last layer. The heteroscedastic likelihood
-// reads each target's mean, and after them each one's log noise variance.
+// Outputs returns the width of the last layer.
 func (s *Spec) Outputs() int {
-	if s.Likelihood == lik.Heteroscedastic {
-		return 2 * s.Targets
+	if s.Likelihood.Classifies() {
+		return s.Likelihood.Latents(s.Targets)
 	}
-	return s.Targets
+	return s.Targets * s.Likelihood.Latents(0)
 }
 
 // A Span is a range of a parameter vector.
@@ -80,8 +78,7 @@ func In[T any](v []T, s Span) []T { return v[s.Start:s.End] }
 type Layout struct {
 	Spec
 
-	// Noise holds each target's log noise variance. For Student-t that is the
-	// log squared scale, and each target's log(ν − MinDegrees) follows.
+	// Noise holds the likelihood's parameters, as its head reads them.
 	Noise                               Span
 	Variances, LengthScales, Omegas, Ws Span
 
@@ -124,11 +121,7 @@ func NewLayout(s Spec) *Layout {
 		y.Eps = Span{l.EpsSize, l.EpsSize + y.Inputs*s.Features}
 		l.EpsSize = y.Eps.End
 	}
-	if s.Likelihood == lik.StudentT {
-		l.Noise = take(2 * s.Targets)
-	} else if s.Likelihood != lik.Softmax {
-		l.Noise = take(s.Targets)
-	}
+	l.Noise = take(s.Targets * s.Likelihood.NumParams())
 	l.Variances = kind(func(y *Layer) { y.LogVariance = take(1).Start })
 	l.LengthScales = kind(func(y *Layer) {
 		if s.Shared {
@@ -203,8 +196,5 @@ func (s *Spec) Work(samples int) float64 {
 // length returns the index of the log length scale of input d.
 func (y *Layer) length(d int) int { return min(y.LogLength.Start+d, y.LogLength.End-1) }
 
-// MinDegrees bounds Student-t's ν from below, so that the noise has a variance.
-const MinDegrees = 2.1
-
-// Degrees returns Student-t's ν from its parameter.
-func Degrees(param float64) float64 { return MinDegrees + math.Exp(param) }
+// NoiseParam returns the index of the likelihood's parameter i for a target.
+func (l *Layout) NoiseParam(i, target int) int { return l.Noise.Start + i*l.Targets + target }

@@ -9,7 +9,7 @@ import (
 )
 
 // A Factor represents R without inverting K or W. Precisions may be zero or,
-// as under a Student-t likelihood, negative.
+// as under a heavy-tailed likelihood, negative.
 //
 // Put the rows with negative precision last, and let S = |W|^½ and J = sign W.
 // Then R = S·(J + S·K·S)⁻¹·S, and J + S·K·S = L·J·Lᵀ for a lower triangular L

@@ -35,7 +35,7 @@ var errImproper = errors.New("the sites give no proper posterior")
 func (in *Inference) evaluate(sites []float64) (*iterate, error) {
 	n := len(in.y)
 	tau, nu := sites[:n], sites[n:]
-	if in.kind.LogConcave() { // a negative τ is then an overshoot
+	if in.likelihood.Family().LogConcave { // a negative τ is then an overshoot
 		copy(tau, positivePart(tau))
 	}
 	if err := in.factor.Set(in.k, tau, in.options); err != nil {
@@ -43,7 +43,7 @@ func (in *Inference) evaluate(sites []float64) (*iterate, error) {
 	}
 	it := &iterate{
 		sites: sites, update: make([]float64, 2*n), residual: make([]float64, 2*n),
-		evidence: -in.factor.LogDet() / 2, dLikelihood: make([]float64, in.kind.NumParams()),
+		evidence: -in.factor.LogDet() / 2, dLikelihood: make([]float64, in.likelihood.Family().NumParams()),
 	}
 	it.alpha, it.variance = in.factor.Solve(in.k, nu, in.options), in.marginalVariances()
 	it.mean = in.timesK(it.alpha)
@@ -69,7 +69,7 @@ func (in *Inference) matchMoments(it *iterate, i int) (tau, nu float64) {
 	kept := 1 - it.sites[i]*it.variance[i] // the marginal's variance over the cavity's
 	variance := it.variance[i] / kept
 	mean := it.mean[i] - variance*it.alpha[i]
-	logZ, d1, d2 := in.likelihood.Tilted(in.y[i], mean, variance)
+	logZ, d1, d2 := in.likelihood.(lik.Tilter).Tilted(in.y[i], mean, variance)
 	it.evidence += logZ - (math.Log(kept)+it.alpha[i]*mean)/2
 	return -d2 / (1 + variance*d2), (d1 - mean*d2) / (1 + variance*d2)
 }
@@ -78,7 +78,7 @@ func (in *Inference) matchMoments(it *iterate, i int) (tau, nu float64) {
 // step of length 1, and adds the row's share of the lower bound.
 func (in *Inference) naturalGradient(it *iterate, i int) (tau, nu float64) {
 	mean, variance := it.mean[i], it.variance[i]
-	expected, dMean, dVariance := in.likelihood.Expected(hermite(), in.y[i], mean, variance, it.dLikelihood)
+	expected, dMean, dVariance := lik.Expected(in.likelihood, hermite(), in.y[i], mean, variance, it.dLikelihood)
 	it.evidence += expected - (it.alpha[i]*mean-it.sites[i]*variance)/2
 	return -2 * dVariance, dMean - 2*dVariance*mean
 }
@@ -126,8 +126,9 @@ func (in *Inference) fixedPoint(ctx context.Context, dLikelihood []float64) (flo
 // precision that the new K cannot bear.
 func (in *Inference) start() (*iterate, error) {
 	tau := in.sites.Precision
-	if in.variance == nil && !in.kind.Classifies() { // Gaussian noise is the better first guess
-		tau = slices.Repeat([]float64{1 / in.likelihood.NoiseVariance()}, len(tau))
+	noise, isNoise := in.likelihood.(lik.Noise)
+	if in.variance == nil && isNoise { // Gaussian noise is the better first guess
+		tau = slices.Repeat([]float64{1 / noise.NoiseVariance()}, len(tau))
 		return in.evaluate(slices.Concat(tau, floats.MulTo(make([]float64, len(tau)), tau, in.y)))
 	}
 	if it, err := in.evaluate(slices.Concat(tau, in.shifts(tau))); err == nil {

@@ -92,7 +92,8 @@ func (in *Inference) findMode(ctx context.Context) (point, error) {
 		// This is the squared length of the step, in posterior standard deviations.
 		decrement := floats.Dot(slope, df)
 		next, rose := in.lineSearch(p, dAlpha, df)
-		if p = next; !rose || decrement < in.tolerance*in.tolerance {
+		p = next
+		if !rose || decrement < in.tolerance*in.tolerance {
 			in.converged = concave && decrement < math.Sqrt(in.tolerance)
 			break
 		}
@@ -101,7 +102,7 @@ func (in *Inference) findMode(ctx context.Context) (point, error) {
 }
 
 // boundingCurvature returns a curvature for where the Hessian is indefinite.
-// Outliers take that of the parabola that touches the Student-t's log density
+// Outliers take that of the parabola that touches the log density
 // from below, as in iteratively reweighted least squares.
 func (in *Inference) boundingCurvature(p point) []float64 {
 	w := slices.Clone(p.w)

@@ -15,8 +15,8 @@ import (
 // A Method is a way to choose the sites.
 type Method int
 
-// The methods. EP needs a log-concave likelihood, and gives no gradient for
-// that likelihood's parameters.
+// The methods. All need a lik.Scalar. EP needs a log-concave lik.Tilter, and gives
+// no gradient for its parameters.
 const (
 	Laplace Method = iota
 	EP
@@ -34,13 +34,12 @@ type Inference struct {
 	tolerance float64
 
 	method  Method
-	kind    lik.Kind
 	x       cov.Matrix
 	y       []float64
 	kernel  *cov.Evaluator
 	options *blas.Options
 
-	likelihood lik.Likelihood
+	likelihood lik.Scalar
 	k, scratch cov.Matrix
 	factor     *Factor
 
@@ -51,10 +50,10 @@ type Inference struct {
 }
 
 // NewInference returns the inference for targets y at the rows x, with covariance fn.
-func NewInference(m Method, fn *cov.Function, kind lik.Kind, x cov.Matrix, y []float64, threads int) *Inference {
+func NewInference(m Method, fn *cov.Function, family *lik.Family, x cov.Matrix, y []float64, threads int) *Inference {
 	n := len(y)
 	return &Inference{
-		tolerance: 1e-5, method: m, kind: kind, x: x, y: y,
+		tolerance: 1e-5, method: m, x: x, y: y, likelihood: family.New(family.Initial()).(lik.Scalar),
 		kernel: fn.Evaluator(threads), options: &blas.Options{Threads: threads},
 		k: blas.NewMatrix[float64](n, n, nil), scratch: blas.NewMatrix[float64](n, n, nil), factor: NewFactor(n),
 		sites: Sites{Alpha: make([]float64, n), Precision: make([]float64, n)}, mean: make([]float64, n),
@@ -65,8 +64,8 @@ func NewInference(m Method, fn *cov.Function, kind lik.Kind, x cov.Matrix, y []f
 // and overwrites grad with its gradient. The params are those of the kernel and
 // then those of the likelihood.
 func (in *Inference) Evidence(ctx context.Context, grad, params []float64) (value float64, err error) {
-	split := len(params) - in.kind.NumParams()
-	in.likelihood = lik.New(in.kind, params[split:])
+	split := len(params) - in.likelihood.Family().NumParams()
+	in.likelihood.Set(params[split:])
 	in.kernel.Gram(in.k, params[:split], in.x)
 	linalg.Symmetrize(in.k)
 	clear(grad)

@@ -54,7 +54,7 @@ func solve(t *testing.T, m Method, c reference.Case) map[string][]float64 {
 	}
 	kl := -value
 	for i := range y {
-		expected, _, _ := in.likelihood.Expected(hermite(), y[i], in.mean[i], in.variance[i], nil)
+		expected, _, _ := lik.Expected(in.likelihood, hermite(), y[i], in.mean[i], in.variance[i], nil)
 		kl += expected
 	}
 	logDet := func(w []float64) float64 {
@@ -103,7 +103,7 @@ func TestReferenceProbitTruth(t *testing.T) {
 }
 
 // problem returns noisy targets with two outliers, or their signs.
-func problem(n int, kind lik.Kind) (fn *cov.Function, x cov.Matrix, y []float64) {
+func problem(n int, kind *lik.Family) (fn *cov.Function, x cov.Matrix, y []float64) {
 	x, y = reference.Random(n, 2, 1), reference.Random(n, 1, 2).Data
 	for i := range y {
 		y[i] = math.Sin(2*x.Data[2*i]) + 0.2*y[i]
@@ -140,7 +140,7 @@ func TestGaussianNoiseGivesTheExactPosterior(t *testing.T) {
 
 func TestGradientsMatchDifferences(t *testing.T) {
 	for name, m := range methods {
-		for _, kind := range lik.Scalar() {
+		for _, kind := range lik.Where(lik.Is[lik.Scalar]) {
 			if m == EP && !kind.Classifies() {
 				continue
 			}
@@ -163,7 +163,7 @@ func TestGradientsMatchDifferences(t *testing.T) {
 // iterations oscillate.
 func TestConvergesUnderAWidePrior(t *testing.T) {
 	for name, m := range methods {
-		for _, kind := range lik.Scalar() {
+		for _, kind := range lik.Where(lik.Is[lik.Scalar]) {
 			if !kind.Classifies() {
 				continue
 			}

@@ -20,7 +20,7 @@ import (
 )
 
 // table returns random inputs, and targets that suit the likelihood. Softmax has three classes.
-func table(rows, inputs int, kind lik.Kind) (x Matrix, y []float64) {
+func table(rows, inputs int, kind *lik.Family) (x Matrix, y []float64) {
 	x, y = reference.Random(rows, inputs, 1), reference.Random(rows, 1, 2).Data
 	for i := range y {
 		y[i] = math.Sin(2*x.Row(i)[0]) + 0.3*y[i]
@@ -78,7 +78,7 @@ func TestCollapsedIgnoresBlocksAndThreads(t *testing.T) {
 }
 
 func TestStochasticGradient(t *testing.T) {
-	for _, kind := range lik.Scalar() {
+	for _, kind := range lik.Where(lik.Is[lik.Scalar]) {
 		x, y := table(12, 2, kind)
 		batch := batchOf(x, y, 1, 4, 5, 9)
 		t.Run(kind.String(), func(t *testing.T) {
@@ -98,15 +98,15 @@ func TestStochasticGradient(t *testing.T) {
 
 func TestNarrowRuleIsAccurate(t *testing.T) {
 	narrow, fine := lik.Hermite(narrowNodes), lik.Hermite(100)
-	for _, kind := range lik.Scalar() {
+	for _, kind := range lik.Where(lik.Is[lik.Scalar]) {
 		if !kind.Classifies() {
 			continue
 		}
-		l := lik.New(kind, kind.Initial())
+		l := kind.New(kind.Initial()).(lik.Scalar)
 		for mean := -8.0; mean < 8; mean += 0.25 {
-			got, _, _ := l.Expected(narrow, 1, mean, narrowVariance, nil)
-			want, _, _ := l.Expected(fine, 1, mean, narrowVariance, nil)
-			reference.Close(t, fmt.Sprint(l.Kind, " at ", mean), []float64{got}, []float64{want}, 1e-9)
+			got, _, _ := lik.Expected(l, narrow, 1, mean, narrowVariance, nil)
+			want, _, _ := lik.Expected(l, fine, 1, mean, narrowVariance, nil)
+			reference.Close(t, fmt.Sprint(kind, " at ", mean), []float64{got}, []float64{want}, 1e-9)
 		}
 	}
 }
@@ -265,7 +265,7 @@ func TestGetRefusesBadArrays(t *testing.T) {
 // BenchmarkStep times whole training steps, with the batches and the optimizers.
 func BenchmarkStep(b *testing.B) {
 	const inputs = 9
-	for _, kind := range []lik.Kind{lik.Gaussian, lik.Probit} {
+	for _, kind := range []*lik.Family{lik.Gaussian, lik.Probit} {
 		x, y := table(10000, inputs, kind)
 		data := must(svi.Encode(b.Context(), svi.InMemory(mat.NewDense(x.Rows, inputs, x.Data), mat.NewVecDense(len(y), y)),
 			svi.Encoding[float64]{Inputs: inputs, Targets: 1, Encode: func(x, y, rawX, rawY []float64) { copy(x, rawX); copy(y, rawY) }}))

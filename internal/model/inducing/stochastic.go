@@ -14,8 +14,8 @@ const (
 	// rows soon are.
 	hermiteNodes, narrowNodes, narrowVariance = 20, 10, 0.25
 
-	// softmaxDraws is the number of Monte Carlo draws for each row.
-	softmaxDraws = 8
+	// jointDraws is the number of Monte Carlo draws for each row.
+	jointDraws = 8
 
 	// Only q moves for the first warmUpSteps. While it is near the prior, the other
 	// gradients are so large that Adam would take short steps for long afterwards.
@@ -30,28 +30,33 @@ const (
 // by row. For those it gives the natural gradient, so that plain gradient descent
 // with a step of size γ moves them a share γ of the way to what the batch asks for.
 type Stochastic struct {
-	layer   Layer
-	kind    lik.Kind
-	rule    *lik.Rule
-	narrow  *lik.Rule
-	softmax lik.Sampler
-	box     Box // of the parameters before q's
+	layer        Layer
+	likelihood   lik.Likelihood // as the last step left it
+	rule, narrow *lik.Rule
+	sampler      lik.Sampler // for a lik.Joint
+	box          Box         // of the parameters before q's
 
 	q, dq  Gaussians
 	x, y   Matrix
 	out, d Moments
 }
 
+// Accepts reports whether a Stochastic can serve the family.
+func Accepts(f *lik.Family) bool { return lik.Is[lik.Scalar](f) || lik.Is[lik.Joint](f) }
+
 // NewStochastic returns the bound for a likelihood of so many latent functions.
-func NewStochastic(f Features, kind lik.Kind, functions, threads int) *Stochastic {
+func NewStochastic(f Features, family *lik.Family, functions, threads int) *Stochastic {
 	p := NewPrior(f, threads)
 	s := &Stochastic{
-		layer: Layer{Prior: p}, kind: kind, softmax: lik.Sampler{Draws: softmaxDraws},
+		layer: Layer{Prior: p}, likelihood: family.New(family.Initial()),
 		rule: lik.Hermite(hermiteNodes), narrow: lik.Hermite(narrowNodes),
 		q: NewGaussians(functions, p.Size()), dq: NewGaussians(functions, p.Size()),
 	}
+	if joint, ok := s.likelihood.(lik.Joint); ok {
+		s.sampler = joint.NewSampler(jointDraws)
+	}
 	s.box.Append(f.Bounds())
-	s.box.Append(kind.Bounds())
+	s.box.Append(family.Bounds())
 	return s
 }
 
@@ -85,12 +90,12 @@ func (s *Stochastic) natural(params []float64, f int) (shift, precision []float6
 	return part[:size], part[size:]
 }
 
-// unpack brings the prior and q up to date, and returns the likelihood and KL(q ‖ prior).
-func (s *Stochastic) unpack(params []float64) (l lik.Likelihood, divergence float64, err error) {
+// unpack brings the prior, q and the likelihood up to date, and returns KL(q ‖ prior).
+func (s *Stochastic) unpack(params []float64) (divergence float64, err error) {
 	bounded := s.box.Clamp(params)
-	split := len(bounded) - s.kind.NumParams()
+	split := len(bounded) - len(s.likelihood.Params())
 	if err := s.layer.Factor(bounded[:split]); err != nil {
-		return l, 0, err
+		return 0, err
 	}
 	for f, excess := range s.q.Excess {
 		shift, precision := s.natural(params, f)
@@ -101,11 +106,12 @@ func (s *Stochastic) unpack(params []float64) (l lik.Likelihood, divergence floa
 		}
 		logDet, err := fromNatural(mean, excess, s.layer.options)
 		if err != nil {
-			return l, 0, err
+			return 0, err
 		}
 		divergence += (linalg.Trace(excess) + vector.Dot(mean, mean) + logDet) / 2
 	}
-	return lik.New(s.kind, bounded[split:]), divergence, nil
+	s.likelihood.Set(bounded[split:])
+	return divergence, nil
 }
 
 // Gradient implements [svi.Objective].
@@ -122,7 +128,7 @@ func (s *Stochastic) Gradient(grad, params []float64, b *svi.Batch[float64]) (fl
 // ordinary returns the loss, and sets grad to its gradient with q held still. It
 // leaves the derivatives with respect to the marginals in s.d.
 func (s *Stochastic) ordinary(grad, params []float64, b *svi.Batch[float64]) (float64, error) {
-	likelihood, divergence, err := s.unpack(params)
+	divergence, err := s.unpack(params)
 	if err != nil {
 		return 0, err
 	}
@@ -131,8 +137,8 @@ func (s *Stochastic) ordinary(grad, params []float64, b *svi.Batch[float64]) (fl
 	s.out.Floor()
 
 	clear(grad)
-	dLikelihood := grad[len(grad)-s.kind.NumParams():]
-	expected := s.expect(dLikelihood, likelihood, b.Seed)
+	dLikelihood := grad[len(grad)-len(s.likelihood.Params()):]
+	expected := s.expect(dLikelihood, b.Seed)
 	for _, d := range [...][]float64{dLikelihood, s.d.Mean.Data, s.d.Variance.Data} {
 		vector.Scale(d, d, -b.Local)
 	}
@@ -141,18 +147,20 @@ func (s *Stochastic) ordinary(grad, params []float64, b *svi.Batch[float64]) (fl
 }
 
 // expect returns the batch's Σ E[log p(y|f)], with its derivatives in s.d and dParams.
-func (s *Stochastic) expect(dParams []float64, l lik.Likelihood, seed uint64) (sum float64) {
+func (s *Stochastic) expect(dParams []float64, seed uint64) (sum float64) {
 	s.d.Resize(len(s.q.Excess), s.x.Rows)
-	if s.kind == lik.Softmax {
-		return s.softmax.Expected(s.d.Mean, s.d.Variance, s.y.Data, s.out.Mean, s.out.Variance, seed)
+	if s.sampler != nil {
+		return s.sampler.Expected(s.d.Mean, s.d.Variance, s.y.Data, s.out.Mean, s.out.Variance, seed)
 	}
+	scalar := s.likelihood.(lik.Scalar)
+	classifies := scalar.Family().Classifies()
 	for i, y := range s.y.Data {
 		var value float64
 		variance, rule := s.out.Variance.Data[i], s.rule
-		if s.kind.Classifies() && variance < narrowVariance {
+		if classifies && variance < narrowVariance {
 			rule = s.narrow
 		}
-		value, s.d.Mean.Data[i], s.d.Variance.Data[i] = l.Expected(rule, y, s.out.Mean.Data[i], variance, dParams)
+		value, s.d.Mean.Data[i], s.d.Variance.Data[i] = lik.Expected(scalar, rule, y, s.out.Mean.Data[i], variance, dParams)
 		sum += value
 	}
 	return sum
@@ -161,7 +169,7 @@ func (s *Stochastic) expect(dParams []float64, l lik.Likelihood, seed uint64) (s
 // naturalGradient fills in q's part of grad: the natural parameters, less the
 // prior's, less those of the Gaussian sites that match the rows' derivatives.
 //
-// A site's precision can be negative at an outlier of Student's t. It counts as
+// A site's precision can be negative at an outlier under heavy tails. It counts as
 // zero, which keeps Σ⁻¹ positive definite and leaves μ's fixed point as it is.
 func (s *Stochastic) naturalGradient(grad, params []float64, global float64) {
 	for i, mean := range s.out.Mean.Data {
@@ -185,9 +193,9 @@ func (s *Stochastic) naturalGradient(grad, params []float64, global float64) {
 
 // Posterior returns the model that params stand for.
 func (s *Stochastic) Posterior(params []float64) (*Posterior, lik.Likelihood, error) {
-	likelihood, _, err := s.unpack(params)
-	if err != nil {
-		return nil, likelihood, err
+	if _, err := s.unpack(params); err != nil {
+		return nil, nil, err
 	}
+	likelihood := s.likelihood.Family().New(s.likelihood.Params())
 	return NewPosterior(s.layer.Prior, s.q), likelihood, nil
 }

@@ -1,131 +1,110 @@
-// Package lik holds the likelihoods p(y | f) of one latent value f.
+// Package lik holds the likelihoods p(y | f), one to a file.
 //
-// A likelihood supplies its log density with derivatives, and inherits
-// the expectation of that under a Gaussian by quadrature. What predictions need
-// of it is in predictive.go. Binary labels are −1 and +1.
-//
-// Heteroscedastic and Softmax read several latent values, so they have a Kind
-// but none of a Likelihood's densities.
+// A [Family] says what a likelihood is for and which parameters it has. With
+// values for those it makes a [Likelihood], and what that can do is the
+// interfaces that it implements. Solvers ask for traits and interfaces, never
+// for a particular family.
 package lik
 
-import (
-	"math"
+import "github.com/arcgp/arcgp/blas"
 
-	"gonum.org/v1/gonum/mathext"
-)
+// A Likelihood is a Family with values for its parameters. Its other methods
+// may be called concurrently, but not with Set.
+type Likelihood interface {
+	Family() *Family
 
-// LogTwoPi is log 2π.
-const LogTwoPi = 1.8378770664093454835606594728112
+	// Params returns the parameters, which the caller must not change.
+	Params() []float64
 
-// A Likelihood is a Kind with values for its parameters.
-type Likelihood struct {
-	Kind Kind
-
-	params     [maxParams]float64
-	scale2, nu float64
-	constant   float64 // the log density at y = f
-	dConstant  float64 // its derivative by log ν
+	// Set copies as many of params as the family has.
+	Set(params []float64)
 }
 
-// New returns the likelihood of kind k. It copies the k.NumParams() params.
-func New(k Kind, params []float64) Likelihood {
-	l := Likelihood{Kind: k}
-	copy(l.params[:], params[:k.NumParams()])
-	l.scale2, l.nu = math.Exp(l.params[0]), math.Exp(l.params[1])
-	l.constant = -(LogTwoPi + l.params[0]) / 2
-	if k == StudentT {
-		a := l.nu / 2
-		l.constant += logGamma(a+0.5) - logGamma(a) - math.Log(a)/2
-		l.dConstant = a*(mathext.Digamma(a+0.5)-mathext.Digamma(a)) - 0.5
-	}
-	return l
+// A Scalar likelihood reads one latent value f. It inherits [Expected] by
+// quadrature. The labels of two classes are −1 and +1.
+type Scalar interface {
+	Likelihood
+
+	// Derivatives returns log p(y | f) and its first three derivatives by f.
+	Derivatives(y, f float64) (value, d1, d2, d3 float64)
+
+	// ParamDerivatives returns the derivatives by each parameter of log p(y | f),
+	// and of its first and second derivatives by f.
+	ParamDerivatives(y, f float64) (value, d1, d2 [maxParams]float64)
+
+	// LogPredictive returns log E p(y | f) for f ~ N(mean, variance).
+	LogPredictive(y, mean, variance float64) float64
 }
 
-func logGamma(x float64) float64 {
-	v, _ := math.Lgamma(x)
-	return v
+// Noise is a likelihood that adds symmetric noise to f.
+type Noise interface {
+	Scalar
+
+	// NoiseVariance returns the variance of y given f.
+	NoiseVariance() float64
+
+	// HalfWidth95 returns the distance from the mean to the 97.5% quantile of y,
+	// when f is normal with the given variance.
+	HalfWidth95(variance float64) float64
 }
 
-// Params returns a copy of the parameters.
-func (l Likelihood) Params() []float64 { return l.params[:l.Kind.NumParams()] }
+// A Tilter gives the moments that expectation propagation matches.
+type Tilter interface {
+	Scalar
 
-// NoiseVariance returns the variance of y given f, and 0 for classes. A
-// Student-t with ν ≤ 2 has none, and gets a large multiple of its scale.
-func (l Likelihood) NoiseVariance() float64 {
-	switch l.Kind {
-	case Gaussian:
-		return l.scale2
-	case StudentT:
-		return l.scale2 * l.nu / max(l.nu-2, 0.01)
-	default:
-		return 0
-	}
+	// Tilted returns log Z = log E p(y | f) for f ~ N(mean, variance), and its
+	// first two derivatives by the mean. That by the variance is (d1² + d2)/2.
+	Tilted(y, mean, variance float64) (logZ, d1, d2 float64)
 }
 
-// Derivatives returns log p(y | f) and its first three derivatives by f.
-func (l Likelihood) Derivatives(y, f float64) (value, d1, d2, d3 float64) {
-	r := y - f
-	switch l.Kind {
-	case Gaussian:
-		return l.constant - r*r/(2*l.scale2), r / l.scale2, -1 / l.scale2, 0
-	case StudentT:
-		s := l.nu * l.scale2
-		inv := 1 / (s + r*r)
-		c := (l.nu + 1) * inv
-		return l.constant - (l.nu+1)/2*math.Log1p(r*r/s), c * r, c * inv * (r*r - s), 2 * c * inv * inv * r * (r*r - 3*s)
-	case Probit:
-		logCDF, ratio, gap := normalTail(y * f)
-		return logCDF, y * ratio, -ratio * gap, y * ratio * (gap*(gap+ratio) - 1)
-	case Logit:
-		z := y * f
-		e := math.Exp(-math.Abs(z))
-		right, wrong := 1/(1+e), e/(1+e)
-		if z < 0 {
-			right, wrong = wrong, right
-		}
-		return min(z, 0) - math.Log1p(e), y * wrong, -right * wrong, y * right * wrong * (right - wrong)
-	default:
-		panic("lik: " + l.Kind.String() + " has no density of one latent value")
-	}
+// A Joint likelihood reads one latent value for each class, and those are
+// independent Gaussians.
+type Joint interface {
+	Likelihood
+
+	// Probabilities sets p to each class's expected probability. None is 0.
+	Probabilities(p, mean, variance []float64)
+
+	// NewSampler returns a Sampler that takes an even number of draws for each row.
+	NewSampler(draws int) Sampler
 }
 
-// ParamDerivatives returns the derivatives by each parameter of log p(y | f),
-// and of its first and second derivatives by f.
-func (l Likelihood) ParamDerivatives(y, f float64) (value, d1, d2 [maxParams]float64) {
-	r := y - f
-	switch l.Kind {
-	case Gaussian:
-		value[0], d1[0], d2[0] = (r*r/l.scale2-1)/2, -r/l.scale2, 1/l.scale2
-	case StudentT:
-		// Both parameters act through s = ν·scale², and ν through ν + 1 too.
-		s := l.nu * l.scale2
-		inv := 1 / (s + r*r)
-		c := (l.nu + 1) * inv
-		value[0] = (c*r*r - 1) / 2
-		d1[0] = -c * inv * s * r
-		d2[0] = c * inv * inv * s * (s - 3*r*r)
-		value[1] = l.dConstant + (c*r*r-l.nu*math.Log1p(r*r/s))/2
-		d1[1] = d1[0] + l.nu*inv*r
-		d2[1] = d2[0] + l.nu*inv*inv*(r*r-s)
-	default:
-	}
+// A Sampler averages a Joint likelihood by Monte Carlo, for training. It is not
+// safe for concurrent use.
+//
+// Its matrices have a row for each class and a column for each data row, with no
+// gaps between rows. y holds class indices, and variances are positive.
+type Sampler interface {
+	// Expected returns the sum of E[log p(y | f)] over the rows, and fills in
+	// its derivatives. Those for the variances are never positive.
+	Expected(dMean, dVariance matrix, y []float64, mean, variance matrix, seed uint64) float64
+
+	// LogPredictive returns the sum of log E[p(y | f)] over the rows, and fills
+	// in the derivatives of that estimate.
+	LogPredictive(dMean, dVariance matrix, y []float64, mean, variance matrix, seed uint64) float64
+}
+
+type matrix = blas.Matrix[float64]
+
+// Is reports whether the likelihoods of a family implement the interface I.
+func Is[I Likelihood](f *Family) bool {
+	_, ok := f.New(f.Initial()).(I)
+	return ok
+}
+
+// values is the part of a Likelihood that all have.
+type values struct {
+	family *Family
+	params [maxParams]float64
+}
+
+func (v *values) Family() *Family      { return v.family }
+func (v *values) Params() []float64    { return v.params[:v.family.NumParams()] }
+func (v *values) Set(params []float64) { copy(v.Params(), params) }
+
+// parameterless completes a Scalar that has no parameters.
+type parameterless struct{ values }
+
+func (*parameterless) ParamDerivatives(_, _ float64) (value, d1, d2 [maxParams]float64) {
 	return value, d1, d2
 }
-
-// normalTail returns log Φ(z), the ratio φ(z)/Φ(z), and z plus that ratio.
-func normalTail(z float64) (logCDF, ratio, gap float64) {
-	logPDF := -(z*z + LogTwoPi) / 2
-	if z > -8 {
-		cdf := normalCDF(z)
-		ratio = math.Exp(logPDF) / cdf
-		return math.Log(cdf), ratio, z + ratio
-	}
-	// Laplace's continued fraction gives the gap without cancellation.
-	for k := 20.0; k > 0; k-- {
-		gap = k / (gap - z)
-	}
-	ratio = gap - z
-	return logPDF - math.Log(ratio), ratio, gap
-}
-
-func normalCDF(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }

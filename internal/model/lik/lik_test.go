@@ -13,42 +13,44 @@ import (
 	"github.com/arcgp/arcgp/internal/numtest/reference"
 )
 
-func eachKind(t *testing.T, f func(t *testing.T, k Kind, params []float64)) {
-	for _, k := range Scalar() {
+func scalar(f *Family, params []float64) Scalar { return f.New(params).(Scalar) }
+
+func eachScalar(t *testing.T, f func(t *testing.T, k *Family, params []float64)) {
+	for _, k := range Where(Is[Scalar]) {
 		t.Run(k.String(), func(t *testing.T) { f(t, k, k.Initial()) })
 	}
 }
 
 func TestNames(t *testing.T) {
-	for k := range numKinds {
+	for _, k := range families {
 		if got, err := Parse(k.String()); k.String() == "" || got != k || err != nil {
-			t.Errorf("kind %d is named %q, which parses to %d, %v", k, k, got, err)
+			t.Errorf("%q parses to %v, %v", k, got, err)
 		}
 	}
 }
 
 func TestLogConcave(t *testing.T) {
-	eachKind(t, func(t *testing.T, k Kind, params []float64) {
+	eachScalar(t, func(t *testing.T, k *Family, params []float64) {
 		concave := true
 		for f := -30.0; f <= 30; f += 0.25 {
-			_, _, d2, _ := New(k, params).Derivatives(1, f)
+			_, _, d2, _ := scalar(k, params).Derivatives(1, f)
 			concave = concave && d2 <= 0
 		}
-		if concave != k.LogConcave() {
-			t.Errorf("LogConcave is %t, but the second derivative says otherwise", k.LogConcave())
+		if concave != k.LogConcave {
+			t.Errorf("LogConcave is %t, but the second derivative says otherwise", k.LogConcave)
 		}
 	})
 }
 
 func TestDerivatives(t *testing.T) {
-	eachKind(t, func(t *testing.T, k Kind, params []float64) {
+	eachScalar(t, func(t *testing.T, k *Family, params []float64) {
 		for _, f := range []float64{-50, -1.3, 0, 0.4, 7.99, 8.01, 60} {
 			x := append([]float64{f}, params...)
 			at := func() [4]float64 {
-				v, d1, d2, d3 := New(k, x[1:]).Derivatives(-1, x[0])
+				v, d1, d2, d3 := scalar(k, x[1:]).Derivatives(-1, x[0])
 				return [4]float64{v, d1, d2, d3}
 			}
-			v, d1, d2 := New(k, params).ParamDerivatives(-1, f)
+			v, d1, d2 := scalar(k, params).ParamDerivatives(-1, f)
 			for order, byParams := range [][maxParams]float64{v, d1, d2} {
 				got := append([]float64{at()[order+1]}, byParams[:len(params)]...)
 				want := reference.Differences(x, func() float64 { return at()[order] })
@@ -60,23 +62,23 @@ func TestDerivatives(t *testing.T) {
 
 func TestExpectedGradient(t *testing.T) {
 	rule := Hermite(20)
-	eachKind(t, func(t *testing.T, k Kind, params []float64) {
+	eachScalar(t, func(t *testing.T, k *Family, params []float64) {
 		x := append([]float64{0.3, 1.7}, params...)
 		got := make([]float64, len(x))
-		_, got[0], got[1] = New(k, params).Expected(rule, -1, x[0], x[1], got[2:])
+		_, got[0], got[1] = Expected(scalar(k, params), rule, -1, x[0], x[1], got[2:])
 		want := reference.Differences(x, func() float64 {
-			v, _, _ := New(k, x[2:]).Expected(rule, -1, x[0], x[1], nil)
+			v, _, _ := Expected(scalar(k, x[2:]), rule, -1, x[0], x[1], nil)
 			return v
 		})
 		reference.Close(t, "gradient", got, want, 1e-7)
 
-		v, d1, d2, _ := New(k, params).Derivatives(-1, 0.3)
-		value, dMean, dVariance := New(k, params).Expected(rule, -1, 0.3, 0, nil)
+		v, d1, d2, _ := scalar(k, params).Derivatives(-1, 0.3)
+		value, dMean, dVariance := Expected(scalar(k, params), rule, -1, 0.3, 0, nil)
 		reference.Close(t, "no variance", []float64{value, dMean, dVariance}, []float64{v, d1, d2 / 2}, 1e-12)
 	})
 }
 
-func logDensity(l Likelihood, y, f float64) float64 {
+func logDensity(l Scalar, y, f float64) float64 {
 	value, _, _, _ := l.Derivatives(y, f)
 	return value
 }
@@ -92,8 +94,8 @@ func logIntegral(f func(x float64) float64) float64 {
 }
 
 func TestLogPredictiveMatchesIntegral(t *testing.T) {
-	eachKind(t, func(t *testing.T, k Kind, params []float64) {
-		l := New(k, params)
+	eachScalar(t, func(t *testing.T, k *Family, params []float64) {
+		l := scalar(k, params)
 		for _, c := range [][2]float64{{0.3, 0.5}, {-2, 0.01}, {5, 300}, {-40, 1}, {-30, 50}, {-20, 50}, {30, 2}} {
 			want := logIntegral(func(f float64) float64 { return logDensity(l, 1, f) + logNormal(f-c[0], c[1]) })
 			reference.Close(t, fmt.Sprint(c), []float64{l.LogPredictive(1, c[0], c[1])}, []float64{want}, 1e-8)
@@ -102,11 +104,11 @@ func TestLogPredictiveMatchesIntegral(t *testing.T) {
 }
 
 func TestTwoClassesSumToOne(t *testing.T) {
-	eachKind(t, func(t *testing.T, k Kind, params []float64) {
+	eachScalar(t, func(t *testing.T, k *Family, params []float64) {
 		if !k.Classifies() {
 			return
 		}
-		l := New(k, params)
+		l := scalar(k, params)
 		for _, f := range []float64{-3, 0, 0.7} {
 			given := math.Exp(logDensity(l, -1, f)) + math.Exp(logDensity(l, 1, f))
 			averaged := math.Exp(l.LogPredictive(-1, f, 2)) + math.Exp(l.LogPredictive(1, f, 2))
@@ -116,11 +118,11 @@ func TestTwoClassesSumToOne(t *testing.T) {
 }
 
 func TestNoiseMatchesItsDensity(t *testing.T) {
-	eachKind(t, func(t *testing.T, k Kind, params []float64) {
-		if k.Classifies() {
+	eachScalar(t, func(t *testing.T, k *Family, params []float64) {
+		l, ok := k.New(params).(Noise)
+		if !ok {
 			return
 		}
-		l := New(k, params)
 		mass := logIntegral(func(y float64) float64 { return logDensity(l, y, 0) })
 		variance := logIntegral(func(y float64) float64 { return logDensity(l, y, 0) + math.Log(y*y) })
 		reference.Close(t, "log mass and log variance", []float64{mass, variance}, []float64{0, math.Log(l.NoiseVariance())}, 1e-4)
@@ -133,11 +135,8 @@ func TestNoiseMatchesItsDensity(t *testing.T) {
 }
 
 func TestTiltedDerivatives(t *testing.T) {
-	for _, k := range Scalar() {
-		if k != Gaussian && !k.Classifies() {
-			continue
-		}
-		l := New(k, k.Initial())
+	for _, k := range Where(Is[Tilter]) {
+		l := k.New(k.Initial()).(Tilter)
 		for _, x := range [][]float64{{0.2, 1}, {3, 1}, {40, 1000}, {-4, 0.1}} {
 			_, d1, d2 := l.Tilted(-1, x[0], x[1])
 			want := reference.Differences(x, func() float64 { return l.LogPredictive(-1, x[0], x[1]) })
@@ -148,7 +147,7 @@ func TestTiltedDerivatives(t *testing.T) {
 
 func TestStudentLimits(t *testing.T) {
 	for _, nu := range []float64{2.1, 4, 200} {
-		l := New(StudentT, []float64{math.Log(0.25), math.Log(nu)})
+		l := StudentT.New([]float64{math.Log(0.25), math.Log(nu)}).(Noise)
 		d := distuv.StudentsT{Sigma: 0.5, Nu: nu}
 		got := []float64{l.HalfWidth95(0), l.HalfWidth95(1e12) / 1e6, l.LogPredictive(1e6, 0, 0), l.NoiseVariance()}
 		want := []float64{d.Quantile(0.975), distuv.UnitNormal.Quantile(0.975), d.LogProb(1e6), d.Variance()}
@@ -171,7 +170,7 @@ func TestSoftmaxMean(t *testing.T) {
 			}
 			floats.AddScaled(want, 1/(draws*floats.Sum(f)), f)
 		}
-		SoftmaxMean(got, mean, variance)
+		Softmax.New(nil).(Joint).Probabilities(got, mean, variance)
 		reference.Close(t, "probabilities", got, want, 0.01)
 		reference.Close(t, "their sum", []float64{floats.Sum(got)}, []float64{1}, 1e-12)
 	}

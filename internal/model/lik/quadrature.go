@@ -25,18 +25,19 @@ func Hermite(nodes int) *Rule {
 	return r
 }
 
+// A closedForm likelihood needs no quadrature for Expected.
+type closedForm interface {
+	expected(y, mean, variance float64, dParams []float64) (value, dMean, dVariance float64)
+}
+
 // Expected returns E log p(y | f) for f ~ N(mean, variance), with its
 // derivatives. It adds those by the parameters to dParams, which may be nil.
 // The derivatives are those of the rule's sum, so they agree with the value
 // however coarse the rule is.
-func (l Likelihood) Expected(r *Rule, y, mean, variance float64, dParams []float64) (value, dMean, dVariance float64) {
+func Expected(l Scalar, r *Rule, y, mean, variance float64, dParams []float64) (value, dMean, dVariance float64) {
 	variance = max(variance, 0)
-	if l.Kind == Gaussian {
-		misfit := ((y-mean)*(y-mean) + variance) / l.scale2
-		if len(dParams) > 0 {
-			dParams[0] += (misfit - 1) / 2
-		}
-		return l.constant - misfit/2, (y - mean) / l.scale2, -0.5 / l.scale2
+	if exact, ok := l.(closedForm); ok {
+		return exact.expected(y, mean, variance, dParams)
 	}
 	sd := math.Sqrt(variance)
 	var dSD, curvature float64

@@ -15,8 +15,8 @@ func TestSamplerGradients(t *testing.T) {
 		f         estimate
 		tolerance float64
 	}{
-		"Expected":      {(&Sampler{Draws: 2000}).Expected, 1e-2}, // agrees only on average
-		"LogPredictive": {(&Sampler{Draws: 6}).LogPredictive, 1e-8},
+		"Expected":      {(&softmaxSampler{draws: 2000}).Expected, 1e-2}, // agrees only on average
+		"LogPredictive": {(&softmaxSampler{draws: 6}).LogPredictive, 1e-8},
 	} {
 		y, moments := []float64{2, 0}, reference.Random(6, 2, 1)
 		mean, variance := linalg.View(moments, 0, 0, 3, 2), linalg.View(moments, 3, 0, 3, 2)
@@ -33,10 +33,10 @@ func TestSamplerGradients(t *testing.T) {
 
 // Softmax of two classes is logit of their difference.
 func TestSamplerAgreesWithLogit(t *testing.T) {
-	s, logit := Sampler{Draws: 4000}, New(Logit, nil)
+	s, logit := softmaxSampler{draws: 4000}, scalar(Logit, nil)
 	mean, variance, y := linalg.Column([]float64{0.3, -0.5}), linalg.Column([]float64{0.4, 0.9}), []float64{1}
 	dMean, dVariance := blas.NewMatrix[float64](2, 1, nil), blas.NewMatrix[float64](2, 1, nil)
-	expected, _, _ := logit.Expected(Hermite(40), 1, -0.8, 1.3, nil)
+	expected, _, _ := Expected(logit, Hermite(40), 1, -0.8, 1.3, nil)
 	reference.Close(t, "expected and predictive",
 		[]float64{s.Expected(dMean, dVariance, y, mean, variance, 1), s.LogPredictive(dMean, dVariance, y, mean, variance, 1)},
 		[]float64{expected, logit.LogPredictive(1, -0.8, 1.3)}, 1e-2)

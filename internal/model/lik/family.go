@@ -1,0 +1,186 @@
+package lik
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/arcgp/arcgp/internal/words"
+)
+
+// families lists them all, in the order in which messages name them.
+var families = []*Family{Gaussian, StudentT, Heteroscedastic, Probit, Logit, Softmax}
+
+// A Family is a likelihood without values for its parameters. There is one
+// Family of each name, so they compare with ==.
+type Family struct {
+	name    string
+	Targets Targets
+
+	Conjugate   bool // the posterior under a Gaussian prior is Gaussian
+	LogConcave  bool // in f
+	Analytic    bool // E p(y | f) under a Gaussian has a closed form
+	Normal      bool // given its latent values, a target is normal
+	HeavyTailed bool // wild targets are to be expected, and must not set any scale
+	Varying     bool // a second latent value is the log of a factor on the noise variance
+
+	params []param // at most maxParams
+	new    func(values) Likelihood
+
+	// The vector form, which deep GPs train on, or nil.
+	head32 func(HeadConfig[float32]) Head[float32]
+	head64 func(HeadConfig[float64]) Head[float64]
+}
+
+// Targets is what a likelihood's targets are.
+type Targets int
+
+// The kinds of target.
+const (
+	Numbers     Targets = iota
+	TwoClasses          // behind which is one latent function
+	ManyClasses         // with a latent function each
+)
+
+// Where returns the families that have a trait.
+func Where(trait func(*Family) bool) []*Family {
+	return slices.DeleteFunc(slices.Clone(families), func(f *Family) bool { return !trait(f) })
+}
+
+// Require returns an error, which names those that would do, unless f has the trait.
+func (f *Family) Require(trait func(*Family) bool) error {
+	if trait(f) {
+		return nil
+	}
+	return fmt.Errorf("takes the %s likelihood, not %s", words.OneOf(Where(trait)), f)
+}
+
+// Names returns the name of every family.
+func Names() (names []string) {
+	for _, f := range families {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// Parse returns the family that String names. It ignores case, and takes an
+// underscore for a hyphen.
+func Parse(name string) (*Family, error) {
+	names := Names()
+	plain := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-")
+	i := slices.Index(names, plain)
+	if i < 0 {
+		return nil, fmt.Errorf("unknown likelihood %q; the likelihoods are %s", name, strings.Join(names, ", "))
+	}
+	return families[i], nil
+}
+
+func (f *Family) String() string { return f.name }
+
+// New returns the likelihood with the first f.NumParams() of params.
+func (f *Family) New(params []float64) Likelihood {
+	l := f.new(values{family: f})
+	l.Set(params)
+	return l
+}
+
+// Classifies reports whether the targets are classes.
+func (f *Family) Classifies() bool { return f.Targets != Numbers }
+
+// Suits reports whether the family can model a table with so many target columns
+// and classes, of which regression has 0.
+func (f *Family) Suits(targets, classes int) bool {
+	switch f.Targets {
+	case TwoClasses:
+		return targets == 1 && classes == 2
+	case ManyClasses:
+		return targets == 1 && classes >= 2
+	default:
+		return classes == 0
+	}
+}
+
+// Latents returns the number of latent functions behind one target column.
+func (f *Family) Latents(classes int) int {
+	switch {
+	case f.Targets == ManyClasses:
+		return classes
+	case f.Varying:
+		return 2
+	default:
+		return 1
+	}
+}
+
+// Label returns the target that stands for a class index.
+func (f *Family) Label(class float64) float64 {
+	if f.Targets == TwoClasses {
+		return 2*class - 1
+	}
+	return class
+}
+
+const maxParams = 2
+
+// A param is a parameter, which is learned as a logarithm. If a family has any,
+// the first is the noise's squared scale, and the others set its shape.
+type param struct {
+	name            string
+	initial, lo, hi float64 // on standardised targets, before the logarithm is taken
+	minLog, maxLog  float64 // of what a model file may hold
+
+	// A Head has no bounds, and so may learn a shape in a form of its own.
+	headInitial float64
+	fromHead    func(float64) float64
+}
+
+// squaredScale returns the first parameter, under the name that its root has.
+func squaredScale(name string) param {
+	return param{name: name, initial: 0.1, lo: 1e-8, hi: 100, minLog: -40, maxLog: 40, headInitial: -2}
+}
+
+// NumParams returns the number of parameters for one target.
+func (f *Family) NumParams() int { return len(f.params) }
+
+// Initial returns parameters from which to start on standardised targets.
+func (f *Family) Initial() (params []float64) {
+	for _, p := range f.params {
+		params = append(params, math.Log(p.initial))
+	}
+	return params
+}
+
+// Bounds returns the range in which to look for the parameters.
+func (f *Family) Bounds() (lo, hi []float64) {
+	for _, p := range f.params {
+		lo = append(lo, math.Log(p.lo))
+		hi = append(hi, math.Log(p.hi))
+	}
+	return lo, hi
+}
+
+// Validate checks parameters that come from a file.
+func (f *Family) Validate(params []float64) error {
+	for i, p := range f.params {
+		if params[i] < p.minLog || params[i] > p.maxLog {
+			return fmt.Errorf("the likelihood's parameters %v are out of range", params)
+		}
+	}
+	return nil
+}
+
+// Describe returns the name and the value of parameter i, for a target whose
+// standardised unit is the given one.
+func (f *Family) Describe(i int, param, unit float64) (name, value string) {
+	if i == 0 {
+		return f.params[i].name, fmt.Sprintf("%.4g", math.Exp(param/2)*unit)
+	}
+	return f.params[i].name, fmt.Sprintf("%.3g", math.Exp(param))
+}
+
+// Kind is the old name of a family.
+type Kind = *Family
+
+// New is Family.New.
+func New(f *Family, params []float64) Scalar { return f.New(params).(Scalar) }

@@ -1,0 +1,32 @@
+package lik
+
+import "math"
+
+// LogTwoPi is log 2π.
+const LogTwoPi = 1.8378770664093454835606594728112
+
+// normal975 is the 97.5% quantile of the standard normal distribution.
+const normal975 = 1.959963984540054
+
+// logNormal returns the log density of a centred normal distribution at r.
+func logNormal(r, variance float64) float64 {
+	return -(LogTwoPi + math.Log(variance) + r*r/variance) / 2
+}
+
+// normalTail returns log Φ(z), the ratio φ(z)/Φ(z), and z plus that ratio.
+func normalTail(z float64) (logCDF, ratio, gap float64) {
+	logPDF := -(z*z + LogTwoPi) / 2
+	if z > -8 {
+		cdf := normalCDF(z)
+		ratio = math.Exp(logPDF) / cdf
+		return math.Log(cdf), ratio, z + ratio
+	}
+	// Laplace's continued fraction gives the gap without cancellation.
+	for k := 20.0; k > 0; k-- {
+		gap = k / (gap - z)
+	}
+	ratio = gap - z
+	return logPDF - math.Log(ratio), ratio, gap
+}
+
+func normalCDF(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
