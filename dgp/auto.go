@@ -23,7 +23,7 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	candidates := f.candidates(f.baseRecipe(x, y))
+	candidates := f.candidates(f.baseCandidate(x, y))
 	if err := f.data.Agree(f.affordable(&candidates[0], max(f.config.Ensemble, 1))); err != nil {
 		return nil, err
 	}
@@ -39,35 +39,40 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &contest{fitter: f, folds: folds, steps: b.trialSteps}
-	picks, stop := candidates[:1], error(nil)
+	s := &selection{fitter: f, folds: folds, steps: b.trialSteps}
+	chosen := candidates[:1]
+	var stop error
 	if b.trialSteps > 0 {
-		members, steps := b.final(picks, f.config)
-		share := b.trialWork / (b.trialWork + float64(members)*float64(steps)*picks[0].stepWork(f.rows))
-		c.share = trainingShare * share / float64(len(candidates)+len(variants))
-		picks, stop = c.choose(ctx, candidates, variants)
+		s.share = trainingShare * b.trialShare(chosen, f.config) / float64(len(candidates)+len(variants))
+		chosen, stop = s.choose(ctx, candidates, variants)
 	}
-	runs := c.leader
+	runs := s.best
 	if stop == nil {
-		runs = f.finalRuns(&b, picks, folds)
-		if stop = f.stage(ctx, "training", trainingShare-f.done, runs); stop != nil {
-			runs = furthest(runs, c.leader)
+		runs = f.finalRuns(&b, chosen, folds)
+		stop = f.stage(ctx, "training", trainingShare-f.done, runs)
+		if stop != nil {
+			runs = furthest(runs, s.best)
 		}
 	}
 	m, err := f.assemble(ctx, runs, stop, allDraws)
 	if err != nil {
 		return nil, err
 	}
-	return f.conclude(ctx, m, newExam(folds, runs, max(8, allDraws*len(folds)/len(runs)/2)), b.work, stop)
+	draws := max(8, allDraws*len(folds)/len(runs)/2)
+	return f.conclude(ctx, m, newValidation(folds, runs, draws), b.work, stop)
 }
 
-// finalRuns deals the picks out over as many folds as can each have a mixture.
-func (f *fitter) finalRuns(b *budget, picks []recipe, folds []fold) []*run {
-	members, steps := b.final(picks, f.config)
+// finalRuns deals the chosen candidates out over as many folds as can each have a
+// mixture. Each fold gets a run of consecutive candidates.
+func (f *fitter) finalRuns(b *budget, chosen []candidate, folds []fold) []*run {
+	members, steps := b.final(chosen, f.config)
 	used := min(len(folds), max(1, members/2))
+	perFold := members / used
 	runs := make([]*run, members)
 	for i := range runs {
-		runs[i] = &run{recipe: picks[(i/used+i%used*(members/used))%len(picks)], data: folds[i%used].train}
+		fold, turn := i%used, i/used
+		next := fold*perFold + turn
+		runs[i] = &run{candidate: chosen[next%len(chosen)], data: folds[fold].train}
 		runs[i].Steps = steps
 	}
 	return runs
@@ -83,19 +88,20 @@ func furthest(runs, fallback []*run) []*run {
 	return slices.DeleteFunc(runs, func(r *run) bool { return 2*r.steps < most })
 }
 
-// conclude calibrates m by the exam and completes its report. It returns stop.
-func (f *fitter) conclude(ctx context.Context, m *Model, e exam, work float64, stop error) (*Model, error) {
+// conclude calibrates m on the held-out rows and completes its report. It returns stop.
+func (f *fitter) conclude(ctx context.Context, m *Model, v validation, work float64, stop error) (*Model, error) {
 	ctx = context.WithoutCancel(ctx)
-	if e.folds != nil {
-		if _, err := e.calibrate(ctx, f.Threads); err != nil {
+	if v.folds != nil {
+		if _, err := v.calibrate(ctx, f.Threads); err != nil {
 			return nil, err
 		}
-		scores, err := e.scores(ctx, f.Threads)
+		scores, err := v.scores(ctx, f.Threads)
 		if err != nil {
 			return nil, err
 		}
-		m.ensemble.Calibration, m.report.HeldOut = e.ensembles[0].Calibration, scores
-		if err := f.baseline(ctx, m, e.folds, work/100); err != nil {
+		m.ensemble.Calibration = v.ensembles[0].Calibration
+		m.report.HeldOut = scores
+		if err := f.baseline(ctx, m, v.folds, work/100); err != nil {
 			return nil, err
 		}
 	}
@@ -130,8 +136,10 @@ func (f *fitter) baseline(ctx context.Context, m *Model, folds []fold, work floa
 
 // unchecked trains on rows too few to hold any out. It keeps to the variational
 // bound, and takes half of a target's variance for noise.
-func (f *fitter) unchecked(ctx context.Context, r recipe) (*Model, error) {
-	r.OmegaKL, r.WKL, r.Ramp, r.FreezeNoise, r.FreezeLength = 1, 1, 0, forever, forever
+func (f *fitter) unchecked(ctx context.Context, r candidate) (*Model, error) {
+	r.OmegaKL, r.WKL = 1, 1
+	r.Ramp = 0
+	r.FreezeNoise, r.FreezeLength = forever, forever
 	runs := f.onAllRows(r, cmp.Or(f.config.Ensemble, 4))
 	stop := f.stage(ctx, "training", trainingShare, runs)
 	m, err := f.assemble(ctx, runs, stop, allDraws)
@@ -142,5 +150,5 @@ func (f *fitter) unchecked(ctx context.Context, r recipe) (*Model, error) {
 		m.ensemble.Calibration[j] = ensemble.Calibration{Scale: 1.3} // from the frozen e⁻²
 	}
 	m.report.Notices = append(m.report.Notices, fmt.Sprintf("%d rows are too few to hold any out, so the uncertainty is unchecked", f.rows))
-	return f.conclude(ctx, m, exam{}, 0, stop)
+	return f.conclude(ctx, m, validation{}, 0, stop)
 }

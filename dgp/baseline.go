@@ -47,7 +47,8 @@ func fitLinear(ctx context.Context, train, test *linearProblem, work float64) (g
 	if test.f.Cols > 1 {
 		for i, class := range test.y {
 			f := test.f.Row(i)
-			if score.MNLL += (floats.LogSumExp(f) - f[int(class)]) / n; floats.MaxIdx(f) != int(class) {
+			score.MNLL += (floats.LogSumExp(f) - f[int(class)]) / n
+			if floats.MaxIdx(f) != int(class) {
 				score.ErrorRate++
 			}
 		}
@@ -90,7 +91,8 @@ func newLinearProblem(v *ensemble.View, x *mat.Dense, threads int) *linearProble
 
 // setTarget makes column j of y the one to fit.
 func (p *linearProblem) setTarget(v *ensemble.View, y *mat.Dense, j int) {
-	if p.y = mat.Col(p.y, j, y); v.Shares != nil {
+	p.y = mat.Col(p.y, j, y)
+	if v.Shares != nil {
 		return
 	}
 	p.unit = v.Targets[j].Unit

@@ -72,7 +72,7 @@ const (
 	// training rows choose among a few candidates and calibrate the result.
 	Auto Preset = iota
 
-	// Paper is the model and recipe of Cutajar et al.: one network with a hidden
+	// Paper is the model and training of Cutajar et al.: one network with a hidden
 	// layer of 3 and 100 features, no bias, and 20,000 steps of Adam at 0.01 on
 	// batches of 200, with q(Ω) frozen for 1,000 steps and θ for 4,000.
 	Paper

@@ -12,6 +12,7 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -27,7 +28,8 @@ import (
 // If ctx ends, Continue returns ctx's error together with the model so far, which
 // is nil if no step has been taken.
 func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Model, error) {
-	t, source := &trainer{Config: c, start: time.Now()}, (*rows.Source)(data)
+	t := &trainer{Config: c, start: time.Now()}
+	source := svidata.Source(data)
 	summary, err := m.admit(ctx, source, c)
 	if err != nil {
 		return nil, err
@@ -35,18 +37,19 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	n, _, _ := source.Dims()
 	view := *m.ensemble.View
 	view.Inputs = view.Inputs.Widened(summary.X.Min, summary.X.Max)
-	train, folds := source, []fold(nil)
+	train := source
+	var folds []fold
 	if n >= leastToSplit {
 		if folds, err = t.split(ctx, source, max(5, n/mostHeldOut), 1); err != nil {
 			return nil, err
 		}
 		train = folds[0].train
 	}
-	runs := make([]*run, len(m.regimens))
+	runs := make([]*run, len(m.trainings))
 	for i, member := range m.ensemble.Members {
-		r := recipe{Spec: member.Spec, regimen: m.regimens[i].further(m.report.Rows, n), view: &view}
+		r := candidate{Spec: member.Spec, training: m.trainings[i].further(m.report.Rows, n), view: &view}
 		r.overrideTraining(c)
-		runs[i] = &run{recipe: r, data: train, model: rff.Convert[float32](member.Model)}
+		runs[i] = &run{candidate: r, data: train, model: rff.Convert[float32](member.Model)}
 	}
 	stop := t.stage(ctx, "training further", trainingShare, runs)
 	next, err := t.review(ctx, runs, stop)
@@ -54,7 +57,8 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 		return nil, err
 	}
 	// Whether or not its run got anywhere, each member stays, and keeps its draws.
-	next.regimens, next.report.Rows = m.regimens, m.report.Rows
+	next.trainings = m.trainings
+	next.report.Rows = m.report.Rows
 	ctx = context.WithoutCancel(ctx)
 	share := float64(n) / float64(n+m.report.Rows)
 	if folds == nil {
@@ -93,12 +97,14 @@ func (m *Model) admit(ctx context.Context, data *rows.Source, c svi.Config) (*ro
 	return summary, err
 }
 
-// further returns the regimen for some new rows after some old ones.
-func (r regimen) further(old, added int) regimen {
+// further returns the training for some new rows after some old ones.
+func (r training) further(old, added int) training {
 	ratio := float64(added) / float64(old)
 	r.Samples, r.Batch = min(max(r.Samples, 1), mostSamples), max(r.Batch, 1)
 	r.Steps = int(min(max(float64(r.Steps)*math.Sqrt(ratio), 300), max(float64(r.Steps), 10_000)))
-	r.Rate, r.schedule, r.Ramp = r.Rate*min(max(ratio, 0.1), 1), svi.Cosine, 0
+	r.Rate *= min(max(ratio, 0.1), 1)
+	r.schedule = svi.Cosine
+	r.Ramp = 0
 	r.OmegaKL, r.WKL = r.OmegaKL*ratio/(1+ratio), r.WKL*ratio/(1+ratio) // the new rows' share of the prior
 	for _, frozen := range []*int{&r.FreezeOmega, &r.FreezeNoise, &r.FreezeLength, &r.FreezeVariance} {
 		if *frozen < forever {
@@ -129,10 +135,10 @@ func (m *Model) blend(view *ensemble.View, runs []*run, share float64) *ensemble
 // rows, and its scores there. Neither the blend nor the calibration goes more
 // than the share limit of the way from m's.
 func (m *Model) chooseBlend(ctx context.Context, view *ensemble.View, runs []*run, folds []fold, limit float64, threads int) (*ensemble.Ensemble, []gp.Score, error) {
-	var best exam
+	var best validation
 	least := math.Inf(1)
 	for _, share := range []float64{0.1, 0.3, 0.55, 0.8, 1} {
-		e := exam{folds, []*ensemble.Ensemble{m.blend(view, runs, min(share, limit))}}
+		e := validation{folds, []*ensemble.Ensemble{m.blend(view, runs, min(share, limit))}}
 		loss, err := e.calibrate(ctx, threads)
 		if err != nil {
 			return nil, nil, err

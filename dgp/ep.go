@@ -11,10 +11,11 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/dgpep"
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
-	"github.com/arcgp/arcgp/internal/sys/memlimit"
+	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -57,7 +58,7 @@ const epMethod = "dgp-ep"
 // If ctx ends, FitEP returns ctx's error together with the model so far, which
 // is nil if no step has been taken.
 func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
-	start, source := time.Now(), (*rows.Source)(data)
+	start, source := time.Now(), svidata.Source(data)
 	if err := cmp.Or(c.check(), source.Err()); err != nil {
 		return nil, err
 	}
@@ -68,10 +69,11 @@ func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
 	shape := c.shape(m.report)
 	batch := cmp.Or(c.Training.Batch, 200)
 	training := inducing.Defaults(c.Training, batch, inducing.Steps(m.report.Rows, batch, 40, 1500, 10000), 0.02)
-	batch, m.threads = min(batch, m.report.Rows), training.Threads
-	if need, limit := shape.Bytes(batch), cmp.Or(c.Memory, memlimit.Default()); need > float64(limit) {
+	batch = min(batch, m.report.Rows)
+	m.threads = training.Threads
+	if need, limit := shape.Bytes(batch), source.Budget().ModelCap(c.Memory); need > float64(limit) {
 		return nil, fmt.Errorf("method %s needs about %s of memory, and the limit is %s; use fewer inducing points, a smaller batch or the method dgp",
-			epMethod, model.Bytes(need), model.Bytes(float64(limit)))
+			epMethod, words.Bytes(need), words.Bytes(float64(limit)))
 	}
 
 	encoding := model.Encoding(m.x, m.y, shape.Likelihood, 0, m.report.Targets)

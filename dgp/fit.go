@@ -1,7 +1,6 @@
 package dgp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -15,9 +14,10 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/num/rng"
-	"github.com/arcgp/arcgp/internal/sys/memlimit"
+	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -27,7 +27,7 @@ import (
 // If ctx ends, Fit returns ctx's error together with the model so far, which is
 // nil if no step has been taken.
 func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
-	f, err := newFitter(ctx, (*rows.Source)(data), &c)
+	f, err := newFitter(ctx, svidata.Source(data), &c)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,8 @@ func newFitter(ctx context.Context, data *rows.Source, c *Config) (*fitter, erro
 		return nil, err
 	}
 	f.rows, f.problem.Inputs, f.problem.Targets = data.Dims()
-	if f.classes, err = model.FindClasses(ctx, data, f.problem.Likelihood); f.classes != nil {
+	f.classes, err = model.FindClasses(ctx, data, f.problem.Likelihood)
+	if f.classes != nil {
 		f.problem.Targets = len(f.classes)
 	}
 	return f, err
@@ -99,27 +100,28 @@ const (
 // sample returns up to most rows of data, and fewer if they are wide or memory is short.
 func (t *trainer) sample(ctx context.Context, data *rows.Source, most int) (x, y *mat.Dense, err error) {
 	_, inputs, targets := data.Dims()
-	bytes := min(cmp.Or(data.Memory()/16, math.MaxInt64), 32<<20)
+	bytes := min(data.Budget().Portion(16), 32<<20)
 	return data.Sample(ctx, min(most, max(100, int(bytes)/(8*(inputs+targets)))), rng.Key(t.Seed, forSample))
 }
 
-// affordable refuses a recipe whose members would not fit in memory.
-func (f *fitter) affordable(r *recipe, members int) error {
+// affordable refuses a candidate whose members would not fit in memory.
+func (f *fitter) affordable(r *candidate, members int) error {
 	const training, kept = 32, 12 // bytes for each parameter
 	stash := 4 * float64(min(r.Batch, f.rows)) * float64(r.Samples) * float64(r.Features) * float64(len(r.Hidden)+1)
-	need, limit := r.Parameters()*float64(training+kept*members)+stash, float64(memlimit.Default())
+	need := r.Parameters()*float64(training+kept*members) + stash
+	limit := float64(f.data.Budget().ModelCap(0))
 	if need > limit || r.Parameters() > ensemble.MaxParameters {
 		return fmt.Errorf("method %s needs about %s of memory, and %s is to be had; use fewer features, narrower layers or a smaller ensemble",
-			method, model.Bytes(need), model.Bytes(limit))
+			method, words.Bytes(need), words.Bytes(limit))
 	}
 	return nil
 }
 
-// onAllRows returns runs of one recipe that hold no rows out.
-func (f *fitter) onAllRows(r recipe, members int) []*run {
+// onAllRows returns runs of one candidate that hold no rows out.
+func (f *fitter) onAllRows(r candidate, members int) []*run {
 	runs := make([]*run, members)
 	for i := range runs {
-		runs[i] = &run{recipe: r, data: f.data}
+		runs[i] = &run{candidate: r, data: f.data}
 	}
 	return runs
 }

@@ -17,10 +17,10 @@ import (
 // A Model is a fitted deep GP, from [Fit] or [Load]. It never changes, and is
 // safe for concurrent use.
 type Model struct {
-	ensemble *ensemble.Ensemble
-	regimens []regimen // how each member was trained
-	report   gp.Report
-	threads  int
+	ensemble  *ensemble.Ensemble
+	trainings []training // how each member was trained
+	report    gp.Report
+	threads   int
 }
 
 // Predict returns the predictive distribution at each row of x. Rows do not
@@ -91,7 +91,7 @@ func (m *Model) Report() gp.Report { return cloneReport(m.report) }
 // numbers that predictions use, so they do not depend on any generator.
 func (m *Model) Save(w io.Writer) error {
 	a := modelfile.New(method)
-	if err := errors.Join(a.PutJSON("report", m.report), a.PutJSON("training", m.regimens), m.ensemble.Put(a)); err != nil {
+	if err := errors.Join(a.PutJSON("report", m.report), a.PutJSON("training", m.trainings), m.ensemble.Put(a)); err != nil {
 		return err
 	}
 	return a.Write(w)
@@ -103,7 +103,7 @@ func Load(r io.Reader) (*Model, error) {
 }
 
 func (m *Model) read(a *modelfile.Archive) (err error) {
-	if err := errors.Join(a.JSON("report", &m.report), a.JSON("training", &m.regimens)); err != nil {
+	if err := errors.Join(a.JSON("report", &m.report), a.JSON("training", &m.trainings)); err != nil {
 		return err
 	}
 	if m.ensemble, err = ensemble.Get(a); err != nil {
@@ -111,7 +111,7 @@ func (m *Model) read(a *modelfile.Archive) (err error) {
 	}
 	r, e := &m.report, m.ensemble
 	if r.Inputs != e.Inputs.Len() || r.Targets != len(e.Calibration) || r.Classes != len(e.Shares) || r.Rows < 1 ||
-		len(m.regimens) != len(e.Members) {
+		len(m.trainings) != len(e.Members) {
 		return fmt.Errorf("its report of %d rows, %d inputs, %d targets and %d classes does not suit its members", r.Rows, r.Inputs, r.Targets, r.Classes)
 	}
 	return nil

@@ -10,10 +10,10 @@ import (
 	"github.com/arcgp/arcgp/svi"
 )
 
-// paperRecipe returns the preset Paper for the problem that s describes.
-func paperRecipe(s rff.Spec) recipe {
+// paperCandidate returns the preset Paper for the problem that s describes.
+func paperCandidate(s rff.Spec) candidate {
 	s.Hidden, s.Features = []int{3}, 100
-	return recipe{Spec: s, regimen: regimen{
+	return candidate{Spec: s, training: training{
 		Samples: 1, OmegaKL: 1, WKL: 1, Batch: 200, Steps: 20_000, Rate: 0.01, schedule: svi.Constant,
 		FreezeOmega: 1000, FreezeNoise: 4000, FreezeLength: 4000, FreezeVariance: 4000,
 	}}
@@ -21,7 +21,7 @@ func paperRecipe(s rff.Spec) recipe {
 
 // paper trains the preset Paper on all the rows.
 func (f *fitter) paper(ctx context.Context) (*Model, error) {
-	r, members := paperRecipe(f.problem), cmp.Or(f.config.Ensemble, 1)
+	r, members := paperCandidate(f.problem), cmp.Or(f.config.Ensemble, 1)
 	if f.Time > 0 { // which takes the place of the preset's steps
 		r.Steps = 0
 	}

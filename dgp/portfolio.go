@@ -16,28 +16,28 @@ import (
 	"github.com/arcgp/arcgp/svi"
 )
 
-// A style is one candidate of the preset Auto: a way to regularise the network.
-type style struct {
+// A regulariser is what sets one candidate of the preset Auto apart from the others.
+type regulariser struct {
 	omega        rff.Omega
 	omegaKL, wKL float64
-	omegaLogVar  float32 // as in recipe
+	omegaLogVar  float32 // as in candidate
 	ramps        bool    // whether it reads the ramps of scale.Inputs
 }
 
-// The styles suit different kinds of table. The first of a list stands in for
+// The regularisers suit different kinds of table. The first of a list stands in for
 // the rest where the budget allows no choosing.
 var (
-	general    = style{rff.Resampled, 0.2, 0.2, -2, false}
-	light      = style{rff.Resampled, 0.02, 0.1, -4, false}
-	precise    = style{rff.Learned, 0.1, 0.1, 0, false} // for much signal and little noise
-	thresholds = style{rff.Resampled, 0.1, 0.3, -2, true}
-	detailed   = style{rff.Learned, 0.5, 0.25, 0, true} // for fine detail in single inputs
-	cautious   = style{rff.Resampled, 1, 1, -1, false}  // for much noise
-	smooth     = style{rff.Prior, 1, 1, 0, false}       // for a smooth function of a few inputs
+	general    = regulariser{rff.Resampled, 0.2, 0.2, -2, false}
+	light      = regulariser{rff.Resampled, 0.02, 0.1, -4, false}
+	precise    = regulariser{rff.Learned, 0.1, 0.1, 0, false} // for much signal and little noise
+	thresholds = regulariser{rff.Resampled, 0.1, 0.3, -2, true}
+	detailed   = regulariser{rff.Learned, 0.5, 0.25, 0, true} // for fine detail in single inputs
+	cautious   = regulariser{rff.Resampled, 1, 1, -1, false}  // for much noise
+	smooth     = regulariser{rff.Prior, 1, 1, 0, false}       // for a smooth function of a few inputs
 
-	fewRowStyles  = []style{general, precise, thresholds, detailed, light, cautious, smooth}
-	manyRowStyles = []style{precise, light, general, thresholds, detailed}
-	wideStyles    = []style{light, general}
+	fewRowRegularisers  = []regulariser{general, precise, thresholds, detailed, light, cautious, smooth}
+	manyRowRegularisers = []regulariser{precise, light, general, thresholds, detailed}
+	wideRegularisers    = []regulariser{light, general}
 )
 
 // Limits on the shape of the table.
@@ -53,14 +53,15 @@ const (
 // A member trains for this long, if the budget allows.
 const epochs, leastSteps = 200, 1500
 
-// baseRecipe returns what the candidates share, sized for the table.
-func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
-	r := recipe{Spec: f.problem, quietStart: true, regimen: regimen{
+// baseCandidate returns what the candidates share, sized for the table.
+func (f *fitter) baseCandidate(x, y *mat.Dense) candidate {
+	r := candidate{Spec: f.problem, quietStart: true, training: training{
 		Samples: 1, Ramp: 0.5, Sparsity: 1, Steady: 0.7, FreezeVariance: forever, Batch: 128, Rate: 0.03, schedule: svi.Cosine,
 	}}
 	r.Bias, r.FeedForward, r.Whitened = true, true, true
 	width := max(8, min(r.Targets, 32))
-	r.Features, r.Hidden = 64, []int{width}
+	r.Features = 64
+	r.Hidden = []int{width}
 	if f.rows >= 3000 {
 		r.Features = 128
 	}
@@ -77,7 +78,9 @@ func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
 		r.Steady = 0
 	}
 	if r.Inputs >= wideInputs {
-		r.Features, r.Hidden, r.FeedForward = 2*r.Features, []int{32}, len(f.config.Hidden) > 2
+		r.Features *= 2
+		r.Hidden = []int{32}
+		r.FeedForward = len(f.config.Hidden) > 2
 	}
 	r.Steps = int(min(max(epochs*float64(f.rows)/float64(r.Batch), leastSteps), math.MaxInt32))
 
@@ -92,27 +95,31 @@ func (f *fitter) baseRecipe(x, y *mat.Dense) recipe {
 	return r
 }
 
-// candidates returns base in each style that the settings leave distinct.
-func (f *fitter) candidates(base recipe) (all []recipe) {
-	styles, seen := fewRowStyles, map[string]bool{}
+// candidates returns base with each regulariser that the settings leave distinct.
+func (f *fitter) candidates(base candidate) (all []candidate) {
+	regularisers := fewRowRegularisers
 	switch {
 	case f.rows >= manyRows && base.Inputs >= wideInputs:
-		styles = wideStyles
+		regularisers = wideRegularisers
 	case f.rows >= max(manyRows, rowsPerInput*base.Inputs):
-		styles = manyRowStyles
+		regularisers = manyRowRegularisers
 	}
-	for _, s := range styles {
+	seen := map[string]bool{}
+	for _, s := range regularisers {
 		r := base
-		r.Omega, r.OmegaKL, r.WKL, r.omegaLogVar = s.omega, s.omegaKL, s.wKL, s.omegaLogVar
+		r.Omega, r.omegaLogVar = s.omega, s.omegaLogVar
+		r.OmegaKL, r.WKL = s.omegaKL, s.wKL
 		if s.ramps {
-			r.Inputs, r.Extra = r.view.Inputs.Width(), r.view.Inputs.Width()-r.Inputs
+			r.Extra = r.view.Inputs.Width() - r.Inputs
+			r.Inputs += r.Extra
 		}
 		r.override(f.config)
 		if r.Omega == rff.Prior {
 			r.OmegaKL, r.omegaLogVar = 1, 0
 		}
 		if key := r.identity(); !seen[key] && (!s.ramps || r.Extra > 0) {
-			all, seen[key] = append(all, r), true
+			all = append(all, r)
+			seen[key] = true
 		}
 	}
 	return all
@@ -120,11 +127,12 @@ func (f *fitter) candidates(base recipe) (all []recipe) {
 
 // noiseVariants returns r with each other model of the noise that the settings
 // allow and that the sample y of the targets makes worth trying.
-func (f *fitter) noiseVariants(r recipe, y *mat.Dense) (all []recipe) {
+func (f *fitter) noiseVariants(r candidate, y *mat.Dense) (all []candidate) {
 	if !r.Likelihood.Conjugate {
 		return nil
 	}
-	logarithmic, wild := *r.view, false
+	wild := false
+	logarithmic := *r.view
 	logarithmic.Targets = slices.Clone(r.view.Targets)
 	for j := range logarithmic.Targets {
 		column := mat.Col(nil, j, y)
@@ -134,8 +142,10 @@ func (f *fitter) noiseVariants(r recipe, y *mat.Dense) (all []recipe) {
 		wild = wild || stat.ExKurtosis(column, nil) > 6
 	}
 	add := func(likelihood *lik.Family, view *ensemble.View) {
-		all = append(all, r)
-		all[len(all)-1].Likelihood, all[len(all)-1].view = likelihood, view
+		variant := r
+		variant.Likelihood = likelihood
+		variant.view = view
+		all = append(all, variant)
 	}
 	if !slices.Equal(logarithmic.Targets, r.view.Targets) {
 		add(r.Likelihood, &logarithmic)

@@ -21,8 +21,11 @@ func (t *trainer) describe(ctx context.Context, m *Model, data *rows.Source) err
 	first := e.Members[0]
 	var n int
 	n, r.Inputs, r.Targets = data.Dims()
-	r.Rows, r.Classes = r.Rows+n, len(e.Shares)
-	r.Method, r.Kernel, r.Likelihood = method, first.Map.String(), e.Likelihood().String()
+	r.Rows += n
+	r.Classes = len(e.Shares)
+	r.Method = method
+	r.Kernel = first.Map.String()
+	r.Likelihood = e.Likelihood().String()
 	r.Settings = m.settings()
 	if first.Map == fmap.ArcCosine0 {
 		r.Notices = append(r.Notices, "the arccos0 kernel passes no gradient below the last layer's weights: "+
@@ -50,7 +53,7 @@ func (m *Model) settings() map[string]string {
 	}
 	note("ensemble", "%d", len(e.Members))
 	for i, member := range e.Members {
-		r := m.regimens[i]
+		r := m.trainings[i]
 		note("hidden", "%s", model.Widths(member.Hidden))
 		note("features", "%d", member.Features)
 		note("omega", "%v", member.Omega)

@@ -10,6 +10,7 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/num/pool"
 	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/internal/num/simd"
@@ -27,10 +28,10 @@ type trainer struct {
 
 // A run is the training of one network.
 type run struct {
-	recipe
+	candidate
 	data *rows.Source
 
-	model *rff.Model[float32] // trained in place; if nil, the recipe's start
+	model *rff.Model[float32] // trained in place; if nil, the candidate's start
 	key   uint64
 	steps int // taken
 	err   error
@@ -41,32 +42,28 @@ type run struct {
 // It returns the first error other than divergence, which it leaves in the run.
 // After a cancellation the runs that have taken steps are usable.
 func (t *trainer) stage(ctx context.Context, name string, share float64, runs []*run) error {
-	type source struct {
-		data   *rows.Source
-		view   *ensemble.View
-		inputs int
+	sets, err := encodeRuns(ctx, runs)
+	if err != nil {
+		return err
 	}
-	sets, lanes := map[source]*svi.Set[float32]{}, min(pool.Workers(t.Threads), len(runs))
-	for _, r := range runs {
+	lanes := min(pool.Workers(t.Threads), len(runs))
+	for i, r := range runs {
 		t.runs++
 		r.key = rng.Key(t.Seed, t.runs)
-		if s := (source{r.data, r.view, r.Inputs}); sets[s] == nil {
-			set, err := svi.Encode(ctx, (*svi.Data)(r.data), svi.Encoding[float32]{Inputs: r.Inputs, Encode: r.view.Encode})
-			if err != nil {
-				return err
-			}
-			_, _, targets := r.data.Dims()
-			sets[s], lanes = set, min(lanes, (&rows.Set[float32]{Source: r.data, Inputs: r.Inputs, Targets: targets}).Concurrency())
-		}
+		lanes = min(lanes, svidata.Concurrency(sets[i]))
 	}
-	b := t.newBoard(name, share, runs, lanes)
+	progress := t.newStageProgress(name, share, runs, lanes)
 	pool.For(lanes, len(runs), func(i, _ int) {
-		r, config := runs[i], t.Config
-		config.Batch, config.Steps, config.LearningRate, config.Schedule = r.Batch, r.Steps, r.Rate, r.schedule
-		config.Seed, config.Threads, config.Time = r.key, max(1, pool.Workers(t.Threads)/lanes), b.allowance(i)
-		config.Progress = func(p svi.Progress) { b.post(i, p) }
-		r.train(ctx, sets[source{r.data, r.view, r.Inputs}], fmt.Sprintf("%s %d", name, i+1), config)
-		b.leave(i)
+		r := runs[i]
+		config := t.Config
+		config.Batch, config.Steps = r.Batch, r.Steps
+		config.LearningRate, config.Schedule = r.Rate, r.schedule
+		config.Seed = r.key
+		config.Threads = max(1, pool.Workers(t.Threads)/lanes)
+		config.Time = progress.allowance(i)
+		config.Progress = func(p svi.Progress) { progress.post(i, p) }
+		r.train(ctx, sets[i], fmt.Sprintf("%s %d", name, i+1), config)
+		progress.leave(i)
 	})
 	t.done += share
 	for _, r := range runs {
@@ -77,9 +74,37 @@ func (t *trainer) stage(ctx context.Context, name string, share float64, runs []
 	return nil
 }
 
+// encodeRuns returns each run's rows. Runs that see the table in the same way
+// share one encoding of it.
+func encodeRuns(ctx context.Context, runs []*run) ([]*svi.Set[float32], error) {
+	type encoding struct {
+		view   *ensemble.View
+		inputs int
+	}
+	wholes := map[encoding]*svi.Set[float32]{}
+	sets := make([]*svi.Set[float32], len(runs))
+	for i, r := range runs {
+		var err error
+		e := encoding{r.view, r.Inputs}
+		if wholes[e] == nil {
+			wholes[e], err = svi.Encode(ctx, svidata.Data(r.data.Whole()), svi.Encoding[float32]{Inputs: r.Inputs, Encode: r.view.Encode})
+			if err != nil {
+				return nil, err
+			}
+		}
+		sets[i], err = svidata.View(ctx, wholes[e], r.data)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return sets, nil
+}
+
 // finish reports that the work after the last stage is done.
 func (t *trainer) finish() {
-	if t.last.Fraction, t.last.Elapsed = 1, time.Since(t.start); t.Progress != nil {
+	t.last.Fraction = 1
+	t.last.Elapsed = time.Since(t.start)
+	if t.Progress != nil {
 		t.Progress(t.last)
 	}
 }
@@ -88,7 +113,10 @@ func (r *run) train(ctx context.Context, set *svi.Set[float32], name string, con
 	if r.model == nil {
 		r.model = r.start(r.key)
 	}
-	options := rff.Options{Samples: r.Samples, SampleW: r.SampleW, OmegaKL: r.OmegaKL, WKL: r.WKL, Ramp: r.Ramp, Sparsity: r.Sparsity, Steady: r.Steady, Threads: config.Threads}
+	options := rff.Options{
+		Samples: r.Samples, SampleW: r.SampleW, Threads: config.Threads,
+		OmegaKL: r.OmegaKL, WKL: r.WKL, Ramp: r.Ramp, Sparsity: r.Sparsity, Steady: r.Steady,
+	}
 	result, err := svi.Train(ctx, set, svi.Problem[float32]{
 		Objective: rff.NewObjective(simd.Kernels[float32](), r.model, options),
 		Params:    r.model.Params, Groups: r.groups(r.model.Layout),
@@ -115,10 +143,12 @@ func (t *trainer) review(ctx context.Context, runs []*run, stop error) (*Model, 
 	if stop != nil && !errors.Is(stop, context.Canceled) && !errors.Is(stop, ctx.Err()) {
 		return nil, stop
 	}
-	m, lost := &Model{threads: t.Threads}, len(runs)
+	m := &Model{threads: t.Threads}
+	lost := len(runs)
 	for _, r := range runs {
 		if r.usable() {
-			m.report.Steps, lost = max(m.report.Steps, r.steps), lost-1
+			m.report.Steps = max(m.report.Steps, r.steps)
+			lost--
 		}
 	}
 	switch {
@@ -143,8 +173,10 @@ func (t *trainer) assemble(ctx context.Context, runs []*run, stop error, draws i
 	var members []ensemble.Member
 	for _, r := range runs {
 		if r.usable() {
-			members, m.regimens = append(members, r.member(max(8, draws/len(runs)))), append(m.regimens, r.regimen)
-			m.regimens[len(m.regimens)-1].Steps = r.steps
+			members = append(members, r.member(max(8, draws/len(runs))))
+			taken := r.training
+			taken.Steps = r.steps
+			m.trainings = append(m.trainings, taken)
 		}
 	}
 	m.ensemble = ensemble.New(runs[0].view, members)

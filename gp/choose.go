@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/words"
 )
@@ -67,7 +66,7 @@ func (c Config) objection(m Method, s shape, ranks int) error {
 
 func fitsIn(memory int64, need float64, rows int) error {
 	if need > float64(memory) {
-		return fmt.Errorf("%d rows need about %s of memory, and the limit is %s", rows, model.Bytes(need), model.Bytes(float64(memory)))
+		return fmt.Errorf("%d rows need about %s of memory, and the limit is %s", rows, words.Bytes(need), words.Bytes(float64(memory)))
 	}
 	return nil
 }

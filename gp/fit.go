@@ -12,8 +12,8 @@ import (
 
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
-	"github.com/arcgp/arcgp/internal/sys/memlimit"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -46,7 +46,7 @@ type Config struct {
 // nil if some target has none yet.
 func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	start := time.Now()
-	source := (*rows.Source)(data)
+	source := svidata.Source(data)
 	if err := c.check(source); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 		return nil, err
 	}
 	h := &header{shape: shape{rows: n, inputs: inputs, classes: len(classes)}, likelihood: c.Likelihood.orGaussian()}
-	c.Memory = cmp.Or(c.Memory, memlimit.Default())
+	c.Memory = source.Budget().ModelCap(c.Memory)
 	method, err := c.choose(h.shape, source.Ranks())
 	if err != nil {
 		return nil, err

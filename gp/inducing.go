@@ -9,9 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/linalg"
@@ -37,7 +36,7 @@ func inducingBytes(m float64, s shape, squares float64) float64 {
 // points returns up to count inducing points that cover the data, as features
 // and their parameters.
 func (p *problem) points(ctx context.Context, count int, theta []float64, nugget float64) (inducing.Points, []float64, error) {
-	x, _, err := p.sample(ctx, inducing.SampleRows((*rows.Source)(p.data), count))
+	x, _, err := p.sample(ctx, inducing.SampleRows(svidata.Source(p.data), count))
 	if err != nil {
 		return inducing.Points{}, nil, err
 	}
@@ -69,12 +68,12 @@ func loadPoints(f section, h *header) (posterior, error) {
 func (p *problem) blocks(ctx context.Context, visit func(x matrix, y []float64) error) error {
 	var x, y matrix
 	encode := p.encoding().Encode
-	return (*rows.Source)(p.data).Blocks(ctx, func(rawX, rawY *mat.Dense, _ int) error {
-		n, _ := rawX.Dims()
+	return svidata.Source(p.data).Scan(ctx, func(raw rows.Block[float64], _ int) error {
+		n := raw.Len()
 		linalg.Resize(&x, n, p.inputs)
 		linalg.Resize(&y, n, 1)
 		for i := range n {
-			encode(x.Row(i), y.Row(i), rawX.RawRowView(i), rawY.RawRowView(i))
+			encode(x.Row(i), y.Row(i), raw.X.Row(i), raw.Y.Row(i))
 		}
 		return visit(x, y.Data)
 	})

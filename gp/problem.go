@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -47,7 +47,7 @@ func newProblem(m *Model, data *svi.Data, c Config, target int, spent time.Durat
 
 // sample returns n rows at random, or all if there are no more, encoded.
 func (p *problem) sample(ctx context.Context, n int) (x matrix, y []float64, err error) {
-	x, targets, err := model.Sample(ctx, (*rows.Source)(p.data), p.encoding(), n, p.training.Seed)
+	x, targets, err := model.Sample(ctx, svidata.Source(p.data), p.encoding(), n, p.training.Seed)
 	return x, targets.Data, err
 }
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -75,7 +75,7 @@ func (SVGP) initial(ctx context.Context, p *problem) (*hyperparameters, error) {
 	if p.latents() > 1 { // regression on class indices would say nothing
 		return newHyperparameters(p.function(), p.likelihood), nil
 	}
-	source := (*rows.Source)(p.data)
+	source := svidata.Source(p.data)
 	if p.training.Checkpoint == nil && source.Ranks() == 1 {
 		return p.initial(ctx)
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/lik"
 )
@@ -43,11 +41,12 @@ func FindClasses(ctx context.Context, data *rows.Source, family *lik.Family) (Cl
 // CountClasses checks that the targets of data are class indices below n, and counts them.
 func CountClasses(ctx context.Context, data *rows.Source, n int) (Classes, error) {
 	counts := make(Classes, n)
-	err := data.Agree(data.Blocks(ctx, func(_, y *mat.Dense, first int) error {
+	err := data.Agree(data.Scan(ctx, func(b rows.Block[float64], first int) error {
+		_, y := rows.Dense(b)
 		if err := CheckLabels(y, first, n); err != nil {
 			return err
 		}
-		for _, class := range mat.Col(nil, 0, y) {
+		for _, class := range b.Y.Data {
 			counts[int(class)]++
 		}
 		return nil

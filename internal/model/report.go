@@ -33,11 +33,3 @@ func Widths(hidden []int) string {
 	}
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(hidden), "[]"), " ", ",")
 }
-
-// Bytes spells an amount of memory.
-func Bytes(n float64) string {
-	if n < 1000<<20 {
-		return fmt.Sprintf("%.3g MiB", n/(1<<20))
-	}
-	return fmt.Sprintf("%.1f GiB", n/(1<<30))
-}

@@ -12,10 +12,10 @@ import (
 	"github.com/arcgp/arcgp/svi"
 )
 
-// A recipe is all that goes into training one member.
-type recipe struct {
+// A candidate is all that goes into training one member.
+type candidate struct {
 	rff.Spec
-	regimen
+	training
 	view *ensemble.View
 
 	// quietStart starts q(W) narrow, about a random function in the hidden
@@ -27,8 +27,8 @@ type recipe struct {
 	omegaLogVar float32
 }
 
-// A regimen is how a network is trained. The model file keeps it, for Continue.
-type regimen struct {
+// A training says how a network is trained. The model file keeps it, for Continue.
+type training struct {
 	Samples int  `json:"samples"`
 	SampleW bool `json:"sample_weights"`
 
@@ -54,18 +54,18 @@ type regimen struct {
 // forever freezes a parameter for good.
 const forever = math.MaxInt32
 
-// identity tells recipes apart, in checkpoints too. So that those stay valid, a
-// new setting must show only when it is not zero: in regimen, tag it omitzero.
-func (r *recipe) identity() string {
-	regimen, _ := json.Marshal(r.regimen) // Fit has refused a rate that is not finite
+// identity tells candidates apart, in checkpoints too. So that those stay valid, a
+// new setting must show only when it is not zero: in training, tag it omitzero.
+func (r *candidate) identity() string {
+	settings, _ := json.Marshal(r.training) // Fit has refused a rate that is not finite
 	return fmt.Sprintf("%s kernel, %s likelihood, %d inputs of which %d extra, %d targets, hidden %v, %d features, "+
 		"omega %s, bias %t, feed forward %t, shared %t, whitened %t, %s",
 		r.Map, r.Likelihood, r.Inputs, r.Extra, r.Targets, r.Hidden, r.Features,
-		r.Omega, r.Bias, r.FeedForward, r.Shared, r.Whitened, regimen)
+		r.Omega, r.Bias, r.FeedForward, r.Shared, r.Whitened, settings)
 }
 
 // override replaces whatever c sets.
-func (r *recipe) override(c *Config) {
+func (r *candidate) override(c *Config) {
 	if c.Hidden != nil {
 		r.Hidden = append([]int{}, c.Hidden...)
 	}
@@ -78,13 +78,14 @@ func (r *recipe) override(c *Config) {
 	if c.FreezeOmega != 0 {
 		r.FreezeOmega = min(max(c.FreezeOmega, 0), forever)
 	}
-	if steps := min(max(c.FreezeTheta, 0), forever); c.FreezeTheta != 0 {
+	if c.FreezeTheta != 0 {
+		steps := min(max(c.FreezeTheta, 0), forever)
 		r.FreezeNoise, r.FreezeLength, r.FreezeVariance = steps, steps, steps
 	}
 	r.overrideTraining(c.Training)
 }
 
-func (r *regimen) overrideTraining(t svi.Config) {
+func (r *training) overrideTraining(t svi.Config) {
 	if t.Optimizer == svi.AdaDelta { // which sets its own learning rate
 		r.Rate = 1
 	}
@@ -93,7 +94,7 @@ func (r *regimen) overrideTraining(t svi.Config) {
 }
 
 // start returns the network before training.
-func (r *recipe) start(key uint64) *rff.Model[float32] {
+func (r *candidate) start(key uint64) *rff.Model[float32] {
 	m := rff.NewModel[float32](r.Spec, key)
 	for l := 0; r.quietStart && l < len(m.Layers); l++ {
 		y := &m.Layers[l]
@@ -115,7 +116,9 @@ func (r *recipe) start(key uint64) *rff.Model[float32] {
 // alignWithAxes gives each of a layer's frequencies the length that its prior
 // would, but along one input chosen at random, and a random bias to match.
 func alignWithAxes(omega []float32, y *rff.Layer, key uint64) {
-	random, n, length := rng.New(key), len(omega)/y.Inputs, math.Sqrt(float64(y.Inputs))
+	random := rng.New(key)
+	n := len(omega) / y.Inputs
+	length := math.Sqrt(float64(y.Inputs))
 	for j := range n {
 		omega[random.IntN(y.Below+y.Data)*n+j] = float32(math.Copysign(length, random.NormFloat64()))
 		if y.Inputs > y.Below+y.Data {
@@ -125,7 +128,7 @@ func alignWithAxes(omega []float32, y *rff.Layer, key uint64) {
 }
 
 // groups returns the parameters that may be frozen.
-func (r *regimen) groups(l *rff.Layout) (groups []svi.Group) {
+func (r *training) groups(l *rff.Layout) (groups []svi.Group) {
 	add := func(s rff.Span, frozen int) {
 		if s.Len() > 0 {
 			groups = append(groups, svi.Group{Start: s.Start, End: s.End, FrozenSteps: frozen})
@@ -140,7 +143,7 @@ func (r *regimen) groups(l *rff.Layout) (groups []svi.Group) {
 
 // stepWork returns about how many multiply-adds a step takes on a table of the
 // given rows. Each parameter's own upkeep counts as 30, or 36 with new noise.
-func (r *recipe) stepWork(rows int) float64 {
+func (r *candidate) stepWork(rows int) float64 {
 	upkeep := 30.0
 	if r.Omega == rff.Resampled {
 		upkeep = 36 * float64(r.Samples)

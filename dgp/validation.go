@@ -36,14 +36,14 @@ func (t *trainer) split(ctx context.Context, data *rows.Source, folds, used int)
 	return all, nil
 }
 
-// An exam is ensembles, each with the fold that its members did not train on.
-type exam struct {
+// A validation is ensembles, each with the fold that its members did not train on.
+type validation struct {
 	folds     []fold
 	ensembles []*ensemble.Ensemble
 }
 
-// newExam mixes the usable runs of each fold, giving each run about draws draws.
-func newExam(folds []fold, runs []*run, draws int) (e exam) {
+// newValidation mixes the usable runs of each fold, giving each run about draws draws.
+func newValidation(folds []fold, runs []*run, draws int) (v validation) {
 	for _, f := range folds {
 		var members []ensemble.Member
 		for _, r := range runs {
@@ -52,35 +52,37 @@ func newExam(folds []fold, runs []*run, draws int) (e exam) {
 			}
 		}
 		if members != nil {
-			e.folds, e.ensembles = append(e.folds, f), append(e.ensembles, ensemble.New(runs[0].view, members))
+			v.folds = append(v.folds, f)
+			v.ensembles = append(v.ensembles, ensemble.New(runs[0].view, members))
 		}
 	}
-	return e
+	return v
 }
 
 // calibrate gives the ensembles the calibration that suits all the held-out rows
 // best, and returns the loss of ensemble.Calibrate.
-func (e exam) calibrate(ctx context.Context, threads int) (loss float64, err error) {
-	if e.folds == nil {
+func (v validation) calibrate(ctx context.Context, threads int) (loss float64, err error) {
+	if v.folds == nil {
 		return math.Inf(1), nil
 	}
-	trials := make([]ensemble.Trial, len(e.folds))
-	for i, f := range e.folds {
-		if trials[i], err = e.ensembles[i].Try(ctx, f.x, f.y, threads); err != nil {
+	trials := make([]ensemble.Trial, len(v.folds))
+	for i, f := range v.folds {
+		trials[i], err = v.ensembles[i].Try(ctx, f.x, f.y, threads)
+		if err != nil {
 			return 0, err
 		}
 	}
 	calibration, loss := ensemble.Calibrate(trials)
-	for _, member := range e.ensembles {
+	for _, member := range v.ensembles {
 		member.Calibration = calibration
 	}
 	return loss, nil
 }
 
 // scores returns each target's score over all the held-out rows.
-func (e exam) scores(ctx context.Context, threads int) (pooled []gp.Score, err error) {
-	for i, f := range e.folds {
-		p, err := e.ensembles[i].Predict(ctx, f.x, f.y, threads)
+func (v validation) scores(ctx context.Context, threads int) (pooled []gp.Score, err error) {
+	for i, f := range v.folds {
+		p, err := v.ensembles[i].Predict(ctx, f.x, f.y, threads)
 		if err != nil {
 			return nil, err
 		}
