@@ -137,7 +137,8 @@ func TestCancelAndResume(t *testing.T) {
 		last := 0.0
 		c.Training.Progress = func(p svi.Progress) {
 			between(t, "progress", p.Fraction, last-1e-9, 1)
-			if last = p.Fraction; last > at {
+			last = p.Fraction
+			if last > at {
 				cancel()
 			}
 		}
@@ -147,7 +148,8 @@ func TestCancelAndResume(t *testing.T) {
 			t.Fatalf("cancelled at %v: model %v, error %v", at, m, err)
 		}
 		between(t, "RMSE so far", score(t, reload(t, m), train).RMSE, 0, 1.5)
-		if c.Training.Progress = nil; !bytes.Equal(saved(t, fit(t, train, c)), want) {
+		c.Training.Progress = nil
+		if !bytes.Equal(saved(t, fit(t, train, c)), want) {
 			t.Errorf("resumed from %v, the model differs", at)
 		}
 	}
@@ -202,7 +204,7 @@ func TestRefusals(t *testing.T) {
 		"or softmax likelihood": fitting(good, Config{Likelihood: gp.Probit()}),
 		"must be positive":      fitting(good, Config{Hidden: []int{3, 0}}),
 		"samples, not":          fitting(good, Config{Samples: 1 << 30}),
-		"GiB of memory":         fitting(good, Config{Features: 1 << 30}),
+		"TiB of memory":         fitting(good, Config{Features: 1 << 30}),
 		"class index":           fitting(good, Config{Likelihood: gp.Softmax()}),
 		"targets are nil":       second(Fit(t.Context(), svi.InMemory(good.x, nil), Config{})),
 		"from 0":                second(FitEP(t.Context(), svi.InMemory(mat.NewDense(3, 1, nil), mat.NewDense(3, 1, []float64{1, 2, 2})), EPConfig{Likelihood: gp.Probit()})),

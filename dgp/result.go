@@ -20,7 +20,9 @@ func prediction(r *model.Prediction, y mat.Matrix) *gp.Prediction {
 
 // cloneReport returns a report that shares no memory with r.
 func cloneReport(r gp.Report) gp.Report {
-	r.Settings, r.Relevance, r.Notices = maps.Clone(r.Settings), slices.Clone(r.Relevance), slices.Clone(r.Notices)
+	r.Settings = maps.Clone(r.Settings)
+	r.Relevance = slices.Clone(r.Relevance)
+	r.Notices = slices.Clone(r.Notices)
 	r.HeldOut, r.Baseline = slices.Clone(r.HeldOut), slices.Clone(r.Baseline)
 	return r
 }

@@ -59,6 +59,8 @@ func (m *Model) predictor() *model.Predictor {
 // Report says what the model is and how its fit went.
 func (m *Model) Report() Report {
 	r := m.report
-	r.Settings, r.Relevance, r.Notices = maps.Clone(r.Settings), slices.Clone(r.Relevance), slices.Clone(r.Notices)
+	r.Settings = maps.Clone(r.Settings)
+	r.Relevance = slices.Clone(r.Relevance)
+	r.Notices = slices.Clone(r.Notices)
 	return r
 }

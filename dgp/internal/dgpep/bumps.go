@@ -80,7 +80,9 @@ func (b *bumps) forward(out Matrix, h Moments) {
 	constant := b.coefficients.Row(2 * inputs)
 	clear(constant)
 	for j := range inputs {
-		linear, square, variance := b.coefficients.Row(j), b.coefficients.Row(inputs+j), h.Variance.Row(j)
+		linear := b.coefficients.Row(j)
+		square := b.coefficients.Row(inputs + j)
+		variance := h.Variance.Row(j)
 		for i, m := range h.Mean.Row(j) {
 			widening := 1 + b.sharpness*variance[i]
 			precision := b.sharpness / widening
@@ -129,7 +131,9 @@ func (b *bumps) backward(dh Moments, dOut Matrix, h Moments) {
 	d := b.reduce(b.backwardTask, 2*inputs+1, dOut.Cols)
 	dConstant := d.Row(2 * inputs)
 	for j := range inputs {
-		dLinear, dSquare, square := d.Row(j), d.Row(inputs+j), b.coefficients.Row(inputs+j)
+		dLinear := d.Row(j)
+		dSquare := d.Row(inputs + j)
+		square := b.coefficients.Row(inputs + j)
 		dMean, dVariance := dh.Mean.Row(j), dh.Variance.Row(j)
 		for i, m := range h.Mean.Row(j) {
 			precision := -2 * square[i]

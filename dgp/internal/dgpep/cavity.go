@@ -65,7 +65,8 @@ func (c *cavity) unpack(mean []float64, excess Matrix, params []float64) {
 	linalg.AddDiagonal(c.inverse, 1)
 	linalg.AddDiagonal(excess, -1)
 
-	if c.err = nil; linalg.Cholesky(c.inverse, serial) != nil {
+	c.err = nil
+	if linalg.Cholesky(c.inverse, serial) != nil {
 		c.err = errImproper
 		return
 	}
@@ -90,7 +91,9 @@ func (c *cavity) fold(grad, dMean []float64, dCovariance Matrix, weight float64)
 	dRoot := c.inverse
 	linalg.Gemmt(plain, plain, 2, dCovariance, c.root, 0, linalg.Lower(dRoot), serial)
 	for i := range size {
-		packed, row, d := triangleRow(grad, size, i), c.root.Row(i)[:i+1], dRoot.Row(i)
+		packed := triangleRow(grad, size, i)
+		row := c.root.Row(i)[:i+1]
+		d := dRoot.Row(i)
 		vector.Scale(packed[:i], d, row[i])
 		packed[i] = vector.Dot(row, d) - weight
 	}

@@ -71,7 +71,9 @@ func NewEnergy(s Shape, rows, threads int) *Energy {
 	e.unpackTask, e.foldTask = e.unpackOutput, e.foldOutput
 	e.moments = make([]Moments, n)
 	for i := range e.layers {
-		l, points, width := &e.layers[i], s.Points(i), s.Widths[i+1]
+		l := &e.layers[i]
+		points := s.Points(i)
+		width := s.Widths[i+1]
 		l.prior = inducing.NewPrior(points, threads)
 		l.q, l.dq = inducing.NewGaussians(width, points.Count), inducing.NewGaussians(width, points.Count)
 		l.features = e.bound(points.Bounds())
@@ -174,7 +176,9 @@ func (e *Energy) logZ(d *Moments, dLogNoise []float64, out Moments, seed uint64)
 	likelihood := e.likelihood.(lik.Tilter)
 	for f := range out.Mean.Rows {
 		likelihood.Set(e.shape.likelihoodParams(e.logNoise, f))
-		variance, dMean, dVariance := out.Variance.Row(f), d.Mean.Row(f), d.Variance.Row(f)
+		variance := out.Variance.Row(f)
+		dMean := d.Mean.Row(f)
+		dVariance := d.Variance.Row(f)
 		for i, mean := range out.Mean.Row(f) {
 			logZ, slope, curvature := likelihood.Tilted(e.y.Row(i)[f], mean, variance[i])
 			dMean[i], dVariance[i] = slope, (curvature+slope*slope)/2

@@ -70,7 +70,10 @@ func (s Shape) noises(l int) int {
 // Bytes estimates the memory that training takes, for batches of the given size.
 func (s Shape) Bytes(batch int) (total float64) {
 	for l, count := range s.Inducing {
-		m, in, out, rows := float64(count), float64(s.Widths[l]), float64(s.Widths[l+1]), float64(batch)
+		m := float64(count)
+		in := float64(s.Widths[l])
+		out := float64(s.Widths[l+1])
+		rows := float64(batch)
 		total += m*m*(8*out+6) + 12*in*(m+rows)
 		if l == 0 {
 			total += m * rows * (out + 2)

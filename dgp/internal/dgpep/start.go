@@ -42,7 +42,9 @@ func Start(ctx context.Context, s Shape, x, y Matrix, seed uint64, threads int) 
 			return nil, err
 		}
 
-		wanted, sd, hidden := targets, startLastSD, l < s.Layers()-1
+		wanted := targets
+		sd := startLastSD
+		hidden := l < s.Layers()-1
 		if hidden {
 			wanted, sd = project(x, targets, s.Widths[l+1], rng.Key(seed, uint64(l), 1), o), startHiddenSD
 		}
@@ -90,7 +92,8 @@ func startTargets(s Shape, y Matrix) Matrix {
 	for class := range outputs {
 		row := targets.Row(class)
 		for i := range row {
-			if row[i] = -2 / float64(outputs); int(y.Row(i)[0]) == class {
+			row[i] = -2 / float64(outputs)
+			if int(y.Row(i)[0]) == class {
 				row[i] += 2
 			}
 		}

@@ -74,10 +74,14 @@ func Calibrate(trials []Trial) (best []Calibration, loss float64) {
 		rows += t.moments.Rows
 	}
 	// A weak prior holds the calibration near none where rows are few.
-	scaleSD, tailsSD, maxTails := 2.0, 1.0, 2.0
+	scaleSD := 2.0
+	tailsSD := 1.0
+	maxTails := 2.0
 	switch {
 	case e.Shares != nil:
-		scaleSD, tailsSD, maxTails = 0.5, 0.1, 0.5
+		scaleSD = 0.5
+		tailsSD = 0.1
+		maxTails = 0.5
 	case !e.Likelihood().Normal:
 		maxTails = 0
 	}
@@ -122,7 +126,9 @@ func descend(scaleStep, tailsStep, maxTails float64, f func(Calibration) float64
 				}
 				seen[next] = true
 				if value := f(next); value < least {
-					at, least, moved = next, value, true
+					at = next
+					least = value
+					moved = true
 				}
 			}
 		}

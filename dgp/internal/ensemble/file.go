@@ -117,7 +117,12 @@ func (h memberHeader) get(a *modelfile.Archive, i int, s rff.Spec) (Member, erro
 	var knownMap, knownOmega bool
 	s.Map, knownMap = fmap.Named(h.Kernel)
 	s.Omega, knownOmega = rff.OmegaNamed(h.Omega)
-	s.Hidden, s.Features, s.Bias, s.FeedForward, s.Shared, s.Whitened = h.Hidden, h.Features, h.Bias, h.FeedForward, h.Shared, h.Whitened
+	s.Hidden = h.Hidden
+	s.Features = h.Features
+	s.Bias = h.Bias
+	s.FeedForward = h.FeedForward
+	s.Shared = h.Shared
+	s.Whitened = h.Whitened
 	if !knownMap || !knownOmega || slices.Min(append([]int{s.Features}, s.Hidden...)) < 1 || s.Parameters() > MaxParameters {
 		return Member{}, fmt.Errorf("its description %+v is not that of a network", h)
 	}

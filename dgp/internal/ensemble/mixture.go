@@ -79,7 +79,9 @@ func (m *mixture) average(x []float32) float64 { return float64(m.k.Sum(x)) / fl
 // method within a bracket from Cantelli's inequality.
 func (m *mixture) quantile(p, centre, variance float64) float64 {
 	sd, n := math.Sqrt(variance), float64(len(m.mean))
-	lo, hi, t := centre-7*sd, centre+7*sd, centre+math.Copysign(1.96, p-0.5)*sd
+	lo := centre - 7*sd
+	hi := centre + 7*sd
+	t := centre + math.Copysign(1.96, p-0.5)*sd
 	for range 40 {
 		cdf, pdf := m.k.NormalMixture(m.mean, m.invSD, float32(t))
 		miss := float64(cdf)/n - p
@@ -146,7 +148,9 @@ func logNormal(unit, mean, variance float64) (first, second float64) {
 // from the data they give way to the classes' shares.
 func (m *mixture) classify(p []float64, moments *rff.Moments[float32], row int, c Calibration, shares []float64, far float64) {
 	n, sharpness := moments.Draws, float32(math.Exp(c.Scale))
-	top, total, weights := m.variance, m.invSD, m.scratch[:len(p)*moments.Draws]
+	top := m.variance
+	total := m.invSD
+	weights := m.scratch[:len(p)*moments.Draws]
 	for class := range p {
 		logits, _ := moments.At(class, row)
 		copy(weights[class*n:], logits)

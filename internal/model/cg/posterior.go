@@ -50,7 +50,9 @@ func (p *Posterior) Latent(mean, variance, x cov.Matrix) {
 	n, m := p.X.Rows, min(p.X.Rows, conditioningRows)
 	e, o := p.fn.Evaluator(1), &blas.Options{Threads: 1}
 	cross, chosen := blas.NewMatrix[float64](min(strip, x.Rows), n, nil), blas.NewMatrix[float64](m, x.Cols, nil)
-	a, l, v := blas.NewMatrix[float64](m, m, nil), blas.NewMatrix[float64](m, m, nil), make([]float64, m)
+	a := blas.NewMatrix[float64](m, m, nil)
+	l := blas.NewMatrix[float64](m, m, nil)
+	v := make([]float64, m)
 	e.Diag(variance.Data, p.Theta, x)
 	for i := range x.Rows {
 		if i%strip == 0 {
@@ -103,7 +105,8 @@ func (p *Posterior) choose(k []float64, m int) []candidate {
 	}
 	for i, v := range k {
 		if gain := v * v * p.weight[i]; !(gain <= bar) && !slices.Contains(p.Anchors, i) {
-			if best = append(best, candidate{i, gain}); len(best) == 2*m {
+			best = append(best, candidate{i, gain})
+			if len(best) == 2*m {
 				prune()
 			}
 		}

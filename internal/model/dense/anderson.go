@@ -27,7 +27,9 @@ func (h history) extrapolate(it *iterate, damping float64) []float64 {
 		return next
 	}
 	o := &blas.Options{Threads: 1}
-	differences, normal, weights := blas.NewMatrix[float64](len(h), len(next), nil), blas.NewMatrix[float64](len(h), len(h), nil), make([]float64, len(h))
+	differences := blas.NewMatrix[float64](len(h), len(next), nil)
+	normal := blas.NewMatrix[float64](len(h), len(h), nil)
+	weights := make([]float64, len(h))
 	for i, old := range h {
 		floats.SubTo(differences.Row(i), it.residual, old.residual)
 	}

@@ -49,7 +49,9 @@ func (f *Factor) Set(k cov.Matrix, w []float64, o *blas.Options) error {
 		}
 	}
 	p := f.positive
-	head, side, tail := linalg.View(f.l, 0, 0, p, p), linalg.View(f.l, p, 0, n-p, p), linalg.View(f.l, p, p, n-p, n-p)
+	head := linalg.View(f.l, 0, 0, p, p)
+	side := linalg.View(f.l, p, 0, n-p, p)
+	tail := linalg.View(f.l, p, p, n-p, n-p)
 	linalg.AddDiagonal(head, 1)
 	if err := linalg.Cholesky(head, o); err != nil || p == n {
 		return err

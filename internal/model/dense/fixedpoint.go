@@ -96,14 +96,17 @@ func (in *Inference) fixedPoint(ctx context.Context, dLikelihood []float64) (flo
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
-		if in.converged = floats.Norm(it.residual, math.Inf(1)) < in.tolerance; in.converged || damping < 1e-6 {
+		in.converged = floats.Norm(it.residual, math.Inf(1)) < in.tolerance
+		if in.converged || damping < 1e-6 {
 			break
 		}
 		next, err := in.evaluate(past.extrapolate(it, damping))
 		factorised = err == nil && in.acceptable(it, next, len(past) > 0)
 		switch {
 		case factorised:
-			past, it, damping = past.with(it), next, min(1.2*damping, maxDamping)
+			past = past.with(it)
+			it = next
+			damping = min(1.2*damping, maxDamping)
 		case len(past) > 0:
 			past = nil
 		default:
@@ -118,7 +121,10 @@ func (in *Inference) fixedPoint(ctx context.Context, dLikelihood []float64) (flo
 	}
 	in.factor.Gradient(in.scratch, it.alpha, in.options)
 	copy(dLikelihood, it.dLikelihood)
-	in.sites.Alpha, in.sites.Precision, in.mean, in.variance = it.alpha, tau, it.mean, it.variance
+	in.sites.Alpha = it.alpha
+	in.sites.Precision = tau
+	in.mean = it.mean
+	in.variance = it.variance
 	return it.evidence, nil
 }
 

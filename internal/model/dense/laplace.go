@@ -21,7 +21,9 @@ func (in *Inference) pointAt(alpha, f []float64) point {
 	p := point{alpha: alpha, f: f, d1: make([]float64, n), w: make([]float64, n), d3: make([]float64, n)}
 	for i, y := range in.y {
 		value, d1, d2, d3 := in.likelihood.Derivatives(y, f[i])
-		p.d1[i], p.w[i], p.d3[i] = d1, -d2, d3
+		p.d1[i] = d1
+		p.w[i] = -d2
+		p.d3[i] = d3
 		p.logPosterior += value - alpha[i]*f[i]/2
 	}
 	return p
@@ -60,7 +62,10 @@ func (in *Inference) laplace(ctx context.Context, dLikelihood []float64) (float6
 			dLikelihood[j] += d0[j] + ku[i]*d1[j] + variance[i]*d2[j]/2
 		}
 	}
-	in.sites.Alpha, in.sites.Precision, in.mean, in.variance = p.alpha, w, p.f, variance
+	in.sites.Alpha = p.alpha
+	in.sites.Precision = w
+	in.mean = p.f
+	in.variance = variance
 	return value, nil
 }
 

@@ -63,7 +63,9 @@ func (p *Posterior) Latent(mean, variance, x cov.Matrix) {
 // Joint returns the mean and the covariance matrix of the latent values at x.
 func (p *Posterior) Joint(x cov.Matrix, threads int) (mean []float64, covariance cov.Matrix) {
 	e, o := p.fn.Evaluator(threads), &blas.Options{Threads: threads}
-	n, m, positive := p.X.Rows, x.Rows, p.factor.positive
+	n := p.X.Rows
+	m := x.Rows
+	positive := p.factor.positive
 	cross, v := blas.NewMatrix[float64](n, m, nil), blas.NewMatrix[float64](n, m, nil)
 	mean, covariance = make([]float64, m), blas.NewMatrix[float64](m, m, nil)
 	e.Cross(cross, p.Theta, p.X, x)

@@ -116,7 +116,9 @@ func (c *Collapsed) summarise(ctx context.Context) error {
 	p.Solve(plain, linalg.Column(s.ay))
 	var variance [1]float64
 	p.cov.diag(variance[:], p.params, Matrix{})
-	s.n, s.yy, s.k = c.raw.n, c.raw.yy, c.raw.n*variance[0]
+	s.n = c.raw.n
+	s.yy = c.raw.yy
+	s.k = c.raw.n * variance[0]
 	return nil
 }
 
@@ -133,7 +135,9 @@ func (c *Collapsed) accumulate(ctx context.Context, s *sums, whiten bool) error 
 		linalg.Syrk(plain, 1, c.a, 1, linalg.Lower(s.aa), p.options)
 		linalg.Gemv(plain, 1, c.a, y, 1, s.ay, p.options)
 		p.cov.diag(c.diag.Data, p.params, x)
-		s.n, s.yy, s.k = s.n+float64(len(y)), s.yy+vector.Dot(y, y), s.k+vector.Sum(c.diag.Data)
+		s.n = s.n + float64(len(y))
+		s.yy = s.yy + vector.Dot(y, y)
+		s.k = s.k + vector.Sum(c.diag.Data)
 	})
 	linalg.Symmetrize(s.aa)
 	return err

@@ -303,7 +303,8 @@ func TestCancellationKeepsTheModelSoFar(t *testing.T) {
 			t.Fatalf("got %v and the error %v", fitted, err)
 		}
 		ok(fitted.Predict(t.Context(), mat.NewDense(1, 2, nil)))
-		if fitted, err = m.fit(ctx, m.data(16), c); fitted != nil || !errors.Is(err, context.Canceled) {
+		fitted, err = m.fit(ctx, m.data(16), c)
+		if fitted != nil || !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled from the start, got %v and the error %v", fitted, err)
 		}
 	})

@@ -59,7 +59,9 @@ func (b FourierBasis) Backward(dk blas.Matrix[float64], logVariance, logLength f
 // terms visits the terms that add up to the covariance at unit kernel variance,
 // each with its slope in the log length scale. Cosines and sines are uncorrelated.
 func (b FourierBasis) terms(logLength float64, visit func(i, j int, value, slope float64)) {
-	rate, order, sines := b.rate(logLength), float64(b.Order), b.Frequencies
+	rate := b.rate(logLength)
+	order := float64(b.Order)
+	sines := b.Frequencies
 	unit := b.omega(1) / rate
 
 	// The diagonal is the interval's length over the spectral density.

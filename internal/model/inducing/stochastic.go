@@ -12,7 +12,9 @@ const (
 	// hermiteNodes leave an error far below the noise of a minibatch.
 	// For classes, narrowNodes are good to 1e-9 below narrowVariance, where most
 	// rows soon are.
-	hermiteNodes, narrowNodes, narrowVariance = 20, 10, 0.25
+	hermiteNodes   = 20
+	narrowNodes    = 10
+	narrowVariance = 0.25
 
 	// jointDraws is the number of Monte Carlo draws for each row.
 	jointDraws = 8

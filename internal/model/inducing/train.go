@@ -20,7 +20,9 @@ func Defaults(c svi.Config, batch, steps int, rate float64) svi.Config {
 	if c.Time == 0 {
 		c.Steps = cmp.Or(c.Steps, steps)
 	}
-	c.Batch, c.LearningRate, c.Schedule = cmp.Or(c.Batch, batch), cmp.Or(c.LearningRate, rate), cmp.Or(c.Schedule, svi.Cosine)
+	c.Batch = cmp.Or(c.Batch, batch)
+	c.LearningRate = cmp.Or(c.LearningRate, rate)
+	c.Schedule = cmp.Or(c.Schedule, svi.Cosine)
 	return c
 }
 
@@ -42,7 +44,7 @@ func SampleRows(data *rows.Source, count int) int {
 	n, inputs, targets := data.Dims()
 	wanted := max(16*float64(count), 2000)
 	if data.Streamed() { // a raw copy and an encoded one, in an eighth of the limit
-		wanted = min(wanted, max(float64(data.Memory())/(8*16*float64(inputs+targets)), float64(count)))
+		wanted = min(wanted, max(float64(data.Budget().Cap())/(8*16*float64(inputs+targets)), float64(count)))
 	}
 	return int(min(wanted, float64(n)))
 }

@@ -183,4 +183,4 @@ func (f *Family) Describe(i int, param, unit float64) (name, value string) {
 type Kind = *Family
 
 // New is Family.New.
-func New(f *Family, params []float64) Scalar { return f.New(params).(Scalar) }
+func New(f *Family, params []float64) Likelihood { return f.New(params) }
