@@ -151,7 +151,7 @@ func (d dataset) rows(indices []int) dataset {
 func crossValidate(ctx context.Context, method dense.Method, d dataset) (score, error) {
 	var s score
 	n := len(d.y)
-	probit := lik.New(lik.Probit, nil)
+	probit := lik.Probit.New(nil).(lik.Scalar)
 	order := rng.New(rng.Key(1)).Perm(n)
 	for fold := range folds {
 		from, to := fold*n/folds, (fold+1)*n/folds
