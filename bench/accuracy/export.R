@@ -12,6 +12,7 @@ export <- function(package, name, target, drop = character()) {
   data(list = name, package = package, envir = found)
   table <- as.data.frame(found[[name]])
   table <- table[c(setdiff(names(table), c(target, drop)), target)]
+  table <- table[!is.na(table[[target]]), ]
   set.seed(1)
   table <- table[sample(nrow(table)), ]
   test <- seq_len(nrow(table) %/% 4)
