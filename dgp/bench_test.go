@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/lik"
-	"github.com/arcgp/arcgp/internal/num/fmap"
 	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/internal/num/simd"
 	"github.com/arcgp/arcgp/svi"
@@ -45,20 +45,20 @@ func BenchmarkStep(b *testing.B) {
 		name                                      string
 		inputs, features, batch, samples, classes int
 		hidden                                    []int
-		kind                                      fmap.Kind
+		kernel                                    *family.Family
 		full                                      bool // with the bias, and inputs fed forward
 	}{
-		{"paper-arccos", 9, 100, 200, 1, 0, []int{3}, fmap.ArcCosine1, false},
-		{"paper-rbf", 9, 100, 200, 1, 0, []int{3}, fmap.RBF, false},
-		{"paper-mc10", 9, 100, 200, 10, 0, []int{3}, fmap.ArcCosine1, false},
-		{"default", 9, 100, 200, 1, 0, []int{3}, fmap.ArcCosine1, true},
-		{"odd", 13, 77, 173, 1, 0, []int{5}, fmap.ArcCosine1, false},
-		{"deep", 14, 128, 200, 1, 2, []int{8, 8}, fmap.ArcCosine1, true},
-		{"medium", 57, 256, 500, 1, 2, []int{20}, fmap.ArcCosine1, false},
-		{"mnist", 784, 500, 1000, 1, 10, []int{50}, fmap.ArcCosine1, false},
+		{"paper-arccos", 9, 100, 200, 1, 0, []int{3}, family.ArcCos1, false},
+		{"paper-rbf", 9, 100, 200, 1, 0, []int{3}, family.RBF, false},
+		{"paper-mc10", 9, 100, 200, 10, 0, []int{3}, family.ArcCos1, false},
+		{"default", 9, 100, 200, 1, 0, []int{3}, family.ArcCos1, true},
+		{"odd", 13, 77, 173, 1, 0, []int{5}, family.ArcCos1, false},
+		{"deep", 14, 128, 200, 1, 2, []int{8, 8}, family.ArcCos1, true},
+		{"medium", 57, 256, 500, 1, 2, []int{20}, family.ArcCos1, false},
+		{"mnist", 784, 500, 1000, 1, 10, []int{50}, family.ArcCos1, false},
 	} {
 		spec := rff.Spec{
-			Map: c.kind, Likelihood: lik.Gaussian, Inputs: c.inputs, Targets: 1, Hidden: c.hidden, Features: c.features,
+			Kernel: c.kernel, Likelihood: lik.Gaussian, Inputs: c.inputs, Targets: 1, Hidden: c.hidden, Features: c.features,
 			Bias: c.full, FeedForward: c.full, Whitened: c.full,
 		}
 		if c.classes > 0 {

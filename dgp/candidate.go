@@ -60,7 +60,7 @@ func (r *candidate) identity() string {
 	settings, _ := json.Marshal(r.training) // Fit has refused a rate that is not finite
 	return fmt.Sprintf("%s kernel, %s likelihood, %d inputs of which %d extra, %d targets, hidden %v, %d features, "+
 		"omega %s, bias %t, feed forward %t, shared %t, whitened %t, %s",
-		r.Map, r.Likelihood, r.Inputs, r.Extra, r.Targets, r.Hidden, r.Features,
+		r.Kernel, r.Likelihood, r.Inputs, r.Extra, r.Targets, r.Hidden, r.Features,
 		r.Omega, r.Bias, r.FeedForward, r.Shared, r.Whitened, settings)
 }
 

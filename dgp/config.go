@@ -8,8 +8,8 @@ import (
 
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/lik"
-	"github.com/arcgp/arcgp/internal/num/fmap"
 	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -121,21 +121,21 @@ const method = "dgp"
 // mostSamples keeps a step, which cannot be interrupted, short.
 const mostSamples = 1000
 
-// kinds checks the settings, and returns the features and the likelihood they name.
-func (c *Config) kinds() (fmap.Kind, *lik.Family, error) {
-	features, ok := fmap.ArcCosine1, true
+// families checks the settings, and returns the kernel and the likelihood they name.
+func (c *Config) families() (*family.Family, *lik.Family, error) {
+	kernel, ok := family.ArcCos1, true
 	if c.Kernel != (gp.Kernel{}) {
-		features, ok = fmap.Named(c.Kernel.String())
+		kernel, ok = family.Named(c.Kernel.String())
 	}
-	if !ok {
-		return 0, nil, fmt.Errorf("method %s has random features for the arccos, arccos0, arccos2, rbf and matern kernels, not for %s; the method svgp would work",
-			method, c.Kernel)
+	if !ok || !kernel.HasFeatures() {
+		return nil, nil, fmt.Errorf("method %s has random features for the %s kernel, not for %s; the method svgp would work",
+			method, words.OneOf(family.WithFeatures()), c.Kernel)
 	}
 	likelihood := familyOf(c.Likelihood)
 	if err := likelihood.Require((*lik.Family).HasHead); err != nil {
-		return 0, nil, fmt.Errorf("method %s %w; the method svgp would work", method, err)
+		return nil, nil, fmt.Errorf("method %s %w; the method svgp would work", method, err)
 	}
-	return features, likelihood, c.check()
+	return kernel, likelihood, c.check()
 }
 
 func (c *Config) check() error {
@@ -164,6 +164,6 @@ func checkHidden(widths []int) error {
 
 // familyOf returns the family of l. That of the zero Likelihood is Gaussian.
 func familyOf(l gp.Likelihood) *lik.Family {
-	family, _ := lik.Parse(cmp.Or(l, gp.Gaussian()).String()) // every Likelihood has a valid name
-	return family
+	likelihood, _ := lik.Parse(cmp.Or(l, gp.Gaussian()).String()) // every Likelihood has a valid name
+	return likelihood
 }

@@ -56,7 +56,8 @@ type fitter struct {
 func newFitter(ctx context.Context, data *rows.Source, c *Config) (*fitter, error) {
 	f := &fitter{trainer: trainer{Config: c.Training, start: time.Now()}, config: c, data: data}
 	var err error
-	if f.problem.Map, f.problem.Likelihood, err = c.kinds(); err != nil {
+	f.problem.Kernel, f.problem.Likelihood, err = c.families()
+	if err != nil {
 		return nil, err
 	}
 	if err := data.Err(); err != nil {

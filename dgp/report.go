@@ -24,10 +24,10 @@ func (t *trainer) describe(ctx context.Context, m *Model, data *rows.Source) err
 	r.Rows += n
 	r.Classes = len(e.Shares)
 	r.Method = method
-	r.Kernel = first.Map.String()
+	r.Kernel = first.Kernel.Name
 	r.Likelihood = e.Likelihood().String()
 	r.Settings = m.settings()
-	if first.Map == fmap.ArcCosine0 {
+	if first.Kernel.Map == fmap.Step {
 		r.Notices = append(r.Notices, "the arccos0 kernel passes no gradient below the last layer's weights: "+
 			"the frequencies and the hidden layers learn nothing from the data")
 	}

@@ -25,6 +25,7 @@ import (
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/dense"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/lbfgs"
@@ -177,7 +178,7 @@ func crossValidate(ctx context.Context, method dense.Method, d dataset) (score, 
 // fit learns the logs of the variance and of the one length scale. On crabs,
 // whose classes are nearly separable, the variance ends at or near its upper bound.
 func fit(ctx context.Context, method dense.Method, d dataset) (*dense.Posterior, error) {
-	fn := cov.New(cov.Spec{Kind: cov.RBF}, d.x.Cols, false)
+	fn := cov.New(cov.Spec{Family: family.RBF}, d.x.Cols, false)
 	inference := dense.NewInference(method, fn, lik.Probit, d.x, d.y, 0)
 	theta, dTheta := fn.Initial(), make([]float64, fn.NumParams())
 	loss := func(grad, params []float64) (float64, error) {

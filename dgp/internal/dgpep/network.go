@@ -17,6 +17,7 @@ import (
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/simd"
@@ -53,7 +54,7 @@ func (s Shape) Layers() int { return len(s.Inducing) }
 // Points returns the inducing variables of layer l.
 func (s Shape) Points(l int) inducing.Points {
 	return inducing.Points{
-		Kernel: cov.New(cov.Spec{Kind: cov.RBF}, s.Widths[l], false),
+		Kernel: cov.New(cov.Spec{Family: family.RBF}, s.Widths[l], false),
 		Count:  s.Inducing[l], Inputs: s.Widths[l], Nugget: s.Nugget,
 	}
 }

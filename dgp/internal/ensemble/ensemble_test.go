@@ -12,20 +12,20 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/num/fmap"
 	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/internal/numtest/reference"
 )
 
 // untrained returns an ensemble of two random networks with two inputs, each of
 // which ranged from −3 to 3, and one target or three classes.
-func untrained(family *lik.Family) *Ensemble {
+func untrained(likelihood *lik.Family) *Ensemble {
 	columns := scale.New([]float64{0, 0}, []float64{1, 1}, []float64{-3, -3}, []float64{3, 3})
 	view := &View{Inputs: scale.Standardised(columns), Targets: []scale.Target{{Centre: 10, Unit: 2}}}
-	spec := rff.Spec{Map: fmap.RBF, Likelihood: family, Inputs: 2, Targets: 1, Hidden: []int{2}, Features: 16, Bias: true, FeedForward: true}
-	if family.Classifies() {
+	spec := rff.Spec{Kernel: family.RBF, Likelihood: likelihood, Inputs: 2, Targets: 1, Hidden: []int{2}, Features: 16, Bias: true, FeedForward: true}
+	if likelihood.Classifies() {
 		view.Targets = nil
 		view.Shares = []float64{0.2, 0.3, 0.5}
 		spec.Targets = 3
@@ -55,10 +55,10 @@ func randomRows(n int) *mat.Dense { return mat.NewDense(n, 2, reference.Random(n
 
 // The density, integrated, must give the mean and the interval.
 func TestSummariesComeFromTheDensity(t *testing.T) {
-	for _, family := range lik.Where(func(f *lik.Family) bool { return f.HasHead() && !f.Classifies() }) {
+	for _, likelihood := range lik.Where(func(f *lik.Family) bool { return f.HasHead() && !f.Classifies() }) {
 		const points, lo, hi = 2000, -30.0, 50.0
 		grid := floats.Span(make([]float64, points), lo, hi)
-		p := predict(t, untrained(family), mat.NewDense(points, 2, nil), mat.NewDense(points, 1, grid))
+		p := predict(t, untrained(likelihood), mat.NewDense(points, 2, nil), mat.NewDense(points, 1, grid))
 		var total, mean, covered float64
 		for i, y := range grid {
 			mass := math.Exp(p.LogDensity.At(i, 0)) * (hi - lo) / (points - 1)
@@ -68,7 +68,7 @@ func TestSummariesComeFromTheDensity(t *testing.T) {
 				covered += mass
 			}
 		}
-		reference.Close(t, family.String(), []float64{total, mean / p.Mean.At(0, 0), covered}, []float64{1, 1, 0.95}, 3e-3)
+		reference.Close(t, likelihood.String(), []float64{total, mean / p.Mean.At(0, 0), covered}, []float64{1, 1, 0.95}, 3e-3)
 	}
 }
 
@@ -110,8 +110,8 @@ func TestFarRowsGiveWayToIgnorance(t *testing.T) {
 }
 
 func TestStoredEnsembleGivesTheSameBits(t *testing.T) {
-	for _, family := range lik.Where((*lik.Family).HasHead) {
-		e, archive := untrained(family), modelfile.New("test")
+	for _, likelihood := range lik.Where((*lik.Family).HasHead) {
+		e, archive := untrained(likelihood), modelfile.New("test")
 		if err := e.Put(archive); err != nil {
 			t.Fatal(err)
 		}
@@ -121,7 +121,7 @@ func TestStoredEnsembleGivesTheSameBits(t *testing.T) {
 		}
 		x, y := randomRows(5), mat.NewDense(5, 1, nil)
 		if !mat.Equal(predict(t, loaded, x, y).LogDensity, predict(t, e, x, y).LogDensity) {
-			t.Errorf("%s: the stored ensemble gives other densities", family)
+			t.Errorf("%s: the stored ensemble gives other densities", likelihood)
 		}
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/num/fmap"
 )
 
 // header is the document ensemble.json.
@@ -44,7 +44,7 @@ func (e *Ensemble) Put(a *modelfile.Archive) error {
 	e.Inputs.Put(a, "scale_x")
 	for i, m := range e.Members {
 		h.Members = append(h.Members, memberHeader{
-			m.Map.String(), m.Extra > 0, m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
+			m.Kernel.Name, m.Extra > 0, m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
 		})
 		modelfile.Put(a, entry(i, "params"), m.Params)
 		modelfile.Put(a, entry(i, "omega_noise"), m.Frequencies, len(m.Draws), m.EpsSize)
@@ -62,11 +62,11 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 	if err := a.JSON("ensemble", &h); err != nil {
 		return nil, err
 	}
-	family, err := lik.Parse(h.Likelihood)
+	likelihood, err := lik.Parse(h.Likelihood)
 	if err != nil {
 		return nil, err
 	}
-	if !h.consistent(family) {
+	if !h.consistent(likelihood) {
 		return nil, errors.New("the inputs, targets, classes, calibration and members of the ensemble do not agree")
 	}
 	inputs, err := scale.GetInputs(a, "scale_x", h.Inputs)
@@ -76,7 +76,7 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 	e := &Ensemble{View: &View{inputs, h.Targets, h.Shares}, Calibration: h.Calibration, Reach: h.Reach}
 	components := 0
 	for i, m := range h.Members {
-		s := rff.Spec{Likelihood: family, Inputs: h.Inputs, Targets: len(h.Targets) + len(h.Shares)}
+		s := rff.Spec{Likelihood: likelihood, Inputs: h.Inputs, Targets: len(h.Targets) + len(h.Shares)}
 		if m.Ramps {
 			s.Inputs, s.Extra = inputs.Width(), inputs.Width()-h.Inputs
 		}
@@ -101,21 +101,22 @@ const (
 	maxDraws      = 256 // for one Ω
 )
 
-func (h *header) consistent(family *lik.Family) bool {
+func (h *header) consistent(likelihood *lik.Family) bool {
 	shaped := len(h.Targets) > 0 && h.Shares == nil
-	if family.Classifies() {
+	if likelihood.Classifies() {
 		shaped = h.Targets == nil && len(h.Shares) > 1 && slices.Min(h.Shares) > 0 && slices.Max(h.Shares) <= 1
 	}
-	return shaped && family.HasHead() && h.Inputs > 0 && len(h.Members) > 0 && len(h.Calibration) == max(1, len(h.Targets)) &&
+	return shaped && likelihood.HasHead() && h.Inputs > 0 && len(h.Members) > 0 && len(h.Calibration) == max(1, len(h.Targets)) &&
 		(h.Reach == nil || len(h.Reach) == h.Inputs && slices.Min(h.Reach) >= 0 && slices.Max(h.Reach) <= 1) &&
-		!slices.ContainsFunc(h.Targets, func(t scale.Target) bool { return !t.Valid() || t.Log && !family.Conjugate }) &&
+		!slices.ContainsFunc(h.Targets, func(t scale.Target) bool { return !t.Valid() || t.Log && !likelihood.Conjugate }) &&
 		!slices.ContainsFunc(h.Calibration, func(c Calibration) bool { return math.Abs(c.Scale)+math.Abs(c.Tails) > 50 })
 }
 
 // get reads member i, whose spec is s but for what the header says.
 func (h memberHeader) get(a *modelfile.Archive, i int, s rff.Spec) (Member, error) {
-	var knownMap, knownOmega bool
-	s.Map, knownMap = fmap.Named(h.Kernel)
+	var knownKernel, knownOmega bool
+	s.Kernel, knownKernel = family.Named(h.Kernel)
+	knownKernel = knownKernel && s.Kernel.HasFeatures()
 	s.Omega, knownOmega = rff.OmegaNamed(h.Omega)
 	s.Hidden = h.Hidden
 	s.Features = h.Features
@@ -123,7 +124,7 @@ func (h memberHeader) get(a *modelfile.Archive, i int, s rff.Spec) (Member, erro
 	s.FeedForward = h.FeedForward
 	s.Shared = h.Shared
 	s.Whitened = h.Whitened
-	if !knownMap || !knownOmega || slices.Min(append([]int{s.Features}, s.Hidden...)) < 1 || s.Parameters() > MaxParameters {
+	if !knownKernel || !knownOmega || slices.Min(append([]int{s.Features}, s.Hidden...)) < 1 || s.Parameters() > MaxParameters {
 		return Member{}, fmt.Errorf("its description %+v is not that of a network", h)
 	}
 	m := Member{Model: &rff.Model[float32]{Layout: rff.NewLayout(s)}}
@@ -142,7 +143,7 @@ func (h memberHeader) get(a *modelfile.Archive, i int, s rff.Spec) (Member, erro
 	}
 	m.Params, m.Frequencies = get("params", m.Size), get("omega_noise", shape[0], m.EpsSize)
 	draws := get("draws", shape[0], m.Planes(), shape[2])
-	if s.Map >= fmap.Matern12 {
+	if s.Kernel.Spectrum != nil {
 		m.Stretch = get("stretch", len(m.Layers), s.Features)
 	}
 	if err := errors.Join(errs...); err != nil {

@@ -104,7 +104,7 @@ func (o *Objective[T]) finishW(s strip, total *matrices[T], terms *stripTerms) {
 	y := &o.Layers[s.layer]
 	kl := T(o.klW)
 	scale := o.featureScale(y)
-	parts := o.featureMap.Parts()
+	parts := o.Kernel.Map.Parts()
 	for i := s.first * parts; i < s.end*parts; i++ {
 		gMean, gLogVar := o.row(o.grad, y.WMean, i), o.row(o.grad, y.WLogVar, i)
 		mean, logVar := o.row(o.Params, y.WMean, i), o.row(o.Params, y.WLogVar, i)

@@ -49,7 +49,7 @@ func (n *network[T]) newState(layer, m int, dz []T) state[T] {
 // Their scale is folded into W.
 func (n *network[T]) featureTile(layer int, in, phi []T, m int) fmap.Tile[T] {
 	return fmap.Tile[T]{
-		Map:         n.featureMap,
+		Map:         n.Kernel.Map,
 		Scale:       1,
 		Rows:        m,
 		Inputs:      n.Layers[layer].Inputs,
@@ -84,7 +84,7 @@ func (n *network[T]) forward(layer int, s *state[T], m int) {
 // backward takes s.gMean and s.gVar back to s.dz, and adds W's gradients to d.
 func (n *network[T]) backward(layer int, s *state[T], m int, d *matrices[T]) {
 	y, w := &n.Layers[layer], &n.weights[layer]
-	fused := n.featureMap == fmap.ReLU // the micro-kernel goes on through the map
+	fused := n.Kernel.Map == fmap.ReLU // the micro-kernel goes on through the map
 	momentsBackward := n.k.MomentsBackward
 	if fused {
 		momentsBackward = n.k.MomentsBackwardReLU

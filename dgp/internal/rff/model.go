@@ -3,7 +3,7 @@ package rff
 import (
 	"math"
 
-	"github.com/arcgp/arcgp/internal/num/fmap"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/num/rng"
 )
@@ -16,7 +16,7 @@ type Model[T Float] struct {
 	*Layout
 	Params  []T
 	Eps     []T // behind every layer's Ω
-	Stretch []T // each layer's fmap.Stretch, or nil
+	Stretch []T // each layer's family.Stretch, or nil
 }
 
 // NewModel returns a model with q at the prior, unit kernel variances,
@@ -25,7 +25,7 @@ func NewModel[T Float](s Spec, key uint64) *Model[T] {
 	l := NewLayout(s)
 	m := &Model[T]{Layout: l, Params: microkernel.Aligned[T](l.Size), Eps: make([]T, l.EpsSize)}
 	rng.Normal(m.Eps, rng.Key(key, 0))
-	m.Stretch = fmap.Stretch[T](s.Map, len(l.Layers)*s.Features, rng.New(rng.Key(key, 1)))
+	m.Stretch = family.Stretch[T](s.Kernel, len(l.Layers)*s.Features, rng.New(rng.Key(key, 1)))
 	for i := range s.Likelihood.NumParams() {
 		Fill(m.Params[l.NoiseParam(i, 0):][:s.Targets], T(s.Likelihood.HeadInitial(i)))
 	}

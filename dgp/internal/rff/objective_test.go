@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/lik"
-	"github.com/arcgp/arcgp/internal/num/fmap"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/num/simd"
 	"github.com/arcgp/arcgp/internal/numtest/kerneltest"
@@ -56,11 +56,12 @@ func TestGradientMatchesDifferences(t *testing.T) {
 		cases = 8
 	}
 	likelihoods := lik.Where((*lik.Family).HasHead)
+	kernels := family.WithFeatures()
 	for i := range cases {
 		random := rand.New(rand.NewPCG(uint64(i), 0))
 		flip := func() bool { return random.IntN(2) == 0 }
 		s := Spec{
-			Map: fmap.Kind(i % 7), Likelihood: likelihoods[i%len(likelihoods)], Omega: Omega(i % 3),
+			Kernel: kernels[i%len(kernels)], Likelihood: likelihoods[i%len(likelihoods)], Omega: Omega(i % 3),
 			Inputs: 2, Extra: random.IntN(2), Targets: 2, Features: 5, Hidden: []int{2, 4}[:random.IntN(3)],
 			Bias: flip(), FeedForward: flip(), Shared: flip(), Whitened: flip(),
 		}
@@ -75,7 +76,7 @@ func TestGradientMatchesDifferences(t *testing.T) {
 
 // TestClosedFormIsTheMeanOfSamples checks that it is the same objective.
 func TestClosedFormIsTheMeanOfSamples(t *testing.T) {
-	s := Spec{Likelihood: lik.Gaussian, Inputs: 2, Targets: 2, Features: 8, Bias: true}
+	s := Spec{Kernel: family.ArcCos1, Likelihood: lik.Gaussian, Inputs: 2, Targets: 2, Features: 8, Bias: true}
 	m, b, k := randomModel(s), randomBatch[float64](s, 20), simd.Kernels[float64]()
 	want, got := make([]float64, m.Size), make([]float64, m.Size)
 	exact := gradient(t, NewObjective(k, m, Options{Samples: 3}), want, m.Params, b)
@@ -104,14 +105,14 @@ type tiledCase struct {
 func tiledCases() []tiledCase {
 	if testing.Short() {
 		return []tiledCase{
-			{"narrow", Spec{Likelihood: lik.Gaussian, Inputs: 3, Targets: 1, Hidden: []int{4}, Features: 37, Bias: true}, 150, 2},
-			{"wide", Spec{Inputs: 130, Targets: 2, Features: 130, Likelihood: lik.Softmax, Map: fmap.RBF}, 101, 1},
+			{"narrow", Spec{Kernel: family.ArcCos1, Likelihood: lik.Gaussian, Inputs: 3, Targets: 1, Hidden: []int{4}, Features: 37, Bias: true}, 150, 2},
+			{"wide", Spec{Inputs: 130, Targets: 2, Features: 130, Likelihood: lik.Softmax, Kernel: family.RBF}, 101, 1},
 		}
 	}
 	return []tiledCase{
-		{"narrow", Spec{Likelihood: lik.Gaussian, Inputs: 9, Targets: 1, Hidden: []int{3}, Features: 100}, 1003, 3},
-		{"fourier", Spec{Likelihood: lik.Gaussian, Inputs: 5, Targets: 2, Hidden: []int{8, 7}, Features: 77, Map: fmap.RBF, Bias: true, FeedForward: true}, 517, 1},
-		{"wide", Spec{Inputs: 150, Targets: 10, Hidden: []int{20}, Features: 141, Likelihood: lik.Softmax, FeedForward: true, Whitened: true}, 411, 2},
+		{"narrow", Spec{Kernel: family.ArcCos1, Likelihood: lik.Gaussian, Inputs: 9, Targets: 1, Hidden: []int{3}, Features: 100}, 1003, 3},
+		{"fourier", Spec{Likelihood: lik.Gaussian, Inputs: 5, Targets: 2, Hidden: []int{8, 7}, Features: 77, Kernel: family.RBF, Bias: true, FeedForward: true}, 517, 1},
+		{"wide", Spec{Kernel: family.ArcCos1, Inputs: 150, Targets: 10, Hidden: []int{20}, Features: 141, Likelihood: lik.Softmax, FeedForward: true, Whitened: true}, 411, 2},
 	}
 }
 

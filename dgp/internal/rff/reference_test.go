@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/lik"
-	"github.com/arcgp/arcgp/internal/num/fmap"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/numtest/kerneltest"
 	"github.com/arcgp/arcgp/internal/numtest/reference"
@@ -33,14 +33,14 @@ func wholeBatch[T Float](x, y blas.Matrix[T], total int) *svi.Batch[T] {
 
 func referenceSpec(t *testing.T, c reference.Case) Spec {
 	t.Helper()
-	kind, ok := fmap.Named(strings.TrimSuffix(c.Inputs.Text("kernel"), "1"))
+	kernel, ok := family.Named(c.Inputs.Text("kernel"))
 	likelihood, err := lik.Parse(c.Inputs.Text("likelihood"))
 	if !ok || err != nil {
 		t.Fatalf("unknown kernel or likelihood: %v", err)
 	}
 	// The file has other frequencies for each sample.
 	s := Spec{
-		Map: kind, Likelihood: likelihood, Omega: Resampled, FeedForward: c.Inputs.Bool("feed_forward"),
+		Kernel: kernel, Likelihood: likelihood, Omega: Resampled, FeedForward: c.Inputs.Bool("feed_forward"),
 		Inputs: c.Inputs.Shape("x")[1], Features: c.Inputs.Shape("layer0.eps_omega")[2],
 	}
 	if c.Inputs.Text("omega") == "prior" {
@@ -118,8 +118,8 @@ func matchReference(t *testing.T, k *microkernel.Set[float64], c reference.Case)
 		y, prefix := &m.Layers[at.layer], fmt.Sprintf("layer%d.", at.layer)
 		live := at.tile.end - at.tile.first
 		seen[prefix+"f"] = append(seen[prefix+"f"], transposed(f, y.Outputs)[:live*y.Outputs]...)
-		for i := range live * m.Map.Parts() {
-			phi := slices.Clone(o.padded(s.phi[i/m.Map.Parts()*o.ld:], i%m.Map.Parts()))
+		for i := range live * m.Kernel.Map.Parts() {
+			phi := slices.Clone(o.padded(s.phi[i/m.Kernel.Map.Parts()*o.ld:], i%m.Kernel.Map.Parts()))
 			k.Scale(phi, phi, o.featureScale(y))
 			seen[prefix+"phi"] = append(seen[prefix+"phi"], phi...)
 		}

@@ -11,6 +11,7 @@ package rff
 import (
 	"slices"
 
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/fmap"
 )
@@ -37,8 +38,8 @@ func OmegaNamed(name string) (Omega, bool) {
 
 // A Spec is the shape of a network.
 type Spec struct {
-	Map        fmap.Kind
-	Likelihood *lik.Family // one that has a head
+	Kernel     *family.Family // one that has features
+	Likelihood *lik.Family    // one that has a head
 	Inputs     int
 	Extra      int   // of those, at the end, that only the first layer reads
 	Targets    int   // or classes
@@ -97,7 +98,7 @@ type Layer struct {
 	LogVariance            int
 	LogLength              Span
 	OmegaMean, OmegaLogVar Span // Inputs × Features; empty for Prior
-	WMean, WLogVar         Span // Outputs × Map.Parts()·Features
+	WMean, WLogVar         Span // Outputs × Kernel.Map.Parts()·Features
 	Eps                    Span // Inputs × Features, in the vector of ε
 }
 
@@ -136,7 +137,7 @@ func NewLayout(s Spec) *Layout {
 		}
 	})
 	l.Ws = kind(func(y *Layer) {
-		n := y.Outputs * s.Map.Parts() * s.Features
+		n := y.Outputs * s.Kernel.Map.Parts() * s.Features
 		y.WMean, y.WLogVar = take(n), take(n)
 	})
 	return l
@@ -168,7 +169,7 @@ func (s *Spec) layer(i int) Layer {
 func (s *Spec) Parameters() (n float64) {
 	for i := range len(s.Hidden) + 1 {
 		y := s.layer(i)
-		n += 2 * (float64(y.Below) + float64(y.Data) + 1 + float64(s.Map.Parts())*float64(y.Outputs)) * float64(s.Features)
+		n += 2 * (float64(y.Below) + float64(y.Data) + 1 + float64(s.Kernel.Map.Parts())*float64(y.Outputs)) * float64(s.Features)
 	}
 	return n
 }
@@ -177,8 +178,8 @@ func (s *Spec) Parameters() (n float64) {
 // forward and backward.
 func (s *Spec) work(i int) float64 {
 	y := s.layer(i)
-	each := 2*y.Inputs + y.Below + s.Map.Parts()*(6*y.Outputs+4)
-	if s.Map.Fourier() {
+	each := 2*y.Inputs + y.Below + s.Kernel.Map.Parts()*(6*y.Outputs+4)
+	if s.Kernel.Map == fmap.CosSin {
 		each += 24
 	}
 	return float64(each) * float64(s.Features)

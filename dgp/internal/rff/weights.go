@@ -3,7 +3,6 @@ package rff
 import (
 	"math"
 
-	"github.com/arcgp/arcgp/internal/num/fmap"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
@@ -15,19 +14,18 @@ type matrices[T Float] struct{ omega, wMean, wVar []T }
 // A network is a model's parameters in the form that the micro-kernels read.
 type network[T Float] struct {
 	Model[T]
-	k          *microkernel.Set[T]
-	featureMap fmap.Map
-	epsW       []T // behind a draw of every W, laid out like Ws; nil to keep W's moments
-	width      int // of a padded row of Ω
-	basis      int // of a padded row of W or of Φ
-	ld         int // between rows of Φ
-	weights    []matrices[T]
-	packed     [][]T // each wide Ω again, in blocks of rows packed for Gemm; nil for others
+	k       *microkernel.Set[T]
+	epsW    []T // behind a draw of every W, laid out like Ws; nil to keep W's moments
+	width   int // of a padded row of Ω
+	basis   int // of a padded row of W or of Φ
+	ld      int // between rows of Φ
+	weights []matrices[T]
+	packed  [][]T // each wide Ω again, in blocks of rows packed for Gemm; nil for others
 }
 
 func newNetwork[T Float](k *microkernel.Set[T], m *Model[T]) *network[T] {
-	n := &network[T]{Model: *m, k: k, featureMap: m.Map.Map(), width: microkernel.RoundUp(m.Features, k.Lanes)}
-	n.basis = n.featureMap.Parts() * n.width
+	n := &network[T]{Model: *m, k: k, width: microkernel.RoundUp(m.Features, k.Lanes)}
+	n.basis = n.Kernel.Map.Parts() * n.width
 	n.ld = n.basis
 	if n.ld*microkernel.Size[T]()%256 == 0 { // or a column would fall into few cache sets
 		n.ld += 64 / microkernel.Size[T]()
@@ -115,7 +113,7 @@ func (n *network[T]) noiseW(y *Layer, i int) []T {
 // featureScale returns the factor on a layer's features.
 func (n *network[T]) featureScale(y *Layer) T {
 	variance := math.Exp(float64(n.Params[y.LogVariance]))
-	return T(n.featureMap.Scale(variance, n.Features))
+	return T(n.Kernel.Map.Scale(variance, n.Features))
 }
 
 // stretch applies a layer's spectral factors, if it has any, to a row of Ω or of its gradient.
@@ -137,7 +135,7 @@ func (n *network[T]) prepare(s strip) {
 func (n *network[T]) prepareW(s strip) {
 	y, w := &n.Layers[s.layer], &n.weights[s.layer]
 	scale := n.featureScale(y)
-	parts := n.featureMap.Parts()
+	parts := n.Kernel.Map.Parts()
 	for i := s.first * parts; i < s.end*parts; i++ {
 		mean, logVar := n.row(n.Params, y.WMean, i), n.row(n.Params, y.WLogVar, i)
 		if n.epsW != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/dense"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/linalg"
@@ -73,7 +74,7 @@ func problem(n, inputs int) (fn *cov.Function, x cov.Matrix, y, params []float64
 	for i := range y {
 		y[i] = math.Sin(x.Data[i*inputs]) + 0.3*y[i]
 	}
-	fn = cov.New(cov.Spec{}, inputs, false)
+	fn = cov.New(cov.Spec{Family: family.RBF}, inputs, false)
 	return fn, x, y, append(fn.Initial(), math.Log(0.1))
 }
 

@@ -56,7 +56,7 @@ func New(s Spec, inputs int, bias bool) *Function {
 // add appends the nodes of s, and returns the index of the last.
 func (f *Function) add(s Spec, bias bool) int {
 	if s.Operator.isLeaf() {
-		l := newLeaf(s.resolve().Family, f.inputs, bias)
+		l := newLeaf(s.Family, f.inputs, bias)
 		l.node = len(f.nodes)
 		l.offset = f.params
 		f.params += l.numParams()

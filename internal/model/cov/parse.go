@@ -83,5 +83,5 @@ func (p *parser) factor() (Spec, error) {
 	if !ok {
 		return Spec{}, fmt.Errorf("unknown name %q", name)
 	}
-	return Spec{Family: f}.resolve(), nil
+	return Spec{Family: f}, nil
 }

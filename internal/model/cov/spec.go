@@ -9,7 +9,6 @@ import (
 // A Spec is a covariance function without its parameters: a leaf, which is one
 // family, or a sum or product of others.
 type Spec struct {
-	Kind     Kind
 	Family   *family.Family // of a leaf
 	Operator Operator       // between the terms
 	Terms    []Spec         // two or more, none with the same Operator
@@ -29,7 +28,7 @@ func (o Operator) isLeaf() bool { return o == "" }
 // String returns the spelling that all equal expressions share.
 func (s Spec) String() string {
 	if s.Operator.isLeaf() {
-		return s.resolve().Family.Name
+		return s.Family.Name
 	}
 	names := make([]string, len(s.Terms))
 	for i, t := range s.Terms {

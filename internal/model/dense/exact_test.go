@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/num/linalg"
 	"github.com/arcgp/arcgp/internal/numtest/reference"
 )
@@ -40,7 +41,7 @@ func TestReferenceExact(t *testing.T) {
 }
 
 func TestRegressionGradientMatchesDifferences(t *testing.T) {
-	fn := cov.New(cov.Spec{Kind: cov.ArcCos1}, 2, true)
+	fn := cov.New(cov.Spec{Family: family.ArcCos1}, 2, true)
 	r := NewRegression(fn, reference.Random(15, 2, 1), reference.Random(15, 1, 2).Data, 1)
 	params := append(fn.Initial(), -1)
 	evidence := func(grad []float64) float64 {
@@ -56,7 +57,7 @@ func TestRegressionGradientMatchesDifferences(t *testing.T) {
 }
 
 func TestSingularCovarianceGetsJitter(t *testing.T) {
-	fn, x := cov.New(cov.Spec{}, 1, false), linalg.Column([]float64{0, 0, 1, 1})
+	fn, x := cov.New(cov.Spec{Family: family.RBF}, 1, false), linalg.Column([]float64{0, 0, 1, 1})
 	r := NewRegression(fn, x, []float64{1, 1, -1, -1}, 1)
 	if _, err := r.Evidence(t.Context(), nil, []float64{0, 0, -40}); err != nil || r.Jitter() == 0 {
 		t.Fatalf("got %v with jitter %g", err, r.Jitter())
@@ -75,7 +76,7 @@ func TestSingularCovarianceGetsJitter(t *testing.T) {
 
 func BenchmarkEvidence(b *testing.B) {
 	const n, inputs = 3000, 9
-	fn := cov.New(cov.Spec{}, inputs, false)
+	fn := cov.New(cov.Spec{Family: family.RBF}, inputs, false)
 	r := NewRegression(fn, reference.Random(n, inputs, 1), reference.Random(n, 1, 2).Data, 1)
 	params := append(fn.Initial(), math.Log(0.1))
 	grad := make([]float64, len(params))

@@ -8,12 +8,13 @@ import (
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/num/linalg"
 	"github.com/arcgp/arcgp/internal/numtest/reference"
 )
 
 func covariance() cov.Matrix {
-	fn, k := cov.New(cov.Spec{Kind: cov.Matern32}, 2, false), blas.NewMatrix[float64](5, 5, nil)
+	fn, k := cov.New(cov.Spec{Family: family.Matern32}, 2, false), blas.NewMatrix[float64](5, 5, nil)
 	fn.Evaluator(1).Gram(k, fn.Initial(), reference.Random(5, 2, 1))
 	return k
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/linalg"
 	"github.com/arcgp/arcgp/internal/numtest/reference"
@@ -114,7 +115,7 @@ func problem(n int, kind *lik.Family) (fn *cov.Function, x cov.Matrix, y []float
 			y[i] = math.Copysign(1, y[i])
 		}
 	}
-	return cov.New(cov.Spec{Kind: cov.Matern32}, 2, true), x, y
+	return cov.New(cov.Spec{Family: family.Matern32}, 2, true), x, y
 }
 
 func TestGaussianNoiseGivesTheExactPosterior(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
 	"github.com/arcgp/arcgp/internal/num/linalg"
@@ -195,7 +196,7 @@ func TestFourierFeaturesApproachTheExactGP(t *testing.T) {
 	loss := func(f Features, params ...float64) float64 {
 		return must(NewCollapsed(f, inMemory(x, y), 1).Loss(t.Context(), make([]float64, len(params)), params))
 	}
-	points := Points{Kernel: cov.New(cov.Spec{Kind: cov.Matern52}, 1, false), Count: x.Rows, Inputs: 1}
+	points := Points{Kernel: cov.New(cov.Spec{Family: family.Matern52}, 1, false), Count: x.Rows, Inputs: 1}
 	exact := loss(points, slices.Concat([]float64{0.2, 0.1}, x.Data, []float64{-2})...)
 	bound := loss(Additive{FourierBasis{Order: 3, Frequencies: 60, From: -8, To: 8}}, 0.2, 0.1, -2)
 	if gap := bound - exact; gap < 0 || gap > 1e-3 {

@@ -114,7 +114,7 @@ func TestCollapsedReference(t *testing.T) {
 func TestFourierReference(t *testing.T) {
 	reference.Run(t, "vff.json", "matern", func(t *testing.T, c reference.Case) {
 		basis := FourierBasis{
-			Order:       1 + int(must(cov.Parse(c.Inputs.Text("kernel"))).Kind-cov.Matern12),
+			Order:       must(cov.Parse(c.Inputs.Text("kernel"))).Family.MarkovOrder,
 			Frequencies: c.Inputs.Int("frequencies"), From: c.Inputs.Float("a"), To: c.Inputs.Float("b"),
 		}
 		features, params, x := Additive{basis}, c.Params.Floats("log_variance", "log_lengthscales"), c.Inputs.Matrix("x_test")

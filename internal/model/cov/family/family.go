@@ -43,7 +43,7 @@ type Family struct {
 	Map fmap.Map
 
 	// Spectrum draws the factor that turns a standard normal frequency into one
-	// of this family. It is nil if the frequencies are normal.
+	// of this family, with Shape at its start. It is nil if the frequencies are normal.
 	Spectrum func(*rand.Rand) float64
 
 	// MarkovOrder is the order of the stochastic differential equation that the
