@@ -21,14 +21,14 @@ type evidence func(ctx context.Context, grad, params []float64) (float64, error)
 // with the range in which to look for them.
 type hyperparameters struct {
 	fn             *cov.Function
-	kind           lik.Kind
+	family         *lik.Family
 	values, lo, hi []float64
 }
 
 func (h *hyperparameters) theta() []float64 { return h.values[:h.fn.NumParams()] }
 
 func (h *hyperparameters) likelihood() lik.Likelihood {
-	return lik.New(h.kind, h.values[h.fn.NumParams():])
+	return h.family.New(h.values[h.fn.NumParams():])
 }
 
 // iterativeNoise is the least noise variance for methods that iterate, which
@@ -37,7 +37,7 @@ const iterativeNoise = 1e-6
 
 // floorNoise raises the lower bound of the noise variance, if there is one.
 func (h *hyperparameters) floorNoise(variance float64) {
-	if h.kind.NumParams() > 0 {
+	if h.family.NumParams() > 0 {
 		h.lo[h.fn.NumParams()] = math.Log(variance)
 	}
 }
@@ -117,7 +117,7 @@ func (p *problem) initial(ctx context.Context) (*hyperparameters, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.likelihood == lik.StudentT { // keep the outliers from steering a Gaussian fit
+	if p.likelihood.HeavyTailed { // keep the outliers from steering a Gaussian fit
 		for i, v := range y {
 			y[i] = max(-1.5, min(v, 1.5))
 		}
@@ -127,24 +127,24 @@ func (p *problem) initial(ctx context.Context) (*hyperparameters, error) {
 	fn.GuessPeriods(pilot.values, x, y)
 	regression := dense.NewRegression(fn, x, y, p.training.Threads)
 	p.scan(ctx, pilot, regression)
-	if p.rows >= 2*len(y) && p.likelihood == lik.Gaussian {
+	if p.rows >= 2*len(y) && p.likelihood.Conjugate {
 		s := lbfgs.Settings{Lower: pilot.lo, Upper: pilot.hi, Steps: 50, Tolerance: 0.1, Deadline: p.deadline(0.25)}
 		if _, err := lbfgs.Minimize(ctx, pilot.loss(ctx, regression.Evidence, copies(x, y)), pilot.values, s); err != nil {
 			return nil, err
 		}
 	}
 	h := newHyperparameters(fn, p.likelihood)
-	copy(h.values, pilot.values)      // with the noise, if the likelihood has any
-	if p.likelihood == lik.StudentT { // the pilot's noise includes the outliers
+	copy(h.values, pilot.values)  // with the noise, if the likelihood has any
+	if p.likelihood.HeavyTailed { // the pilot's noise includes the outliers
 		h.values[fn.NumParams()] -= math.Log(10)
 	}
 	return h, ctx.Err()
 }
 
-func newHyperparameters(fn *cov.Function, kind lik.Kind) *hyperparameters {
+func newHyperparameters(fn *cov.Function, family *lik.Family) *hyperparameters {
 	lo, hi := fn.Bounds()
-	kindLo, kindHi := kind.Bounds()
-	return &hyperparameters{fn, kind, slices.Concat(fn.Initial(), kind.Initial()), slices.Concat(lo, kindLo), slices.Concat(hi, kindHi)}
+	familyLo, familyHi := family.Bounds()
+	return &hyperparameters{fn, family, slices.Concat(fn.Initial(), family.Initial()), slices.Concat(lo, familyLo), slices.Concat(hi, familyHi)}
 }
 
 // safeNoise is a noise variance that leaves no model far too sure, should time

@@ -3,14 +3,12 @@ package gp
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/lik"
-	"github.com/arcgp/arcgp/internal/words"
 )
 
 // A Method is a way to infer the posterior. Only this package's types implement it.
@@ -69,14 +67,6 @@ type part struct {
 	posterior
 	likelihood lik.Likelihood
 	relevance  []float64 // by input, or nil
-}
-
-// only returns an error unless l is one of kinds.
-func only(l *lik.Family, kinds ...*lik.Family) error {
-	if slices.Contains(kinds, l) {
-		return nil
-	}
-	return fmt.Errorf("it takes the %s likelihood, not %s", words.OneOf(kinds), l)
 }
 
 // require returns an error unless the likelihood has the trait.

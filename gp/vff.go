@@ -47,11 +47,12 @@ func maternOrder(k cov.Spec) int {
 	return k.Family.MarkovOrder
 }
 
-func (m VFF) accepts(k cov.Spec, l lik.Kind) error {
+func (m VFF) accepts(k cov.Spec, l *lik.Family) error {
 	if maternOrder(k) == 0 {
 		return fmt.Errorf("it takes the matern12, matern32 or matern52 kernel, not %s", k)
 	}
-	return cmp.Or(only(l, lik.Gaussian, lik.Probit), checkInducing(m.Inducing))
+	analytic := func(l *lik.Family) bool { return l.Analytic }
+	return cmp.Or(require(l, analytic), checkInducing(m.Inducing))
 }
 
 func (m VFF) count(s shape) int { return cmp.Or(m.Inducing, min(max(256/s.inputs, 4), 64)) }
@@ -76,8 +77,8 @@ func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
 	var q *inducing.Posterior
 	var likelihood lik.Likelihood
 	var err error
-	if p.likelihood == lik.Gaussian {
-		logNoise := lik.Gaussian.Initial()[0]
+	if p.likelihood.Conjugate {
+		logNoise := p.likelihood.Initial()[0]
 		if p.training.Time > 0 {
 			logNoise = math.Log(safeNoise)
 		}

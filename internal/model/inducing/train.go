@@ -43,9 +43,9 @@ func Remaining(c svi.Config, spent time.Duration) svi.Config {
 func SampleRows(data *rows.Source, count int) int {
 	n, inputs, targets := data.Dims()
 	wanted := max(16*float64(count), 2000)
-	if data.Streamed() { // a raw copy and an encoded one, in an eighth of the limit
-		wanted = min(wanted, max(float64(data.Budget().Cap())/(8*16*float64(inputs+targets)), float64(count)))
-	}
+	// A raw copy and an encoded one must fit in an eighth of the limit.
+	room := float64(data.Budget().Portion(8)) / (16 * float64(inputs+targets))
+	wanted = min(wanted, max(room, float64(count)))
 	return int(min(wanted, float64(n)))
 }
 

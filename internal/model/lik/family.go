@@ -178,9 +178,3 @@ func (f *Family) Describe(i int, param, unit float64) (name, value string) {
 	}
 	return f.params[i].name, fmt.Sprintf("%.3g", math.Exp(param))
 }
-
-// Kind is the old name of a family.
-type Kind = *Family
-
-// New is Family.New.
-func New(f *Family, params []float64) Likelihood { return f.New(params) }
