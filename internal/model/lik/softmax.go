@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/internal/num/simd"
@@ -60,24 +58,27 @@ var softmaxQuantiles = func() (q [softmaxPoints]float64) {
 
 // Probabilities averages over a fixed Korobov lattice, so it needs no seed, and
 // is good to about 0.01.
-func (*softmax) Probabilities(prob, mean, variance []float64) {
+func (*softmax) Probabilities(p, mean, variance []float64) {
 	const generator = 118
-	f, sd := make([]float64, len(prob)), make([]float64, len(prob))
-	for k := range prob {
-		prob[k], sd[k] = 1e-300, math.Sqrt(variance[k])
+	k := simd.Kernels[float64]()
+	planes := make([]float64, len(p)*softmaxPoints)
+	stride := 1 // a power of the generator
+	for class := range p {
+		sd := math.Sqrt(variance[class])
+		for i := range softmaxPoints {
+			z := softmaxQuantiles[(i*stride+softmaxPoints/2)%softmaxPoints]
+			planes[class*softmaxPoints+i] = mean[class] + sd*z
+		}
+		stride = stride * generator % softmaxPoints
 	}
-	for i := range softmaxPoints {
-		at := i
-		for k := range f {
-			f[k] = mean[k] + sd[k]*softmaxQuantiles[(at+softmaxPoints/2)%softmaxPoints]
-			at = at * generator % softmaxPoints
-		}
-		top, sum := floats.Max(f), 0.0
-		for k := range f {
-			f[k] = math.Exp(f[k] - top)
-			sum += f[k]
-		}
-		floats.AddScaled(prob, 1/(sum*softmaxPoints), f)
+	var total [softmaxPoints]float64
+	LowerLogits(k, planes, total[:])
+	Exponentiate(k, planes, total[:])
+	for i, sum := range total {
+		total[i] = 1 / (sum * softmaxPoints)
+	}
+	for class := range p {
+		p[class] = 1e-300 + k.Dot(total[:], planes[class*softmaxPoints:])
 	}
 }
 
