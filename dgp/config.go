@@ -22,9 +22,9 @@ type Config struct {
 
 	Preset Preset
 
-	// Kernel is an arc-cosine, RBF or Matérn kernel; the default is arc-cosine
-	// of order 1. Order 0 passes no gradient below the last layer's W, so every
-	// Ω and all hidden layers learn nothing from the data.
+	// Kernel is an arc-cosine, RBF, Matérn or rational quadratic kernel; the
+	// default is arc-cosine of order 1. Order 0 passes no gradient below the last
+	// layer's W, so every Ω and all hidden layers learn nothing from the data.
 	Kernel gp.Kernel
 
 	// Likelihood is Gaussian, StudentT, Heteroscedastic or Softmax. If it is

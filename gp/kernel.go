@@ -30,6 +30,10 @@ func Matern32() Kernel { return kernelOf(family.Matern32) }
 // Matern52 returns s²·(1 + t + t²/3)·exp(−t) with t = √5·r, whose functions have two derivatives.
 func Matern52() Kernel { return kernelOf(family.Matern52) }
 
+// RationalQuadratic returns s²·(1 + r²/(2α))^−α, a mixture of RBFs of many length
+// scales. The methods of this package learn α, and package dgp fixes it at 1.
+func RationalQuadratic() Kernel { return kernelOf(family.RationalQuadratic) }
+
 // ArcCosine returns the covariance of an infinitely wide layer of steps
 // (order 0), rectified linear units (order 1) or their squares (order 2).
 // Fitting with any other order is an error.
@@ -67,7 +71,7 @@ func named(name string) Kernel {
 }
 
 // ParseKernel is the inverse of [Kernel.String]. The names are rbf, matern12,
-// matern32, matern52, arccos0, arccos (or arccos1), arccos2, periodic and
+// matern32, matern52, rq, arccos0, arccos (or arccos1), arccos2, periodic and
 // linear. They combine with +, * and parentheses, as in "rbf*periodic+linear".
 // The empty string gives the zero Kernel.
 func ParseKernel(name string) (Kernel, error) {

@@ -13,6 +13,7 @@ func TestKernelNames(t *testing.T) {
 		"arccos":                   gp.ArcCosine(1),
 		"ArcCos1":                  gp.ArcCosine(1),
 		"arccos0":                  gp.ArcCosine(0),
+		"rq":                       gp.RationalQuadratic(),
 		"(matern12)":               gp.Sum(gp.Matern12()),
 		" rbf + linear ":           gp.Sum(gp.Kernel{}, gp.Linear()),
 		"rbf+matern32+matern52":    gp.Sum(gp.RBF(), gp.Sum(gp.Matern32(), gp.Matern52())),

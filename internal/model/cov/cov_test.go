@@ -1,6 +1,7 @@
 package cov
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -82,6 +83,8 @@ var definitions = map[*family.Family]func(x, z float64) float64{
 	family.ArcCos2:  angular(2, func(j0, sin, cos float64) float64 { return 3*sin*cos + j0*(1+2*cos*cos) }),
 	family.Periodic: radial(math.Pi, func(t float64) float64 { return math.Exp(-2 * math.Sin(t) * math.Sin(t)) }),
 	family.Linear:   func(x, z float64) float64 { return x*z + 1 },
+
+	family.RationalQuadratic: radial(1, func(r float64) float64 { return 1 / (1 + r*r/2) }),
 }
 
 func radial(stretch float64, g func(t float64) float64) func(x, z float64) float64 {
@@ -111,6 +114,19 @@ func TestLeavesMatchTheirDefinitions(t *testing.T) {
 		}
 		f := function(t, leaf.Name, 1, true)
 		reference.Close(t, leaf.Name, cross(f, make([]float64, f.NumParams()), x, x).Data, want, 1e-10)
+	}
+}
+
+func TestRationalQuadraticAtAnyAlpha(t *testing.T) {
+	f := function(t, "rq", 1, false)
+	x := linalg.Column([]float64{0, 1e-3, 0.7, 3, 40})
+	for _, alpha := range []float64{1e-5, 0.3, 7, 1e5, 1e17} {
+		var want []float64
+		for _, r := range x.Data {
+			want = append(want, math.Exp(-alpha*math.Log1p(r*r/(2*alpha))))
+		}
+		got := cross(f, []float64{0, 0, math.Log(alpha)}, x, x).Row(0)
+		reference.Close(t, fmt.Sprint("α = ", alpha), got, want, 1e-13)
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // All lists the families, in the order in which messages name them.
-var All = []*Family{RBF, Matern12, Matern32, Matern52, ArcCos0, ArcCos1, ArcCos2, Periodic, Linear}
+var All = []*Family{RBF, Matern12, Matern32, Matern52, RationalQuadratic, ArcCos0, ArcCos1, ArcCos2, Periodic, Linear}
 
 // A Family is a covariance function without the values of its parameters:
 //
