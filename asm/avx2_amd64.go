@@ -29,6 +29,12 @@ func momentsBackwardF32AVX2(m int, n int, k int, phi []float32, ldp int, wMean [
 func momentsBackwardReLUF32AVX2(m int, n int, k int, phi []float32, ldp int, wMean []float32, wVar []float32, ldw int, gMean []float32, gVar []float32, ldg int, dMean []float32, dVar []float32, dPhi []float32)
 
 //go:noescape
+func sparseMulF32AVX2(m int, n int, starts []int32, index []int32, value []float32, b []float32, ldb int, c []float32, ldc int)
+
+//go:noescape
+func sparseMulTF32AVX2(m int, n int, starts []int32, index []int32, value []float32, c []float32, ldc int, b []float32, ldb int)
+
+//go:noescape
 func sqrtF32AVX2(dst []float32, x []float32)
 
 //go:noescape
@@ -120,6 +126,12 @@ func momentsBackwardF64AVX2(m int, n int, k int, phi []float64, ldp int, wMean [
 
 //go:noescape
 func momentsBackwardReLUF64AVX2(m int, n int, k int, phi []float64, ldp int, wMean []float64, wVar []float64, ldw int, gMean []float64, gVar []float64, ldg int, dMean []float64, dVar []float64, dPhi []float64)
+
+//go:noescape
+func sparseMulF64AVX2(m int, n int, starts []int32, index []int32, value []float64, b []float64, ldb int, c []float64, ldc int)
+
+//go:noescape
+func sparseMulTF64AVX2(m int, n int, starts []int32, index []int32, value []float64, c []float64, ldc int, b []float64, ldb int)
 
 //go:noescape
 func sqrtF64AVX2(dst []float64, x []float64)

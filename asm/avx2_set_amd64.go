@@ -17,6 +17,8 @@ func overrideF32AVX2(s *microkernel.Set[float32]) {
 	s.Moments = momentsF32AVX2
 	s.MomentsBackward = momentsBackwardF32AVX2
 	s.MomentsBackwardReLU = momentsBackwardReLUF32AVX2
+	s.SparseMul = sparseMulF32AVX2
+	s.SparseMulT = sparseMulTF32AVX2
 	s.Sqrt = sqrtF32AVX2
 	s.Mul = mulF32AVX2
 	s.MulAdd = mulAddF32AVX2
@@ -53,6 +55,8 @@ func overrideF64AVX2(s *microkernel.Set[float64]) {
 	s.Moments = momentsF64AVX2
 	s.MomentsBackward = momentsBackwardF64AVX2
 	s.MomentsBackwardReLU = momentsBackwardReLUF64AVX2
+	s.SparseMul = sparseMulF64AVX2
+	s.SparseMulT = sparseMulTF64AVX2
 	s.Sqrt = sqrtF64AVX2
 	s.Mul = mulF64AVX2
 	s.MulAdd = mulAddF64AVX2

@@ -17,6 +17,8 @@ func overrideF32AVX512(s *microkernel.Set[float32]) {
 	s.Moments = momentsF32AVX512
 	s.MomentsBackward = momentsBackwardF32AVX512
 	s.MomentsBackwardReLU = momentsBackwardReLUF32AVX512
+	s.SparseMul = sparseMulF32AVX512
+	s.SparseMulT = sparseMulTF32AVX512
 	s.Sqrt = sqrtF32AVX512
 	s.Mul = mulF32AVX512
 	s.MulAdd = mulAddF32AVX512
@@ -53,6 +55,8 @@ func overrideF64AVX512(s *microkernel.Set[float64]) {
 	s.Moments = momentsF64AVX512
 	s.MomentsBackward = momentsBackwardF64AVX512
 	s.MomentsBackwardReLU = momentsBackwardReLUF64AVX512
+	s.SparseMul = sparseMulF64AVX512
+	s.SparseMulT = sparseMulTF64AVX512
 	s.Sqrt = sqrtF64AVX512
 	s.Mul = mulF64AVX512
 	s.MulAdd = mulAddF64AVX512

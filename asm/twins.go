@@ -19,6 +19,10 @@ func twins[T float]() *microkernel.Set[T] {
 			MomentsBackward:     momentsBackward[T],
 			MomentsBackwardReLU: momentsBackwardReLU[T],
 		},
+		Sparse: microkernel.Sparse[T]{
+			SparseMul:  sparseMul[T],
+			SparseMulT: sparseMulT[T],
+		},
 		Elementwise: microkernel.Elementwise[T]{
 			Exp:            exp[T],
 			Log:            log[T],

@@ -62,7 +62,8 @@ func (r *rig[T]) match(c call[T], terms int, shape ...any) {
 
 func TestEveryRoutineHasACall(t *testing.T) {
 	called := map[string]bool{"Gemm": true, "Pack": true}
-	for _, c := range append(vectorCalls[float32](1), rowCalls[float32](1, 1, 1, 0, 1)...) {
+	calls := slices.Concat(vectorCalls[float32](1), rowCalls[float32](1, 1, 1, 0, 1), sparseCalls[float32](pattern{}, 1, 0))
+	for _, c := range calls {
 		called[c.name] = true
 	}
 	for _, k := range simd.All[float32]() {

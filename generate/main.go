@@ -1,8 +1,9 @@
 // Generate writes package asm's assembly for one instruction set, with its Go
 // declarations and the functions that put them in a table. Run it by `go generate ./asm`.
 //
-// Each routine is described once, as a method of [target], and is emitted for
-// every vector width and element type. Its contract is in internal/num/microkernel.
+// Each routine is described once, as a method of [target] or over a [machine],
+// and is emitted for every vector width and element type. Its contract is in
+// internal/num/microkernel.
 package main
 
 import (
@@ -53,6 +54,7 @@ func (t *target) emit() {
 	t.moments()
 	t.momentsBackward("MomentsBackward", false)
 	t.momentsBackward("MomentsBackwardReLU", true)
+	sparseProducts(t.machine())
 	t.arithmetic()
 	t.activations()
 	t.functions()

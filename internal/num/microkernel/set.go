@@ -20,6 +20,7 @@ type Set[T Float] struct {
 	Tuning    Tuning
 
 	Products[T]
+	Sparse[T]
 	Elementwise[T]
 	Variational[T]
 }

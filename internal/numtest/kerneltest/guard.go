@@ -9,12 +9,12 @@ import (
 )
 
 // An Arena is memory between two pages that fault when touched.
-type Arena[T microkernel.Float] struct{ all []T }
+type Arena[T microkernel.Float | int32] struct{ all []T }
 
 // NewArena returns room for n elements, which lasts until the test ends.
-func NewArena[T microkernel.Float](tb testing.TB, n int) Arena[T] {
+func NewArena[T microkernel.Float | int32](tb testing.TB, n int) Arena[T] {
 	tb.Helper()
-	size := microkernel.Size[T]()
+	size := int(unsafe.Sizeof(T(0)))
 	bytes := guarded(tb, microkernel.RoundUp(n*size+1, os.Getpagesize()))
 	return Arena[T]{unsafe.Slice((*T)(unsafe.Pointer(&bytes[0])), len(bytes)/size)}
 }
