@@ -21,14 +21,19 @@ import (
 // several goroutines at once.
 type Archive struct {
 	kind    string
+	version int               // the oldest that reads it aright
 	entries map[string][]byte // by file name, extension included
 	err     error             // the first array that Put refused
 }
 
 // New returns an empty archive of a kind, such as "dgp" or "checkpoint".
 func New(kind string) *Archive {
-	return &Archive{kind: kind, entries: map[string][]byte{}}
+	return &Archive{kind: kind, version: 1, entries: map[string][]byte{}}
 }
+
+// Require records that a program that reads only versions of the format before
+// the given one would misread the archive.
+func (a *Archive) Require(version int) { a.version = max(a.version, version) }
 
 // Kind says what the archive holds.
 func (a *Archive) Kind() string { return a.kind }

@@ -156,3 +156,22 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestFileHasTheOldestVersionThatServes(t *testing.T) {
+	a := sample(t)
+	for version := 1; version <= formatVersion; version++ {
+		a.Require(version)
+		a.Require(1)
+		var file bytes.Buffer
+		if err := a.Write(&file); err != nil {
+			t.Fatal(err)
+		}
+		if !bytes.Equal(file.Bytes(), encode(t, sample(t), version)) {
+			t.Errorf("the file is not of version %d", version)
+		}
+		read, err := Read(&file)
+		if err != nil || read.version != version {
+			t.Errorf("reading version %d gave %+v, %v", version, read, err)
+		}
+	}
+}

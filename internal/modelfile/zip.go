@@ -14,9 +14,9 @@ import (
 	"strings"
 )
 
-// formatVersion is the version of the format that Write writes, and the newest that
-// Read reads. It rises when an older program would misread a newer file.
-const formatVersion = 1
+// formatVersion is the newest version of the format that Read reads. It rises when
+// an older program would misread a newer file.
+const formatVersion = 2
 
 const (
 	manifestName = "arcgp"
@@ -36,7 +36,7 @@ type manifest struct {
 }
 
 // Write writes the archive. The bytes depend on the entries alone.
-func (a *Archive) Write(w io.Writer) error { return a.write(w, formatVersion) }
+func (a *Archive) Write(w io.Writer) error { return a.write(w, a.version) }
 
 func (a *Archive) write(w io.Writer, version int) error {
 	if a.err != nil {
@@ -143,6 +143,7 @@ func Read(r io.Reader) (*Archive, error) {
 	}
 
 	a.kind = m.Kind
+	a.version = m.Version
 	var total int64
 	for _, f := range z.File[1:] {
 		if err := a.load(file, f); err != nil {
