@@ -22,6 +22,10 @@ type Tile[T microkernel.Float] struct {
 	Phi    []T
 	Stride int // between rows of Phi
 	Sines  int // from a cosine in Phi to its sine
+
+	// Onto says that Phi holds a part of z, in the place of the cosines if it has
+	// those, and that Forward adds X·Ω to it. Scale is then 1.
+	Onto bool
 }
 
 // A Panel is a matrix with a column for each frequency: Ω, or the gradient for z.
@@ -49,6 +53,9 @@ func (t *Tile[T]) Forward(k *microkernel.Set[T], omega Panel[T], depth int) {
 		alpha = t.Scale
 	}
 	beta := T(0)
+	if t.Onto {
+		beta = 1
+	}
 	for first := 0; first < t.Inputs; first += depth {
 		inputs := min(depth, t.Inputs-first)
 		rectify := first+inputs == t.Inputs && t.Map != CosSin
