@@ -21,6 +21,9 @@ type RowReader interface {
 
 // InMemory returns the table whose inputs are the rows of x and whose targets
 // are the rows of y. It does not copy them.
+//
+// If x is a [mat.RowNonZeroDoer] the table is sparse: x is read by its non-zeros,
+// which may come in any order, and a deep GP with random features costs by them.
 func InMemory(x, y mat.Matrix) *Data { return newData(rows.InMemory(x, y, rows.Budget{})) }
 
 // Stream returns the table of n rows that r reads.

@@ -40,6 +40,7 @@ func Encode[T blas.Float](ctx context.Context, d *Data, e Encoding[T]) (*Set[T],
 		Inputs:  cmp.Or(e.Inputs, inputs),
 		Targets: cmp.Or(e.Targets, targets),
 		Encode:  e.Encode,
+		Threads: 1,
 	}
 	reshapes := encoding.Inputs != inputs || encoding.Targets != targets
 	if e.Inputs < 0 || e.Targets < 0 || reshapes && e.Encode == nil {

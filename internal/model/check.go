@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/internal/data/rows"
 )
 
 // ErrNoTargets is the error of an Evaluate that is given none.
@@ -14,26 +16,26 @@ var ErrNoTargets = errors.New("there are no targets to evaluate")
 // CheckRows returns the number of rows, or what makes x or y unfit for a model of
 // the given shape. y may be nil.
 func CheckRows(x, y mat.Matrix, wantInputs, wantTargets, classes int) (int, error) {
-	rows, inputs := dims(x)
-	if rows == 0 {
+	n, inputs := dims(x)
+	if n == 0 {
 		return 0, errors.New("there are no rows to predict")
 	}
 	if inputs != wantInputs {
 		return 0, fmt.Errorf("the inputs have %d columns, but the model was trained on %d", inputs, wantInputs)
 	}
 	if err := checkFinite("inputs", x); err != nil || y == nil {
-		return rows, err
+		return n, err
 	}
-	if n, targets := dims(y); n != rows || targets != wantTargets {
-		return 0, fmt.Errorf("the targets are %d×%d, but should be %d×%d", n, targets, rows, wantTargets)
+	if yRows, targets := dims(y); yRows != n || targets != wantTargets {
+		return 0, fmt.Errorf("the targets are %d×%d, but should be %d×%d", yRows, targets, n, wantTargets)
 	}
 	if classes > 0 {
-		return rows, CheckLabels(y, 0, classes)
+		return n, CheckLabels(y, 0, classes)
 	}
-	return rows, checkFinite("targets", y)
+	return n, checkFinite("targets", y)
 }
 
-func dims(a mat.Matrix) (rows, cols int) {
+func dims(a mat.Matrix) (n, cols int) {
 	if d, dense := a.(*mat.Dense); a == nil || dense && d == nil {
 		return 0, 0
 	}
@@ -43,12 +45,21 @@ func dims(a mat.Matrix) (rows, cols int) {
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func checkFinite(what string, a mat.Matrix) error {
-	rows, cols := a.Dims()
-	for i := range rows {
-		for j := range cols {
-			if v := a.At(i, j); !finite(v) {
-				return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", what, v, i, j)
+	n, cols := a.Dims()
+	var reader rows.MatrixReader
+	for i := range n {
+		row := reader.Row(a, i)
+		if !row.Within(cols) {
+			return fmt.Errorf("the %s hold a value outside their %d columns at row %d (counting from 0)", what, cols, i)
+		}
+		for j, v := range row.Value {
+			if finite(v) {
+				continue
 			}
+			if row.Index != nil {
+				j = int(row.Index[j])
+			}
+			return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", what, v, i, j)
 		}
 	}
 	return nil

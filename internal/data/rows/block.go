@@ -12,6 +12,9 @@ import (
 // through this package only in blocks. The matrices have no padding.
 type Block[T blas.Float] struct {
 	X, Y blas.Matrix[T] // inputs and targets
+
+	// sparse, if not nil, holds the inputs, of which X has only the shape.
+	sparse *CSR
 }
 
 func newBlock[T blas.Float](rows, inputs, targets int) Block[T] {
@@ -24,22 +27,29 @@ func newBlock[T blas.Float](rows, inputs, targets int) Block[T] {
 // Len returns the number of rows.
 func (b *Block[T]) Len() int { return b.X.Rows }
 
-// slice returns the rows from..to-1, which share their values with b.
-func (b *Block[T]) slice(from, to int) Block[T] {
-	return Block[T]{X: sliceRows(b.X, from, to), Y: sliceRows(b.Y, from, to)}
+// RowAt returns the inputs of row i, as they are stored.
+func RowAt(b *Block[float64], i int) Row {
+	if b.sparse != nil {
+		return b.sparse.Row(i)
+	}
+	return Row{Value: b.X.Row(i)}
 }
 
-func sliceRows[T blas.Float](m blas.Matrix[T], from, to int) blas.Matrix[T] {
-	m.Rows = to - from
-	m.Data = m.Data[from*m.Stride : to*m.Stride]
-	return m
-}
-
-// resize gives b a shape, in the memory that it has if that is enough. Its values
-// are then arbitrary.
-func (b *Block[T]) resize(rows, inputs, targets int) {
-	b.X = resized(b.X, rows, inputs)
-	b.Y = resized(b.Y, rows, targets)
+// shape makes b ready to take so many rows of s, in the memory that it has if that
+// is enough. Dense values are then arbitrary, and sparse rows are yet to be appended.
+func (s *Source) shape(b *Block[float64], rows int) {
+	b.Y = resized(b.Y, rows, s.targets)
+	if !s.sparse {
+		b.X = resized(b.X, rows, s.inputs)
+		b.sparse = nil
+		return
+	}
+	b.X = blas.Matrix[float64]{Rows: rows, Cols: s.inputs}
+	if b.sparse == nil {
+		b.sparse = NewCSR(s.inputs, rows, 0)
+	}
+	b.sparse.cols = s.inputs
+	b.sparse.Reset()
 }
 
 func resized[T blas.Float](m blas.Matrix[T], rows, cols int) blas.Matrix[T] {
@@ -47,16 +57,29 @@ func resized[T blas.Float](m blas.Matrix[T], rows, cols int) blas.Matrix[T] {
 	return blas.Matrix[T]{Rows: rows, Cols: cols, Stride: cols, Data: data[:rows*cols]}
 }
 
-// setRow copies row j of src to row i.
+// setRow copies row j of src to row i. The rows of a sparse block are set in order.
 func (b *Block[T]) setRow(i int, src *Block[T], j int) {
-	copy(b.X.Row(i), src.X.Row(j))
+	if b.sparse != nil {
+		b.sparse.Append(src.sparse.Row(j))
+	} else {
+		copy(b.X.Row(i), src.X.Row(j))
+	}
 	copy(b.Y.Row(i), src.Y.Row(j))
 }
 
-// Dense returns the inputs and targets of b, which has rows, as gonum's matrices.
+// Dense returns the inputs and targets of b, which is dense and has rows, as gonum's matrices.
 // They share their values with b.
 func Dense(b Block[float64]) (x, y *mat.Dense) {
 	x = mat.NewDense(b.X.Rows, b.X.Cols, b.X.Data)
 	y = mat.NewDense(b.Y.Rows, b.Y.Cols, b.Y.Data)
 	return x, y
+}
+
+// Inputs returns the inputs of b, which has rows, as a *mat.Dense or a *[CSR]. They
+// share their values with b.
+func Inputs(b Block[float64]) mat.Matrix {
+	if b.sparse != nil {
+		return b.sparse
+	}
+	return mat.NewDense(b.X.Rows, b.X.Cols, b.X.Data)
 }

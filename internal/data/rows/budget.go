@@ -24,8 +24,11 @@ func (b Budget) Cap() int64 { return cmp.Or(b.limit, memlimit.Default()) }
 // Holds reports whether a table of float64 should be kept in memory. It may take
 // a quarter of the cap, since models keep encodings of it beside it.
 func (b Budget) Holds(rows, columns int) bool {
-	return float64(rows)*float64(columns)*8 <= float64(b.Cap()/4)
+	return b.HoldsBytes(float64(rows) * float64(columns) * 8)
 }
+
+// HoldsBytes is Holds for a table of any layout.
+func (b Budget) HoldsBytes(size float64) bool { return size <= float64(b.Cap()/4) }
 
 // Portion returns the bytes for a copy of some rows that may take one of so many
 // parts of the cap. A table in memory has room for a copy of any of its rows, and

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,20 +9,32 @@ import (
 	"slices"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/num/pool"
 )
 
 // An Encoding turns a row in the user's units into the row that an objective reads.
 type Encoding[T blas.Float] struct {
 	Inputs, Targets int // of an encoded row
-	Encode          func(x, y []T, rawX, rawY []float64)
+
+	// One of these overwrites x and y, and may be called concurrently. Encode is
+	// given every input, and EncodeRow the row as it is stored.
+	Encode    func(x, y []T, rawX, rawY []float64)
+	EncodeRow func(x, y []T, raw Row, rawY []float64)
+
+	Threads int // that encode a table in memory; 0 for all
 }
 
 func (e *Encoding[T]) newBlock(rows int) Block[T] { return newBlock[T](rows, e.Inputs, e.Targets) }
 
 // apply writes the encoding of raw to dst, from row first on.
-func (e *Encoding[T]) apply(dst *Block[T], first int, raw Block[float64]) {
+func (e *Encoding[T]) apply(dst *Block[T], first int, raw *Block[float64]) {
 	for i := range raw.Len() {
-		e.Encode(dst.X.Row(first+i), dst.Y.Row(first+i), raw.X.Row(i), raw.Y.Row(i))
+		x, y := dst.X.Row(first+i), dst.Y.Row(first+i)
+		if e.EncodeRow != nil {
+			e.EncodeRow(x, y, RowAt(raw, i), raw.Y.Row(i))
+		} else {
+			e.Encode(x, y, raw.X.Row(i), raw.Y.Row(i))
+		}
 	}
 }
 
@@ -103,16 +116,41 @@ func (e *Encoded[T]) load(ctx context.Context) error {
 	if e.source.LocalRows() > math.MaxInt32 {
 		return errors.New("more than 2³¹ rows must be streamed")
 	}
-	e.pool = e.encoding.newBlock(e.source.LocalRows())
-	return e.source.Scan(ctx, func(raw Block[float64], first int) error {
-		e.encoding.apply(&e.pool, first, raw)
-		return nil
+	source := e.rawSource()
+	rows := source.LocalRows()
+	size := source.blockRows()
+	e.pool = e.encoding.newBlock(rows)
+	buffers := make([]Block[float64], pool.Workers(e.encoding.Threads))
+	errs := make([]error, (rows+size-1)/size)
+	pool.For(len(buffers), len(errs), func(k, worker int) {
+		errs[k] = ctx.Err()
+		if errs[k] != nil {
+			return
+		}
+		first := k * size
+		raw := &buffers[worker]
+		errs[k] = source.fill(raw, first, min(size, rows-first))
+		if errs[k] == nil {
+			e.encoding.apply(&e.pool, first, raw)
+		}
 	})
+	return cmp.Or(errs...)
 }
 
-// streams reports whether this rank's rows are encoded a window at a time.
+// rawSource returns the source in the form that the encoding reads.
+func (e *Encoded[T]) rawSource() *Source {
+	if e.encoding.EncodeRow == nil {
+		return e.source.Densified()
+	}
+	return e.source
+}
+
+// streams reports whether this rank's rows are encoded a window at a time. Encoded
+// rows are all of one width, so a sparse table may fit where its encoding does not.
 func (e *Encoded[T]) streams() bool {
-	return e.source.Streamed() && e.source.LocalRows() > e.windowRows()
+	s := e.source
+	outgrows := s.sparse && int64(s.LocalRows())*e.rowBytes() > s.budget.forBuffers()
+	return (s.Streamed() || outgrows) && s.LocalRows() > e.windowRows()
 }
 
 // Source returns the table or view that e encodes.

@@ -15,7 +15,7 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 	if rank < 0 || rank >= ranks || sum == nil {
 		return nil, fmt.Errorf("rank %d of %d: sharing needs a rank in range and a function that sums", rank, ranks)
 	}
-	shared := &Source{rank: rank, counts: make([]int, ranks), sum: sum, cache: new(summaryCache)}
+	shared := &Source{rank: rank, counts: make([]int, ranks), sum: sum, cache: new(derived)}
 	err := s.Err()
 	if err == nil && s.Ranks() > 1 {
 		err = errors.New("the data is shared among ranks already")
@@ -27,7 +27,13 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 	if s.Streamed() {
 		streamCap = s.budget.Cap()
 	}
-	shapes, err := shared.Gather([]float64{float64(s.LocalRows()), float64(s.inputs), float64(s.targets), float64(streamCap)})
+	sparse := 0.0
+	if s.sparse {
+		sparse = 1
+	}
+	shapes, err := shared.Gather([]float64{
+		float64(s.LocalRows()), float64(s.inputs), float64(s.targets), float64(streamCap), float64(s.leastCap), sparse,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -35,11 +41,16 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 	// models take the same decisions on every rank.
 	budget := s.budget
 	var caps []int64
+	leastCap := int64(math.MaxInt64)
 	for r, shape := range shapes {
 		if !slices.Equal(shape[1:3], shapes[0][1:3]) {
 			return nil, fmt.Errorf("rank %d has %.0f inputs and %.0f targets, but rank 0 has %.0f and %.0f", r, shape[1], shape[2], shapes[0][1], shapes[0][2])
 		}
 		shared.counts[r] = int(shape[0])
+		leastCap = min(leastCap, int64(min(shape[4], 1<<62)))
+		if shape[5] == 0 { // if one rank's rows are dense then all are
+			s = s.Densified()
+		}
 		if shape[3] > 0 {
 			caps = append(caps, int64(min(shape[3], 1<<62)))
 		}
@@ -48,6 +59,9 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 		budget = Budget{limit: slices.Min(caps), streamed: true}
 	}
 	out := newSource(s.reader, s.LocalRows(), s.inputs, s.targets, budget)
+	out.sparse = s.sparse
+	out.rowValues = s.rowValues
+	out.leastCap = leastCap
 	out.descriptions = s.descriptions
 	out.rank = rank
 	out.counts = shared.counts

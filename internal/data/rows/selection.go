@@ -51,6 +51,6 @@ func (s *selection) cover(buffer *span, first, end int) (start int) {
 		buffer.wanted = append(buffer.wanted, i)
 		length = i + 1
 	}
-	buffer.block.resize(length, s.from.inputs, s.from.targets)
+	s.from.shape(&buffer.block, length)
 	return start
 }

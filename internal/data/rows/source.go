@@ -6,6 +6,9 @@
 // turns it into what an objective reads, once for all its views, and a [Sampler]
 // cuts batches from that.
 //
+// A table is stored either dense or sparse. Its inputs mean the same both ways, but
+// a sparse one costs by its non-zeros wherever it is read as a [Row].
+//
 // When the rows are shared among ranks, the methods marked collective must be
 // called by every rank in the same order, and give every rank the same answer.
 package rows
@@ -19,8 +22,8 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// A reader fills a block with consecutive rows from first on. It is safe for
-// concurrent use.
+// A reader fills a block with consecutive rows from first on. The block has been
+// shaped for its table. It is safe for concurrent use.
 type reader interface {
 	read(dst Block[float64], first int) error
 }
@@ -30,6 +33,8 @@ type reader interface {
 type Source struct {
 	reader          reader // of this rank's rows
 	inputs, targets int
+	sparse          bool
+	rowValues       int     // the inputs stored for a typical row
 	descriptions    []Input // nil for unnamed numbers
 	err             error   // what is wrong with the shape, reported at first use
 
@@ -41,31 +46,38 @@ type Source struct {
 	// one, the row's number there. A rank holds its rows in the table's order.
 	place func(row int) (rank, local int)
 
-	budget  Budget
-	buffers *semaphore.Weighted // of streams, shared with the views
+	budget   Budget
+	leastCap int64               // of any rank
+	buffers  *semaphore.Weighted // of streams, shared with the views
 
 	view  *selection // nil for a whole table
 	id    uint64     // tells the views of one table apart
-	cache *summaryCache
+	cache *derived
 }
 
-type summaryCache struct {
+// derived holds what is worked out once for a table or a view.
+type derived struct {
 	sync.Mutex
 	summary *Summary
+
+	densify sync.Once
+	dense   *Source
 }
 
 var errNoData = errors.New("no training data")
 
 func newSource(r reader, rows, inputs, targets int, budget Budget) *Source {
 	s := &Source{
-		reader:  r,
-		inputs:  inputs,
-		targets: targets,
-		counts:  []int{rows},
-		place:   alone,
-		budget:  budget,
-		buffers: semaphore.NewWeighted(budget.forBuffers()),
-		cache:   new(summaryCache),
+		reader:    r,
+		inputs:    inputs,
+		targets:   targets,
+		rowValues: inputs,
+		leastCap:  budget.Cap(),
+		counts:    []int{rows},
+		place:     alone,
+		budget:    budget,
+		buffers:   semaphore.NewWeighted(budget.forBuffers()),
+		cache:     new(derived),
 	}
 	switch {
 	case r == nil:
@@ -105,6 +117,9 @@ func (s *Source) LocalRows() int { return s.counts[s.rank] }
 // Streamed reports whether the rows are read on demand rather than held in memory.
 func (s *Source) Streamed() bool { return s.budget.streamed }
 
+// Sparse reports whether the inputs are stored by their non-zeros.
+func (s *Source) Sparse() bool { return s != nil && s.sparse }
+
 // Budget returns the memory budget of the table.
 func (s *Source) Budget() Budget { return s.budget }
 
@@ -122,24 +137,35 @@ func (s *Source) reserve(ctx context.Context, n int64) (release func(), err erro
 const blockValues = 1 << 15
 
 // blockRows returns how many rows are best read at a time.
-func (s *Source) blockRows() int { return max(1, blockValues/(s.inputs+s.targets)) }
+func (s *Source) blockRows() int { return max(1, blockValues/(s.rowValues+s.targets)) }
+
+// fill makes b hold n of this rank's rows from first on, as they are stored.
+func (s *Source) fill(b *Block[float64], first, n int) error {
+	s.shape(b, n)
+	return s.reader.read(*b, first)
+}
 
 // Scan calls visit on this rank's rows, a block at a time and in order, until it
 // fails. first is the number of the block's first row on this rank. The block is
-// visit's to change, but not to keep.
+// dense, and visit's to change, but not to keep.
 func (s *Source) Scan(ctx context.Context, visit func(b Block[float64], first int) error) error {
+	return s.Densified().ScanRows(ctx, visit)
+}
+
+// ScanRows is like Scan, but leaves the blocks as they are stored. [RowAt] and
+// [Inputs] read them.
+func (s *Source) ScanRows(ctx context.Context, visit func(b Block[float64], first int) error) error {
 	if err := s.Err(); err != nil {
 		return err
 	}
 	rows := s.LocalRows()
 	size := min(rows, s.blockRows())
-	buffer := newBlock[float64](size, s.inputs, s.targets)
+	var b Block[float64]
 	for first := 0; first < rows; first += size {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		b := buffer.slice(0, min(size, rows-first))
-		if err := s.reader.read(b, first); err != nil {
+		if err := s.fill(&b, first, min(size, rows-first)); err != nil {
 			return err
 		}
 		if err := visit(b, first); err != nil {

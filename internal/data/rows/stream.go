@@ -25,7 +25,7 @@ func (e *Encoded[T]) rowBytes() int64 {
 
 // windowRows returns how many streamed rows are shuffled together.
 func (e *Encoded[T]) windowRows() int {
-	bytes := min(e.source.budget.Portion(windowsPerLimit), maxWindowBytes)
+	bytes := min(e.source.budget.Cap()/windowsPerLimit, maxWindowBytes)
 	return int(max(1, bytes/e.rowBytes()))
 }
 
@@ -102,17 +102,14 @@ type filled struct {
 }
 
 func newStream[T blas.Float](ctx context.Context, table *Encoded[T], l layout, window int64) (*stream[T], error) {
-	source := table.source
-	release, err := source.reserve(ctx, table.streamBytes(l.capacity()))
+	release, err := table.source.reserve(ctx, table.streamBytes(l.capacity()))
 	if err != nil {
 		return nil, err
 	}
-	rawRows := min(source.blockRows(), l.capacity()/int(l.strata)+1)
 	s := &stream[T]{
 		pool:     table.encoding.newBlock(2 * l.capacity()),
 		table:    table,
 		layout:   l,
-		raw:      newBlock[float64](rawRows, source.inputs, source.targets),
 		window:   window,
 		requests: make(chan int64, 1),
 		results:  make(chan filled, 1),
@@ -150,16 +147,16 @@ func (s *stream[T]) base(window int64) int { return int(window%2) * s.layout.cap
 
 // fill reads and encodes a window, and returns the number of its rows.
 func (s *stream[T]) fill(window int64) (n int, err error) {
+	source := s.table.rawSource()
 	for stratum := range s.layout.strata {
 		from, to := s.layout.block(window, stratum)
 		for from < to && !s.closed.Load() {
-			raw := s.raw.slice(0, min(to-from, s.raw.Len()))
-			if err := s.table.source.reader.read(raw, from); err != nil {
+			if err := source.fill(&s.raw, from, min(to-from, source.blockRows())); err != nil {
 				return 0, err
 			}
-			s.table.encoding.apply(&s.pool, s.base(window)+n, raw)
-			from += raw.Len()
-			n += raw.Len()
+			s.table.encoding.apply(&s.pool, s.base(window)+n, &s.raw)
+			from += s.raw.Len()
+			n += s.raw.Len()
 		}
 	}
 	return n, nil

@@ -2,11 +2,8 @@ package rows
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"math/bits"
+	"slices"
 
-	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/num/rng"
 )
 
@@ -17,7 +14,11 @@ type Columns struct{ Mean, SD, Min, Max []float64 }
 // A Summary describes the inputs X and the targets Y. Callers share it and must
 // not change it.
 type Summary struct {
-	X, Y   Columns
+	X, Y Columns
+
+	NonZeros     []float64 // for each input, the rows in which it is not zero
+	MostNonZeros int       // of any row; no sparse Row is longer
+
 	digest uint64
 }
 
@@ -65,112 +66,68 @@ func (s *Source) Digest(ctx context.Context) (uint64, error) {
 	return rng.Key(summary.digest, s.id), nil
 }
 
+// summarise makes the summary of every rank's part, and merges them.
 func (s *Source) summarise(ctx context.Context) (*Summary, error) {
-	columns := make([]moments, s.inputs+s.targets)
-	var digest uint64
-	add := func(name string, block blas.Matrix[float64], first int, columns []moments) error {
-		width := len(columns)
-		for i, v := range block.Data {
-			if math.IsNaN(v) || math.IsInf(v, 0) {
-				return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", name, v, first+i/width, i%width)
-			}
-			digest = (bits.RotateLeft64(digest, 29) ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
-		}
-		for j := range columns {
-			columns[j].merge(columnMoments(block.Data[j:], width))
-		}
-		return nil
+	p := &part{columns: make([]moments, s.inputs+s.targets), nonZeros: make([]float64, s.inputs)}
+	scan := p.scanDense
+	if s.sparse {
+		scan = p.scanSparse
 	}
-	err := s.Scan(ctx, func(b Block[float64], first int) error {
-		if err := add("inputs", b.X, first, columns[:s.inputs]); err != nil {
-			return err
-		}
-		return add("targets", b.Y, first, columns[s.inputs:])
-	})
-	if err := s.Agree(err); err != nil {
+	if err := s.Agree(scan(ctx, s)); err != nil {
 		return nil, err
 	}
-
-	mine := []float64{float64(digest >> 11)}
-	for _, m := range columns {
-		mine = append(mine, m.n, m.mean, m.sd, m.min, m.max)
-	}
-	all, err := s.Gather(mine)
+	heads, err := s.Gather([]float64{float64(p.digest >> 11), float64(p.mostNonZeros)})
 	if err != nil {
 		return nil, err
 	}
-	summary := new(Summary)
-	clear(columns)
-	for _, theirs := range all {
-		summary.digest = rng.Key(summary.digest, uint64(theirs[0]), uint64(theirs[1]))
-		for j := range columns {
-			v := theirs[1+5*j:]
-			columns[j].merge(moments{v[0], v[1], v[2], v[3], v[4]})
-		}
+	if err := s.Sum(p.nonZeros); err != nil {
+		return nil, err
 	}
-	summary.X = newColumns(columns[:s.inputs])
-	summary.Y = newColumns(columns[s.inputs:])
+	if err := s.mergeMoments(p.columns); err != nil {
+		return nil, err
+	}
+	summary := &Summary{X: newColumns(p.columns[:s.inputs]), Y: newColumns(p.columns[s.inputs:]), NonZeros: p.nonZeros}
+	for rank, head := range heads {
+		summary.digest = rng.Key(summary.digest, uint64(head[0]), uint64(s.counts[rank]))
+		summary.MostNonZeros = max(summary.MostNonZeros, int(head[1]))
+	}
 	return summary, nil
 }
 
-func newColumns(columns []moments) (c Columns) {
-	for _, m := range columns {
-		c.Mean = append(c.Mean, m.mean)
-		c.SD = append(c.SD, m.sd)
-		c.Min = append(c.Min, m.min)
-		c.Max = append(c.Max, m.max)
+// mergeMoments replaces this rank's moments by those of all ranks. It is collective.
+func (s *Source) mergeMoments(columns []moments) error {
+	if s.Ranks() == 1 {
+		return nil
 	}
-	return c
-}
-
-// moments describes n numbers. It holds no sums or squares, which could overflow.
-type moments struct{ n, mean, sd, min, max float64 }
-
-// columnMoments describes x[0], x[stride], x[2*stride] and so on.
-func columnMoments(x []float64, stride int) moments {
-	m := moments{n: float64((len(x) + stride - 1) / stride), mean: x[0], min: x[0], max: x[0]}
-	for i := 0; i < len(x); i += stride {
-		if x[i] < m.min {
-			m.min = x[i]
-		} else if x[i] > m.max {
-			m.max = x[i]
+	const atOnce = 1 << 14 // columns, which bounds the message
+	for columns := range slices.Chunk(columns, atOnce) {
+		mine := make([]float64, 0, 5*len(columns))
+		for _, m := range columns {
+			mine = append(mine, m.n, m.mean, m.sd, m.min, m.max)
+		}
+		all, err := s.Gather(mine)
+		if err != nil {
+			return err
+		}
+		clear(columns)
+		for _, theirs := range all {
+			for j := range columns {
+				v := theirs[5*j:]
+				columns[j].merge(moments{v[0], v[1], v[2], v[3], v[4]})
+			}
 		}
 	}
-	if m.min == m.max {
-		return m
-	}
-	_, exponent := math.Frexp(max(-m.min, m.max))
-	scale := math.Ldexp(1, -max(exponent, -1000))
-	origin := x[0] * scale
-	var sum, squares float64
-	for i := 0; i < len(x); i += stride {
-		sum += x[i]*scale - origin
-	}
-	mean := origin + sum/m.n
-	for i := 0; i < len(x); i += stride {
-		d := x[i]*scale - mean
-		squares += d * d
-	}
-	m.mean = mean / scale
-	m.sd = math.Sqrt(squares/m.n) / scale
-	return m
+	return nil
 }
 
-// merge adds the numbers that o describes to m.
-func (m *moments) merge(o moments) {
-	if o.n == 0 {
-		return
+func newColumns(columns []moments) Columns {
+	n := len(columns)
+	c := Columns{Mean: make([]float64, n), SD: make([]float64, n), Min: make([]float64, n), Max: make([]float64, n)}
+	for j, m := range columns {
+		c.Mean[j] = m.mean
+		c.SD[j] = m.sd
+		c.Min[j] = m.min
+		c.Max[j] = m.max
 	}
-	if m.n == 0 {
-		*m = o
-		return
-	}
-	n := m.n + o.n
-	p, q := m.n/n, o.n/n
-	half := o.mean/2 - m.mean/2
-	within := math.Hypot(math.Sqrt(p)*m.sd, math.Sqrt(q)*o.sd)
-	*m = moments{
-		n: n, mean: m.mean + q*half + q*half, sd: math.Hypot(within, 2*math.Sqrt(p*q)*half),
-		min: min(m.min, o.min), max: max(m.max, o.max),
-	}
+	return c
 }

@@ -135,7 +135,7 @@ func (s *Source) newView(id uint64, counts []int, localRow func(int) int) *Sourc
 	v.reader = v.view
 	v.counts = counts
 	v.id = rng.Key(s.id, id)
-	v.cache = new(summaryCache)
+	v.cache = new(derived)
 	return &v
 }
 

@@ -16,6 +16,13 @@ func Source(d *svi.Data) *rows.Source { return (*rows.Source)(d) }
 // Data returns s as the public packages take it.
 func Data(s *rows.Source) *svi.Data { return (*svi.Data)(s) }
 
+// Encode checks source and prepares it for training, like [svi.Encode] but with an
+// encoding that may read sparse rows. It is collective.
+func Encode[T blas.Float](ctx context.Context, source *rows.Source, e rows.Encoding[T]) (*svi.Set[T], error) {
+	set, err := rows.Encode(ctx, source, e)
+	return (*svi.Set[T])(set), err
+}
+
 // View returns the set for part, a fold or a subset of the table that whole
 // encodes. It shares whole's encoded rows. It is collective.
 func View[T blas.Float](ctx context.Context, whole *svi.Set[T], part *rows.Source) (*svi.Set[T], error) {

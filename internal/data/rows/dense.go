@@ -1,0 +1,94 @@
+package rows
+
+import (
+	"slices"
+	"sync"
+)
+
+// Densified returns s as a dense table: its blocks, summary and digest are those
+// of a table that was given with every zero written out. It is streamed if those
+// rows would not be held in memory. Nothing is read or copied.
+func (s *Source) Densified() *Source {
+	if s.Err() != nil || !s.sparse {
+		return s
+	}
+	s.cache.densify.Do(func() {
+		if s.view == nil {
+			s.cache.dense = s.derive(expander{s}, s.inputs)
+			s.cache.dense.descriptions = s.descriptions
+			return
+		}
+		from := s.view.from.Densified()
+		v := *from
+		v.view = &selection{from: from, row: s.view.row}
+		v.reader = v.view
+		v.counts = s.counts
+		v.place = s.place
+		v.id = s.id
+		v.cache = new(derived)
+		s.cache.dense = &v
+	})
+	return s.cache.dense
+}
+
+// derive returns the dense table of so many inputs that r makes of the rows of s,
+// which is no view. Its own size decides whether it counts as streamed.
+func (s *Source) derive(r reader, inputs int) *Source {
+	budget := NewBudget(s.leastCap)
+	budget.streamed = !budget.Holds(slices.Max(s.counts), inputs+s.targets)
+	d := newSource(r, s.LocalRows(), inputs, s.targets, budget)
+	d.counts = s.counts
+	d.rank = s.rank
+	d.sum = s.sum
+	d.place = s.place
+	return d
+}
+
+// blocks holds buffers for readers that read from another table.
+var blocks = sync.Pool{New: func() any { return new(Block[float64]) }}
+
+// An expander reads a sparse table into dense blocks.
+type expander struct{ from *Source }
+
+func (e expander) read(dst Block[float64], first int) error {
+	stored := blocks.Get().(*Block[float64])
+	defer blocks.Put(stored)
+	if err := e.from.fill(stored, first, dst.Len()); err != nil {
+		return err
+	}
+	for i := range dst.Len() {
+		RowAt(stored, i).Expand(dst.X.Row(i))
+	}
+	copy(dst.Y.Data, stored.Y.Data)
+	return nil
+}
+
+// Recoded returns a dense table with the targets of s and other inputs. recode
+// writes them to x, given a row of s and the same row of extra, which is a dense
+// table of this rank's rows alone. s must be no view. Nothing is read or copied.
+func (s *Source) Recoded(inputs []Input, extra *Source, recode func(x []float64, raw Row, extra []float64)) *Source {
+	return s.derive(recoder{s, extra, recode}, len(inputs)).Described(inputs)
+}
+
+type recoder struct {
+	from, extra *Source
+	recode      func(x []float64, raw Row, extra []float64)
+}
+
+func (r recoder) read(dst Block[float64], first int) error {
+	stored := blocks.Get().(*Block[float64])
+	defer blocks.Put(stored)
+	extra := blocks.Get().(*Block[float64])
+	defer blocks.Put(extra)
+	if err := r.from.fill(stored, first, dst.Len()); err != nil {
+		return err
+	}
+	if err := r.extra.fill(extra, first, dst.Len()); err != nil {
+		return err
+	}
+	for i := range dst.Len() {
+		r.recode(dst.X.Row(i), RowAt(stored, i), extra.X.Row(i))
+	}
+	copy(dst.Y.Data, stored.Y.Data)
+	return nil
+}
