@@ -1,6 +1,7 @@
 package svi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -79,8 +80,12 @@ func TestPeriodicSaveSurvivesAKill(t *testing.T) {
 	})
 	_, err := Train(t.Context(), set, unbroken, resuming(t, c, path, time.Nanosecond))
 	must(t, err)
-	p, c := ridgeProblem(), resuming(t, c, copied, 0)
-	saved := c.Checkpoint.runs[0].Position.Step
+	saved := 0
+	p := withHook(ridgeProblem(), func(b *Batch[float32]) error {
+		saved = cmp.Or(saved, b.Step) // the first after step 0, which is always repeated
+		return nil
+	})
+	c = resuming(t, c, copied, 0)
 	_, err = Train(t.Context(), set, p, c)
 	if err != nil || saved != 3 || !slices.Equal(p.Params, unbroken.Params) {
 		t.Errorf("from step %d got %v, %v; want %v", saved, p.Params, err, unbroken.Params)

@@ -6,29 +6,13 @@ import (
 	"math"
 	"reflect"
 	"time"
+
+	"github.com/arcgp/arcgp/internal/data/checkpoint"
 )
 
-// An identity is what must not change between a run and its resumption. The
-// length of a time budget may, since a model shares out the time that is left.
-type identity struct {
-	Ranks     int     `json:"ranks"`
-	Data      uint64  `json:"data,string"`
-	Seed      uint64  `json:"seed,string"`
-	Batch     int     `json:"batch"`
-	Steps     int     `json:"steps"`
-	Timed     bool    `json:"timed"`
-	Rate      float64 `json:"rate"`
-	Schedule  string  `json:"schedule"`
-	Optimizer string  `json:"optimizer"`
-	Type      string  `json:"type"`
-	Params    int     `json:"params"`
-	Groups    string  `json:"groups"`
-	Settings  string  `json:"settings"`
-}
-
-func (r *run[T]) identity() identity {
+func (r *run[T]) identity() checkpoint.Identity {
 	c := &r.config
-	id := identity{
+	id := checkpoint.Identity{
 		Ranks: r.source.Ranks(), Data: r.data.Digest(), Seed: c.Seed, Batch: c.Batch, Steps: c.Steps,
 		Timed: c.Time > 0, Rate: c.LearningRate, Schedule: c.Schedule.String(), Optimizer: c.Optimizer.String(),
 		Type: reflect.TypeFor[T]().Name(), Params: len(r.params), Settings: r.problem.Settings,
@@ -39,39 +23,6 @@ func (r *run[T]) identity() identity {
 	return id
 }
 
-// differsFrom describes how a saved identity differs from the current one, if it does.
-func (id identity) differsFrom(now identity) string {
-	for _, f := range []struct {
-		name     string
-		was, now any
-	}{
-		{"a process count of", id.Ranks, now.Ranks},
-		{"seed", id.Seed, now.Seed},
-		{"batch size", id.Batch, now.Batch},
-		{"a step budget of", id.Steps, now.Steps},
-		{"learning rate", id.Rate, now.Rate},
-		{"schedule", id.Schedule, now.Schedule},
-		{"optimizer", id.Optimizer, now.Optimizer},
-	} {
-		if f.was != f.now {
-			return fmt.Sprintf("%s %v, not %v", f.name, f.was, f.now)
-		}
-	}
-	switch {
-	case id.Data != now.Data:
-		return "other data"
-	case id.Timed && !now.Timed:
-		return "a time budget"
-	case !id.Timed && now.Timed:
-		return "no time budget"
-	case id != now:
-		return otherModel
-	}
-	return ""
-}
-
-const otherModel = "another model"
-
 // save writes the run to its checkpoint, on rank 0.
 func (r *run[T]) save() error {
 	r.savedAt = r.Elapsed
@@ -79,19 +30,20 @@ func (r *run[T]) save() error {
 	if r.config.Checkpoint == nil || r.source.Rank() != 0 || r.Step == 0 || !r.finite() {
 		return nil
 	}
-	return store(r.config.Checkpoint, record{r.problem.Name, r.identity(), r.position}, r.state())
+	record := checkpoint.Record{Name: r.problem.Name, Identity: r.identity(), Position: r.Position}
+	return checkpoint.Store(r.config.Checkpoint.file(), record, r.state())
 }
 
 // resume takes up the state that rank 0's checkpoint holds for the run, if any.
 func (r *run[T]) resume(ctx context.Context) error {
 	source := r.source
 	var (
-		saved  position
+		saved  checkpoint.Position
 		arrays [][]T
 		err    error
 	)
 	if r.config.Checkpoint != nil && source.Rank() == 0 {
-		saved, arrays, err = fetch[T](r.config.Checkpoint, r.problem.Name, r.identity())
+		saved, arrays, err = checkpoint.Fetch[T](r.config.Checkpoint.file(), r.problem.Name, r.identity())
 	}
 	if err := source.Agree(err); err != nil {
 		return err
@@ -106,13 +58,13 @@ func (r *run[T]) resume(ctx context.Context) error {
 	for i, values := range arrays {
 		copy(r.state()[i], values)
 	}
-	r.position = saved
+	r.Position = saved
 	r.savedAt = saved.Elapsed
 	return nil
 }
 
 // broadcast returns rank 0's saved state on every rank.
-func (r *run[T]) broadcast(p position, arrays [][]T) (position, [][]T, error) {
+func (r *run[T]) broadcast(p checkpoint.Position, arrays [][]T) (checkpoint.Position, [][]T, error) {
 	source := r.source
 	if source.Ranks() == 1 {
 		return p, arrays, nil
@@ -121,7 +73,7 @@ func (r *run[T]) broadcast(p position, arrays [][]T) (position, [][]T, error) {
 	if err := source.Broadcast(head, 0); err != nil {
 		return p, nil, err
 	}
-	p = position{Step: int(head[1]), Elapsed: time.Duration(head[2]), Loss: head[3], FirstLoss: head[4], Fraction: head[5]}
+	p = checkpoint.Position{Step: int(head[1]), Elapsed: time.Duration(head[2]), Loss: head[3], FirstLoss: head[4], Fraction: head[5]}
 	values := r.message[messageHeader:]
 	for i := range int(head[0]) {
 		if source.Rank() != 0 {
@@ -152,7 +104,7 @@ func (r *run[T]) recognise(ctx context.Context, firstLoss float64) error {
 		return o.err
 	}
 	if r.source.Rank() == 0 && !(math.Abs(o.loss-firstLoss) <= tolerance*(math.Abs(firstLoss)+r.rows)) {
-		err = r.config.Checkpoint.refuse(otherModel)
+		err = r.config.Checkpoint.file().Refuse(checkpoint.OtherModel)
 	}
 	return r.source.Agree(err)
 }

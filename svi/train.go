@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/data/checkpoint"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/num/rng"
 )
@@ -40,7 +41,7 @@ func Train[T blas.Float](ctx context.Context, data *Set[T], p Problem[T], c Conf
 	if err := r.resume(ctx); err != nil {
 		return Result{}, err
 	}
-	if !r.done() {
+	if !r.Done() {
 		err = r.finish(r.loop(ctx))
 	}
 	if err == nil {
@@ -49,20 +50,9 @@ func Train[T blas.Float](ctx context.Context, data *Set[T], p Problem[T], c Conf
 	return Result{Steps: r.Step, Loss: r.Loss}, err
 }
 
-// A position is how far a run has come.
-type position struct {
-	Step      int           `json:"step"`
-	Elapsed   time.Duration `json:"elapsed_ns"`
-	Loss      float64       `json:"loss"` // smoothed, per row
-	Fraction  float64       `json:"fraction"`
-	FirstLoss float64       `json:"first_loss"` // of step 0, by which a resumed run knows its objective
-}
-
-func (p position) done() bool { return p.Fraction == 1 }
-
 // A run is one call to Train.
 type run[T blas.Float] struct {
-	position
+	checkpoint.Position
 	*updater[T]
 	data    *rows.Encoded[T]
 	source  *rows.Source // of data
@@ -143,7 +133,7 @@ func (r *run[T]) loop(ctx context.Context) error {
 		r.Elapsed = o.elapsed
 		r.Fraction = o.fraction
 		r.Loss += (o.loss/r.rows - r.Loss) / float64(min(r.Step, lossMemory))
-		if r.done() {
+		if r.Done() {
 			return nil
 		}
 		if o.stop != nil {
@@ -152,7 +142,7 @@ func (r *run[T]) loop(ctx context.Context) error {
 		if r.Fraction >= r.reported.Fraction+progressFraction || r.Elapsed >= r.reported.Elapsed+progressInterval {
 			r.report()
 		}
-		if c.Checkpoint != nil && r.Elapsed >= r.savedAt+c.Checkpoint.every {
+		if c.Checkpoint != nil && r.Elapsed >= r.savedAt+c.Checkpoint.file().Every() {
 			saveErr = r.save()
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/data/checkpoint"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -34,3 +35,17 @@ func View[T blas.Float](ctx context.Context, whole *svi.Set[T], part *rows.Sourc
 func Concurrency[T blas.Float](set *svi.Set[T]) int { return encoded(set).Concurrency() }
 
 func encoded[T blas.Float](set *svi.Set[T]) *rows.Encoded[T] { return (*rows.Encoded[T])(set) }
+
+// Plan reads the JSON document that SetPlan stored in c, if there is one. Among
+// several ranks only that of rank 0 counts. c may be nil.
+func Plan(c *svi.Checkpoint, into any) (found bool, err error) { return file(c).Plan(into) }
+
+// SetPlan stores the plan of a fit in c, as JSON. It reaches the disk with the next
+// run that saves. c may be nil.
+func SetPlan(c *svi.Checkpoint, plan any) error { return file(c).SetPlan(plan) }
+
+// Unplanned reports whether c has runs but no plan, as files of format 1 do. c may
+// be nil.
+func Unplanned(c *svi.Checkpoint) bool { return file(c).Unplanned() }
+
+func file(c *svi.Checkpoint) *checkpoint.File { return (*checkpoint.File)(c) }

@@ -1,7 +1,9 @@
 package svidata
 
 import (
+	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -49,5 +51,37 @@ func TestFoldsTrainOnOneEncoding(t *testing.T) {
 	}
 	if encodings != 6 {
 		t.Errorf("6 rows were encoded %d times", encodings)
+	}
+}
+
+func TestPlanIsSavedWithTheRuns(t *testing.T) {
+	x := mat.NewDense(3, 1, []float64{0, 1, 2})
+	set, err := svi.Encode(t.Context(), svi.InMemory(x, x), svi.Encoding[float64]{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, plan := range []string{"", "two members"} {
+		path := filepath.Join(t.TempDir(), "run.npz")
+		c, err := svi.OpenCheckpoint(path, 0)
+		if err != nil || Unplanned(c) || Unplanned(nil) {
+			t.Fatalf("a checkpoint without runs is unplanned, or %v", err)
+		}
+		if plan != "" {
+			if err := errors.Join(SetPlan(c, plan), SetPlan(nil, plan)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if _, err := svi.Train(t.Context(), set, svi.Problem[float64]{Objective: visits{}}, svi.Config{Steps: 1, Checkpoint: c}); err != nil {
+			t.Fatal(err)
+		}
+		c, err = svi.OpenCheckpoint(path, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got string
+		found, err := Plan(c, &got)
+		if err != nil || got != plan || found != (plan != "") || Unplanned(c) == found {
+			t.Errorf("stored %q and read %q; found %v, unplanned %v, error %v", plan, got, found, Unplanned(c), err)
+		}
 	}
 }
