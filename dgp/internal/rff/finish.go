@@ -14,7 +14,8 @@ func (o *Objective[T]) finishStrip(i, worker int) {
 	s, terms := o.strips[i], &o.terms[i]
 	*terms = stripTerms{}
 	if s.omega {
-		o.finishOmega(s, o.omegaGradient(s, worker), terms)
+		total, ld := o.omegaGradient(s, worker)
+		o.finishOmega(s, total, ld, terms)
 		return
 	}
 	total := &o.sums[0].layers[s.layer]
@@ -27,8 +28,13 @@ func (o *Objective[T]) finishStrip(i, worker int) {
 	o.finishW(s, total, terms)
 }
 
-// omegaGradient returns the whole batch's gradient for a strip of Ω.
-func (o *Objective[T]) omegaGradient(s strip, worker int) []T {
+// omegaGradient returns the whole batch's gradient for a strip of Ω, and the
+// distance between its rows.
+func (o *Objective[T]) omegaGradient(s strip, worker int) (rows []T, ld int) {
+	dense := o.Layers[s.layer].Dense
+	if s.first >= dense {
+		return o.sparseStash.gradient[(s.first-dense)*o.sparse.ld:], o.sparse.ld
+	}
 	from, to := s.first*o.width, s.end*o.width
 	if stash := o.stash[s.layer]; stash != nil {
 		total := o.worker(worker).omega[:to-from]
@@ -38,25 +44,25 @@ func (o *Objective[T]) omegaGradient(s strip, worker int) []T {
 			features := o.featureTile(s.layer, slot.in, nil, m)
 			features.AddOmegaGradient(o.k, total, o.width, s.first, s.end, o.packedPanel(slot.dz))
 		}
-		return total
+		return total, o.width
 	}
 	total := o.sums[0].layers[s.layer].omega[from:to]
 	for c := 1; c < len(o.sums); c++ {
 		o.k.Axpy(total, o.sums[c].layers[s.layer].omega[from:], 1)
 	}
-	return total
+	return total, o.width
 }
 
-func (o *Objective[T]) finishOmega(s strip, total []T, terms *stripTerms) {
+func (o *Objective[T]) finishOmega(s strip, total []T, ld int, terms *stripTerms) {
 	y := &o.Layers[s.layer]
 	for d := s.first; d < s.end; d++ {
-		dOmega := o.padded(total, d-s.first)
+		dOmega := total[(d-s.first)*ld:][:o.Features]
+		o.stretch(s.layer, dOmega)
 		var dLength float64
 		if o.Omega == Prior {
-			omega := o.padded(o.weights[s.layer].omega, d)
-			dLength = -float64(o.k.Dot(dOmega, omega))
+			scale := math.Exp(-float64(o.Params[y.length(d)]))
+			dLength = -scale * float64(o.k.Dot(dOmega, o.row(o.Eps, y.Eps, d)))
 		} else {
-			o.stretch(s.layer, dOmega)
 			dLength = o.finishLearnedRow(y, d, dOmega, terms)
 		}
 		readsData := y.Below <= d && d < y.Below+y.Data

@@ -37,9 +37,9 @@ func (n *network[T]) newStates(m int) []state[T] {
 func (n *network[T]) newState(layer, m int, dz []T) state[T] {
 	y := &n.Layers[layer]
 	plane := m * y.Outputs
-	all := microkernel.Aligned[T](m*(n.ld+y.Inputs) + 5*plane)
+	all := microkernel.Aligned[T](m*(n.ld+y.planes()) + 5*plane)
 	return state[T]{
-		phi: cut(&all, m*n.ld), in: cut(&all, m*y.Inputs), dz: dz,
+		phi: cut(&all, m*n.ld), in: cut(&all, m*y.planes()), dz: dz,
 		mean: cut(&all, plane), variance: cut(&all, plane),
 		gMean: cut(&all, plane), gVar: cut(&all, plane), slope: cut(&all, plane),
 	}
@@ -52,7 +52,7 @@ func (n *network[T]) featureTile(layer int, in, phi []T, m int) fmap.Tile[T] {
 		Map:         n.Kernel.Map,
 		Scale:       1,
 		Rows:        m,
-		Inputs:      n.Layers[layer].Inputs,
+		Inputs:      n.Layers[layer].planes(),
 		Frequencies: n.width,
 		X:           gemm.Operand[T]{Data: in, RowStride: 1, ColStride: m},
 		Phi:         phi,
@@ -73,11 +73,13 @@ func (n *network[T]) packedPanel(data []T) fmap.Panel[T] {
 	return fmap.Panel[T]{Data: data, Stride: n.packedWidth(), Packed: true}
 }
 
-// forward computes a layer's features and the moments of its outputs.
+// forward computes a layer's features and the moments of its outputs. If it has
+// sparse inputs, sparseProduct comes first.
 func (n *network[T]) forward(layer int, s *state[T], m int) {
 	y, w := &n.Layers[layer], &n.weights[layer]
 	features := n.featureTile(layer, s.in, s.phi, m)
-	features.Forward(n.k, n.omegaPanel(layer), stripHeight(y.Inputs, blockDepth))
+	features.Onto = y.Dense < y.Inputs
+	features.Forward(n.k, n.omegaPanel(layer), stripHeight(y.planes(), blockDepth))
 	n.k.Moments(m, y.Outputs, n.basis, s.phi, n.ld, w.wMean, w.wVar, n.basis, s.mean, s.variance, m)
 }
 

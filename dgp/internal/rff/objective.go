@@ -48,6 +48,8 @@ type Objective[T Float] struct {
 	workers []*worker[T]
 	spare   []T // the gradient of a pass after the first
 
+	sparseStash sparseStash[T]
+
 	// The pass under way.
 	batch        *svi.Batch[T]
 	grad         []T
@@ -56,8 +58,8 @@ type Objective[T Float] struct {
 	klOmega, klW float64
 	sparsity     float64
 
-	// The three phases, bound once so that a step allocates nothing.
-	prepareTask, chunkTask, finishTask func(i, worker int)
+	// The phases, bound once so that a step allocates nothing.
+	prepareTask, foldTask, chunkTask, sparseTask, finishTask func(i, worker int)
 
 	// Tests replace normal to inject noise, and set observe to see each tile.
 	normal  func(dst []T, at site)
@@ -114,7 +116,9 @@ func NewObjective[T Float](k *microkernel.Set[T], m *Model[T], opts Options) *Ob
 	o.terms = make([]stripTerms, len(o.strips))
 	o.workers = make([]*worker[T], min(pool.Workers(opts.Threads), maxChunks))
 	o.prepareTask = func(i, _ int) { o.prepare(o.blocks[i]) }
+	o.foldTask = func(i, _ int) { o.fold(i) }
 	o.chunkTask = o.runChunk
+	o.sparseTask = o.sparseGradient
 	o.finishTask = o.finishStrip
 	o.normal = o.draw
 	return o
@@ -139,11 +143,14 @@ func (o *Objective[T]) resize(rows int) {
 		c.layers, c.all = o.newMatrices(func(layer int) bool { return !o.wide(layer) })
 		c.noise = make([]float64, o.Noise.Len())
 	}
+	if o.sparse != nil {
+		o.sparseStash = o.newSparseStash()
+	}
 	o.stash = make([][]stashed[T], len(o.Layers))
 	for l, y := range o.Layers {
 		for i := 0; o.wide(l) && i < len(o.tiles)*o.visits(l); i++ {
 			m := o.tiles[i/o.visits(l)].padded()
-			o.stash[l] = append(o.stash[l], stashed[T]{microkernel.Aligned[T](m * y.Inputs), microkernel.Aligned[T](m * o.packedWidth())})
+			o.stash[l] = append(o.stash[l], stashed[T]{microkernel.Aligned[T](m * y.Dense), microkernel.Aligned[T](m * o.packedWidth())})
 		}
 	}
 }
@@ -202,7 +209,13 @@ func (o *Objective[T]) runPass() float64 {
 		threads = 1
 	}
 	pool.For(threads, len(o.blocks), o.prepareTask)
+	if o.sparse != nil {
+		pool.For(threads, o.panels(), o.foldTask)
+	}
 	pool.For(len(o.workers), len(o.chunks), o.chunkTask)
+	if o.sparse != nil {
+		pool.For(threads, o.panels(), o.sparseTask)
+	}
 	pool.For(threads, len(o.strips), o.finishTask)
 	return o.collect()
 }

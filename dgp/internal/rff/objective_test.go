@@ -167,21 +167,25 @@ func TestSameBitsOnAnyThreadsWithoutAllocating(t *testing.T) {
 		t.Skip("the tiling is the same on every instruction set")
 	}
 	for _, c := range tiledCases() {
-		m, b := Convert[float32](randomModel(c.spec)), randomBatch[float32](c.spec, c.rows)
-		var want []float32
-		for _, threads := range []int{1, 2, 7} {
-			o := NewObjective(simd.Kernels[float32](), m, Options{Samples: c.samples, OmegaKL: 1, WKL: 1, Threads: threads})
-			got := make([]float32, m.Size)
-			got = append(got, float32(gradient(t, o, got, m.Params, b)))
-			if threads == 1 {
-				want = slices.Clone(got)
-				if n := testing.AllocsPerRun(2, func() { _, _ = o.Gradient(got[:m.Size], m.Params, b) }); n != 0 {
-					t.Errorf("%s: a step allocates %v times", c.name, n)
-				}
+		sameBitsWithoutAllocating(t, c, randomBatch[float32](c.spec, c.rows))
+	}
+}
+
+func sameBitsWithoutAllocating(t *testing.T, c tiledCase, b *svi.Batch[float32]) {
+	m := Convert[float32](randomModel(c.spec))
+	var want []float32
+	for _, threads := range []int{1, 2, 7} {
+		o := NewObjective(simd.Kernels[float32](), m, Options{Samples: c.samples, OmegaKL: 1, WKL: 1, Threads: threads})
+		got := make([]float32, m.Size)
+		got = append(got, float32(gradient(t, o, got, m.Params, b)))
+		if threads == 1 {
+			want = slices.Clone(got)
+			if n := testing.AllocsPerRun(2, func() { _, _ = o.Gradient(got[:m.Size], m.Params, b) }); n != 0 {
+				t.Errorf("%s: a step allocates %v times", c.name, n)
 			}
-			if !slices.Equal(got, want) {
-				t.Errorf("%s differs on %d threads", c.name, threads)
-			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s differs on %d threads", c.name, threads)
 		}
 	}
 }

@@ -32,7 +32,7 @@ type plan struct {
 	tallest int
 }
 
-func (l *Layout) wide(layer int) bool { return l.Layers[layer].Eps.Len() > wideOmega }
+func (l *Layout) wide(layer int) bool { return l.Layers[layer].Dense*l.Features > wideOmega }
 
 // countChunks returns the number of chunks for a batch, which is a power of two.
 func (l *Layout) countChunks(rows, samples int) int {
@@ -42,8 +42,11 @@ func (l *Layout) countChunks(rows, samples int) int {
 		if l.wide(i) {
 			height = wideRows
 		} else {
-			sums += y.Eps.Len()
+			sums += y.Dense * l.Features
 		}
+	}
+	if l.SparseInputs()*l.Features > wideOmega {
+		height = wideRows
 	}
 	rowWork := l.Work(samples)
 	least := max(chunkWork, chunkRatio*float64(sums), float64(height)*rowWork)

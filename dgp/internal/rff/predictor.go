@@ -55,6 +55,7 @@ type Predictor[T Float] struct {
 // for a tile of pairs: each of a few rows with each draw.
 type scratch[T Float] struct {
 	first state[T]
+	x     sparseRows[T]
 	pairs []state[T]
 	eps   []T // the draws, repeated for each row of a tile
 	sink  []matrices[T]
@@ -78,6 +79,9 @@ func NewFunction[T Float](k *microkernel.Set[T], m *Model[T], key uint64) *Predi
 func newPredictor[T Float](n *network[T], draws []T) *Predictor[T] {
 	for _, s := range n.strips(blockDepth) {
 		n.prepare(s)
+	}
+	for panel := 0; n.sparse != nil && panel < n.panels(); panel++ {
+		n.fold(panel)
 	}
 	p := &Predictor[T]{network: n, Draws: len(draws) / n.Planes(), eps: draws}
 	p.scratch.New = func() *scratch[T] {
@@ -137,11 +141,22 @@ func (p *Predictor[T]) Forward(dst *Moments[T], offset int, x []T, ldx int) {
 // firstLayer fills s.first, and returns the distance between its planes.
 func (p *Predictor[T]) firstLayer(s *scratch[T], x []T, ldx, rows int) int {
 	m := microkernel.RoundUp(rows, microkernel.RowGroup)
+	y := &p.Layers[0]
+	dense := y.denseData()
 	if m != rows {
-		clear(s.first.in[:p.Inputs*m])
+		clear(s.first.in[:dense*m])
 	}
-	gemm.Transpose(p.k, rows, p.Inputs, x, ldx, s.first.in, m)
-	Fill(s.first.in[p.Inputs*m:p.Layers[0].Inputs*m], 1)
+	if dense > 0 {
+		gemm.Transpose(p.k, rows, dense, x, ldx, s.first.in, m)
+	}
+	Fill(s.first.in[dense*m:y.Dense*m], 1)
+	if p.sparse != nil {
+		p.roomFor(&s.x, rows, ldx)
+		for r := range rows {
+			s.x.add(entries(x[r*ldx+dense:]), p.sparse.inputs)
+		}
+		p.sparseProduct(s.first.phi, &s.x, m)
+	}
 	p.forward(0, &s.first, m)
 	return m
 }
@@ -185,7 +200,7 @@ func (p *Predictor[T]) upperLayers(s *scratch[T], stride, first, rows int) *stat
 
 // AddGradient adds to dx a loss's gradient for the one row x, given in g its
 // gradient for what Forward gives at that row. For classes the sampled outputs
-// count as their means.
+// count as their means. A sparse entry's derivative goes to the place of its value.
 func (p *Predictor[T]) AddGradient(dx, x []T, g *Moments[T], offset int) {
 	s := p.scratch.Get()
 	defer p.scratch.Put(s)
@@ -195,7 +210,7 @@ func (p *Predictor[T]) AddGradient(dx, x []T, g *Moments[T], offset int) {
 		s.first.dz = microkernel.Aligned[T](stride * p.ld)
 		widest := 0
 		for _, y := range p.Layers {
-			widest = max(widest, y.Inputs)
+			widest = max(widest, y.Dense)
 		}
 		s.dIn = make([]T, widest*m)
 	}
@@ -224,8 +239,11 @@ func (p *Predictor[T]) AddGradient(dx, x []T, g *Moments[T], offset int) {
 		s.first.gVar[j*stride] = p.k.Sum(s.pairs[0].gVar[j*m:][:p.Draws])
 	}
 	p.backward(0, &s.first, stride, &s.sink[0])
-	p.inputGradient(s.dIn, 0, p.Inputs, &s.first, stride)
-	for d := range p.Inputs {
+	p.inputGradient(s.dIn, 0, p.Layers[0].planes(), &s.first, stride)
+	for d := range p.Layers[0].denseData() {
 		dx[d] += s.dIn[d*stride]
+	}
+	if p.sparse != nil {
+		p.addEntryGradients(dx, x, s.first.dz)
 	}
 }

@@ -55,6 +55,33 @@ type Spec struct {
 	// bound is the same, but the data now move the length scales directly and
 	// not only by way of the KL term.
 	Whitened bool
+
+	// Sparse describes the last of the inputs, which come as their non-zeros. With
+	// FeedForward they must be among the Extra. The network is the same as without
+	// it, but an encoded row is the other inputs, a count, and as many pairs of an
+	// index among the sparse inputs and a value. Indices never fall, and may
+	// repeat. Those beyond the sparse inputs are ignored.
+	Sparse   []SparseBlock
+	Centre   []float32 // is subtracted from the sparse inputs; nil for zeros
+	NonZeros float64   // the mean count, which sets the cost of a row
+}
+
+// A SparseBlock is a run of sparse inputs. Each is the sum of a row's values with
+// its index.
+type SparseBlock struct {
+	Inputs int
+
+	// Chain makes a value count for the block's earlier inputs too. All the ramps
+	// of one number then take two entries.
+	Chain bool
+}
+
+// SparseInputs returns the number of inputs in all sparse blocks.
+func (s *Spec) SparseInputs() (n int) {
+	for _, block := range s.Sparse {
+		n += block.Inputs
+	}
+	return n
 }
 
 // Outputs returns the width of the last layer.
@@ -93,6 +120,7 @@ type Layer struct {
 	Below   int // inputs that are the previous layer's outputs
 	Data    int // inputs that are the network's
 	Inputs  int // those two, and the bias
+	Dense   int // of those, at the start, that are multiplied as dense numbers
 	Outputs int
 
 	LogVariance            int
@@ -161,6 +189,10 @@ func (s *Spec) layer(i int) Layer {
 	if s.Bias {
 		y.Inputs++
 	}
+	y.Dense = y.Inputs
+	if i == 0 && s.SparseInputs() > 0 { // which take the bias with them
+		y.Dense = s.Inputs - s.SparseInputs()
+	}
 	return y
 }
 
@@ -174,13 +206,20 @@ func (s *Spec) Parameters() (n float64) {
 	return n
 }
 
+// sparseCost is the time that a non-zero takes, forward and backward, in dense
+// multiply-adds. BenchmarkStep in package dgp set it.
+const sparseCost = 8
+
 // work returns about how many multiply-adds one row takes through layer i,
 // forward and backward.
 func (s *Spec) work(i int) float64 {
 	y := s.layer(i)
-	each := 2*y.Inputs + y.Below + s.Kernel.Map.Parts()*(6*y.Outputs+4)
+	each := 2*y.Dense + y.Below + s.Kernel.Map.Parts()*(6*y.Outputs+4)
 	if s.Kernel.Map == fmap.CosSin {
 		each += 24
+	}
+	if y.Dense < y.Inputs {
+		each += int(sparseCost * (s.NonZeros + 1))
 	}
 	return float64(each) * float64(s.Features)
 }
@@ -193,6 +232,13 @@ func (s *Spec) Work(samples int) float64 {
 	}
 	return work
 }
+
+// planes returns the planes of inputs that the dense product reads. Where all the
+// inputs are sparse it reads one of zeros, for the sake of the map that ends it.
+func (y *Layer) planes() int { return max(y.Dense, 1) }
+
+// denseData returns the network's inputs that the layer reads as dense numbers.
+func (y *Layer) denseData() int { return min(y.Data, y.Dense) }
 
 // length returns the index of the log length scale of input d.
 func (y *Layer) length(d int) int { return min(y.LogLength.Start+d, y.LogLength.End-1) }

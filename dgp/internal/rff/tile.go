@@ -64,7 +64,12 @@ func (o *Objective[T]) runTile(w *worker[T], index int, sums *chunkSums[T]) {
 	x, y := &o.batch.PoolX, &o.batch.PoolY
 	o.k.Gather(m, y.Cols, rows, y.Data, y.Stride, w.head.y, m)
 	o.enter(w, 0, index, 0)
-	o.k.Gather(m, o.Inputs, rows, x.Data, x.Stride, w.states[0].in, m)
+	if dense := o.Layers[0].denseData(); dense > 0 {
+		o.k.Gather(m, dense, rows, x.Data, x.Stride, w.states[0].in, m)
+	}
+	if o.sparse != nil {
+		o.enterSparse(&w.states[0], index)
+	}
 	o.forward(0, &w.states[0], m)
 
 	for r := range o.repeats {
@@ -107,7 +112,7 @@ func (o *Objective[T]) enter(w *worker[T], layer, index, repeat int) {
 	if layer > 0 {
 		copy(s.in[y.Below*m:][:y.Data*m], w.states[0].in)
 	}
-	Fill(s.in[(y.Below+y.Data)*m:y.Inputs*m], 1)
+	Fill(s.in[(y.Below+y.denseData())*m:y.Dense*m], 1)
 }
 
 // sample draws the outputs of a layer into f.
@@ -143,6 +148,9 @@ func (o *Objective[T]) finishLayer(w *worker[T], layer, m int, sums *chunkSums[T
 	o.backward(layer, s, m, d)
 	if packed := w.packed[layer]; packed != nil {
 		o.k.Pack(m, o.width, s.dz, o.ld, packed)
+		return
+	}
+	if o.Layers[layer].Dense == 0 {
 		return
 	}
 	features := o.featureTile(layer, s.in, s.phi, m)

@@ -21,21 +21,30 @@ type network[T Float] struct {
 	ld      int // between rows of Φ
 	weights []matrices[T]
 	packed  [][]T // each wide Ω again, in blocks of rows packed for Gemm; nil for others
+
+	sparse *sparseWeights[T] // the rest of the first layer's Ω, or nil
 }
 
 func newNetwork[T Float](k *microkernel.Set[T], m *Model[T]) *network[T] {
 	n := &network[T]{Model: *m, k: k, width: microkernel.RoundUp(m.Features, k.Lanes)}
 	n.basis = n.Kernel.Map.Parts() * n.width
-	n.ld = n.basis
-	if n.ld*microkernel.Size[T]()%256 == 0 { // or a column would fall into few cache sets
-		n.ld += 64 / microkernel.Size[T]()
-	}
+	n.ld = spreadStride[T](n.basis)
+	n.sparse = n.newSparseWeights()
 	n.weights, _ = n.newMatrices(func(int) bool { return true })
 	n.packed = make([][]T, len(n.Layers))
 	for l, y := range n.Layers {
 		if n.wide(l) {
-			n.packed[l] = microkernel.Aligned[T](y.Inputs * n.packedWidth())
+			n.packed[l] = microkernel.Aligned[T](y.Dense * n.packedWidth())
 		}
+	}
+	return n
+}
+
+// spreadStride returns a stride for rows of n elements with which a column does
+// not fall into few cache sets.
+func spreadStride[T Float](n int) int {
+	if n*microkernel.Size[T]()%256 == 0 {
+		return n + 64/microkernel.Size[T]()
 	}
 	return n
 }
@@ -50,7 +59,7 @@ func (n *network[T]) newMatrices(withOmega func(layer int) bool) (layers []matri
 	total := 0
 	for l, y := range n.Layers {
 		if withOmega(l) {
-			omegaSizes[l] = y.Inputs * n.width
+			omegaSizes[l] = y.planes() * n.width
 		}
 		total += omegaSizes[l] + 2*y.Outputs*n.basis
 	}
@@ -83,15 +92,16 @@ func stripHeight(rows, limit int) int { return microkernel.Even(rows, limit, 6) 
 
 func (l *Layout) strips(limit int) []strip {
 	var strips []strip
-	cover := func(layer int, omega bool, rows int) {
-		step := stripHeight(rows, limit)
-		for first := 0; first < rows; first += step {
-			strips = append(strips, strip{layer, omega, first, min(first+step, rows)})
+	cover := func(layer int, omega bool, start, end int) {
+		step := stripHeight(end-start, limit)
+		for first := start; first < end; first += step {
+			strips = append(strips, strip{layer, omega, first, min(first+step, end)})
 		}
 	}
 	for i, y := range l.Layers {
-		cover(i, true, y.Inputs)
-		cover(i, false, y.Outputs)
+		cover(i, true, 0, y.Dense)
+		cover(i, true, y.Dense, y.Inputs)
+		cover(i, false, 0, y.Outputs)
 	}
 	return strips
 }
@@ -146,11 +156,20 @@ func (n *network[T]) prepareW(s strip) {
 	}
 }
 
+// omegaStrip returns where a strip of Ω starts, and the distance between its rows.
+func (n *network[T]) omegaStrip(s strip) (rows []T, ld int) {
+	dense := n.Layers[s.layer].Dense
+	if s.first >= dense {
+		return n.sparse.omega[(s.first-dense)*n.sparse.ld:], n.sparse.ld
+	}
+	return n.weights[s.layer].omega[s.first*n.width:], n.width
+}
+
 func (n *network[T]) prepareOmega(s strip) {
-	y, w := &n.Layers[s.layer], &n.weights[s.layer]
-	p := n.Params
+	y, p := &n.Layers[s.layer], n.Params
+	rows, ld := n.omegaStrip(s)
 	for d := s.first; d < s.end; d++ {
-		omega := n.padded(w.omega, d)
+		omega := rows[(d-s.first)*ld:][:n.Features]
 		eps := n.row(n.Eps, y.Eps, d)
 		scale := T(1)
 		if n.Whitened || n.Omega == Prior {
@@ -163,7 +182,7 @@ func (n *network[T]) prepareOmega(s strip) {
 		}
 		n.stretch(s.layer, omega)
 	}
-	if packed := n.packed[s.layer]; packed != nil {
-		n.k.Pack(s.end-s.first, n.width, w.omega[s.first*n.width:], n.width, packed[s.first*n.packedWidth():])
+	if packed := n.packed[s.layer]; packed != nil && s.first < y.Dense {
+		n.k.Pack(s.end-s.first, n.width, rows, ld, packed[s.first*n.packedWidth():])
 	}
 }

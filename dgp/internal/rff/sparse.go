@@ -1,0 +1,148 @@
+package rff
+
+import (
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+)
+
+// panelWidth is the most columns of a sparse product that are taken at once, so
+// that what it reads stays in L2. BenchmarkStep/mnist-sparse in package dgp set it.
+const panelWidth = 128
+
+// sparseRows is a sparse matrix as the micro-kernels read it.
+type sparseRows[T Float] struct {
+	starts, index []int32
+	value         []T
+}
+
+func (r *sparseRows[T]) rows() int { return len(r.starts) - 1 }
+
+// reset leaves no rows, and room for the given numbers of rows and non-zeros.
+func (r *sparseRows[T]) reset(rows, nonZeros int) {
+	r.starts = append(slices.Grow(r.starts[:0], rows+1), 0)
+	r.index = slices.Grow(r.index[:0], nonZeros)[:nonZeros]
+	r.value = slices.Grow(r.value[:0], nonZeros)[:nonZeros]
+}
+
+// entries returns the pairs of an index and a value that follow a row's count.
+func entries[T Float](fromCount []T) []T { return fromCount[1:][:2*int(fromCount[0])] }
+
+// add appends a row that has those of the pairs whose index is below inputs, and
+// then a 1 at that index, for the constant.
+func (r *sparseRows[T]) add(pairs []T, inputs int) {
+	for len(pairs) > 0 && pairs[len(pairs)-2] >= T(inputs) {
+		pairs = pairs[:len(pairs)-2]
+	}
+	start, count := int(r.starts[r.rows()]), len(pairs)/2
+	index, value := r.index[start:][:count], r.value[start:][:count]
+	for p := range index {
+		index[p] = int32(pairs[2*p])
+		value[p] = pairs[2*p+1]
+	}
+	r.index[start+count] = int32(inputs)
+	r.value[start+count] = 1
+	r.starts = append(r.starts, int32(start+count+1))
+}
+
+// sparseWeights are the first layer's Ω for its sparse inputs, in the form that
+// an encoded row's entries multiply. A chain's rows hold the prefix sums of Ω's.
+// A last row, the constant, holds the bias less the centre's product with Ω.
+type sparseWeights[T Float] struct {
+	inputs int
+	omega  []T
+	ld     int           // between its rows
+	chains []Span        // of its rows
+	centre sparseRows[T] // one row, negated
+}
+
+// newSparseWeights returns nil if the network has no sparse inputs.
+func (n *network[T]) newSparseWeights() *sparseWeights[T] {
+	w := &sparseWeights[T]{ld: n.width}
+	for _, block := range n.Sparse {
+		if block.Chain {
+			w.chains = append(w.chains, Span{w.inputs, w.inputs + block.Inputs})
+		}
+		w.inputs += block.Inputs
+	}
+	if w.inputs == 0 {
+		return nil
+	}
+	if n.panels() > 1 {
+		w.ld = spreadStride[T](n.width)
+	}
+	w.omega = microkernel.Aligned[T]((w.inputs + 1) * w.ld)
+	for i, v := range n.Centre {
+		if v != 0 {
+			w.centre.index = append(w.centre.index, int32(i))
+			w.centre.value = append(w.centre.value, -T(v))
+		}
+	}
+	w.centre.starts = []int32{0, int32(len(w.centre.index))}
+	return w
+}
+
+// panels returns the number of panels that cover a row of Ω.
+func (n *network[T]) panels() int { return microkernel.CeilDiv(n.width, panelWidth) }
+
+// panel returns the first of a panel's columns, and their number.
+func (n *network[T]) panel(i int) (first, cols int) {
+	step := microkernel.Even(n.width, panelWidth, n.k.Lanes)
+	return i * step, min(step, n.width-i*step)
+}
+
+// fold turns a panel of the sparse inputs' Ω, as prepare left it, into the form
+// that sparseWeights describes.
+func (n *network[T]) fold(panel int) {
+	w := n.sparse
+	first, cols := n.panel(panel)
+	omega := w.omega[first:]
+	constant := omega[w.inputs*w.ld:][:cols]
+	if !n.Bias {
+		clear(constant)
+	}
+	n.k.SparseMul(1, cols, w.centre.starts, w.centre.index, w.centre.value, omega, w.ld, constant, w.ld)
+	for _, chain := range w.chains {
+		for i := chain.Start + 1; i < chain.End; i++ {
+			n.k.Axpy(omega[i*w.ld:][:cols], omega[(i-1)*w.ld:], 1)
+		}
+	}
+}
+
+// unfold is the reverse of fold, on some columns of a gradient d that is shaped
+// like the weights.
+func (n *network[T]) unfold(d []T, cols int) {
+	w := n.sparse
+	for _, chain := range w.chains {
+		for i := chain.End - 1; i > chain.Start; i-- {
+			n.k.Axpy(d[(i-1)*w.ld:][:cols], d[i*w.ld:], 1)
+		}
+	}
+	n.k.SparseMulT(1, cols, w.centre.starts, w.centre.index, w.centre.value, d[w.inputs*w.ld:], w.ld, d, w.ld)
+}
+
+// roomFor empties x, and makes room in it for encoded rows that are ldx apart.
+func (n *network[T]) roomFor(x *sparseRows[T], rows, ldx int) {
+	most := (ldx - n.Layers[0].Dense - 1) / 2
+	x.reset(rows, rows*(most+1))
+}
+
+// sparseProduct starts the first layer's z, for m rows of phi, with the part of
+// the sparse inputs x. Those may have fewer rows.
+func (n *network[T]) sparseProduct(phi []T, x *sparseRows[T], m int) {
+	clear(phi[:m*n.ld])
+	for panel := range n.panels() {
+		first, cols := n.panel(panel)
+		n.k.SparseMul(x.rows(), cols, x.starts, x.index, x.value, n.sparse.omega[first:], n.sparse.ld, phi[first:], n.ld)
+	}
+}
+
+// addEntryGradients takes dz, the gradient for one encoded row's z, back to the
+// values of its entries. dx is laid out like the row x.
+func (n *network[T]) addEntryGradients(dx, x, dz []T) {
+	w, dense := n.sparse, n.Layers[0].Dense
+	pairs, dPairs := entries(x[dense:]), dx[dense+1:]
+	for p := 0; p < len(pairs) && pairs[p] < T(w.inputs); p += 2 {
+		dPairs[p+1] += n.k.Dot(dz[:n.Features], w.omega[int(pairs[p])*w.ld:])
+	}
+}
