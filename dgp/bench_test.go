@@ -3,6 +3,7 @@ package dgp
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -65,15 +66,73 @@ func BenchmarkStep(b *testing.B) {
 			spec.Likelihood, spec.Targets = lik.Softmax, c.classes
 		}
 		b.Run(c.name, func(b *testing.B) {
-			set, err := svi.Encode(b.Context(), svi.InMemory(waves(10_000, c.inputs, c.classes)), svi.Encoding[float32]{})
-			if err != nil {
-				b.Fatal(err)
+			benchmarkThreads(b, svi.InMemory(waves(10_000, c.inputs, c.classes)), spec, c.samples, c.batch)
+		})
+	}
+}
+
+// scattered returns encoded rows for a network with sparse inputs. As in an
+// image, the inputs in the middle are the most often set.
+func scattered(rows int, s rff.Spec) *mat.Dense {
+	sparse, random := s.SparseInputs(), rng.New(4)
+	dense := s.Inputs - sparse
+	x := mat.NewDense(rows, dense+1+2*sparse, nil)
+	for i := range rows {
+		row := x.RawRowView(i)
+		rng.Normal(row[:dense], uint64(i))
+		pairs := row[dense+1 : dense+1]
+		for k := range sparse {
+			place := (float64(k) + 0.5) / float64(sparse)
+			if random.Float64() < 6*place*(1-place)*s.NonZeros/float64(sparse) {
+				pairs = append(pairs, float64(k), random.Float64())
 			}
-			for _, threads := range []int{1, 2} {
-				b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
-					benchmarkSteps(b, set, spec, rff.Options{Samples: c.samples, OmegaKL: 1, WKL: 1, Threads: threads}, c.batch)
-				})
-			}
+		}
+		row[dense] = float64(len(pairs) / 2)
+	}
+	return x
+}
+
+// BenchmarkSparseStep is BenchmarkStep with a sparse first layer, for the default
+// model of two tables, and for MNIST.
+func BenchmarkSparseStep(b *testing.B) {
+	table := func(dense, levels, ramps int, nonZeros float64, hidden ...int) rff.Spec {
+		return rff.Spec{
+			Kernel: family.ArcCos1, Likelihood: lik.Gaussian, Targets: 1, Hidden: hidden, Features: 128,
+			Inputs: dense + levels + ramps, Extra: levels + ramps, NonZeros: nonZeros,
+			Sparse: []rff.SparseBlock{{Inputs: levels}, {Inputs: ramps, Chain: true}},
+			Omega:  rff.Resampled, Bias: true, FeedForward: true, Whitened: true,
+		}
+	}
+	small, large := table(10, 20, 60, 15, 8, 8), table(40, 200, 300, 45, 8)
+	small.Likelihood = lik.Heteroscedastic
+	large.Likelihood, large.Targets = lik.Softmax, 2
+	mnist := rff.Spec{
+		Kernel: family.ArcCos1, Likelihood: lik.Softmax, Inputs: 784, Targets: 10, Hidden: []int{50}, Features: 500,
+		Sparse: []rff.SparseBlock{{Inputs: 784}}, NonZeros: 150,
+	}
+	for _, c := range []struct {
+		name           string
+		spec           rff.Spec
+		batch, classes int
+	}{{"small", small, 256, 0}, {"large", large, 256, 2}, {"mnist", mnist, 1000, 10}} {
+		b.Run(c.name, func(b *testing.B) {
+			const rows = 5000
+			c.spec.Centre = slices.Repeat([]float32{0.1}, c.spec.SparseInputs())
+			_, y := waves(rows, 5, c.classes)
+			benchmarkThreads(b, svi.InMemory(scattered(rows, c.spec), y), c.spec, 1, c.batch)
+		})
+	}
+}
+
+// benchmarkThreads times steps on one thread and on two.
+func benchmarkThreads(b *testing.B, data *svi.Data, spec rff.Spec, samples, batch int) {
+	set, err := svi.Encode(b.Context(), data, svi.Encoding[float32]{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, threads := range []int{1, 2} {
+		b.Run(fmt.Sprint("threads=", threads), func(b *testing.B) {
+			benchmarkSteps(b, set, spec, rff.Options{Samples: samples, OmegaKL: 1, WKL: 1, Threads: threads}, batch)
 		})
 	}
 }

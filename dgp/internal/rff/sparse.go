@@ -1,49 +1,10 @@
 package rff
 
-import (
-	"slices"
-
-	"github.com/arcgp/arcgp/internal/num/microkernel"
-)
+import "github.com/arcgp/arcgp/internal/num/microkernel"
 
 // panelWidth is the most columns of a sparse product that are taken at once, so
-// that what it reads stays in L2. BenchmarkStep/mnist-sparse in package dgp set it.
+// that what it reads stays in L2. BenchmarkSparseStep in package dgp set it.
 const panelWidth = 128
-
-// sparseRows is a sparse matrix as the micro-kernels read it.
-type sparseRows[T Float] struct {
-	starts, index []int32
-	value         []T
-}
-
-func (r *sparseRows[T]) rows() int { return len(r.starts) - 1 }
-
-// reset leaves no rows, and room for the given numbers of rows and non-zeros.
-func (r *sparseRows[T]) reset(rows, nonZeros int) {
-	r.starts = append(slices.Grow(r.starts[:0], rows+1), 0)
-	r.index = slices.Grow(r.index[:0], nonZeros)[:nonZeros]
-	r.value = slices.Grow(r.value[:0], nonZeros)[:nonZeros]
-}
-
-// entries returns the pairs of an index and a value that follow a row's count.
-func entries[T Float](fromCount []T) []T { return fromCount[1:][:2*int(fromCount[0])] }
-
-// add appends a row that has those of the pairs whose index is below inputs, and
-// then a 1 at that index, for the constant.
-func (r *sparseRows[T]) add(pairs []T, inputs int) {
-	for len(pairs) > 0 && pairs[len(pairs)-2] >= T(inputs) {
-		pairs = pairs[:len(pairs)-2]
-	}
-	start, count := int(r.starts[r.rows()]), len(pairs)/2
-	index, value := r.index[start:][:count], r.value[start:][:count]
-	for p := range index {
-		index[p] = int32(pairs[2*p])
-		value[p] = pairs[2*p+1]
-	}
-	r.index[start+count] = int32(inputs)
-	r.value[start+count] = 1
-	r.starts = append(r.starts, int32(start+count+1))
-}
 
 // sparseWeights are the first layer's Ω for its sparse inputs, in the form that
 // an encoded row's entries multiply. A chain's rows hold the prefix sums of Ω's.

@@ -207,7 +207,7 @@ func (s *Spec) Parameters() (n float64) {
 }
 
 // sparseCost is the time that a non-zero takes, forward and backward, in dense
-// multiply-adds. BenchmarkStep in package dgp set it.
+// multiply-adds. BenchmarkSparseStep in package dgp set it.
 const sparseCost = 8
 
 // work returns about how many multiply-adds one row takes through layer i,
