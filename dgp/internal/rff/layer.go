@@ -74,7 +74,7 @@ func (n *network[T]) packedPanel(data []T) fmap.Panel[T] {
 }
 
 // forward computes a layer's features and the moments of its outputs. If it has
-// sparse inputs, sparseProduct comes first.
+// sparse inputs, s.phi must hold their part of the product.
 func (n *network[T]) forward(layer int, s *state[T], m int) {
 	y, w := &n.Layers[layer], &n.weights[layer]
 	features := n.featureTile(layer, s.in, s.phi, m)

@@ -58,8 +58,8 @@ type Objective[T Float] struct {
 	klOmega, klW float64
 	sparsity     float64
 
-	// The phases, bound once so that a step allocates nothing.
-	prepareTask, foldTask, chunkTask, sparseTask, finishTask func(i, worker int)
+	// The three phases, bound once so that a step allocates nothing.
+	prepareTask, chunkTask, finishTask func(i, worker int)
 
 	// Tests replace normal to inject noise, and set observe to see each tile.
 	normal  func(dst []T, at site)
@@ -116,9 +116,7 @@ func NewObjective[T Float](k *microkernel.Set[T], m *Model[T], opts Options) *Ob
 	o.terms = make([]stripTerms, len(o.strips))
 	o.workers = make([]*worker[T], min(pool.Workers(opts.Threads), maxChunks))
 	o.prepareTask = func(i, _ int) { o.prepare(o.blocks[i]) }
-	o.foldTask = func(i, _ int) { o.fold(i) }
 	o.chunkTask = o.runChunk
-	o.sparseTask = o.sparseGradient
 	o.finishTask = o.finishStrip
 	o.normal = o.draw
 	return o
@@ -210,11 +208,11 @@ func (o *Objective[T]) runPass() float64 {
 	}
 	pool.For(threads, len(o.blocks), o.prepareTask)
 	if o.sparse != nil {
-		pool.For(threads, o.panels(), o.foldTask)
+		o.multiplySparse(threads)
 	}
 	pool.For(len(o.workers), len(o.chunks), o.chunkTask)
 	if o.sparse != nil {
-		pool.For(threads, o.panels(), o.sparseTask)
+		pool.For(threads, o.panels(), o.sparseStash.gradientTask)
 	}
 	pool.For(threads, len(o.strips), o.finishTask)
 	return o.collect()

@@ -6,13 +6,15 @@ import "github.com/arcgp/arcgp/internal/num/microkernel"
 // sum is the same on any number of threads. BenchmarkStep in package dgp set
 // these figures.
 const (
-	tileRows   = 100     // Φ then spills from L1 to L2, but 48 was up to 6% slower for its extra calls
-	wideOmega  = 1 << 14 // elements above which Ω is wide
-	narrowRows = 16      // the least in a chunk
-	wideRows   = 48      // the same with a wide Ω, to pay for streaming it from L3
-	maxChunks  = 64
-	chunkWork  = 2 << 20 // the least multiply-adds that pay for another goroutine
-	chunkRatio = 150     // the least multiply-adds for each element of a chunk's sums
+	tileRows     = 100     // Φ then spills from L1 to L2, but 48 was up to 6% slower for its extra calls
+	panelRows    = 128     // in place of that where sparse products go by panels, whose every tile passes over one
+	wideOmega    = 1 << 14 // elements above which Ω is wide
+	narrowRows   = 16      // the least in a chunk
+	wideRows     = 48      // the same with a wide Ω, to pay for streaming it from L3
+	sparseHeight = 96      // the same with sparse inputs, whose rows are cheap beside a chunk's sums
+	maxChunks    = 64
+	chunkWork    = 2 << 20 // the least multiply-adds that pay for another goroutine
+	chunkRatio   = 150     // the least multiply-adds for each element of a chunk's sums
 )
 
 // A tile is the rows [first, end) of a batch.
@@ -45,8 +47,8 @@ func (l *Layout) countChunks(rows, samples int) int {
 			sums += y.Dense * l.Features
 		}
 	}
-	if l.SparseInputs()*l.Features > wideOmega {
-		height = wideRows
+	if l.SparseInputs() > 0 {
+		height = max(height, sparseHeight)
 	}
 	rowWork := l.Work(samples)
 	least := max(chunkWork, chunkRatio*float64(sums), float64(height)*rowWork)
@@ -60,11 +62,15 @@ func (l *Layout) countChunks(rows, samples int) int {
 func (l *Layout) newPlan(rows, samples int) plan {
 	p := plan{rows: rows}
 	chunks := l.countChunks(rows, samples)
+	limit := tileRows
+	if l.SparseInputs() > 0 && l.Features > panelWidth {
+		limit = panelRows
+	}
 	groups := microkernel.CeilDiv(rows, microkernel.RowGroup)
 	edge := func(chunk int) int { return min(rows, groups*chunk/chunks*microkernel.RowGroup) }
 	for c := range chunks {
 		start, end := edge(c), edge(c+1)
-		step := microkernel.Even(end-start, tileRows, microkernel.RowGroup)
+		step := microkernel.Even(end-start, limit, microkernel.RowGroup)
 		firstTile := len(p.tiles)
 		for first := start; first < end; first += step {
 			p.tiles = append(p.tiles, tile{first, min(first+step, end)})

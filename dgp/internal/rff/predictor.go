@@ -155,7 +155,9 @@ func (p *Predictor[T]) firstLayer(s *scratch[T], x []T, ldx, rows int) int {
 		for r := range rows {
 			s.x.add(entries(x[r*ldx+dense:]), p.sparse.inputs)
 		}
-		p.sparseProduct(s.first.phi, &s.x, m)
+		for panel := range p.panels() {
+			p.sparseProduct(s.first.phi, &s.x, m, panel)
+		}
 	}
 	p.forward(0, &s.first, m)
 	return m

@@ -88,13 +88,18 @@ func (n *network[T]) roomFor(x *sparseRows[T], rows, ldx int) {
 	x.reset(rows, rows*(most+1))
 }
 
-// sparseProduct starts the first layer's z, for m rows of phi, with the part of
-// the sparse inputs x. Those may have fewer rows.
-func (n *network[T]) sparseProduct(phi []T, x *sparseRows[T], m int) {
-	clear(phi[:m*n.ld])
-	for panel := range n.panels() {
-		first, cols := n.panel(panel)
-		n.k.SparseMul(x.rows(), cols, x.starts, x.index, x.value, n.sparse.omega[first:], n.sparse.ld, phi[first:], n.ld)
+// sparseProduct sets a panel of m rows of z to the product of the sparse inputs
+// x, which may have fewer rows, with their weights.
+func (n *network[T]) sparseProduct(z []T, x *sparseRows[T], m, panel int) {
+	first, cols := n.panel(panel)
+	clearColumns(z[first:], m, cols, n.ld)
+	n.k.SparseMul(x.rows(), cols, x.starts, x.index, x.value, n.sparse.omega[first:], n.sparse.ld, z[first:], n.ld)
+}
+
+// clearColumns clears the start of each row of a matrix.
+func clearColumns[T Float](matrix []T, rows, cols, ld int) {
+	for i := range rows {
+		clear(matrix[i*ld:][:cols])
 	}
 }
 

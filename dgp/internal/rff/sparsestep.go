@@ -1,6 +1,9 @@
 package rff
 
-import "github.com/arcgp/arcgp/internal/num/microkernel"
+import (
+	"github.com/arcgp/arcgp/internal/num/microkernel"
+	"github.com/arcgp/arcgp/internal/num/pool"
+)
 
 // A tile's sparse inputs are transposed if each has this many non-zeros on
 // average, and their Ω is wide. Its gradient then comes from SparseMul, with the
@@ -8,21 +11,29 @@ import "github.com/arcgp/arcgp/internal/num/microkernel"
 // package dgp set it.
 const transposedRun = 3
 
-// A sparseStash is what the gradient for the sparse inputs' Ω is made from. Like
-// a wide Ω's it would be too big for each chunk to sum, so tiles put by its two
-// factors, and a later phase forms it, a panel to a task.
+// A sparseStash holds the batch's products with the sparse inputs. They are phases
+// of their own, before and after the tiles, and go a panel at a time: Ω, or its
+// gradient, then passes through the cache once and not once for each tile.
 type sparseStash[T Float] struct {
 	x          []sparseRows[T] // by tile
 	transposed []sparseRows[T] // the same, or nil
-	dz         []T             // of the first layer, for the whole batch
+	z          []T             // their product with Ω, until the tiles replace it by its gradient
 	gradient   []T             // shaped like sparseWeights.omega
+
+	// Bound once, like the other phases.
+	gatherTask, foldTask, productTask, gradientTask func(i, worker int)
 }
 
 func (o *Objective[T]) newSparseStash() sparseStash[T] {
 	stash := sparseStash[T]{
 		x:        make([]sparseRows[T], len(o.tiles)),
-		dz:       microkernel.Aligned[T](microkernel.RoundUp(o.rows, microkernel.RowGroup) * o.ld),
+		z:        microkernel.Aligned[T](microkernel.RoundUp(o.rows, microkernel.RowGroup) * o.ld),
 		gradient: microkernel.Aligned[T](len(o.sparse.omega)),
+
+		gatherTask:   o.gatherSparse,
+		foldTask:     func(panel, _ int) { o.fold(panel) },
+		productTask:  o.productBlock,
+		gradientTask: o.sparseGradient,
 	}
 	inputs := o.sparse.inputs
 	if inputs*o.Features > wideOmega && o.NonZeros*float64(o.tallest) >= transposedRun*float64(inputs) {
@@ -31,22 +42,35 @@ func (o *Objective[T]) newSparseStash() sparseStash[T] {
 	return stash
 }
 
-// enterSparse starts the first layer's state s on a tile's sparse inputs.
-func (o *Objective[T]) enterSparse(s *state[T], index int) {
-	t := o.tiles[index]
+// multiplySparse fills the stash with the batch's sparse inputs and their product.
+func (o *Objective[T]) multiplySparse(threads int) {
 	if o.pass == 0 {
-		o.gatherSparse(index)
+		pool.For(threads, len(o.tiles), o.sparseStash.gatherTask)
 	}
-	o.sparseProduct(s.phi, &o.sparseStash.x[index], t.padded())
-	s.dz = o.sparseStash.dz[t.first*o.ld:]
+	pool.For(threads, o.panels(), o.sparseStash.foldTask)
+	pool.For(threads, o.panels()*len(o.tiles), o.sparseStash.productTask)
+}
+
+// productBlock multiplies one tile by one panel. The tiles of a panel come in turn.
+func (o *Objective[T]) productBlock(block, _ int) {
+	panel, index := block/len(o.tiles), block%len(o.tiles)
+	t := o.tiles[index]
+	o.sparseProduct(o.sparseStash.z[t.first*o.ld:], &o.sparseStash.x[index], t.padded(), panel)
+}
+
+// enterSparse starts the first layer's state s on a tile's product, and has it
+// leave the gradient in that product's place.
+func (o *Objective[T]) enterSparse(s *state[T], t tile) {
+	s.dz = o.sparseStash.z[t.first*o.ld:][:t.padded()*o.ld]
+	copy(s.phi, s.dz)
 }
 
 // gatherSparse puts by a tile's sparse inputs.
-func (o *Objective[T]) gatherSparse(index int) {
-	t, x, pool := o.tiles[index], &o.sparseStash.x[index], &o.batch.PoolX
-	o.roomFor(x, t.end-t.first, pool.Stride)
+func (o *Objective[T]) gatherSparse(index, _ int) {
+	t, x, data := o.tiles[index], &o.sparseStash.x[index], &o.batch.PoolX
+	o.roomFor(x, t.end-t.first, data.Stride)
 	for _, row := range o.batch.Indices[t.first:t.end] {
-		x.add(entries(pool.Data[int(row)*pool.Stride+o.Layers[0].Dense:]), o.sparse.inputs)
+		x.add(entries(data.Data[int(row)*data.Stride+o.Layers[0].Dense:]), o.sparse.inputs)
 	}
 	if o.sparseStash.transposed != nil {
 		transposed, cols := &o.sparseStash.transposed[index], o.sparse.inputs+1
@@ -60,11 +84,9 @@ func (o *Objective[T]) sparseGradient(panel, _ int) {
 	w, stash := o.sparse, &o.sparseStash
 	first, cols := o.panel(panel)
 	d := stash.gradient[first:]
-	for i := range w.inputs + 1 {
-		clear(d[i*w.ld:][:cols])
-	}
+	clearColumns(d, w.inputs+1, cols, w.ld)
 	for i, t := range o.tiles {
-		dz := stash.dz[t.first*o.ld+first:]
+		dz := stash.z[t.first*o.ld+first:]
 		if stash.transposed != nil {
 			x := &stash.transposed[i]
 			o.k.SparseMul(x.rows(), cols, x.starts, x.index, x.value, dz, o.ld, d, w.ld)
