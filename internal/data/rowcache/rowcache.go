@@ -1,24 +1,15 @@
 // Package rowcache keeps a table of numbers in a temporary file, for training
 // on more rows than fit in memory.
 //
-// The file is a run of chunks of equally many rows. Within a chunk each column
+// The file is a run of chunks of dense or sparse rows. Within a chunk each column
 // takes the narrowest form that gives back equal values, so codes and pixels
 // take a byte and short decimals two or four. Only the offsets of the chunks
 // stay in memory.
 package rowcache
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"sync"
-
-	"github.com/arcgp/arcgp/internal/sys/tempfile"
 )
 
 const (
@@ -28,23 +19,14 @@ const (
 
 // A Cache reads the rows that a [Writer] wrote. It is safe for concurrent use.
 type Cache struct {
-	file            storage
-	dir             string
+	*chunks
 	inputs, targets int
 	rows, chunkRows int
-	offsets         []int64 // of each chunk, and of the end
-}
-
-// storage is the part of a file that a cache uses.
-type storage interface {
-	io.WriteCloser
-	io.ReaderAt
 }
 
 // A Writer fills a cache, a row at a time.
 type Writer struct {
 	cache   *Cache
-	out     *bufio.Writer
 	columns []float64 // the chunk in progress, column by column
 	pending int       // its rows
 	encoded []byte
@@ -55,26 +37,16 @@ func Create(inputs, targets int) (*Writer, error) {
 	if inputs < 1 || targets < 0 {
 		return nil, fmt.Errorf("cannot cache rows of %d inputs and %d targets", inputs, targets)
 	}
-	f, err := tempfile.Create("arcgp-rows-")
+	file, err := createChunks()
 	if err != nil {
-		return nil, writeError(os.TempDir(), err)
+		return nil, err
 	}
-	return newWriter(f, filepath.Dir(f.Name()), inputs, targets), nil
+	return newWriter(file, inputs, targets), nil
 }
 
-func newWriter(f storage, dir string, inputs, targets int) *Writer {
-	c := &Cache{
-		file: f, dir: dir, inputs: inputs, targets: targets,
-		chunkRows: max(1, min(maxChunkRows, maxChunkValues/(inputs+targets))), offsets: []int64{0},
-	}
-	return &Writer{cache: c, out: bufio.NewWriterSize(f, 1<<18), columns: make([]float64, c.chunkRows*(inputs+targets))}
-}
-
-func writeError(dir string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // the file's own name means nothing to the user
-	}
-	return fmt.Errorf("the data exceeds the memory limit and cannot be cached in %s: %w; set TMPDIR to a folder with room, or raise the limit", dir, err)
+func newWriter(file *chunks, inputs, targets int) *Writer {
+	c := &Cache{chunks: file, inputs: inputs, targets: targets, chunkRows: max(1, min(maxChunkRows, maxChunkValues/(inputs+targets)))}
+	return &Writer{cache: c, columns: make([]float64, c.chunkRows*(inputs+targets))}
 }
 
 // Append adds a row. It panics if x or y has the wrong length.
@@ -102,13 +74,9 @@ func (w *Writer) writeChunk() error {
 	for column := range slices.Chunk(w.columns, c.chunkRows) {
 		w.encoded = appendColumn(w.encoded, column[:w.pending])
 	}
-	c.offsets = append(c.offsets, c.offsets[len(c.offsets)-1]+int64(len(w.encoded)))
 	c.rows += w.pending
 	w.pending = 0
-	if _, err := w.out.Write(w.encoded); err != nil {
-		return writeError(c.dir, err)
-	}
-	return nil
+	return c.write(w.encoded)
 }
 
 // Finish ends the writing and returns the cache, which shares the writer's file.
@@ -118,8 +86,8 @@ func (w *Writer) Finish() (*Cache, error) {
 			return nil, err
 		}
 	}
-	if err := w.out.Flush(); err != nil {
-		return nil, writeError(w.cache.dir, err)
+	if err := w.cache.flush(); err != nil {
+		return nil, err
 	}
 	return w.cache, nil
 }
@@ -127,19 +95,8 @@ func (w *Writer) Finish() (*Cache, error) {
 // Close is the cache's Close, for when writing fails or is cancelled.
 func (w *Writer) Close() error { return w.cache.Close() }
 
-// Close removes the file. Further calls do nothing.
-func (c *Cache) Close() error {
-	err := c.file.Close()
-	if errors.Is(err, fs.ErrClosed) {
-		return nil
-	}
-	return err
-}
-
 // Rows returns the number of rows.
 func (c *Cache) Rows() int { return c.rows }
-
-var readBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // ReadRows fills x and y, row-major, with consecutive rows from first on.
 func (c *Cache) ReadRows(x, y []float64, first int) error {
@@ -154,11 +111,9 @@ func (c *Cache) ReadRows(x, y []float64, first int) error {
 	to := (first+n-1)/c.chunkRows + 1
 	buffer := readBuffers.Get().(*[]byte)
 	defer readBuffers.Put(buffer)
-	size := int(c.offsets[to] - c.offsets[from])
-	*buffer = slices.Grow((*buffer)[:0], size)
-	data := (*buffer)[:size]
-	if _, err := c.file.ReadAt(data, c.offsets[from]); err != nil {
-		return fmt.Errorf("reading the row cache in %s: %w", c.dir, err)
+	data, err := c.read(buffer, from, to)
+	if err != nil {
+		return err
 	}
 	for chunk := from; chunk < to; chunk++ {
 		start := chunk * c.chunkRows

@@ -131,7 +131,7 @@ func (fullDisk) Write([]byte) (int, error) {
 }
 
 func TestErrorsNameTheFolderAndTheCure(t *testing.T) {
-	w := newWriter(fullDisk{}, "scratch", 1, 0)
+	w := newWriter(newChunks(fullDisk{}, "scratch"), 1, 0)
 	must(t, w.Append([]float64{1}, nil))
 	_, full := w.Finish()
 	setTempDir(t, filepath.Join(t.TempDir(), "scratch"))
