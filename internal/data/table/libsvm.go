@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -64,7 +65,7 @@ func isLIBSVM(sample []byte) bool {
 
 func (s *Source) openLIBSVM(ctx context.Context, r *Reader, lines *scanner, sample []byte) error {
 	lines.setDelimiter(delimiter{gap: 1})
-	rows := &libsvmRows{scanner: lines, reader: r}
+	rows := &libsvmRows{scanner: lines, reader: r, set: []int{}}
 	records, _ := splitSample(sample, 0, lines.sep, 1) // a fault comes up again in Next
 	rows.labelled = len(records) == 0 || !bytes.Contains(records[0].cells[0].Text, []byte(":"))
 
@@ -188,22 +189,31 @@ func (l *libsvmRows) nextPairs(pair func(k int, value []byte) error) (label []by
 }
 
 func (l *libsvmRows) Next() ([]Cell, error) {
+	r := l.reader
 	for _, j := range l.set {
-		l.row[j].Text = nil
+		l.row[j] = Cell{Kind: Number}
 	}
-	for j := range l.row {
-		l.row[j].Value, l.row[j].Kind = 0, Number
+	zeroMissing := r.parser.missing.hasNumber(0, '.')
+	if zeroMissing {
+		for j := range l.row {
+			l.row[j] = Cell{Kind: Number}
+		}
 	}
 	l.set = l.set[:0]
 	label, err := l.nextPairs(l.store)
 	switch {
 	case errors.Is(err, io.EOF) && l.unknown > 0:
-		l.reader.notice("ignored features outside %d to %d, the first on line %d", l.features.first, l.features.last, l.unknown)
+		r.notice("ignored features outside %d to %d, the first on line %d", l.features.first, l.features.last, l.unknown)
 	case err != nil:
 	case l.labelled:
 		l.row[len(l.row)-1] = Cell{Text: label}
+		l.set = append(l.set, len(l.row)-1)
 	case label != nil:
 		return nil, fmt.Errorf("the label %s, in a file whose first line has none", Quote(string(label)))
+	}
+	if !zeroMissing && r.labels == nil {
+		slices.Sort(l.set)
+		r.Stored = l.set
 	}
 	return l.row, err
 }

@@ -37,8 +37,11 @@ func newParser(names []string, o *Options) parser {
 }
 
 // parse sets the kind and value of each cell of kind Text.
-func (p *parser) parse(cells []Cell) {
-	columns := p.columns[:len(cells)]
+func (p *parser) parse(cells []Cell) { p.parseFrom(0, cells) }
+
+// parseFrom is parse for the cells from column first on.
+func (p *parser) parseFrom(first int, cells []Cell) {
+	columns := p.columns[first:][:len(cells)]
 	for j := range cells {
 		c := &cells[j]
 		if c.Kind != Text {
@@ -50,7 +53,7 @@ func (p *parser) parse(cells []Cell) {
 				continue
 			}
 		}
-		c.Value, c.Kind = p.examine(j, c.Text)
+		c.Value, c.Kind = p.examine(first+j, c.Text)
 	}
 	if !p.missing.hasNumbers() {
 		return

@@ -40,6 +40,10 @@ type Reader struct {
 
 	Sparse bool // the file is LIBSVM text: it does not tell its width, and has any target last
 
+	// Stored, unless it is nil, lists the columns in which the current row may hold
+	// anything but the number 0, in increasing order.
+	Stored []int
+
 	rows    Rows
 	text    *textRows // rows, if it is delimited text
 	lines   *scanner  // nil for binary formats
@@ -56,8 +60,14 @@ type Reader struct {
 func (r *Reader) Next() error {
 	r.row++
 	cells, err := r.rows.Next()
-	if err == nil && r.text == nil {
+	switch {
+	case err != nil || r.text != nil:
+	case r.Stored == nil:
 		r.parser.parse(cells)
+	default:
+		for _, j := range r.Stored {
+			r.parser.parseFrom(j, cells[j:j+1])
+		}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return r.locate(err)
