@@ -25,7 +25,7 @@ type csvWriter struct {
 func (c *csvWriter) write(ctx context.Context, rows *batch, b *Block) (err error) {
 	added := make([]*mat.Dense, len(c.extras))
 	for k, e := range c.extras {
-		added[k], err = e.compute(ctx, b)
+		added[k], err = e.compute(ctx, rows.x.matrix(), b.Prediction)
 		if err != nil {
 			return err
 		}

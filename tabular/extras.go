@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/dgp"
+	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/schema"
 	"github.com/arcgp/arcgp/internal/num/rng"
 )
@@ -16,7 +17,7 @@ import (
 // extra is a group of output columns that Predict adds on request.
 type extra struct {
 	names   []string
-	compute func(context.Context, *Block) (*mat.Dense, error) // a column for each name
+	compute func(ctx context.Context, x mat.Matrix, p *gp.Prediction) (*mat.Dense, error) // a column for each name
 }
 
 // maxDraws bounds the memory that drawn functions and their values take.
@@ -31,9 +32,9 @@ func (m *Model) extras(c *PredictConfig) ([]extra, error) {
 	return extras, err
 }
 
-func outside(_ context.Context, b *Block) (*mat.Dense, error) {
-	marks := mat.NewDense(len(b.Outside), 1, nil)
-	for i, far := range b.Outside {
+func outside(_ context.Context, _ mat.Matrix, p *gp.Prediction) (*mat.Dense, error) {
+	marks := mat.NewDense(len(p.Outside), 1, nil)
+	for i, far := range p.Outside {
 		if far {
 			marks.Set(i, 0, 1)
 		}
@@ -57,7 +58,7 @@ func (m *Model) drawsAndGradients(c *PredictConfig) ([]extra, error) {
 	var extras []extra
 	for k := range c.Draws {
 		f := deep.Draw(rng.Key(c.Seed, uint64(k)))
-		e := extra{compute: func(ctx context.Context, b *Block) (*mat.Dense, error) { return f.At(ctx, b.X) }}
+		e := extra{compute: func(ctx context.Context, x mat.Matrix, _ *gp.Prediction) (*mat.Dense, error) { return f.At(ctx, x) }}
 		for t := range m.schema.Targets {
 			e.names = append(e.names, fmt.Sprint(targetPrefix(m.schema, t), "draw_", k+1))
 		}
@@ -88,15 +89,15 @@ func gradients(deep *dgp.Model, s *schema.Schema, t int) (e extra) {
 		}
 		next += c.Width()
 	}
-	e.compute = func(ctx context.Context, b *Block) (*mat.Dense, error) {
-		mean, variance, err := deep.Gradient(ctx, b.X, t)
+	e.compute = func(ctx context.Context, x mat.Matrix, p *gp.Prediction) (*mat.Dense, error) {
+		mean, variance, err := deep.Gradient(ctx, x, t)
 		if err != nil {
 			return nil, err
 		}
-		rows, _ := b.X.Dims()
+		rows, _ := x.Dims()
 		out := mat.NewDense(rows, 2*len(inputs), nil)
 		for i := range rows {
-			sd := math.Sqrt(b.LatentVariance.At(i, t))
+			sd := math.Sqrt(p.LatentVariance.At(i, t))
 			for k, j := range inputs {
 				out.Set(i, 2*k, mean.At(i, j))
 				if sd > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/data/schema"
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -33,27 +34,47 @@ func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 		return nil, errors.New("the training data does not come from Read")
 	case c.DGP != nil && (c.DGPEP != nil || c.GP != nil) || c.DGPEP != nil && c.GP != nil:
 		return nil, errors.New("the Config sets more than one method")
+	}
+	e, err := d.encodingFor(c)
+	if err != nil {
+		return nil, err
+	}
+	switch {
 	case c.GP != nil:
 		settings := *c.GP
 		if err := d.follow(&settings.Likelihood, gp.Probit()); err != nil {
 			return nil, err
 		}
-		m, err := gp.Fit(ctx, d.rows, settings)
-		return fitted(d, m, err)
+		m, err := gp.Fit(ctx, e.rows, settings)
+		return fitted(e.schema, m, err)
 	case c.DGPEP != nil:
 		settings := *c.DGPEP
 		if err := d.follow(&settings.Likelihood, gp.Probit()); err != nil {
 			return nil, err
 		}
-		m, err := dgp.FitEP(ctx, d.rows, settings)
-		return fitted(d, m, err)
+		m, err := dgp.FitEP(ctx, e.rows, settings)
+		return fitted(e.schema, m, err)
 	}
 	settings := *cmp.Or(c.DGP, &dgp.Config{})
 	if err := d.follow(&settings.Likelihood, gp.Softmax()); err != nil {
 		return nil, err
 	}
-	m, err := dgp.Fit(ctx, d.rows, settings)
-	return fitted(d, m, err)
+	m, err := dgp.Fit(ctx, e.rows, settings)
+	return fitted(e.schema, m, err)
+}
+
+// encodingFor returns the encoding that a method trains on, and gives its notices.
+func (d *Data) encodingFor(Config) (*encoding, error) {
+	e := cmp.Or(d.narrow, &d.encoding)
+	if d.notice != nil {
+		for _, notice := range e.notices {
+			d.notice(notice)
+		}
+	}
+	if e.err != nil {
+		return nil, e.err
+	}
+	return e, e.schema.CheckNarrow()
 }
 
 // Continue returns the model trained further on d, which must have been read
@@ -68,7 +89,7 @@ func (m *Model) Continue(ctx context.Context, d *Data, c svi.Config) (*Model, er
 		return nil, errors.New("the data was not read with ReadConfig.Like set to this model")
 	}
 	deep, err = deep.Continue(ctx, d.rows, c)
-	return fitted(d, deep, err)
+	return fitted(d.schema, deep, err)
 }
 
 // deep returns the model's random-feature deep GP, which purpose needs.
@@ -102,12 +123,12 @@ func (d *Data) follow(l *gp.Likelihood, forTwo gp.Likelihood) error {
 func fitted[M interface {
 	comparable
 	method
-}](d *Data, m M, fitErr error) (*Model, error) {
+}](s *schema.Schema, m M, fitErr error) (*Model, error) {
 	var none M
 	if m == none {
 		return nil, fitErr
 	}
-	model, err := newModel(d.schema, m)
+	model, err := newModel(s, m)
 	if err != nil {
 		return nil, err
 	}

@@ -47,6 +47,16 @@ func newModel(s *schema.Schema, m method) (*Model, error) {
 	return &Model{s, m}, nil
 }
 
+// manyInputs is the width from which a deep GP is asked about sparse rows. The model
+// alone decides, so that the other rows cannot affect a row's prediction.
+const manyInputs = 64
+
+// sparse reports whether the model's inputs are best passed by their non-zeros.
+func (m *Model) sparse() bool {
+	_, deep := m.model.(*dgp.Model)
+	return deep && m.schema.Width() >= manyInputs
+}
+
 // Save writes the model in the format of the project's docs/model-format.md.
 // The Load function of the method's own package reads it too.
 func (m *Model) Save(w io.Writer) error {
@@ -58,6 +68,7 @@ func (m *Model) Save(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	a.Require(m.schema.Version())
 	if err := a.PutJSON(schemaEntry, m.schema); err != nil {
 		return err
 	}

@@ -99,13 +99,12 @@ func (m *Model) Evaluate(ctx context.Context, src Source, c PredictConfig) ([]gp
 func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *PredictConfig, use func(*batch, *Block) error) error {
 	var rows, outside int
 	var first table.Position
-	err := stream(ctx, m.schema, src, purpose, c, func(b *batch) (err error) {
-		block := &Block{Kept: b.kept}
-		block.X, block.Y = b.matrices()
+	err := stream(ctx, m.schema, src, purpose, m.sparse(), c, func(b *batch) (err error) {
+		block := &Block{Y: b.targetMatrix(), Kept: b.kept}
 		if block.Y == nil {
-			block.Prediction, err = m.model.Predict(ctx, block.X)
+			block.Prediction, err = m.model.Predict(ctx, b.x.matrix())
 		} else {
-			block.Prediction, err = m.model.Evaluate(ctx, block.X, block.Y)
+			block.Prediction, err = m.model.Evaluate(ctx, b.x.matrix(), block.Y)
 		}
 		if err != nil {
 			return err
@@ -126,6 +125,7 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 		if err := use(b, block); err != nil || c.Each == nil {
 			return err
 		}
+		block.X = b.x.expanded()
 		return c.Each(block)
 	})
 	if err == nil && outside > 0 && c.Notice != nil {

@@ -2,11 +2,9 @@ package tabular
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/fnv"
-	"io"
+	"slices"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/schema"
@@ -58,15 +56,25 @@ type ReadConfig struct {
 	Cluster svi.Cluster
 
 	// Notice is told of each guess made and each value imputed, in one line
-	// that is safe to print. Nothing else reports them, so set it.
+	// that is safe to print. Nothing else reports them, so set it. What becomes of
+	// a category of more than 100 values depends on the method, so Fit tells it that.
 	Notice func(string)
 }
 
 // Data is a table that is ready for Fit.
 type Data struct {
-	schema *schema.Schema
-	rows   *svi.Data
-	cache  io.Closer
+	encoding           // with every level that repeats
+	narrow   *encoding // nil if that is narrow already
+	notice   func(string)
+	stores   []store
+}
+
+// An encoding is a table's rows under one schema, or the reason that there are none.
+type encoding struct {
+	schema  *schema.Schema
+	rows    *svi.Data
+	err     error
+	notices []string // to give when a fit takes it
 }
 
 // Read reads training data. It passes over the table twice, first to learn the
@@ -84,18 +92,8 @@ func Read(ctx context.Context, src Source, c ReadConfig) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := found.schema
-	rankRows := (found.rows + c.ranks() - 1) / c.ranks()
-	store, err := newStore(rankRows, s.Width(), len(s.Targets), rows.NewBudget(c.Memory))
-	if err != nil {
-		return nil, err
-	}
-	d := &Data{schema: s}
-	if store.cache != nil {
-		d.cache = store.cache
-	}
-	d.rows, err = c.load(ctx, files, found, store)
-	if err != nil {
+	d := &Data{notice: c.Notice}
+	if err := c.load(ctx, d, files, found); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
@@ -105,10 +103,12 @@ func (c *ReadConfig) ranks() int { return max(c.Cluster.Ranks, 1) }
 
 // findings are what the first pass learns for the second.
 type findings struct {
-	schema  *schema.Schema
+	schema.Inference
 	options table.Options
-	rows    int // no fewer than the second pass will yield
 }
+
+// leastSurveyMemory counts some 40,000 levels, however small the limit.
+const leastSurveyMemory = 4 << 20
 
 // survey makes the first pass.
 func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Format) (findings, error) {
@@ -117,90 +117,42 @@ func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Fo
 		return findings{}, fmt.Errorf("there is no task %d", c.Task)
 	case c.Memory < 0:
 		return findings{}, errors.New("the memory limit is negative")
+	case c.Cluster.Rank < 0 || c.Cluster.Rank >= c.ranks():
+		return findings{}, fmt.Errorf("there is no rank %d among %d", c.Cluster.Rank, c.Cluster.Ranks)
 	case c.Like != nil:
 		return c.surveyLike(ctx, files, f)
 	}
 	req := schema.Request{
 		Targets: c.Targets, Task: tasks[c.Task], Notice: c.Notice,
 		Ignore: c.Ignore, Categories: c.Categories, Numbers: c.Numbers,
+		Memory: max(rows.NewBudget(c.Memory).Cap()/4, leastSurveyMemory),
 	}
-	s, n, err := schema.Infer(ctx, files, f, req)
+	inferred, err := schema.Infer(ctx, files, f, req)
 	if err != nil {
 		return findings{}, err
 	}
 	options := req.Options(f)
-	options.Styles = s.Styles()
-	return findings{schema: s, options: options, rows: n}, nil
+	options.Styles = inferred.Schema.Styles()
+	return findings{Inference: *inferred, options: options}, nil
 }
 
-// surveyLike only counts the rows, since the model has the columns.
+// surveyLike only counts the rows and their non-zeros, since the model has the columns.
 func (c *ReadConfig) surveyLike(ctx context.Context, files *table.Source, f table.Format) (findings, error) {
 	if len(c.Targets)+len(c.Ignore)+len(c.Categories)+len(c.Numbers) > 0 {
 		return findings{}, errors.New("a model that is trained further keeps its columns, so --target, --ignore, --categories and --numbers do not apply")
 	}
 	s := c.Like.schema
-	found := findings{schema: s, options: s.Options(f, nil)}
-	count := func() error {
-		found.rows++
-		return nil
-	}
-	err := files.Scan(ctx, s.Options(f, c.Notice), func(*table.Reader) (func() error, error) { return count, nil })
-	return found, err
-}
-
-// load makes the second pass, into store, and returns the table of all ranks.
-func (c *ReadConfig) load(ctx context.Context, files *table.Source, found findings, store *store) (*svi.Data, error) {
-	s := found.schema
-	ranks := c.ranks()
-
-	// Every rank encodes every row, so that all meet the same errors and gaps.
-	e := s.NewEncoder(schema.Training, c.Notice)
-	x := make([]float64, s.Width())
+	found := findings{Inference: schema.Inference{Schema: s}, options: s.Options(f, nil)}
+	e := s.NewEncoder(schema.Training, nil)
 	y := make([]float64, len(s.Targets))
-	err := files.Scan(ctx, found.options, func(r *table.Reader) (func() error, error) {
-		return func() error {
-			ok, err := e.Encode(x, y)
-			switch {
-			case e.Rows() > found.rows:
-				return fmt.Errorf("%s changed while it was being read", r.File)
-			case !ok || (e.Rows()-1)%ranks != c.Cluster.Rank:
-				return err
-			}
-			return store.add(x, y)
-		}, e.Bind(r)
-	})
-	if err != nil {
-		return nil, err
-	}
-	e.Report()
-	if e.Rows() < ranks {
-		return nil, fmt.Errorf("%s has %s with a target, which is too few", files.Name(), table.Count(e.Rows(), "row"))
-	}
-
-	own, err := store.finish(c.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	data, err := svidata.Data(own.Described(e.Inputs())).Share(c.Cluster)
-	if err != nil || ranks == 1 {
-		return data, err
-	}
-	return data, agree(svidata.Source(data), s, e.Rows())
-}
-
-// agree checks that all ranks found the same columns, and n rows.
-func agree(shared *rows.Source, s *schema.Schema, n int) error {
-	hash := fnv.New32a()
-	if err := json.NewEncoder(hash).Encode([]any{s, n}); err != nil {
+	count := func() error {
+		x, _, err := e.Encode(y)
+		found.Rows++
+		found.NonZeros += len(x.Index)
 		return err
 	}
-	all, err := shared.Gather([]float64{float64(hash.Sum32())})
-	for rank := range all {
-		if all[rank][0] != all[0][0] {
-			return fmt.Errorf("rank %d reads another table than rank 0", rank)
-		}
-	}
-	return err
+	err := files.Scan(ctx, s.Options(f, c.Notice), func(r *table.Reader) (func() error, error) { return count, e.Bind(r) })
+	return found, err
 }
 
 // Rows returns the number of training rows, over all ranks.
@@ -212,19 +164,31 @@ func (d *Data) Rows() int {
 // RankRows returns the number of training rows that each rank holds.
 func (d *Data) RankRows() []int { return svidata.Source(d.rows).RankRows() }
 
-// Schema returns the columns that a model of d uses.
+// Schema returns the columns that the default model of d uses. For any other, [Fit]
+// may keep fewer levels of a large category, or leave it out.
 func (d *Data) Schema() Schema { return describe(d.schema) }
 
 // Check reads src as Evaluate would for a model of d, and returns the first
 // error. It finds a fault in a test file before any time is spent on training.
 func (d *Data) Check(ctx context.Context, src Source) error {
-	return stream(ctx, d.schema, src, schema.Scoring, &PredictConfig{}, func(*batch) error { return nil })
-}
-
-// Close removes the temporary file, if there is one. Further calls do nothing.
-func (d *Data) Close() error {
-	if d.cache == nil {
+	check := func(s *schema.Schema) error {
+		return stream(ctx, s, src, schema.Scoring, true, &PredictConfig{}, func(*batch) error { return nil })
+	}
+	err := check(d.schema)
+	if err == nil || d.narrow == nil || d.narrow.err != nil || src.Reader != nil || slices.Contains(src.Paths, "-") {
+		return err
+	}
+	if check(d.narrow.schema) == nil { // it lacks only columns that the method may leave out
 		return nil
 	}
-	return d.cache.Close()
+	return err
+}
+
+// Close removes the temporary files, if there are any. Further calls do nothing.
+func (d *Data) Close() error {
+	var err error
+	for _, s := range d.stores {
+		err = errors.Join(err, s.Close())
+	}
+	return err
 }

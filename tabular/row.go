@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/schema"
@@ -59,12 +58,14 @@ func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, er
 	if err := e.Bind(r); err != nil {
 		return nil, err
 	}
-	x := make([]float64, s.Width())
-	if _, err := e.Encode(x, nil); err != nil {
+	encoded, _, err := e.Encode(nil)
+	if err != nil {
 		return nil, err
 	}
+	x := newInputs(shape{rows: 1, inputs: s.Width(), nonZeros: len(encoded.Index)}, m.sparse())
+	x.add(encoded)
 	e.Report()
-	p, err := m.model.Predict(ctx, mat.NewDense(1, len(x), x))
+	p, err := m.model.Predict(ctx, x.matrix())
 	if err != nil {
 		return nil, err
 	}

@@ -1,59 +1,103 @@
 package tabular
 
 import (
-	"fmt"
+	"io"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/internal/data/rowcache"
 	"github.com/arcgp/arcgp/internal/data/rows"
-	"github.com/arcgp/arcgp/svi"
 )
 
-// store gathers one rank's encoded rows, in memory or on disk.
-type store struct {
-	inputs, targets int
-	budget          rows.Budget
-	x, y            []float64
-	cache           *rowcache.Writer // nil if the rows are in memory
+// A shape is the size of one rank's encoded rows, as far as it is known beforehand.
+type shape struct {
+	rows, inputs, targets int
+	nonZeros              int
 }
 
-// newStore returns a store for up to n rows.
-func newStore(n, inputs, targets int, budget rows.Budget) (*store, error) {
-	s := &store{inputs: inputs, targets: targets, budget: budget}
-	if budget.Holds(n, inputs+targets) {
-		s.x = make([]float64, 0, n*inputs)
-		s.y = make([]float64, 0, n*targets)
-		return s, nil
-	}
-	var err error
-	s.cache, err = rowcache.Create(inputs, targets)
-	return s, err
+// sparse reports whether the inputs take at most half as much by their non-zeros.
+func (s shape) sparse() bool {
+	return rows.SparseBytes(s.rows, s.nonZeros) <= 8*float64(s.rows)*float64(s.inputs)/2
 }
 
-func (s *store) add(x, y []float64) error {
-	if s.cache != nil {
-		return s.cache.Append(x, y)
+// bytes returns the memory that the rows take.
+func (s shape) bytes() float64 {
+	column := 8 * float64(s.rows)
+	if s.sparse() {
+		return rows.SparseBytes(s.rows, s.nonZeros) + column*float64(s.targets)
 	}
-	s.x = append(s.x, x...)
-	s.y = append(s.y, y...)
+	return column * float64(s.inputs+s.targets)
+}
+
+// A store gathers one rank's encoded rows, of which there must be some. Closing it
+// removes any file that it has.
+type store interface {
+	io.Closer
+	add(x rows.Row, y []float64) error // a sparse store takes only sparse rows
+	finish(budget rows.Budget) (*rows.Source, error)
+}
+
+func newStore(s shape, onDisk bool) (store, error) {
+	switch {
+	case onDisk && s.sparse():
+		w, err := rowcache.CreateSparse(s.targets)
+		return &sparseFile{SparseWriter: w, shape: s}, err
+	case onDisk:
+		w, err := rowcache.Create(s.inputs, s.targets)
+		return &denseFile{Writer: w, shape: s, x: make([]float64, s.inputs)}, err
+	}
+	return &memory{x: newInputs(s, s.sparse()), y: make([]float64, 0, s.rows*s.targets), targets: s.targets}, nil
+}
+
+type memory struct {
+	x       *inputs
+	y       []float64
+	targets int
+}
+
+func (m *memory) add(x rows.Row, y []float64) error {
+	m.x.add(x)
+	m.y = append(m.y, y...)
 	return nil
 }
 
-// finish returns the rows, which are this rank's share of the cluster's.
-func (s *store) finish(c svi.Cluster) (*rows.Source, error) {
-	if s.cache == nil {
-		n := len(s.y) / s.targets
-		if n == 0 {
-			return nil, fmt.Errorf("there is no rank %d among %d", c.Rank, c.Ranks)
-		}
-		x := mat.NewDense(n, s.inputs, s.x)
-		y := mat.NewDense(n, s.targets, s.y)
-		return rows.InMemory(x, y, s.budget), nil
-	}
-	cache, err := s.cache.Finish()
+func (m *memory) finish(budget rows.Budget) (*rows.Source, error) {
+	y := mat.NewDense(len(m.y)/m.targets, m.targets, m.y)
+	return rows.InMemory(m.x.matrix(), y, budget), nil
+}
+
+func (*memory) Close() error { return nil }
+
+type denseFile struct {
+	*rowcache.Writer
+	shape shape
+	x     []float64
+}
+
+func (f *denseFile) add(x rows.Row, y []float64) error {
+	x.Expand(f.x)
+	return f.Append(f.x, y)
+}
+
+func (f *denseFile) finish(budget rows.Budget) (*rows.Source, error) {
+	cache, err := f.Finish()
 	if err != nil {
 		return nil, err
 	}
-	return rows.Stream(cache, cache.Rows(), s.inputs, s.targets, s.budget), nil
+	return rows.Stream(cache, cache.Rows(), f.shape.inputs, f.shape.targets, budget), nil
+}
+
+type sparseFile struct {
+	*rowcache.SparseWriter
+	shape shape
+}
+
+func (f *sparseFile) add(x rows.Row, y []float64) error { return f.Append(x, y) }
+
+func (f *sparseFile) finish(budget rows.Budget) (*rows.Source, error) {
+	cache, err := f.Finish()
+	if err != nil {
+		return nil, err
+	}
+	return rows.StreamSparse(cache, cache.Rows(), f.shape.inputs, f.shape.targets, budget), nil
 }

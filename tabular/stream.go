@@ -6,18 +6,20 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/schema"
 	"github.com/arcgp/arcgp/internal/data/table"
 )
 
 // batch is a run of encoded rows.
 type batch struct {
-	inputs, targets int
-	x, y            []float64
-	places          []table.Position
-	keptNames       []string
-	kept            [][]string
-	keptBytes       int
+	x         *inputs
+	targets   int
+	y         []float64
+	places    []table.Position
+	keptNames []string
+	kept      [][]string
+	bytes     int // of the kept cells and of sparse inputs
 }
 
 // A batch is as long as these allow: enough for the models to work in parallel,
@@ -27,38 +29,45 @@ const (
 	batchBytes = 4 << 20
 )
 
-func (b *batch) matrices() (x, y *mat.Dense) {
-	n := len(b.places)
-	if b.targets > 0 {
-		y = mat.NewDense(n, b.targets, b.y[:n*b.targets])
+// targetMatrix returns nil if the rows have no targets.
+func (b *batch) targetMatrix() *mat.Dense {
+	if b.targets == 0 {
+		return nil
 	}
-	return mat.NewDense(n, b.inputs, b.x[:n*b.inputs]), y
+	n := len(b.places)
+	return mat.NewDense(n, b.targets, b.y[:n*b.targets])
 }
 
 // stream encodes the rows of src, and passes them to use a batch at a time.
-func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Purpose, c *PredictConfig, use func(*batch) error) error {
+func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Purpose, sparse bool, c *PredictConfig, use func(*batch) error) error {
 	files, err := src.open()
 	if err != nil {
 		return err
 	}
 	defer files.Close()
 
-	b := &batch{inputs: s.Width()}
+	b := &batch{}
 	if purpose != schema.Predicting {
 		b.targets = len(s.Targets)
 	}
 	outputs := len(s.Classes()) + len(s.Targets)*(1+max(c.Draws, 0))
-	size := min(batchRows, max(1, batchBytes/8/(b.inputs+outputs)))
-	b.x = make([]float64, size*b.inputs)
+	width := s.Width()
+	rowValues := outputs
+	if !sparse || c.Each != nil || c.Gradient { // each has a value for every input
+		rowValues += width
+	}
+	size := min(batchRows, max(1, batchBytes/8/rowValues))
+	b.x = newInputs(shape{rows: size, inputs: width}, sparse)
 	b.y = make([]float64, size*b.targets)
 	flush := func() error {
 		if len(b.places) == 0 {
 			return nil
 		}
 		err := use(b)
+		b.x.reset()
 		b.places = b.places[:0]
 		b.kept = b.kept[:0]
-		b.keptBytes = 0
+		b.bytes = 0
 		return err
 	}
 
@@ -72,11 +81,16 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 		keep, err := b.findKept(r, c.Keep)
 		return func() error {
 			i := len(b.places)
-			if ok, err := e.Encode(b.x[i*b.inputs:], b.y[i*b.targets:]); !ok {
+			x, ok, err := e.Encode(b.y[i*b.targets:])
+			if !ok {
 				return err
 			}
+			b.x.add(x)
+			if sparse {
+				b.bytes += int(rows.SparseBytes(1, len(x.Index)))
+			}
 			b.add(r, keep)
-			if i+1 < size && b.keptBytes < batchBytes {
+			if i+1 < size && b.bytes < batchBytes {
 				return nil
 			}
 			return flush()
@@ -122,7 +136,7 @@ func (b *batch) add(r *table.Reader, keep []int) {
 			text = r.Label(j)
 		}
 		cells[k] = string(text)
-		b.keptBytes += len(text) + 16
+		b.bytes += len(text) + 16
 	}
 	b.kept = append(b.kept, cells)
 }

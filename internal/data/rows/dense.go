@@ -36,12 +36,29 @@ func (s *Source) Densified() *Source {
 func (s *Source) derive(r reader, inputs int) *Source {
 	budget := NewBudget(s.leastCap)
 	budget.streamed = !budget.Holds(slices.Max(s.counts), inputs+s.targets)
+	if budget.streamed {
+		r = unsignedZeros{r}
+	}
 	d := newSource(r, s.LocalRows(), inputs, s.targets, budget)
 	d.counts = s.counts
 	d.rank = s.rank
 	d.sum = s.sum
 	d.place = s.place
 	return d
+}
+
+// unsignedZeros turns −0 into 0, as the cache on disk does with short decimals. The
+// digest of a streamed table thus does not depend on where its rows really lie.
+type unsignedZeros struct{ reader }
+
+func (r unsignedZeros) read(dst Block[float64], first int) error {
+	err := r.reader.read(dst, first)
+	for _, values := range [][]float64{dst.X.Data, dst.Y.Data} {
+		for i, v := range values {
+			values[i] = v + 0
+		}
+	}
+	return err
 }
 
 // blocks holds buffers for readers that read from another table.
@@ -64,8 +81,8 @@ func (e expander) read(dst Block[float64], first int) error {
 }
 
 // Recoded returns a dense table with the targets of s and other inputs. recode
-// writes them to x, given a row of s and the same row of extra, which is a dense
-// table of this rank's rows alone. s must be no view. Nothing is read or copied.
+// writes them to x, given a row of s and the same row of extra, which is nil or a
+// dense table of this rank's rows alone. s must be no view. Nothing is read or copied.
 func (s *Source) Recoded(inputs []Input, extra *Source, recode func(x []float64, raw Row, extra []float64)) *Source {
 	return s.derive(recoder{s, extra, recode}, len(inputs)).Described(inputs)
 }
@@ -83,7 +100,9 @@ func (r recoder) read(dst Block[float64], first int) error {
 	if err := r.from.fill(stored, first, dst.Len()); err != nil {
 		return err
 	}
-	if err := r.extra.fill(extra, first, dst.Len()); err != nil {
+	if r.extra == nil {
+		extra.X = resized(extra.X, dst.Len(), 0)
+	} else if err := r.extra.fill(extra, first, dst.Len()); err != nil {
 		return err
 	}
 	for i := range dst.Len() {

@@ -40,6 +40,11 @@ func (e *Encoder) Bind(r *table.Reader) error {
 	}
 	switch {
 	case len(absent) == 0:
+		e.visits = newVisits(r)
+		for i, j := range e.inputs {
+			c := &s.Inputs[i]
+			e.visits.add(i, j, c.Kind != Number || c.absurd(0))
+		}
 		return nil
 	case r.File == "":
 		if others := unmatched(r.Names, at); others != nil {

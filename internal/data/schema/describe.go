@@ -5,11 +5,18 @@ import "github.com/arcgp/arcgp/internal/data/rows"
 var inputKinds = map[Kind]rows.Kind{Number: rows.Number, Date: rows.Date, Clock: rows.Clock, Category: rows.Level}
 
 // Inputs describes each input that Encode writes, with the gaps met so far.
-func (e *Encoder) Inputs() []rows.Input {
-	inputs := make([]rows.Input, 0, e.schema.Width())
+func (e *Encoder) Inputs() []rows.Input { return e.describe(e.schema) }
+
+// describe is Inputs for s, which uses some or all of the encoder's columns.
+func (e *Encoder) describe(s *Schema) []rows.Input {
+	gaps := make([]int, len(s.Names))
 	for i := range e.schema.Inputs {
-		c := &e.schema.Inputs[i]
-		input := rows.Input{Column: i, Name: e.schema.Name(c), Kind: inputKinds[c.Kind], Gaps: e.oddities[i].gaps}
+		gaps[e.schema.Inputs[i].Index] = e.oddities[i].gaps
+	}
+	inputs := make([]rows.Input, 0, s.Width())
+	for i := range s.Inputs {
+		c := &s.Inputs[i]
+		input := rows.Input{Column: i, Name: s.Name(c), Kind: inputKinds[c.Kind], Gaps: gaps[c.Index]}
 		if c.Kind == Category {
 			for _, level := range c.encodedLevels() {
 				input.Level = level.Name

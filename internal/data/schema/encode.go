@@ -2,8 +2,10 @@ package schema
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/table"
 )
 
@@ -24,7 +26,9 @@ type Encoder struct {
 	notice  notifier
 
 	reader          *table.Reader
-	inputs, targets []int // columns of reader
+	inputs, targets []int   // columns of reader
+	visits          *visits // of the inputs
+	row             rows.Row
 
 	rows, dropped, filledRows, absurd int
 	firstAbsurd                       error
@@ -44,43 +48,44 @@ type oddity struct {
 
 // NewEncoder returns an encoder that tells notice, if not nil, what it did.
 func (s *Schema) NewEncoder(p Purpose, notice func(string)) *Encoder {
-	return &Encoder{schema: s, purpose: p, notice: notice, oddities: make([]oddity, len(s.Inputs))}
+	return &Encoder{schema: s, purpose: p, notice: notice, oddities: make([]oddity, len(s.Inputs)), row: rows.Row{Index: []int32{}}}
 }
 
-// Encode writes the reader's current row to x and y. It returns false for a row
-// that lacks a target.
-func (e *Encoder) Encode(x, y []float64) (bool, error) {
+// Encode returns the inputs of the reader's current row, which are sparse and valid
+// until the next call, and writes its targets to y. It returns false for a row that
+// lacks a target.
+func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 	r := e.reader
 	s := e.schema
 	for i, j := range e.targets {
 		v, present, err := e.target(&s.Targets[i], j)
 		if err != nil {
-			return false, err
+			return x, false, err
 		}
 		if !present {
 			if e.dropped == 0 {
 				e.firstDropped = r.Position()
 			}
 			e.dropped++
-			return false, nil
+			return x, false, nil
 		}
 		y[i] = v
 	}
 	whole := true
-	for i, j := range e.inputs {
+	e.row.Index = e.row.Index[:0]
+	e.row.Value = e.row.Value[:0]
+	for _, i := range e.visits.of(r) {
+		j := e.inputs[i]
 		c := &s.Inputs[i]
 		cell := &r.Cells[j]
 		if c.plain && cell.Kind == table.Number && !c.absurd(cell.Value) {
-			x[0] = cell.Value
-			x = x[1:]
+			e.put(c.first, cell.Value)
 			continue
 		}
-		width := c.Width()
-		filled, err := e.input(x[:width], i, j)
+		filled, err := e.input(i, j)
 		if err != nil {
-			return false, err
+			return x, false, err
 		}
-		x = x[width:]
 		if filled {
 			e.oddities[i].filled++
 			whole = false
@@ -90,7 +95,15 @@ func (e *Encoder) Encode(x, y []float64) (bool, error) {
 	if !whole {
 		e.filledRows++
 	}
-	return true, nil
+	return e.row, true, nil
+}
+
+// put sets an input of the row, after all that come before it.
+func (e *Encoder) put(input int, v float64) {
+	if math.Float64bits(v) != 0 { // −0 keeps its sign
+		e.row.Index = append(e.row.Index, int32(input))
+		e.row.Value = append(e.row.Value, v)
+	}
 }
 
 func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) {
@@ -109,13 +122,13 @@ func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) 
 	return 0, false, r.Errorf(j, "%s is none of the model's classes, which are %s", table.Quote(string(r.Label(j))), table.List(c.LevelNames()))
 }
 
-// input writes input i, which is in column j, to x. It reports whether it had to
-// make up a value.
-func (e *Encoder) input(x []float64, i, j int) (filled bool, err error) {
+// input puts input i, which is in column j, in the row. It reports whether it had
+// to make up a value.
+func (e *Encoder) input(i, j int) (filled bool, err error) {
 	c := &e.schema.Inputs[i]
 	odd := &e.oddities[i]
 	if c.Kind == Category {
-		return e.category(x, c, odd, j), nil
+		return e.category(c, odd, j), nil
 	}
 	v, present, err := e.number(c, j)
 	if err != nil {
@@ -127,9 +140,9 @@ func (e *Encoder) input(x []float64, i, j int) (filled bool, err error) {
 		gap = 1
 		odd.gaps++
 	}
-	x[0] = v
+	e.put(c.first, v)
 	if c.Flag {
-		x[1] = gap
+		e.put(c.first+1, gap)
 	}
 	if c.Unit == "%" && e.reader.Cells[j].Kind == table.Number && v != 0 {
 		odd.barePercent = true
@@ -138,31 +151,27 @@ func (e *Encoder) input(x []float64, i, j int) (filled bool, err error) {
 }
 
 // category is input for a category.
-func (e *Encoder) category(x []float64, c *Column, odd *oddity, j int) (filled bool) {
-	r := e.reader
-	present := r.Cells[j].Kind != table.Missing
-	var word []byte
-	if present {
-		word = r.Label(j)
-	} else {
+func (e *Encoder) category(c *Column, odd *oddity, j int) (filled bool) {
+	word, present := e.word(j)
+	if !present {
 		odd.gaps++
 	}
 	level := c.level(word)
 	if level == noLevel && present {
-		odd.noteUnseen(word, r)
+		odd.noteUnseen(word, e.reader)
 	}
-	encoded := c.encodedLevels()
-	skipped := len(c.Levels) - len(encoded)
-	clear(x)
-	switch {
-	case level >= skipped:
-		x[level-skipped] = 1
-	case level == noLevel && (!present || !c.Others):
-		for k := range x {
-			x[k] = encoded[k].Share
-		}
+	for input, v := range c.inputsOf(c.code(level, present)) {
+		e.put(input, v)
 	}
 	return !present && level == noLevel
+}
+
+// word returns the cell in column j as a category's value, which is empty if missing.
+func (e *Encoder) word(j int) (word []byte, present bool) {
+	if e.reader.Cells[j].Kind == table.Missing {
+		return nil, false
+	}
+	return e.reader.Label(j), true
 }
 
 // noteUnseen counts a word of r's current row that is none of the levels.
@@ -251,6 +260,9 @@ func (e *Encoder) Report() {
 		what, how := "unseen in training", "an average of the known ones"
 		if c.Others {
 			what, how = "rare or unseen in training", "one of the rare ones"
+		}
+		if c.large() {
+			how = "a new one and makes the prediction less certain"
 		}
 		where := ""
 		if odd.first.File != "" {

@@ -27,6 +27,23 @@ type Request struct {
 	Targets, Ignore, Categories, Numbers []string
 	Task                                 Task
 	Notice                               func(string)
+
+	// Memory bounds the bytes for counting the levels of large categories. 0 allows
+	// as many as the limits on levels need.
+	Memory int64
+}
+
+// An Inference is what a pass over a table finds.
+type Inference struct {
+	Schema *Schema
+
+	// Narrowing is nil if Schema is narrow already. Otherwise Notices are those
+	// that hold for Schema alone, and are yet to be given.
+	Narrowing *Narrowing
+	Notices   []string
+
+	Rows     int // no fewer than are usable
+	NonZeros int // about as many as their inputs have, and rarely fewer
 }
 
 // notifier takes notices for the user. A nil one drops them.
@@ -47,15 +64,14 @@ func (r *Request) Options(f table.Format) table.Options {
 	return table.Options{Format: f, Mentioned: names}
 }
 
-// Infer passes over a table and returns its schema, and at least its number of
-// usable rows. A cell that does not suit its column is left for the Encoder to
-// report.
-func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) (*Schema, int, error) {
+// Infer passes over a table and finds its schema. A cell that does not suit its
+// column is left for the Encoder to report.
+func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) (*Inference, error) {
 	o := req.Options(f)
 	o.Notice = req.Notice
 	s, err := takeSurvey(ctx, src, o, &req, nil)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	// Codes such as 1, 2 and 3+ need another pass, to count the numbers as words.
 	var mixed []int
@@ -69,7 +85,7 @@ func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) 
 	if len(mixed) > 0 {
 		s, err = takeSurvey(ctx, src, req.Options(f), &req, mixed)
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		s.notice = req.Notice // the pass itself had nothing new to say
 		for _, j := range mixed {
@@ -83,9 +99,30 @@ func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) 
 		err = schema.Prepare()
 	}
 	if err != nil {
-		return nil, 0, fmt.Errorf("%s: %w", src.Name(), err)
+		return nil, fmt.Errorf("%s: %w", src.Name(), err)
 	}
-	return schema, s.rows, nil
+	return &Inference{Schema: schema, Narrowing: s.narrowing(schema), Notices: s.fullNotices, Rows: s.rows, NonZeros: s.nonZeros(schema)}, nil
+}
+
+// nonZeros estimates the number of inputs that are not zero, over all rows.
+func (s *survey) nonZeros(schema *Schema) (n int) {
+	for i := range schema.Inputs {
+		c := &schema.Inputs[i]
+		p := &s.columns[c.Index]
+		missing := p.kinds[table.Missing]
+		switch {
+		case c.Kind != Category:
+			n += s.rows - p.zeros
+			if c.Flag {
+				n += missing + p.kinds[table.Placeholder]
+			}
+		case c.code(c.level(nil), false) == averageLevel:
+			n += s.rows + missing*(c.Width()-1)
+		default:
+			n += s.rows
+		}
+	}
+	return n
 }
 
 func (s *survey) schema() (*Schema, error) {

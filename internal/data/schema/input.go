@@ -2,7 +2,6 @@ package schema
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/arcgp/arcgp/internal/data/table"
@@ -37,59 +36,6 @@ func (s *survey) input(j int, only bool) (c Column, reason string) {
 	return c, ""
 }
 
-// category sets the levels of an input, or says why it is left out.
-func (s *survey) category(c *Column, missing int, often bool) (reason string) {
-	p := &s.columns[c.Index]
-	name := table.Quote(s.names[c.Index])
-	words, merged := p.words.commonest()
-	if often {
-		words = slices.Insert(words, 0, counted{"", missing})
-	}
-	present := s.rows - missing
-	rows := s.rows
-	if !often {
-		rows = present
-	}
-	all := len(words)
-	c.Others = all > maxLevels || p.words.lossy
-	if c.Others {
-		words = words[:min(all, maxLevels)]
-	}
-	repeated := 0
-	for _, w := range words {
-		if w.n > 1 && w.word != "" {
-			repeated += w.n
-		}
-	}
-	few := 5
-	if c.Others {
-		few = 50
-	}
-	switch {
-	case len(words) == 0 || p.role == guessed && (present > 2 || often) && few*repeated < present:
-		return "values that hardly repeat, as in an ID or free text (--categories keeps it)"
-	case len(words) == 1 && !c.Others:
-		return "the same word in every row"
-	case c.Others && p.role == guessed:
-		words = slices.DeleteFunc(words, func(w counted) bool { return w.n == 1 })
-	}
-	c.Levels = levelsOf(words, rows)
-	if c.Others {
-		s.notice.printf("%s has many values: the %d commonest are told apart, and the rest count as one", name, len(words))
-	}
-	if p.mixed {
-		s.notice.printf("%s mixes numbers and words, and is taken for categories (if a word means no value, name it with --missing)", name)
-	}
-	s.reportMerged(c.Index, merged)
-	return ""
-}
-
-func (s *survey) reportMerged(j int, merged []string) {
-	if len(merged) > 0 {
-		s.notice.printf("in %s, counted %s with a commoner spelling that differs only in case or spacing", table.Quote(s.names[j]), table.List(merged))
-	}
-}
-
 var (
 	indexName = regexp.MustCompile(`^(?i)(unnamed: ?\d+(\.\d+)?|\.\.\.1|#|№|index|idx|level_0|__index_level_\d+__|row[ _.]?(names?|num|number|no|nr)?|(s\.? ?)?no\.?|nr\.?|uid|key)$`)
 	idName    = regexp.MustCompile(`(?i:(^|[ _.-])id$|^id[ _.-]|^(row|user|order|customer|patient|record|sample)id$)|\p{Ll}I[Dd]$`)
@@ -108,10 +54,14 @@ func (s *survey) isIndex(j int) bool {
 	if j == 0 && (s.unnamed(j) || strings.HasPrefix(name, "Unnamed:")) {
 		return true
 	}
-	if s.unnamed(j) || indexName.MatchString(name) || idName.MatchString(name) {
-		return 10*p.distinct() >= 9*len(p.sample)
-	}
+	distinct := 10*p.distinct() >= 9*len(p.sample)
 	counts := s.rows >= 10 && 10*p.counting >= 9*(s.rows-1) && p.last-p.first >= float64(s.rows-1)
+	if !distinct && !counts {
+		return false // as most columns do, before the slow look at their names
+	}
+	if s.unnamed(j) || indexName.MatchString(name) || idName.MatchString(name) {
+		return distinct
+	}
 	if !counts || name != "X" && axisName.MatchString(name) { // R calls its row numbers X
 		return false
 	}

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +35,41 @@ func levelsOf(words []counted, rows int) []Level {
 	return levels
 }
 
-const noLevel = -1
+// A category's code is the index of a level, or one of these.
+const (
+	noLevel      = -1 // all its inputs are zero
+	averageLevel = -2 // each is its level's share
+)
+
+// large reports whether a category has too many levels for their average to stand
+// in for a value.
+func (c *Column) large() bool { return len(c.Levels) > narrowLevels }
+
+// code returns the code for what level found, in a cell that may be missing.
+func (c *Column) code(level int, present bool) int {
+	if level != noLevel || c.large() || present && c.Others {
+		return level
+	}
+	return averageLevel
+}
+
+// inputsOf yields the non-zeros that a code encodes to, by their place in the row.
+func (c *Column) inputsOf(code int) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		encoded := c.encodedLevels()
+		skipped := len(c.Levels) - len(encoded)
+		switch {
+		case code >= skipped:
+			yield(c.first+code-skipped, 1)
+		case code == averageLevel:
+			for k, level := range encoded {
+				if !yield(c.first+k, level.Share) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // truth maps the ways to write a Boolean to 0 and 1.
 var truth = map[string]string{
@@ -47,8 +82,8 @@ func (c *Column) index() {
 	if c.Kind != Category {
 		return
 	}
-	c.exact = map[string]int{}
-	c.loose = map[string]int{}
+	c.exact = make(map[string]int, len(c.Levels))
+	c.loose = make(map[string]int, len(c.Levels))
 	var booleans []int
 	for i, l := range c.Levels {
 		c.exact[l.Name] = i

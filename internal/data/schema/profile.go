@@ -26,11 +26,14 @@ type profile struct {
 	mixed      bool // it was found to be a category of numbers and words
 	fractional bool // some number is not whole
 
+	rows        int // taken in so far
+	zeros       int
 	first, last float64 // numbers
 	counting    int     // how many numbers were one more than the one before
 	kinds       [table.Ambiguous + 1]int
 	sample      []float64 // of the rows, uniformly; NaN where there is no value
 	words       tally
+	census      *census // of an input's words, once they fill the tally
 	units       tally
 	style       table.Style
 }
@@ -45,11 +48,35 @@ func (p *profile) addWhole(v float64, first bool) {
 	p.last = v
 }
 
+// addZeros takes in the rows before end in which a sparse file did not list the column.
+func (p *profile) addZeros(end int) {
+	n := end - p.rows
+	if n == 0 {
+		return
+	}
+	p.kinds[table.Number] += n
+	p.zeros += n
+	if !p.fractional {
+		p.addWhole(0, p.rows == 0)
+	}
+	p.rows = end
+}
+
+func (p *profile) addWord(word []byte, room *room) {
+	if p.census == nil && !p.target && len(p.words.counts) == p.words.limit {
+		p.census = room.newCensus(&p.words)
+	}
+	if p.census != nil {
+		p.census.add(word)
+	}
+	p.words.add(word)
+}
+
 // addOther takes in a cell that is more than a number. It returns its value or NaN.
-func (p *profile) addOther(r *table.Reader, i int, task Task) float64 {
+func (p *profile) addOther(r *table.Reader, i int, task Task, room *room) float64 {
 	cell := &r.Cells[i]
 	if cell.Kind == table.Text || cell.Kind == table.Placeholder || p.countAll && cell.Kind != table.Missing {
-		p.words.add(r.Label(i))
+		p.addWord(r.Label(i), room)
 	}
 	switch cell.Kind {
 	case table.Quantity:

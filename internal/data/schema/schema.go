@@ -5,6 +5,9 @@
 // and the value that stands in for a missing one. An [Encoder] then applies the
 // schema to that data or any other. Numbers keep their values: scaling them is
 // the model's business.
+//
+// The schema tells apart every level of a category that repeats. Methods that cannot
+// afford an input for each get a [Narrowing] of it.
 package schema
 
 import (
@@ -19,7 +22,8 @@ import (
 // Limits on what a table may encode to.
 const (
 	maxClasses = 1000
-	maxLevels  = 100 // of a category, with inputs of their own
+	maxLevels  = 2_000_000 // of a category, with inputs of their own
+	maxInputs  = 4_000_000
 )
 
 // Kind is what a column holds.
@@ -66,6 +70,7 @@ type Column struct {
 	Levels []Level `json:"levels,omitempty"`
 	Others bool    `json:"others,omitempty"`
 
+	first        int            // of its inputs, among those of the row
 	plain        bool           // a number is encoded as itself, and no more
 	exact, loose map[string]int // index in Levels
 }
@@ -100,6 +105,16 @@ func (s *Schema) Width() (n int) {
 		n += s.Inputs[i].Width()
 	}
 	return n
+}
+
+// Version returns the oldest version of the model format that encodes as s does.
+func (s *Schema) Version() int {
+	for i := range s.Inputs {
+		if s.Inputs[i].large() {
+			return 2
+		}
+	}
+	return 1
 }
 
 // absurd reports whether v is implausible in the column.
@@ -165,8 +180,16 @@ func (s *Schema) Prepare() error {
 	if len(s.Targets) > 1 && slices.ContainsFunc(s.Targets, func(c Column) bool { return c.Kind == Category }) {
 		return errors.New("several targets must all be numbers")
 	}
-	if n := s.Width(); n > table.MaxColumns {
-		return fmt.Errorf("the columns encode to %d inputs, and the limit is %d", n, table.MaxColumns)
+	if n := len(s.Targets[0].Levels); n > maxClasses {
+		return fmt.Errorf("the target has %d classes, and the limit is %d", n, maxClasses)
+	}
+	width := 0
+	for i := range s.Inputs {
+		s.Inputs[i].first = width
+		width += s.Inputs[i].Width()
+	}
+	if width > maxInputs {
+		return fmt.Errorf("the columns encode to %d inputs, and the limit is %d (--ignore leaves some out)", width, maxInputs)
 	}
 	return nil
 }
@@ -178,6 +201,6 @@ func (c *Column) valid() bool {
 		}
 	}
 	return slices.Contains([]Kind{Number, Date, Clock, Category}, c.Kind) &&
-		(c.Kind == Category) == (len(c.Levels) > 0) && len(c.Levels) <= maxClasses &&
+		(c.Kind == Category) == (len(c.Levels) > 0) &&
 		!math.IsNaN(c.Fill-c.Fill)
 }

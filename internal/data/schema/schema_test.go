@@ -36,9 +36,13 @@ func train(t *testing.T, file string, req Request) (*outcome, error) {
 func trainOn(t *testing.T, src *table.Source, req Request) (*outcome, error) {
 	o := &outcome{}
 	req.Notice = o.notice
-	s, _, err := Infer(t.Context(), src, table.Format{}, req)
+	found, err := Infer(t.Context(), src, table.Format{}, req)
 	if err != nil {
 		return o, err
+	}
+	s := found.Schema
+	for _, notice := range found.Notices {
+		o.notice(notice)
 	}
 	// As when a model is saved and loaded.
 	saved, err := json.Marshal(s)
@@ -59,7 +63,8 @@ func (o *outcome) encode(t *testing.T, src *table.Source, options table.Options,
 	return src.Scan(t.Context(), options, func(r *table.Reader) (func() error, error) {
 		return func() error {
 			row := make([]float64, width+len(o.schema.Targets))
-			ok, err := e.Encode(row, row[width:])
+			x, ok, err := e.Encode(row[width:])
+			x.Expand(row[:width])
 			if p == Predicting {
 				row = row[:width]
 			}

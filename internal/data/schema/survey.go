@@ -12,7 +12,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/table"
 )
 
-// survey is what one pass learns about a table. Its size does not grow with
+// survey is what one pass learns about a table. Its size has a bound, whatever
 // the number of rows.
 type survey struct {
 	request *Request
@@ -27,12 +27,19 @@ type survey struct {
 	rows       int // with every target
 	sampleSize int
 	random     *rand.Rand
+	sampled    [][]int // for each row of the sample, the columns that were visited
+	room       room
+
+	// Of the categories that have more levels than a narrow schema gives them:
+	narrowed    map[int]Column // by index, without levels if it leaves them out
+	fullNotices []string
 }
 
 // takeSurvey passes over the table. The numbers in the columns asWords are
 // counted as a category's would be.
 func takeSurvey(ctx context.Context, src *table.Source, o table.Options, req *Request, asWords []int) (*survey, error) {
-	s := &survey{request: req, notice: o.Notice, random: rand.New(rand.NewPCG(1, 2))}
+	s := &survey{request: req, notice: o.Notice, random: rand.New(rand.NewPCG(1, 2)), narrowed: map[int]Column{}}
+	s.room.left = min(cmp.Or(req.Memory, maxRoom), maxRoom)
 	keepStyles := func() {}
 	err := src.Scan(ctx, o, func(r *table.Reader) (func() error, error) {
 		keepStyles()
@@ -42,14 +49,34 @@ func takeSurvey(ctx context.Context, src *table.Source, o table.Options, req *Re
 			}
 		}
 		at, err := s.locate(r)
+		if err != nil {
+			return nil, err
+		}
 		keepStyles = func() { s.keepStyles(r, at) }
-		return func() error { s.add(r, at); return nil }, err
+		visits := s.visits(r, at)
+		return func() error { s.add(r, at, visits.of(r)); return nil }, nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	keepStyles()
+	for j := range s.columns {
+		p := &s.columns[j]
+		p.addZeros(s.rows)
+		p.sample = p.sample[:min(s.rows, s.sampleSize)]
+	}
 	return s, nil
+}
+
+// visits returns the columns to look at in the rows of r.
+func (s *survey) visits(r *table.Reader, at []int) *visits {
+	v := newVisits(r)
+	for j, i := range at {
+		if p := &s.columns[j]; p.role != ignored {
+			v.add(j, i, p.countAll)
+		}
+	}
+	return v
 }
 
 // assignRoles applies the request to the columns of the first file.
@@ -62,8 +89,11 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 	s.columns = make([]profile, n)
 	// A wide table gets less room for each column.
 	s.sampleSize = min(max(1<<21/n, 32), 4096)
+	s.sampled = make([][]int, s.sampleSize)
+	samples := make([]float64, n*s.sampleSize)
 	for j := range s.columns {
-		s.columns[j].words.limit = min(max(1<<18/n, 4*maxLevels), 4*maxClasses)
+		s.columns[j].sample = samples[j*s.sampleSize:][:s.sampleSize]
+		s.columns[j].words.limit = narrowTally(n)
 		s.columns[j].units.limit = 16
 	}
 	for _, given := range []struct {
@@ -147,8 +177,9 @@ func (s *survey) keepStyles(r *table.Reader, at []int) {
 	}
 }
 
-// add takes in the current row, unless it lacks a target.
-func (s *survey) add(r *table.Reader, at []int) {
+// add takes in the current row, unless it lacks a target. It holds 0 in all but
+// the given columns.
+func (s *survey) add(r *table.Reader, at, columns []int) {
 	for _, j := range s.targets {
 		if r.Cells[at[j]].Kind == table.Missing {
 			return
@@ -160,24 +191,40 @@ func (s *survey) add(r *table.Reader, at []int) {
 	if slot >= s.sampleSize {
 		slot = s.random.IntN(s.rows)
 	}
-	for j, i := range at {
+	if slot < s.sampleSize {
+		s.vacate(slot, r, columns)
+	}
+	for _, j := range columns {
 		p := &s.columns[j]
-		if p.role == ignored {
-			continue
+		if p.rows != s.rows-1 {
+			p.addZeros(s.rows - 1)
 		}
-		cell := &r.Cells[i]
+		p.rows++
+		cell := &r.Cells[at[j]]
 		v := cell.Value
 		p.kinds[cell.Kind]++
 		if cell.Kind != table.Number || p.countAll {
-			v = p.addOther(r, i, s.request.Task)
+			v = p.addOther(r, at[j], s.request.Task, &s.room)
+		}
+		if v == 0 {
+			p.zeros++
 		}
 		if !p.fractional && !math.IsNaN(v) {
 			p.addWhole(v, s.rows == 1)
 		}
-		if slot == len(p.sample) && slot < s.sampleSize {
-			p.sample = append(p.sample, v)
-		} else if slot < s.sampleSize {
+		if slot < s.sampleSize {
 			p.sample[slot] = v
 		}
 	}
+}
+
+// vacate makes a row of the sample ready for the given columns of r's row.
+func (s *survey) vacate(slot int, r *table.Reader, columns []int) {
+	if r.Stored != nil {
+		for _, j := range s.sampled[slot] {
+			s.columns[j].sample[slot] = 0
+		}
+		columns = slices.Clone(columns)
+	}
+	s.sampled[slot] = columns
 }

@@ -1,0 +1,61 @@
+package tabular
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/internal/data/rows"
+)
+
+// inputs is a matrix that grows a row at a time.
+type inputs struct {
+	width  int
+	dense  []float64
+	sparse *rows.CSR // or nil
+}
+
+// newInputs returns a matrix without rows, with room for those of s.
+func newInputs(s shape, sparse bool) *inputs {
+	if sparse {
+		return &inputs{width: s.inputs, sparse: rows.NewCSR(s.inputs, s.rows, s.nonZeros)}
+	}
+	return &inputs{width: s.inputs, dense: make([]float64, 0, s.rows*s.inputs)}
+}
+
+func (m *inputs) add(x rows.Row) {
+	if m.sparse != nil {
+		m.sparse.Append(x)
+		return
+	}
+	n := len(m.dense)
+	m.dense = slices.Grow(m.dense, m.width)[:n+m.width]
+	x.Expand(m.dense[n:])
+}
+
+func (m *inputs) reset() {
+	m.dense = m.dense[:0]
+	if m.sparse != nil {
+		m.sparse.Reset()
+	}
+}
+
+// matrix returns the rows as they are stored. There must be some.
+func (m *inputs) matrix() mat.Matrix {
+	if m.sparse != nil {
+		return m.sparse
+	}
+	return m.expanded()
+}
+
+// expanded returns the rows with their zeros written out.
+func (m *inputs) expanded() *mat.Dense {
+	if m.sparse != nil {
+		n, _ := m.sparse.Dims()
+		m.dense = slices.Grow(m.dense[:0], n*m.width)[:n*m.width]
+		for i := range n {
+			m.sparse.Row(i).Expand(m.dense[i*m.width:][:m.width])
+		}
+	}
+	return mat.NewDense(len(m.dense)/m.width, m.width, m.dense)
+}
