@@ -9,6 +9,7 @@ import (
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -28,6 +29,9 @@ type Config struct {
 
 // Fit trains a model on d. If ctx ends, it returns ctx's error together with
 // the model so far, which is nil if there is none yet.
+//
+// DGP with the preset Auto tells apart every level of a category that repeats.
+// Everything else keeps the 100 commonest.
 func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 	switch {
 	case d == nil || d.schema == nil:
@@ -63,18 +67,42 @@ func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 	return fitted(e.schema, m, err)
 }
 
-// encodingFor returns the encoding that a method trains on, and gives its notices.
-func (d *Data) encodingFor(Config) (*encoding, error) {
-	e := cmp.Or(d.narrow, &d.encoding)
+// encodingFor returns the encoding that c's method trains on, and gives its
+// notices. It is collective.
+func (d *Data) encodingFor(c Config) (*encoding, error) {
+	full, err := d.takesEveryLevel(c)
+	if err != nil {
+		return nil, err
+	}
+	e := &d.encoding
+	if !full && d.narrow != nil {
+		e = d.narrow
+	}
 	if d.notice != nil {
 		for _, notice := range e.notices {
 			d.notice(notice)
 		}
 	}
-	if e.err != nil {
-		return nil, e.err
+	if e.err != nil || full {
+		return e, e.err
 	}
 	return e, e.schema.CheckNarrow()
+}
+
+// takesEveryLevel reports whether c asks for the default deep GP, unless that
+// resumes a checkpoint without a plan, whose runs were made on the narrow encoding.
+// It is collective.
+func (d *Data) takesEveryLevel(c Config) (bool, error) {
+	settings := cmp.Or(c.DGP, &dgp.Config{})
+	if c.GP != nil || c.DGPEP != nil || settings.Preset != dgp.Auto {
+		return false, nil
+	}
+	unplanned := []float64{0}
+	if svidata.Unplanned(settings.Training.Checkpoint) {
+		unplanned[0] = 1
+	}
+	err := svidata.Source(d.rows).Broadcast(unplanned, 0)
+	return unplanned[0] == 0, err
 }
 
 // Continue returns the model trained further on d, which must have been read
