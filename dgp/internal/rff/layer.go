@@ -29,17 +29,17 @@ func (n *network[T]) newStates(m int) []state[T] {
 	states := make([]state[T], len(n.Layers))
 	dz := microkernel.Aligned[T](m * n.ld)
 	for l := range states {
-		states[l] = n.newState(l, m, dz)
+		states[l] = n.newState(l, m, microkernel.Aligned[T](m*n.ld), dz)
 	}
 	return states
 }
 
-func (n *network[T]) newState(layer, m int, dz []T) state[T] {
+func (n *network[T]) newState(layer, m int, phi, dz []T) state[T] {
 	y := &n.Layers[layer]
 	plane := m * y.Outputs
-	all := microkernel.Aligned[T](m*(n.ld+y.planes()) + 5*plane)
+	all := microkernel.Aligned[T](m*y.planes() + 5*plane)
 	return state[T]{
-		phi: cut(&all, m*n.ld), in: cut(&all, m*y.planes()), dz: dz,
+		phi: phi, in: cut(&all, m*y.planes()), dz: dz,
 		mean: cut(&all, plane), variance: cut(&all, plane),
 		gMean: cut(&all, plane), gVar: cut(&all, plane), slope: cut(&all, plane),
 	}

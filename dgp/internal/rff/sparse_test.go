@@ -191,15 +191,3 @@ func TestSparseInputGradientMatchesDifferences(t *testing.T) {
 		kerneltest.Close(t, fmt.Sprintf("%+v", s), got, want, 1e-5)
 	}
 }
-
-func newTestPredictor(m *Model[float64], draws int) *Predictor[float64] {
-	return NewPredictor(simd.Kernels[float64](), m, NewDraws[float64](m.Layout, draws, 9))
-}
-
-// predict returns the means for the rows of x, and then the variances.
-func predict(p *Predictor[float64], x blas.Matrix[float64]) []float64 {
-	n := p.Outputs() * x.Rows * p.Draws
-	all := make([]float64, 2*n)
-	p.Forward(&Moments[float64]{Mean: all[:n], Variance: all[n:], Rows: x.Rows, Draws: p.Draws}, 0, x.Data, x.Stride)
-	return all
-}
