@@ -2,6 +2,7 @@ package ensemble
 
 import (
 	"math"
+	"slices"
 
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -15,7 +16,7 @@ type mixture struct {
 	k            *microkernel.Set[float32]
 	mean, spread []float32 // each component's, without the noise
 	variance     []float32 // with it
-	invSD        []float32
+	invSD, ones  []float32
 	far          float64   // more variance, from the row's distance to the data
 	drift        float64   // what far takes from the means, if the target is their exponential
 	scratch      []float32 // room for every output
@@ -24,9 +25,12 @@ type mixture struct {
 func newMixture(components, outputs int) mixture {
 	return mixture{
 		k: simd.Kernels[float32](), variance: make([]float32, components), invSD: make([]float32, components),
-		scratch: make([]float32, components*max(2, outputs)),
+		scratch: make([]float32, components*max(2, outputs)), ones: slices.Repeat([]float32{1}, components),
 	}
 }
+
+// The bounds on the logarithm of the factor by which noise varies.
+const leastLogFactor, mostLogFactor = -15, 8
 
 // set makes m the mixture for a row and a target.
 func (m *mixture) set(moments *rff.Moments[float32], row, target int, n *noise, far float64) {
@@ -39,38 +43,44 @@ func (m *mixture) set(moments *rff.Moments[float32], row, target int, n *noise, 
 	if n.varying > 0 {
 		logFactor, uncertainty := moments.At(n.varying+target, row)
 		factor := m.scratch[:len(m.mean)]
-		for c := range factor {
-			factor[c] = min(max(logFactor[c]+uncertainty[c]/2, -15), 8)
+		copy(factor, logFactor)
+		m.k.Axpy(factor, uncertainty, 0.5)
+		for c, v := range factor {
+			if v < leastLogFactor || v > mostLogFactor {
+				factor[c] = min(max(v, leastLogFactor), mostLogFactor)
+			}
 		}
 		m.k.Exp(factor, factor)
 		m.k.Mul(m.variance, m.variance, factor)
 	}
-	for c, v := range m.spread {
-		m.variance[c] += v + float32(far)
+	m.k.Axpy(m.variance, m.spread, 1)
+	if far != 0 {
+		m.k.Axpy(m.variance, m.ones, float32(far))
 	}
-	m.k.Sqrt(m.invSD, m.variance)
-	for c, sd := range m.invSD {
-		m.invSD[c] = 1 / sd
-	}
+	// The slope of a sample at ε = 1 is the reciprocal of the standard deviation.
+	m.k.Sample(m.scratch[:len(m.mean)], m.invSD, m.mean, m.variance, m.ones)
+}
+
+// less returns the components' means less t, in the scratch.
+func (m *mixture) less(t float64) []float32 {
+	d := m.scratch[:len(m.mean)]
+	copy(d, m.mean)
+	m.k.Axpy(d, m.ones, -float32(t))
+	return d
 }
 
 // latent returns the mean and the variance without the noise.
 func (m *mixture) latent() (centre, variance float64) {
-	for _, v := range m.mean {
-		centre += float64(v)
-	}
-	centre /= float64(len(m.mean))
+	centre = m.average(m.mean)
 	return centre, m.scatter(centre) + m.average(m.spread) + m.far
 }
 
 // total returns the variance with the noise.
 func (m *mixture) total(centre float64) float64 { return m.scatter(centre) + m.average(m.variance) }
 
-func (m *mixture) scatter(centre float64) (sum float64) {
-	for _, v := range m.mean {
-		sum += (float64(v) - centre) * (float64(v) - centre)
-	}
-	return sum / float64(len(m.mean))
+func (m *mixture) scatter(centre float64) float64 {
+	d := m.less(centre)
+	return float64(m.k.Dot(d, d)) / float64(len(d))
 }
 
 func (m *mixture) average(x []float32) float64 { return float64(m.k.Sum(x)) / float64(len(x)) }
@@ -101,22 +111,23 @@ func (m *mixture) quantile(p, centre, variance float64) float64 {
 	return t - m.drift
 }
 
+// underflowing is the exponent below which a sum of exponentials may lose terms
+// that matter, unless the greatest exponent is taken out.
+const underflowing = -30
+
 func (m *mixture) logDensity(z float64, n *noise) float64 {
 	if n.other != nil {
 		centre, variance := m.latent()
 		return n.other.LogPredictive(z, centre, variance)
 	}
-	terms, at := m.scratch[:len(m.mean)], float32(z+m.drift)
-	top := float32(math.Inf(-1))
-	for c := range terms {
-		r := (at - m.mean[c]) * m.invSD[c]
-		terms[c] = -r * r / 2
-		if terms[c] > top {
-			top = terms[c]
-		}
-	}
-	for c := range terms {
-		terms[c] -= top
+	terms := m.less(z + m.drift)
+	m.k.Mul(terms, terms, m.invSD)
+	m.k.Mul(terms, terms, terms)
+	m.k.Scale(terms, terms, -0.5)
+	var top float32
+	if terms[0] < underflowing {
+		top = slices.Max(terms)
+		m.k.Axpy(terms, m.ones, -top)
 	}
 	m.k.Exp(terms, terms)
 	return float64(top) + math.Log(float64(m.k.Dot(terms, m.invSD))/float64(len(terms))) - lik.LogTwoPi/2
