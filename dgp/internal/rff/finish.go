@@ -55,20 +55,20 @@ func (o *Objective[T]) omegaGradient(s strip, worker int) (rows []T, ld int) {
 
 func (o *Objective[T]) finishOmega(s strip, total []T, ld int, terms *stripTerms) {
 	y := &o.Layers[s.layer]
+	rate := o.sparsity * math.Sqrt(float64(y.Inputs))
 	for d := s.first; d < s.end; d++ {
+		invLength := float64(o.invLength[s.layer][d])
 		dOmega := total[(d-s.first)*ld:][:o.Features]
 		o.stretch(s.layer, dOmega)
 		var dLength float64
 		if o.Omega == Prior {
-			scale := math.Exp(-float64(o.Params[y.length(d)]))
-			dLength = -scale * float64(o.k.Dot(dOmega, o.row(o.Eps, y.Eps, d)))
+			dLength = -invLength * float64(o.k.Dot(dOmega, o.row(o.Eps, y.Eps, d)))
 		} else {
-			dLength = o.finishLearnedRow(y, d, dOmega, terms)
+			dLength = o.finishLearnedRow(y, d, dOmega, invLength, terms)
 		}
 		readsData := y.Below <= d && d < y.Below+y.Data
 		if o.sparsity > 0 && readsData {
-			logLength := float64(o.Params[y.length(d)])
-			penalty := o.sparsity * math.Sqrt(float64(y.Inputs)) * math.Exp(-logLength)
+			penalty := rate * invLength
 			terms.kl += penalty
 			dLength -= penalty
 		}
@@ -82,15 +82,13 @@ func (o *Objective[T]) finishOmega(s strip, total []T, ld int, terms *stripTerms
 
 // finishLearnedRow takes the gradient for row d of a learned Ω back to its means
 // and log variances. It returns the gradient for the row's log length scale.
-func (o *Objective[T]) finishLearnedRow(y *Layer, d int, dOmega []T, terms *stripTerms) float64 {
-	logLength := float64(o.Params[y.length(d)])
-	scale := 1.0
-	logPrecision := 2 * logLength
-	if o.Whitened {
-		scale = math.Exp(-logLength)
-		logPrecision = 0
+func (o *Objective[T]) finishLearnedRow(y *Layer, d int, dOmega []T, invLength float64, terms *stripTerms) float64 {
+	scale, precision, logPrecision := invLength, 1.0, 0.0
+	if !o.Whitened {
+		scale = 1
+		precision = 1 / (invLength * invLength)
+		logPrecision = 2 * float64(o.Params[y.length(d)])
 	}
-	precision := math.Exp(logPrecision)
 
 	gMean, gLogVar := o.row(o.grad, y.OmegaMean, d), o.row(o.grad, y.OmegaLogVar, d)
 	mean, logVar := o.row(o.Params, y.OmegaMean, d), o.row(o.Params, y.OmegaLogVar, d)

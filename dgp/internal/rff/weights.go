@@ -22,7 +22,8 @@ type network[T Float] struct {
 	weights []matrices[T]
 	packed  [][]T // each wide Ω again, in blocks of rows packed for Gemm; nil for others
 
-	sparse *sparseWeights[T] // the rest of the first layer's Ω, or nil
+	invLength [][]T             // by layer, the reciprocal of each input's length scale
+	sparse    *sparseWeights[T] // the rest of the first layer's Ω, or nil
 }
 
 func newNetwork[T Float](k *microkernel.Set[T], m *Model[T]) *network[T] {
@@ -32,7 +33,9 @@ func newNetwork[T Float](k *microkernel.Set[T], m *Model[T]) *network[T] {
 	n.sparse = n.newSparseWeights()
 	n.weights, _ = n.newMatrices(func(int) bool { return true })
 	n.packed = make([][]T, len(n.Layers))
+	n.invLength = make([][]T, len(n.Layers))
 	for l, y := range n.Layers {
+		n.invLength[l] = make([]T, y.Inputs)
 		if n.wide(l) {
 			n.packed[l] = microkernel.Aligned[T](y.Dense * n.packedWidth())
 		}
@@ -168,12 +171,17 @@ func (n *network[T]) omegaStrip(s strip) (rows []T, ld int) {
 func (n *network[T]) prepareOmega(s strip) {
 	y, p := &n.Layers[s.layer], n.Params
 	rows, ld := n.omegaStrip(s)
+	invLength := n.invLength[s.layer][s.first:s.end]
+	for i := range invLength {
+		invLength[i] = -p[y.length(s.first+i)]
+	}
+	n.k.Exp(invLength, invLength)
 	for d := s.first; d < s.end; d++ {
 		omega := rows[(d-s.first)*ld:][:n.Features]
 		eps := n.row(n.Eps, y.Eps, d)
 		scale := T(1)
 		if n.Whitened || n.Omega == Prior {
-			scale = T(math.Exp(-float64(p[y.length(d)])))
+			scale = invLength[d-s.first]
 		}
 		if n.Omega == Prior {
 			n.k.Scale(omega, eps, scale)
