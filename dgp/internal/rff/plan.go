@@ -7,7 +7,7 @@ import "github.com/arcgp/arcgp/internal/num/microkernel"
 // these figures.
 const (
 	tileRows     = 100     // Φ then spills from L1 to L2, but 48 was up to 6% slower for its extra calls
-	panelRows    = 128     // in place of that where sparse products go by panels, whose every tile passes over one
+	panelRows    = 128     // in place of tileRows where sparse products have several panels, since each tile passes over each
 	wideOmega    = 1 << 14 // elements above which Ω is wide
 	narrowRows   = 16      // the least in a chunk
 	wideRows     = 48      // the same with a wide Ω, to pay for streaming it from L3

@@ -125,9 +125,11 @@ func (p *Predictor[T]) firstLayer(s *scratch[T], x []T, ldx, rows int) {
 	Fill(s.first.in[dense*m:y.Dense*m], 1)
 	if p.sparse != nil {
 		p.roomFor(&s.x, rows, ldx)
+		var inOrder [BlockRows]int32
 		for r := range rows {
-			s.x.add(entries(x[r*ldx+dense:]), p.sparse.inputs)
+			inOrder[r] = int32(r)
 		}
+		s.x.decode(x[dense:], ldx, inOrder[:rows], p.sparse.inputs)
 		for panel := range p.panels() {
 			p.sparseProduct(s.first.phi, &s.x, m, panel)
 		}

@@ -92,14 +92,19 @@ func (n *network[T]) roomFor(x *sparseRows[T], rows, ldx int) {
 // x, which may have fewer rows, with their weights.
 func (n *network[T]) sparseProduct(z []T, x *sparseRows[T], m, panel int) {
 	first, cols := n.panel(panel)
-	clearColumns(z[first:], m, cols, n.ld)
+	n.clearPanel(z, m, n.ld, panel)
 	n.k.SparseMul(x.rows(), cols, x.starts, x.index, x.value, n.sparse.omega[first:], n.sparse.ld, z[first:], n.ld)
 }
 
-// clearColumns clears the start of each row of a matrix.
-func clearColumns[T Float](matrix []T, rows, cols, ld int) {
+// clearPanel clears a panel of a matrix. If there is only one it clears whole rows.
+func (n *network[T]) clearPanel(matrix []T, rows, ld, panel int) {
+	if n.panels() == 1 {
+		clear(matrix[:rows*ld])
+		return
+	}
+	first, cols := n.panel(panel)
 	for i := range rows {
-		clear(matrix[i*ld:][:cols])
+		clear(matrix[i*ld+first:][:cols])
 	}
 }
 

@@ -20,21 +20,31 @@ func (r *sparseRows[T]) reset(rows, nonZeros int) {
 // entries returns the pairs of an index and a value that follow a row's count.
 func entries[T Float](fromCount []T) []T { return fromCount[1:][:2*int(fromCount[0])] }
 
-// add appends a row that has those of the pairs whose index is below inputs, and
-// then a 1 at that index, for the constant.
-func (r *sparseRows[T]) add(pairs []T, inputs int) {
-	for len(pairs) > 0 && pairs[len(pairs)-2] >= T(inputs) {
-		pairs = pairs[:len(pairs)-2]
+// decode sets r to the listed rows of x, which are ldx apart and start at their
+// counts. It drops indices from inputs on, and ends each row with a 1 at that
+// index, for the constant. It needs the room that roomFor makes.
+func (r *sparseRows[T]) decode(x []T, ldx int, rows []int32, inputs int) {
+	// This short loop lets the rows' cache misses overlap.
+	var total int32
+	for _, row := range rows {
+		pairs := entries(x[int(row)*ldx:])
+		for len(pairs) > 0 && pairs[len(pairs)-2] >= T(inputs) {
+			pairs = pairs[:len(pairs)-2]
+		}
+		total += int32(len(pairs)/2 + 1)
+		r.starts = append(r.starts, total)
 	}
-	start, count := int(r.starts[r.rows()]), len(pairs)/2
-	index, value := r.index[start:][:count], r.value[start:][:count]
-	for p := range index {
-		index[p] = int32(pairs[2*p])
-		value[p] = pairs[2*p+1]
+	for i, row := range rows {
+		start, last := r.starts[i], r.starts[i+1]-1
+		index := r.index[start:last]
+		value, pairs := r.value[start:][:len(index)], x[int(row)*ldx+1:]
+		for p := range index {
+			value[p] = pairs[2*p+1]
+			index[p] = int32(pairs[2*p])
+		}
+		r.index[last] = int32(inputs)
+		r.value[last] = 1
 	}
-	r.index[start+count] = int32(inputs)
-	r.value[start+count] = 1
-	r.starts = append(r.starts, int32(start+count+1))
 }
 
 // transpose sets r to the transpose of x, which has the given number of columns.

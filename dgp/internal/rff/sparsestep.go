@@ -48,7 +48,9 @@ func (o *Objective[T]) multiplySparse(threads int) {
 		pool.For(threads, len(o.tiles), o.sparseStash.gatherTask)
 	}
 	pool.For(threads, o.panels(), o.sparseStash.foldTask)
-	pool.For(threads, o.panels()*len(o.tiles), o.sparseStash.productTask)
+	if o.panels() > 1 { // or each tile takes its own product, and spares a copy
+		pool.For(threads, o.panels()*len(o.tiles), o.sparseStash.productTask)
+	}
 }
 
 // productBlock multiplies one tile by one panel. The tiles of a panel come in turn.
@@ -59,19 +61,22 @@ func (o *Objective[T]) productBlock(block, _ int) {
 }
 
 // enterSparse starts the first layer's state s on a tile's product, and has it
-// leave the gradient in that product's place.
-func (o *Objective[T]) enterSparse(s *state[T], t tile) {
+// leave the gradient in the stash.
+func (o *Objective[T]) enterSparse(s *state[T], index int) {
+	t := o.tiles[index]
 	s.dz = o.sparseStash.z[t.first*o.ld:][:t.padded()*o.ld]
-	copy(s.phi, s.dz)
+	if o.panels() > 1 {
+		copy(s.phi, s.dz)
+	} else {
+		o.sparseProduct(s.phi, &o.sparseStash.x[index], t.padded(), 0)
+	}
 }
 
 // gatherSparse puts by a tile's sparse inputs.
 func (o *Objective[T]) gatherSparse(index, _ int) {
 	t, x, data := o.tiles[index], &o.sparseStash.x[index], &o.batch.PoolX
 	o.roomFor(x, t.end-t.first, data.Stride)
-	for _, row := range o.batch.Indices[t.first:t.end] {
-		x.add(entries(data.Data[int(row)*data.Stride+o.Layers[0].Dense:]), o.sparse.inputs)
-	}
+	x.decode(data.Data[o.Layers[0].Dense:], data.Stride, o.batch.Indices[t.first:t.end], o.sparse.inputs)
 	if o.sparseStash.transposed != nil {
 		transposed, cols := &o.sparseStash.transposed[index], o.sparse.inputs+1
 		transposed.reset(cols+1, len(x.index))
@@ -84,7 +89,7 @@ func (o *Objective[T]) sparseGradient(panel, _ int) {
 	w, stash := o.sparse, &o.sparseStash
 	first, cols := o.panel(panel)
 	d := stash.gradient[first:]
-	clearColumns(d, w.inputs+1, cols, w.ld)
+	o.clearPanel(stash.gradient, w.inputs+1, w.ld, panel)
 	for i, t := range o.tiles {
 		dz := stash.z[t.first*o.ld+first:]
 		if stash.transposed != nil {

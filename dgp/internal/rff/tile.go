@@ -68,7 +68,7 @@ func (o *Objective[T]) runTile(w *worker[T], index int, sums *chunkSums[T]) {
 		o.k.Gather(m, dense, rows, x.Data, x.Stride, w.states[0].in, m)
 	}
 	if o.sparse != nil {
-		o.enterSparse(&w.states[0], t)
+		o.enterSparse(&w.states[0], index)
 	}
 	o.forward(0, &w.states[0], m)
 
