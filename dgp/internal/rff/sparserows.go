@@ -24,15 +24,13 @@ func entries[T Float](fromCount []T) []T { return fromCount[1:][:2*int(fromCount
 // counts. It drops indices from inputs on, and ends each row with a 1 at that
 // index, for the constant. It needs the room that roomFor makes.
 func (r *sparseRows[T]) decode(x []T, ldx int, rows []int32, inputs int) {
-	// This short loop lets the rows' cache misses overlap.
-	var total int32
+	// The first two loops are short, so that the rows' cache misses overlap.
 	for _, row := range rows {
-		pairs := entries(x[int(row)*ldx:])
-		for len(pairs) > 0 && pairs[len(pairs)-2] >= T(inputs) {
-			pairs = pairs[:len(pairs)-2]
-		}
-		total += int32(len(pairs)/2 + 1)
-		r.starts = append(r.starts, total)
+		r.starts = append(r.starts, int32(x[int(row)*ldx]))
+	}
+	for i, row := range rows {
+		pairs := x[int(row)*ldx+1:][:2*r.starts[i+1]]
+		r.starts[i+1] = r.starts[i] + int32(countBelow(pairs, T(inputs))) + 1
 	}
 	for i, row := range rows {
 		start, last := r.starts[i], r.starts[i+1]-1
@@ -45,6 +43,21 @@ func (r *sparseRows[T]) decode(x []T, ldx int, rows []int32, inputs int) {
 		r.index[last] = int32(inputs)
 		r.value[last] = 1
 	}
+}
+
+// countBelow returns the number of pairs whose index is below limit. It reads an
+// index in every cache line up to there, which fetches them.
+func countBelow[T Float](pairs []T, limit T) int {
+	const line = 16
+	p := 0
+	for p < len(pairs) && pairs[p] < limit {
+		p += line
+	}
+	p = min(p, len(pairs))
+	for p > 0 && pairs[p-2] >= limit {
+		p -= 2
+	}
+	return p / 2
 }
 
 // transpose sets r to the transpose of x, which has the given number of columns.
