@@ -7,7 +7,8 @@ import (
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
-// About how many pairs go together. BenchmarkPredict in package dgp set these.
+// About how many pairs go together. Half or twice as many in a group were up to
+// 4% slower on the default model, and a quarter as many in a tile 2%.
 const (
 	groupPairs = 48  // through a layer, so that their Φ stays in L1
 	tilePairs  = 384 // through the element-wise routines, to pay for the calls

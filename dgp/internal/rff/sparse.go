@@ -3,7 +3,8 @@ package rff
 import "github.com/arcgp/arcgp/internal/num/microkernel"
 
 // panelWidth is the most columns of a sparse product that are taken at once, so
-// that what it reads stays in L2. BenchmarkSparseStep in package dgp set it.
+// that what it reads stays in L2. MNIST's step, as in BenchmarkSparseStep in
+// package dgp, was 3% slower with 64 and 9% with 256.
 const panelWidth = 128
 
 // sparseWeights are the first layer's Ω for its sparse inputs, in the form that

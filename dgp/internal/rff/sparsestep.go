@@ -7,8 +7,8 @@ import (
 
 // A tile's sparse inputs are transposed if each has this many non-zeros on
 // average, and their Ω is wide. Its gradient then comes from SparseMul, with the
-// same bits, in less than half the time of SparseMulT. BenchmarkSparseStep in
-// package dgp set it.
+// same bits, in less than half the time of SparseMulT (BenchmarkSparseStep in
+// package dgp). Shorter runs would not pay for loading and storing their sums.
 const transposedRun = 3
 
 // A sparseStash holds the batch's products with the sparse inputs. They are phases
