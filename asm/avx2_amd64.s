@@ -5,8 +5,8 @@
 #include "textflag.h"
 
 // func gemmF32AVX2(m int, n int, k int, alpha float32, a []float32, rsa int, csa int, b []float32, ldb int, psb int, beta float32, c []float32, ldc int, relu bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·gemmF32AVX2(SB), NOSPLIT, $48-153
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·gemmF32AVX2(SB), NOSPLIT, $56-153
 	MOVBQZX relu+152(FP), AX
 	IMUL3Q  $0x04, AX, AX
 	VMOVSS  alpha+24(FP), X0
@@ -24,13 +24,29 @@ TEXT ·gemmF32AVX2(SB), NOSPLIT, $48-153
 	MOVQ    AX, (SP)
 	MOVQ    a_base+32(FP), AX
 	MOVQ    AX, 8(SP)
-	MOVQ    m+0(FP), AX
+	MOVQ    k+16(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    n+8(FP), CX
+
+halve1:
+	CMPQ CX, $0x00000020
+	JLT  skip2
+	SHRQ $0x01, CX
+	SHRQ $0x01, AX
+	JMP  halve1
+
+skip2:
+	MOVQ    $+192, CX
+	CMPQ    AX, CX
+	CMOVQGT CX, AX
 	MOVQ    AX, 24(SP)
-	MOVQ    c_base+120(FP), AX
+	MOVQ    m+0(FP), AX
 	MOVQ    AX, 32(SP)
+	MOVQ    c_base+120(FP), AX
+	MOVQ    AX, 40(SP)
 	MOVQ    psb+104(FP), AX
 	SHLQ    $0x02, AX
-	MOVQ    AX, 40(SP)
+	MOVQ    AX, 48(SP)
 	MOVQ    rsa+56(FP), AX
 	SHLQ    $0x02, AX
 	LEAQ    (AX)(AX*2), CX
@@ -42,29 +58,29 @@ TEXT ·gemmF32AVX2(SB), NOSPLIT, $48-153
 	MOVQ    ldc+144(FP), DI
 	SHLQ    $0x02, DI
 
-group1:
-	CMPQ 24(SP), $0x00
-	JLE  skip2
-	MOVQ 24(SP), R8
+group3:
+	CMPQ 32(SP), $0x00
+	JLE  skip4
+	MOVQ 32(SP), R8
 	CMPQ R8, $0x06
-	JLE  skip3
+	JLE  skip5
 	INCQ R8
 	SHRQ $0x01, R8
 
-skip3:
+skip5:
 	CMPQ   R8, $0x05
-	JLE    skip5
+	JLE    skip7
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x06, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x10, R10
-	JLT    skip6
+	JLT    skip8
 
-columns7:
+columns9:
 	// 6×2 tile
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -80,7 +96,7 @@ columns7:
 	VXORPS     Y11, Y11, Y11
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip8
+	JLT        skip10
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -94,34 +110,28 @@ columns7:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 	CMPQ       R11, $0x70
-	JLT        skip9
+	JLT        skip11
 	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	PREFETCHT1 128(R12)
-	PREFETCHT1 (R12)(AX*1)
-	PREFETCHT1 64(R12)(AX*1)
-	PREFETCHT1 128(R12)(AX*1)
-	PREFETCHT1 (R12)(AX*2)
-	PREFETCHT1 64(R12)(AX*2)
-	PREFETCHT1 128(R12)(AX*2)
-	PREFETCHT1 (R12)(CX*1)
-	PREFETCHT1 64(R12)(CX*1)
-	PREFETCHT1 128(R12)(CX*1)
-	PREFETCHT1 (R12)(AX*4)
-	PREFETCHT1 64(R12)(AX*4)
-	PREFETCHT1 128(R12)(AX*4)
-	PREFETCHT1 (R12)(DX*1)
-	PREFETCHT1 64(R12)(DX*1)
-	PREFETCHT1 128(R12)(DX*1)
-	ADDQ       $0x000000c0, 16(SP)
+	MOVQ       24(SP), R13
 
-skip9:
-skip8:
+ahead12:
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(AX*1)
+	PREFETCHT1 (R12)(AX*2)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(AX*4)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $0x40, R12
+	SUBQ       $0x40, R13
+	JGT        ahead12
+	MOVQ       R12, 16(SP)
+
+skip11:
+skip10:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth10:
+depth13:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	VBROADCASTSS (R12), Y14
@@ -145,9 +155,9 @@ depth10:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth10
+	JGT          depth13
 	TESTB        $0x01, (SP)
-	JEQ          skip11
+	JEQ          skip14
 	VBROADCASTSS alpha+24(FP), Y14
 	VMULPS       Y0, Y14, Y0
 	VMULPS       Y1, Y14, Y1
@@ -162,9 +172,9 @@ depth10:
 	VMULPS       Y10, Y14, Y10
 	VMULPS       Y11, Y14, Y11
 
-skip11:
+skip14:
 	TESTB        $0x02, (SP)
-	JEQ          skip12
+	JEQ          skip15
 	VBROADCASTSS beta+112(FP), Y14
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y12
@@ -197,9 +207,9 @@ skip11:
 	VMOVUPS      32(R11), Y12
 	VFMADD231PS  Y12, Y14, Y11
 
-skip12:
+skip15:
 	TESTB  $0x04, (SP)
-	JEQ    skip13
+	JEQ    skip16
 	VXORPS Y14, Y14, Y14
 	VMAXPS Y0, Y14, Y0
 	VMAXPS Y1, Y14, Y1
@@ -214,7 +224,7 @@ skip12:
 	VMAXPS Y10, Y14, Y10
 	VMAXPS Y11, Y14, Y11
 
-skip13:
+skip16:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
@@ -233,16 +243,16 @@ skip13:
 	ADDQ    DI, R11
 	VMOVUPS Y10, (R11)
 	VMOVUPS Y11, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns7
+	JGE     columns9
 
-skip6:
+skip8:
 	ADDQ $0x10, R10
-	JEQ  skip14
+	JEQ  skip17
 	CMPQ R10, $0x08
-	JLE  skip16
+	JLE  skip19
 	SUBQ $0x08, R10
 
 	// 6×2 tile
@@ -264,7 +274,7 @@ skip6:
 	VXORPS     Y11, Y11, Y11
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip17
+	JLT        skip20
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -278,33 +288,27 @@ skip6:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 	CMPQ       R11, $0x70
-	JLT        skip18
+	JLT        skip21
 	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	PREFETCHT1 128(R12)
-	PREFETCHT1 (R12)(AX*1)
-	PREFETCHT1 64(R12)(AX*1)
-	PREFETCHT1 128(R12)(AX*1)
-	PREFETCHT1 (R12)(AX*2)
-	PREFETCHT1 64(R12)(AX*2)
-	PREFETCHT1 128(R12)(AX*2)
-	PREFETCHT1 (R12)(CX*1)
-	PREFETCHT1 64(R12)(CX*1)
-	PREFETCHT1 128(R12)(CX*1)
-	PREFETCHT1 (R12)(AX*4)
-	PREFETCHT1 64(R12)(AX*4)
-	PREFETCHT1 128(R12)(AX*4)
-	PREFETCHT1 (R12)(DX*1)
-	PREFETCHT1 64(R12)(DX*1)
-	PREFETCHT1 128(R12)(DX*1)
-	ADDQ       $0x000000c0, 16(SP)
+	MOVQ       24(SP), R13
 
-skip18:
-skip17:
+ahead22:
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(AX*1)
+	PREFETCHT1 (R12)(AX*2)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(AX*4)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $0x40, R12
+	SUBQ       $0x40, R13
+	JGT        ahead22
+	MOVQ       R12, 16(SP)
+
+skip21:
+skip20:
 	MOVQ 8(SP), R12
 
-depth19:
+depth23:
 	VMOVUPS      (R8), Y12
 	VMASKMOVPS   32(R8), Y15, Y13
 	VBROADCASTSS (R12), Y14
@@ -328,9 +332,9 @@ depth19:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth19
+	JGT          depth23
 	TESTB        $0x01, (SP)
-	JEQ          skip20
+	JEQ          skip24
 	VBROADCASTSS alpha+24(FP), Y14
 	VMULPS       Y0, Y14, Y0
 	VMULPS       Y1, Y14, Y1
@@ -345,9 +349,9 @@ depth19:
 	VMULPS       Y10, Y14, Y10
 	VMULPS       Y11, Y14, Y11
 
-skip20:
+skip24:
 	TESTB        $0x02, (SP)
-	JEQ          skip21
+	JEQ          skip25
 	VBROADCASTSS beta+112(FP), Y14
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y12
@@ -380,9 +384,9 @@ skip20:
 	VMASKMOVPS   32(R8), Y15, Y12
 	VFMADD231PS  Y12, Y14, Y11
 
-skip21:
+skip25:
 	TESTB  $0x04, (SP)
-	JEQ    skip22
+	JEQ    skip26
 	VXORPS Y14, Y14, Y14
 	VMAXPS Y0, Y14, Y0
 	VMAXPS Y1, Y14, Y1
@@ -397,7 +401,7 @@ skip21:
 	VMAXPS Y10, Y14, Y10
 	VMAXPS Y11, Y14, Y11
 
-skip22:
+skip26:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
@@ -412,7 +416,7 @@ skip22:
 	VMOVUPS Y10, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip23
+	JEQ     skip27
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -428,9 +432,9 @@ skip22:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip23:
+skip27:
 	TESTQ        $0x00000004, R10
-	JEQ          skip24
+	JEQ          skip28
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -452,9 +456,9 @@ skip23:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip24:
+skip28:
 	TESTQ     $0x00000002, R10
-	JEQ       skip25
+	JEQ       skip29
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -476,9 +480,9 @@ skip24:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip25:
+skip29:
 	TESTQ  $0x00000001, R10
-	JEQ    skip26
+	JEQ    skip30
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -494,10 +498,10 @@ skip25:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip26:
-	JMP done15
+skip30:
+	JMP done18
 
-skip16:
+skip19:
 	SUBQ $0x00, R10
 
 	// 6×1 tile
@@ -513,7 +517,7 @@ skip16:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip27
+	JLT        skip31
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -527,33 +531,27 @@ skip16:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 	CMPQ       R11, $0x70
-	JLT        skip28
+	JLT        skip32
 	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	PREFETCHT1 128(R12)
-	PREFETCHT1 (R12)(AX*1)
-	PREFETCHT1 64(R12)(AX*1)
-	PREFETCHT1 128(R12)(AX*1)
-	PREFETCHT1 (R12)(AX*2)
-	PREFETCHT1 64(R12)(AX*2)
-	PREFETCHT1 128(R12)(AX*2)
-	PREFETCHT1 (R12)(CX*1)
-	PREFETCHT1 64(R12)(CX*1)
-	PREFETCHT1 128(R12)(CX*1)
-	PREFETCHT1 (R12)(AX*4)
-	PREFETCHT1 64(R12)(AX*4)
-	PREFETCHT1 128(R12)(AX*4)
-	PREFETCHT1 (R12)(DX*1)
-	PREFETCHT1 64(R12)(DX*1)
-	PREFETCHT1 128(R12)(DX*1)
-	ADDQ       $0x000000c0, 16(SP)
+	MOVQ       24(SP), R13
 
-skip28:
-skip27:
+ahead33:
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(AX*1)
+	PREFETCHT1 (R12)(AX*2)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(AX*4)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $0x40, R12
+	SUBQ       $0x40, R13
+	JGT        ahead33
+	MOVQ       R12, 16(SP)
+
+skip32:
+skip31:
 	MOVQ 8(SP), R12
 
-depth29:
+depth34:
 	VMASKMOVPS   (R8), Y8, Y6
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -570,9 +568,9 @@ depth29:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth29
+	JGT          depth34
 	TESTB        $0x01, (SP)
-	JEQ          skip30
+	JEQ          skip35
 	VBROADCASTSS alpha+24(FP), Y7
 	VMULPS       Y0, Y7, Y0
 	VMULPS       Y1, Y7, Y1
@@ -581,9 +579,9 @@ depth29:
 	VMULPS       Y4, Y7, Y4
 	VMULPS       Y5, Y7, Y5
 
-skip30:
+skip35:
 	TESTB        $0x02, (SP)
-	JEQ          skip31
+	JEQ          skip36
 	VBROADCASTSS beta+112(FP), Y7
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y8, Y6
@@ -604,9 +602,9 @@ skip30:
 	VMASKMOVPS   (R8), Y8, Y6
 	VFMADD231PS  Y6, Y7, Y5
 
-skip31:
+skip36:
 	TESTB  $0x04, (SP)
-	JEQ    skip32
+	JEQ    skip37
 	VXORPS Y7, Y7, Y7
 	VMAXPS Y0, Y7, Y0
 	VMAXPS Y1, Y7, Y1
@@ -615,7 +613,7 @@ skip31:
 	VMAXPS Y4, Y7, Y4
 	VMAXPS Y5, Y7, Y5
 
-skip32:
+skip37:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -624,7 +622,7 @@ skip32:
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip33
+	JEQ     skip38
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -640,9 +638,9 @@ skip32:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip33:
+skip38:
 	TESTQ        $0x00000004, R10
-	JEQ          skip34
+	JEQ          skip39
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -664,9 +662,9 @@ skip33:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip34:
+skip39:
 	TESTQ     $0x00000002, R10
-	JEQ       skip35
+	JEQ       skip40
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -688,9 +686,9 @@ skip34:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip35:
+skip40:
 	TESTQ  $0x00000001, R10
-	JEQ    skip36
+	JEQ    skip41
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -706,30 +704,30 @@ skip35:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip36:
-done15:
-skip14:
+skip41:
+done18:
+skip17:
 	IMUL3Q $0x06, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x06, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x06, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x06, 32(SP)
+	JMP    done6
 
-skip5:
+skip7:
 	CMPQ   R8, $0x04
-	JLE    skip37
+	JLE    skip42
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x05, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x10, R10
-	JLT    skip38
+	JLT    skip43
 
-columns39:
+columns44:
 	// 5×2 tile
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -743,7 +741,7 @@ columns39:
 	VXORPS     Y9, Y9, Y9
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip40
+	JLT        skip45
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -755,11 +753,11 @@ columns39:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip40:
+skip45:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth41:
+depth46:
 	VMOVUPS      (R13), Y10
 	VMOVUPS      32(R13), Y11
 	VBROADCASTSS (R12), Y12
@@ -780,9 +778,9 @@ depth41:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth41
+	JGT          depth46
 	TESTB        $0x01, (SP)
-	JEQ          skip42
+	JEQ          skip47
 	VBROADCASTSS alpha+24(FP), Y12
 	VMULPS       Y0, Y12, Y0
 	VMULPS       Y1, Y12, Y1
@@ -795,9 +793,9 @@ depth41:
 	VMULPS       Y8, Y12, Y8
 	VMULPS       Y9, Y12, Y9
 
-skip42:
+skip47:
 	TESTB        $0x02, (SP)
-	JEQ          skip43
+	JEQ          skip48
 	VBROADCASTSS beta+112(FP), Y12
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y10
@@ -825,9 +823,9 @@ skip42:
 	VMOVUPS      32(R11), Y10
 	VFMADD231PS  Y10, Y12, Y9
 
-skip43:
+skip48:
 	TESTB  $0x04, (SP)
-	JEQ    skip44
+	JEQ    skip49
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -840,7 +838,7 @@ skip43:
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 
-skip44:
+skip49:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
@@ -856,16 +854,16 @@ skip44:
 	ADDQ    DI, R11
 	VMOVUPS Y8, (R11)
 	VMOVUPS Y9, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns39
+	JGE     columns44
 
-skip38:
+skip43:
 	ADDQ $0x10, R10
-	JEQ  skip45
+	JEQ  skip50
 	CMPQ R10, $0x08
-	JLE  skip47
+	JLE  skip52
 	SUBQ $0x08, R10
 
 	// 5×2 tile
@@ -885,7 +883,7 @@ skip38:
 	VXORPS     Y9, Y9, Y9
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip48
+	JLT        skip53
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -897,10 +895,10 @@ skip38:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip48:
+skip53:
 	MOVQ 8(SP), R12
 
-depth49:
+depth54:
 	VMOVUPS      (R8), Y10
 	VMASKMOVPS   32(R8), Y13, Y11
 	VBROADCASTSS (R12), Y12
@@ -921,9 +919,9 @@ depth49:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth49
+	JGT          depth54
 	TESTB        $0x01, (SP)
-	JEQ          skip50
+	JEQ          skip55
 	VBROADCASTSS alpha+24(FP), Y12
 	VMULPS       Y0, Y12, Y0
 	VMULPS       Y1, Y12, Y1
@@ -936,9 +934,9 @@ depth49:
 	VMULPS       Y8, Y12, Y8
 	VMULPS       Y9, Y12, Y9
 
-skip50:
+skip55:
 	TESTB        $0x02, (SP)
-	JEQ          skip51
+	JEQ          skip56
 	VBROADCASTSS beta+112(FP), Y12
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y10
@@ -966,9 +964,9 @@ skip50:
 	VMASKMOVPS   32(R8), Y13, Y10
 	VFMADD231PS  Y10, Y12, Y9
 
-skip51:
+skip56:
 	TESTB  $0x04, (SP)
-	JEQ    skip52
+	JEQ    skip57
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -981,7 +979,7 @@ skip51:
 	VMAXPS Y8, Y12, Y8
 	VMAXPS Y9, Y12, Y9
 
-skip52:
+skip57:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
@@ -994,7 +992,7 @@ skip52:
 	VMOVUPS Y8, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip53
+	JEQ     skip58
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -1008,9 +1006,9 @@ skip52:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip53:
+skip58:
 	TESTQ        $0x00000004, R10
-	JEQ          skip54
+	JEQ          skip59
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -1029,9 +1027,9 @@ skip53:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip54:
+skip59:
 	TESTQ     $0x00000002, R10
-	JEQ       skip55
+	JEQ       skip60
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -1050,9 +1048,9 @@ skip54:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip55:
+skip60:
 	TESTQ  $0x00000001, R10
-	JEQ    skip56
+	JEQ    skip61
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -1066,10 +1064,10 @@ skip55:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip56:
-	JMP done46
+skip61:
+	JMP done51
 
-skip47:
+skip52:
 	SUBQ $0x00, R10
 
 	// 5×1 tile
@@ -1084,7 +1082,7 @@ skip47:
 	VXORPS     Y4, Y4, Y4
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip57
+	JLT        skip62
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -1096,10 +1094,10 @@ skip47:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip57:
+skip62:
 	MOVQ 8(SP), R12
 
-depth58:
+depth63:
 	VMASKMOVPS   (R8), Y7, Y5
 	VBROADCASTSS (R12), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -1114,9 +1112,9 @@ depth58:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth58
+	JGT          depth63
 	TESTB        $0x01, (SP)
-	JEQ          skip59
+	JEQ          skip64
 	VBROADCASTSS alpha+24(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
@@ -1124,9 +1122,9 @@ depth58:
 	VMULPS       Y3, Y6, Y3
 	VMULPS       Y4, Y6, Y4
 
-skip59:
+skip64:
 	TESTB        $0x02, (SP)
-	JEQ          skip60
+	JEQ          skip65
 	VBROADCASTSS beta+112(FP), Y6
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y7, Y5
@@ -1144,9 +1142,9 @@ skip59:
 	VMASKMOVPS   (R8), Y7, Y5
 	VFMADD231PS  Y5, Y6, Y4
 
-skip60:
+skip65:
 	TESTB  $0x04, (SP)
-	JEQ    skip61
+	JEQ    skip66
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -1154,7 +1152,7 @@ skip60:
 	VMAXPS Y3, Y6, Y3
 	VMAXPS Y4, Y6, Y4
 
-skip61:
+skip66:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -1162,7 +1160,7 @@ skip61:
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip62
+	JEQ     skip67
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -1176,9 +1174,9 @@ skip61:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip62:
+skip67:
 	TESTQ        $0x00000004, R10
-	JEQ          skip63
+	JEQ          skip68
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -1197,9 +1195,9 @@ skip62:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip63:
+skip68:
 	TESTQ     $0x00000002, R10
-	JEQ       skip64
+	JEQ       skip69
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -1218,9 +1216,9 @@ skip63:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip64:
+skip69:
 	TESTQ  $0x00000001, R10
-	JEQ    skip65
+	JEQ    skip70
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -1234,30 +1232,30 @@ skip64:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip65:
-done46:
-skip45:
+skip70:
+done51:
+skip50:
 	IMUL3Q $0x05, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x05, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x05, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x05, 32(SP)
+	JMP    done6
 
-skip37:
+skip42:
 	CMPQ   R8, $0x03
-	JLE    skip66
+	JLE    skip71
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x04, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x10, R10
-	JLT    skip67
+	JLT    skip72
 
-columns68:
+columns73:
 	// 4×2 tile
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -1269,7 +1267,7 @@ columns68:
 	VXORPS     Y7, Y7, Y7
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip69
+	JLT        skip74
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -1279,11 +1277,11 @@ columns68:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip69:
+skip74:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth70:
+depth75:
 	VMOVUPS      (R13), Y8
 	VMOVUPS      32(R13), Y9
 	VBROADCASTSS (R12), Y10
@@ -1301,9 +1299,9 @@ depth70:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth70
+	JGT          depth75
 	TESTB        $0x01, (SP)
-	JEQ          skip71
+	JEQ          skip76
 	VBROADCASTSS alpha+24(FP), Y10
 	VMULPS       Y0, Y10, Y0
 	VMULPS       Y1, Y10, Y1
@@ -1314,9 +1312,9 @@ depth70:
 	VMULPS       Y6, Y10, Y6
 	VMULPS       Y7, Y10, Y7
 
-skip71:
+skip76:
 	TESTB        $0x02, (SP)
-	JEQ          skip72
+	JEQ          skip77
 	VBROADCASTSS beta+112(FP), Y10
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y8
@@ -1339,9 +1337,9 @@ skip71:
 	VMOVUPS      32(R11), Y8
 	VFMADD231PS  Y8, Y10, Y7
 
-skip72:
+skip77:
 	TESTB  $0x04, (SP)
-	JEQ    skip73
+	JEQ    skip78
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
@@ -1352,7 +1350,7 @@ skip72:
 	VMAXPS Y6, Y10, Y6
 	VMAXPS Y7, Y10, Y7
 
-skip73:
+skip78:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
@@ -1365,16 +1363,16 @@ skip73:
 	ADDQ    DI, R11
 	VMOVUPS Y6, (R11)
 	VMOVUPS Y7, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns68
+	JGE     columns73
 
-skip67:
+skip72:
 	ADDQ $0x10, R10
-	JEQ  skip74
+	JEQ  skip79
 	CMPQ R10, $0x08
-	JLE  skip76
+	JLE  skip81
 	SUBQ $0x08, R10
 
 	// 4×2 tile
@@ -1392,7 +1390,7 @@ skip67:
 	VXORPS     Y7, Y7, Y7
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip77
+	JLT        skip82
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -1402,10 +1400,10 @@ skip67:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip77:
+skip82:
 	MOVQ 8(SP), R12
 
-depth78:
+depth83:
 	VMOVUPS      (R8), Y8
 	VMASKMOVPS   32(R8), Y11, Y9
 	VBROADCASTSS (R12), Y10
@@ -1423,9 +1421,9 @@ depth78:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth78
+	JGT          depth83
 	TESTB        $0x01, (SP)
-	JEQ          skip79
+	JEQ          skip84
 	VBROADCASTSS alpha+24(FP), Y10
 	VMULPS       Y0, Y10, Y0
 	VMULPS       Y1, Y10, Y1
@@ -1436,9 +1434,9 @@ depth78:
 	VMULPS       Y6, Y10, Y6
 	VMULPS       Y7, Y10, Y7
 
-skip79:
+skip84:
 	TESTB        $0x02, (SP)
-	JEQ          skip80
+	JEQ          skip85
 	VBROADCASTSS beta+112(FP), Y10
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y8
@@ -1461,9 +1459,9 @@ skip79:
 	VMASKMOVPS   32(R8), Y11, Y8
 	VFMADD231PS  Y8, Y10, Y7
 
-skip80:
+skip85:
 	TESTB  $0x04, (SP)
-	JEQ    skip81
+	JEQ    skip86
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
@@ -1474,7 +1472,7 @@ skip80:
 	VMAXPS Y6, Y10, Y6
 	VMAXPS Y7, Y10, Y7
 
-skip81:
+skip86:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
@@ -1485,7 +1483,7 @@ skip81:
 	VMOVUPS Y6, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip82
+	JEQ     skip87
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -1497,9 +1495,9 @@ skip81:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip82:
+skip87:
 	TESTQ        $0x00000004, R10
-	JEQ          skip83
+	JEQ          skip88
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -1515,9 +1513,9 @@ skip82:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip83:
+skip88:
 	TESTQ     $0x00000002, R10
-	JEQ       skip84
+	JEQ       skip89
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -1533,9 +1531,9 @@ skip83:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip84:
+skip89:
 	TESTQ  $0x00000001, R10
-	JEQ    skip85
+	JEQ    skip90
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -1547,10 +1545,10 @@ skip84:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip85:
-	JMP done75
+skip90:
+	JMP done80
 
-skip76:
+skip81:
 	SUBQ $0x00, R10
 
 	// 4×1 tile
@@ -1564,7 +1562,7 @@ skip76:
 	VXORPS     Y3, Y3, Y3
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip86
+	JLT        skip91
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -1574,10 +1572,10 @@ skip76:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip86:
+skip91:
 	MOVQ 8(SP), R12
 
-depth87:
+depth92:
 	VMASKMOVPS   (R8), Y6, Y4
 	VBROADCASTSS (R12), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -1590,18 +1588,18 @@ depth87:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth87
+	JGT          depth92
 	TESTB        $0x01, (SP)
-	JEQ          skip88
+	JEQ          skip93
 	VBROADCASTSS alpha+24(FP), Y5
 	VMULPS       Y0, Y5, Y0
 	VMULPS       Y1, Y5, Y1
 	VMULPS       Y2, Y5, Y2
 	VMULPS       Y3, Y5, Y3
 
-skip88:
+skip93:
 	TESTB        $0x02, (SP)
-	JEQ          skip89
+	JEQ          skip94
 	VBROADCASTSS beta+112(FP), Y5
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y6, Y4
@@ -1616,23 +1614,23 @@ skip88:
 	VMASKMOVPS   (R8), Y6, Y4
 	VFMADD231PS  Y4, Y5, Y3
 
-skip89:
+skip94:
 	TESTB  $0x04, (SP)
-	JEQ    skip90
+	JEQ    skip95
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
 	VMAXPS Y2, Y5, Y2
 	VMAXPS Y3, Y5, Y3
 
-skip90:
+skip95:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip91
+	JEQ     skip96
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -1644,9 +1642,9 @@ skip90:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip91:
+skip96:
 	TESTQ        $0x00000004, R10
-	JEQ          skip92
+	JEQ          skip97
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -1662,9 +1660,9 @@ skip91:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip92:
+skip97:
 	TESTQ     $0x00000002, R10
-	JEQ       skip93
+	JEQ       skip98
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -1680,9 +1678,9 @@ skip92:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip93:
+skip98:
 	TESTQ  $0x00000001, R10
-	JEQ    skip94
+	JEQ    skip99
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -1694,30 +1692,30 @@ skip93:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip94:
-done75:
-skip74:
+skip99:
+done80:
+skip79:
 	IMUL3Q $0x04, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x04, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x04, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x04, 32(SP)
+	JMP    done6
 
-skip66:
+skip71:
 	CMPQ   R8, $0x02
-	JLE    skip95
+	JLE    skip100
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x03, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x10, R10
-	JLT    skip96
+	JLT    skip101
 
-columns97:
+columns102:
 	// 3×2 tile
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -1727,7 +1725,7 @@ columns97:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip98
+	JLT        skip103
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -1735,11 +1733,11 @@ columns97:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip98:
+skip103:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth99:
+depth104:
 	VMOVUPS      (R13), Y6
 	VMOVUPS      32(R13), Y7
 	VBROADCASTSS (R12), Y8
@@ -1754,9 +1752,9 @@ depth99:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth99
+	JGT          depth104
 	TESTB        $0x01, (SP)
-	JEQ          skip100
+	JEQ          skip105
 	VBROADCASTSS alpha+24(FP), Y8
 	VMULPS       Y0, Y8, Y0
 	VMULPS       Y1, Y8, Y1
@@ -1765,9 +1763,9 @@ depth99:
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y5, Y8, Y5
 
-skip100:
+skip105:
 	TESTB        $0x02, (SP)
-	JEQ          skip101
+	JEQ          skip106
 	VBROADCASTSS beta+112(FP), Y8
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y6
@@ -1785,9 +1783,9 @@ skip100:
 	VMOVUPS      32(R11), Y6
 	VFMADD231PS  Y6, Y8, Y5
 
-skip101:
+skip106:
 	TESTB  $0x04, (SP)
-	JEQ    skip102
+	JEQ    skip107
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -1796,7 +1794,7 @@ skip101:
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 
-skip102:
+skip107:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
@@ -1806,16 +1804,16 @@ skip102:
 	ADDQ    DI, R11
 	VMOVUPS Y4, (R11)
 	VMOVUPS Y5, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns97
+	JGE     columns102
 
-skip96:
+skip101:
 	ADDQ $0x10, R10
-	JEQ  skip103
+	JEQ  skip108
 	CMPQ R10, $0x08
-	JLE  skip105
+	JLE  skip110
 	SUBQ $0x08, R10
 
 	// 3×2 tile
@@ -1831,7 +1829,7 @@ skip96:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip106
+	JLT        skip111
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -1839,10 +1837,10 @@ skip96:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip106:
+skip111:
 	MOVQ 8(SP), R12
 
-depth107:
+depth112:
 	VMOVUPS      (R8), Y6
 	VMASKMOVPS   32(R8), Y9, Y7
 	VBROADCASTSS (R12), Y8
@@ -1857,9 +1855,9 @@ depth107:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth107
+	JGT          depth112
 	TESTB        $0x01, (SP)
-	JEQ          skip108
+	JEQ          skip113
 	VBROADCASTSS alpha+24(FP), Y8
 	VMULPS       Y0, Y8, Y0
 	VMULPS       Y1, Y8, Y1
@@ -1868,9 +1866,9 @@ depth107:
 	VMULPS       Y4, Y8, Y4
 	VMULPS       Y5, Y8, Y5
 
-skip108:
+skip113:
 	TESTB        $0x02, (SP)
-	JEQ          skip109
+	JEQ          skip114
 	VBROADCASTSS beta+112(FP), Y8
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y6
@@ -1888,9 +1886,9 @@ skip108:
 	VMASKMOVPS   32(R8), Y9, Y6
 	VFMADD231PS  Y6, Y8, Y5
 
-skip109:
+skip114:
 	TESTB  $0x04, (SP)
-	JEQ    skip110
+	JEQ    skip115
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -1899,7 +1897,7 @@ skip109:
 	VMAXPS Y4, Y8, Y4
 	VMAXPS Y5, Y8, Y5
 
-skip110:
+skip115:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
@@ -1908,7 +1906,7 @@ skip110:
 	VMOVUPS Y4, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip111
+	JEQ     skip116
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -1918,9 +1916,9 @@ skip110:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip111:
+skip116:
 	TESTQ        $0x00000004, R10
-	JEQ          skip112
+	JEQ          skip117
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -1933,9 +1931,9 @@ skip111:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip112:
+skip117:
 	TESTQ     $0x00000002, R10
-	JEQ       skip113
+	JEQ       skip118
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -1948,9 +1946,9 @@ skip112:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip113:
+skip118:
 	TESTQ  $0x00000001, R10
-	JEQ    skip114
+	JEQ    skip119
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -1960,10 +1958,10 @@ skip113:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip114:
-	JMP done104
+skip119:
+	JMP done109
 
-skip105:
+skip110:
 	SUBQ $0x00, R10
 
 	// 3×1 tile
@@ -1976,7 +1974,7 @@ skip105:
 	VXORPS     Y2, Y2, Y2
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip115
+	JLT        skip120
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -1984,10 +1982,10 @@ skip105:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip115:
+skip120:
 	MOVQ 8(SP), R12
 
-depth116:
+depth121:
 	VMASKMOVPS   (R8), Y5, Y3
 	VBROADCASTSS (R12), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -1998,17 +1996,17 @@ depth116:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth116
+	JGT          depth121
 	TESTB        $0x01, (SP)
-	JEQ          skip117
+	JEQ          skip122
 	VBROADCASTSS alpha+24(FP), Y4
 	VMULPS       Y0, Y4, Y0
 	VMULPS       Y1, Y4, Y1
 	VMULPS       Y2, Y4, Y2
 
-skip117:
+skip122:
 	TESTB        $0x02, (SP)
-	JEQ          skip118
+	JEQ          skip123
 	VBROADCASTSS beta+112(FP), Y4
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y5, Y3
@@ -2020,21 +2018,21 @@ skip117:
 	VMASKMOVPS   (R8), Y5, Y3
 	VFMADD231PS  Y3, Y4, Y2
 
-skip118:
+skip123:
 	TESTB  $0x04, (SP)
-	JEQ    skip119
+	JEQ    skip124
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 
-skip119:
+skip124:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip120
+	JEQ     skip125
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -2044,9 +2042,9 @@ skip119:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip120:
+skip125:
 	TESTQ        $0x00000004, R10
-	JEQ          skip121
+	JEQ          skip126
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -2059,9 +2057,9 @@ skip120:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip121:
+skip126:
 	TESTQ     $0x00000002, R10
-	JEQ       skip122
+	JEQ       skip127
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -2074,9 +2072,9 @@ skip121:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip122:
+skip127:
 	TESTQ  $0x00000001, R10
-	JEQ    skip123
+	JEQ    skip128
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -2086,30 +2084,30 @@ skip122:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip123:
-done104:
-skip103:
+skip128:
+done109:
+skip108:
 	IMUL3Q $0x03, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x03, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x03, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x03, 32(SP)
+	JMP    done6
 
-skip95:
+skip100:
 	CMPQ   R8, $0x01
-	JLE    skip124
+	JLE    skip129
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x02, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x10, R10
-	JLT    skip125
+	JLT    skip130
 
-columns126:
+columns131:
 	// 2×2 tile
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -2117,17 +2115,17 @@ columns126:
 	VXORPS     Y3, Y3, Y3
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip127
+	JLT        skip132
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip127:
+skip132:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth128:
+depth133:
 	VMOVUPS      (R13), Y4
 	VMOVUPS      32(R13), Y5
 	VBROADCASTSS (R12), Y6
@@ -2139,18 +2137,18 @@ depth128:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth128
+	JGT          depth133
 	TESTB        $0x01, (SP)
-	JEQ          skip129
+	JEQ          skip134
 	VBROADCASTSS alpha+24(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
 	VMULPS       Y2, Y6, Y2
 	VMULPS       Y3, Y6, Y3
 
-skip129:
+skip134:
 	TESTB        $0x02, (SP)
-	JEQ          skip130
+	JEQ          skip135
 	VBROADCASTSS beta+112(FP), Y6
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y4
@@ -2163,32 +2161,32 @@ skip129:
 	VMOVUPS      32(R11), Y4
 	VFMADD231PS  Y4, Y6, Y3
 
-skip130:
+skip135:
 	TESTB  $0x04, (SP)
-	JEQ    skip131
+	JEQ    skip136
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	VMAXPS Y3, Y6, Y3
 
-skip131:
+skip136:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
 	ADDQ    DI, R11
 	VMOVUPS Y2, (R11)
 	VMOVUPS Y3, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns126
+	JGE     columns131
 
-skip125:
+skip130:
 	ADDQ $0x10, R10
-	JEQ  skip132
+	JEQ  skip137
 	CMPQ R10, $0x08
-	JLE  skip134
+	JLE  skip139
 	SUBQ $0x08, R10
 
 	// 2×2 tile
@@ -2202,16 +2200,16 @@ skip125:
 	VXORPS     Y3, Y3, Y3
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip135
+	JLT        skip140
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip135:
+skip140:
 	MOVQ 8(SP), R12
 
-depth136:
+depth141:
 	VMOVUPS      (R8), Y4
 	VMASKMOVPS   32(R8), Y7, Y5
 	VBROADCASTSS (R12), Y6
@@ -2223,18 +2221,18 @@ depth136:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth136
+	JGT          depth141
 	TESTB        $0x01, (SP)
-	JEQ          skip137
+	JEQ          skip142
 	VBROADCASTSS alpha+24(FP), Y6
 	VMULPS       Y0, Y6, Y0
 	VMULPS       Y1, Y6, Y1
 	VMULPS       Y2, Y6, Y2
 	VMULPS       Y3, Y6, Y3
 
-skip137:
+skip142:
 	TESTB        $0x02, (SP)
-	JEQ          skip138
+	JEQ          skip143
 	VBROADCASTSS beta+112(FP), Y6
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y4
@@ -2247,23 +2245,23 @@ skip137:
 	VMASKMOVPS   32(R8), Y7, Y4
 	VFMADD231PS  Y4, Y6, Y3
 
-skip138:
+skip143:
 	TESTB  $0x04, (SP)
-	JEQ    skip139
+	JEQ    skip144
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
 	VMAXPS Y3, Y6, Y3
 
-skip139:
+skip144:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	ADDQ    DI, R8
 	VMOVUPS Y2, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip140
+	JEQ     skip145
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -2271,9 +2269,9 @@ skip139:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip140:
+skip145:
 	TESTQ        $0x00000004, R10
-	JEQ          skip141
+	JEQ          skip146
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -2283,9 +2281,9 @@ skip140:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip141:
+skip146:
 	TESTQ     $0x00000002, R10
-	JEQ       skip142
+	JEQ       skip147
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -2295,9 +2293,9 @@ skip141:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip142:
+skip147:
 	TESTQ  $0x00000001, R10
-	JEQ    skip143
+	JEQ    skip148
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
@@ -2305,10 +2303,10 @@ skip142:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip143:
-	JMP done133
+skip148:
+	JMP done138
 
-skip134:
+skip139:
 	SUBQ $0x00, R10
 
 	// 2×1 tile
@@ -2320,16 +2318,16 @@ skip134:
 	VXORPS     Y1, Y1, Y1
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip144
+	JLT        skip149
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip144:
+skip149:
 	MOVQ 8(SP), R12
 
-depth145:
+depth150:
 	VMASKMOVPS   (R8), Y4, Y2
 	VBROADCASTSS (R12), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -2338,16 +2336,16 @@ depth145:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth145
+	JGT          depth150
 	TESTB        $0x01, (SP)
-	JEQ          skip146
+	JEQ          skip151
 	VBROADCASTSS alpha+24(FP), Y3
 	VMULPS       Y0, Y3, Y0
 	VMULPS       Y1, Y3, Y1
 
-skip146:
+skip151:
 	TESTB        $0x02, (SP)
-	JEQ          skip147
+	JEQ          skip152
 	VBROADCASTSS beta+112(FP), Y3
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y4, Y2
@@ -2356,19 +2354,19 @@ skip146:
 	VMASKMOVPS   (R8), Y4, Y2
 	VFMADD231PS  Y2, Y3, Y1
 
-skip147:
+skip152:
 	TESTB  $0x04, (SP)
-	JEQ    skip148
+	JEQ    skip153
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 
-skip148:
+skip153:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip149
+	JEQ     skip154
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -2376,9 +2374,9 @@ skip148:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip149:
+skip154:
 	TESTQ        $0x00000004, R10
-	JEQ          skip150
+	JEQ          skip155
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -2388,9 +2386,9 @@ skip149:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip150:
+skip155:
 	TESTQ     $0x00000002, R10
-	JEQ       skip151
+	JEQ       skip156
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -2400,9 +2398,9 @@ skip150:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip151:
+skip156:
 	TESTQ  $0x00000001, R10
-	JEQ    skip152
+	JEQ    skip157
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
@@ -2410,41 +2408,41 @@ skip151:
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip152:
-done133:
-skip132:
+skip157:
+done138:
+skip137:
 	IMUL3Q $0x02, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x02, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x02, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x02, 32(SP)
+	JMP    done6
 
-skip124:
+skip129:
 	MOVQ b_base+72(FP), R8
-	MOVQ 32(SP), R9
+	MOVQ 40(SP), R9
 	MOVQ n+8(FP), R10
 	MOVQ 8(SP), R11
 	ADDQ AX, R11
 	MOVQ R11, 16(SP)
 	SUBQ $0x10, R10
-	JLT  skip153
+	JLT  skip158
 
-columns154:
+columns159:
 	// 1×2 tile
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip155
+	JLT        skip160
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 
-skip155:
+skip160:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth156:
+depth161:
 	VMOVUPS      (R13), Y2
 	VMOVUPS      32(R13), Y3
 	VBROADCASTSS (R12), Y4
@@ -2453,16 +2451,16 @@ depth156:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth156
+	JGT          depth161
 	TESTB        $0x01, (SP)
-	JEQ          skip157
+	JEQ          skip162
 	VBROADCASTSS alpha+24(FP), Y4
 	VMULPS       Y0, Y4, Y0
 	VMULPS       Y1, Y4, Y1
 
-skip157:
+skip162:
 	TESTB        $0x02, (SP)
-	JEQ          skip158
+	JEQ          skip163
 	VBROADCASTSS beta+112(FP), Y4
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y2
@@ -2470,27 +2468,27 @@ skip157:
 	VMOVUPS      32(R11), Y2
 	VFMADD231PS  Y2, Y4, Y1
 
-skip158:
+skip163:
 	TESTB  $0x04, (SP)
-	JEQ    skip159
+	JEQ    skip164
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 
-skip159:
+skip164:
 	MOVQ    R9, R11
 	VMOVUPS Y0, (R11)
 	VMOVUPS Y1, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x10, R10
-	JGE     columns154
+	JGE     columns159
 
-skip153:
+skip158:
 	ADDQ $0x10, R10
-	JEQ  skip160
+	JEQ  skip165
 	CMPQ R10, $0x08
-	JLE  skip162
+	JLE  skip167
 	SUBQ $0x08, R10
 
 	// 1×2 tile
@@ -2502,14 +2500,14 @@ skip153:
 	VXORPS     Y1, Y1, Y1
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip163
+	JLT        skip168
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 
-skip163:
+skip168:
 	MOVQ 8(SP), R12
 
-depth164:
+depth169:
 	VMOVUPS      (R8), Y2
 	VMASKMOVPS   32(R8), Y5, Y3
 	VBROADCASTSS (R12), Y4
@@ -2518,16 +2516,16 @@ depth164:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth164
+	JGT          depth169
 	TESTB        $0x01, (SP)
-	JEQ          skip165
+	JEQ          skip170
 	VBROADCASTSS alpha+24(FP), Y4
 	VMULPS       Y0, Y4, Y0
 	VMULPS       Y1, Y4, Y1
 
-skip165:
+skip170:
 	TESTB        $0x02, (SP)
-	JEQ          skip166
+	JEQ          skip171
 	VBROADCASTSS beta+112(FP), Y4
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Y2
@@ -2535,54 +2533,54 @@ skip165:
 	VMASKMOVPS   32(R8), Y5, Y2
 	VFMADD231PS  Y2, Y4, Y1
 
-skip166:
+skip171:
 	TESTB  $0x04, (SP)
-	JEQ    skip167
+	JEQ    skip172
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 
-skip167:
+skip172:
 	MOVQ    R9, R8
 	VMOVUPS Y0, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip168
+	JEQ     skip173
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip168:
+skip173:
 	TESTQ        $0x00000004, R10
-	JEQ          skip169
+	JEQ          skip174
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip169:
+skip174:
 	TESTQ     $0x00000002, R10
-	JEQ       skip170
+	JEQ       skip175
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip170:
+skip175:
 	TESTQ  $0x00000001, R10
-	JEQ    skip171
+	JEQ    skip176
 	MOVQ   R8, R9
 	VMOVSS X1, (R9)
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip171:
-	JMP done161
+skip176:
+	JMP done166
 
-skip162:
+skip167:
 	SUBQ $0x00, R10
 
 	// 1×1 tile
@@ -2593,87 +2591,87 @@ skip162:
 	VXORPS     Y0, Y0, Y0
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip172
+	JLT        skip177
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 
-skip172:
+skip177:
 	MOVQ 8(SP), R12
 
-depth173:
+depth178:
 	VMASKMOVPS   (R8), Y3, Y1
 	VBROADCASTSS (R12), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth173
+	JGT          depth178
 	TESTB        $0x01, (SP)
-	JEQ          skip174
+	JEQ          skip179
 	VBROADCASTSS alpha+24(FP), Y2
 	VMULPS       Y0, Y2, Y0
 
-skip174:
+skip179:
 	TESTB        $0x02, (SP)
-	JEQ          skip175
+	JEQ          skip180
 	VBROADCASTSS beta+112(FP), Y2
 	MOVQ         R9, R8
 	VMASKMOVPS   (R8), Y3, Y1
 	VFMADD231PS  Y1, Y2, Y0
 
-skip175:
+skip180:
 	TESTB  $0x04, (SP)
-	JEQ    skip176
+	JEQ    skip181
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 
-skip176:
+skip181:
 	MOVQ    R9, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000008, R10
-	JEQ     skip177
+	JEQ     skip182
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip177:
+skip182:
 	TESTQ        $0x00000004, R10
-	JEQ          skip178
+	JEQ          skip183
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip178:
+skip183:
 	TESTQ     $0x00000002, R10
-	JEQ       skip179
+	JEQ       skip184
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip179:
+skip184:
 	TESTQ  $0x00000001, R10
-	JEQ    skip180
+	JEQ    skip185
 	MOVQ   R8, R9
 	VMOVSS X0, (R9)
 	ADDQ   DI, R9
 	ADDQ   $0x04, R8
 
-skip180:
-done161:
-skip160:
+skip185:
+done166:
+skip165:
 	ADDQ AX, 8(SP)
-	ADDQ DI, 32(SP)
-	SUBQ $0x01, 24(SP)
+	ADDQ DI, 40(SP)
+	SUBQ $0x01, 32(SP)
 
-done4:
-	JMP group1
+done6:
+	JMP group3
 
-skip2:
+skip4:
 	VZEROUPPER
 	RET
 
@@ -2771,20 +2769,20 @@ block3:
 	VMOVUPS   (R9)(SI*1), X2
 	VMOVUPS   (R10)(SI*1), X3
 	VUNPCKLPS X1, X0, X4
-	VUNPCKHPS X1, X0, X0
 	VUNPCKLPS X3, X2, X5
-	VUNPCKHPS X3, X2, X2
-	VUNPCKLPD X5, X4, X1
-	VMOVUPS   X1, (R11)
+	VUNPCKLPD X5, X4, X6
+	VMOVUPS   X6, (R11)
 	ADDQ      BX, R11
-	VUNPCKHPD X5, X4, X1
-	VMOVUPS   X1, (R11)
+	VUNPCKHPD X5, X4, X6
+	VMOVUPS   X6, (R11)
 	ADDQ      BX, R11
-	VUNPCKLPD X2, X0, X1
-	VMOVUPS   X1, (R11)
+	VUNPCKHPS X1, X0, X4
+	VUNPCKHPS X3, X2, X5
+	VUNPCKLPD X5, X4, X6
+	VMOVUPS   X6, (R11)
 	ADDQ      BX, R11
-	VUNPCKHPD X2, X0, X1
-	VMOVUPS   X1, (R11)
+	VUNPCKHPD X5, X4, X6
+	VMOVUPS   X6, (R11)
 	ADDQ      BX, R11
 	ADDQ      $0x10, SI
 	SUBQ      $0x04, R12
@@ -2881,20 +2879,20 @@ block3:
 	VMOVUPS   (R10)(DI*1), X2
 	VMOVUPS   (R11)(DI*1), X3
 	VUNPCKLPS X1, X0, X4
-	VUNPCKHPS X1, X0, X0
 	VUNPCKLPS X3, X2, X5
-	VUNPCKHPS X3, X2, X2
-	VUNPCKLPD X5, X4, X1
-	VMOVUPS   X1, (R12)
+	VUNPCKLPD X5, X4, X6
+	VMOVUPS   X6, (R12)
 	ADDQ      SI, R12
-	VUNPCKHPD X5, X4, X1
-	VMOVUPS   X1, (R12)
+	VUNPCKHPD X5, X4, X6
+	VMOVUPS   X6, (R12)
 	ADDQ      SI, R12
-	VUNPCKLPD X2, X0, X1
-	VMOVUPS   X1, (R12)
+	VUNPCKHPS X1, X0, X4
+	VUNPCKHPS X3, X2, X5
+	VUNPCKLPD X5, X4, X6
+	VMOVUPS   X6, (R12)
 	ADDQ      SI, R12
-	VUNPCKHPD X2, X0, X1
-	VMOVUPS   X1, (R12)
+	VUNPCKHPD X5, X4, X6
+	VMOVUPS   X6, (R12)
 	ADDQ      SI, R12
 	ADDQ      $0x10, DI
 	SUBQ      $0x04, R13
@@ -2927,21 +2925,27 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotsF32AVX2(m int, n int, k int, a []float32, lda int, b []float32, ldb int, c []float32, ldc int)
-// Requires: AVX, FMA3
-TEXT ·dotsF32AVX2(SB), NOSPLIT, $24-120
-	MOVQ n+8(FP), AX
+// func gemmCosSinF32AVX2(m int, n int, k int, a []float32, rsa int, csa int, b []float32, ldb int, scale float32, cos []float32, sin []float32, ldc int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·gemmCosSinF32AVX2(SB), NOSPLIT, $32-160
+	MOVQ m+0(FP), AX
 	MOVQ AX, (SP)
-	MOVQ b_base+56(FP), AX
+	MOVQ cos_base+104(FP), AX
 	MOVQ AX, 8(SP)
-	MOVQ c_base+88(FP), AX
-	MOVQ AX, 16(SP)
-	MOVQ lda+48(FP), AX
+	MOVQ sin_base+128(FP), AX
+	SUBQ 8(SP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ CX, 16(SP)
+	MOVQ AX, 24(SP)
+	MOVQ rsa+48(FP), AX
 	SHLQ $0x02, AX
 	LEAQ (AX)(AX*2), CX
-	MOVQ ldb+80(FP), DX
+	LEAQ (AX)(AX*4), CX
+	MOVQ csa+56(FP), CX
+	SHLQ $0x02, CX
+	MOVQ ldb+88(FP), DX
 	SHLQ $0x02, DX
-	MOVQ ldc+112(FP), BX
+	MOVQ ldc+152(FP), BX
 	SHLQ $0x02, BX
 
 group1:
@@ -2956,15 +2960,1337 @@ group1:
 skip3:
 	CMPQ SI, $0x02
 	JLE  skip5
-	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
-	MOVQ m+0(FP), R8
+	MOVQ b_base+64(FP), SI
+	MOVQ 8(SP), DI
+	MOVQ n+8(FP), R8
+	SUBQ $0x10, R8
+	JLT  skip6
 
-rows6:
+columns7:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth8:
+	VMOVUPS      (R10), Y6
+	VMOVUPS      32(R10), Y7
+	VBROADCASTSS (R9), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R9)(AX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (R9)(AX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth8
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSS scale+96(FP), Y6
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y7
+	VMOVUPS      Y7, Y8
+	VMOVUPS      Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y10
+	VFMADD231PS  Y10, Y0, Y8
+	VFMADD231PS  Y10, Y1, Y9
+	VSUBPS       Y7, Y8, Y10
+	VSUBPS       Y7, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y11
+	VFNMADD231PS Y11, Y10, Y0
+	VFNMADD231PS Y11, Y7, Y1
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y11
+	VFNMADD231PS Y11, Y10, Y0
+	VFNMADD231PS Y11, Y7, Y1
+	VPSLLD       $0x1f, Y8, Y7
+	VPSLLD       $0x1f, Y9, Y8
+	VXORPS       Y6, Y7, Y7
+	VXORPS       Y6, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y8
+	VANDNPS      Y0, Y8, Y9
+	VANDNPS      Y1, Y8, Y8
+	VXORPS       Y9, Y0, Y0
+	VXORPS       Y8, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y10
+	VMINPS       Y9, Y10, Y9
+	VMINPS       Y8, Y10, Y8
+	VMULPS       Y9, Y9, Y10
+	VMULPS       Y8, Y8, Y11
+	VXORPS       Y0, Y9, Y0
+	VXORPS       Y1, Y8, Y1
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y12
+	VFMADD213PS  Y12, Y10, Y8
+	VFMADD213PS  Y12, Y11, Y9
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y12
+	VFMADD213PS  Y12, Y10, Y8
+	VFMADD213PS  Y12, Y11, Y9
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y13
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y14
+	VFMADD213PS  Y14, Y10, Y8
+	VFMADD213PS  Y14, Y11, Y9
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y14
+	VFMADD213PS  Y14, Y10, Y12
+	VFMADD213PS  Y14, Y11, Y13
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y14
+	VFMADD213PS  Y14, Y10, Y8
+	VFMADD213PS  Y14, Y11, Y9
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y14
+	VFMADD213PS  Y14, Y10, Y12
+	VFMADD213PS  Y14, Y11, Y13
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y14
+	VFMADD213PS  Y14, Y10, Y8
+	VFMADD213PS  Y14, Y11, Y9
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y14
+	VFMADD213PS  Y14, Y10, Y12
+	VFMADD213PS  Y14, Y11, Y13
+	VMULPS       Y7, Y8, Y8
+	VMULPS       Y6, Y9, Y9
+	VMOVUPS      Y8, (R10)
+	VMOVUPS      Y9, 32(R10)
+	ADDQ         BX, R10
+	VMULPS       Y0, Y10, Y8
+	VMULPS       Y1, Y11, Y9
+	VFMADD213PS  Y0, Y8, Y12
+	VFMADD213PS  Y1, Y9, Y13
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
+	VMINPS       Y12, Y0, Y1
+	VMINPS       Y13, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y8
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y0, Y8, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y6, Y0, Y0
+	VMOVUPS      Y1, (R9)
+	VMOVUPS      Y0, 32(R9)
+	ADDQ         BX, R9
+	VBROADCASTSS scale+96(FP), Y0
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y1
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y1, Y7
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y8
+	VFMADD231PS  Y8, Y2, Y6
+	VFMADD231PS  Y8, Y3, Y7
+	VSUBPS       Y1, Y6, Y8
+	VSUBPS       Y1, Y7, Y1
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y9
+	VFNMADD231PS Y9, Y8, Y2
+	VFNMADD231PS Y9, Y1, Y3
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y9
+	VFNMADD231PS Y9, Y8, Y2
+	VFNMADD231PS Y9, Y1, Y3
+	VPSLLD       $0x1f, Y6, Y1
+	VPSLLD       $0x1f, Y7, Y6
+	VXORPS       Y0, Y1, Y1
+	VXORPS       Y0, Y6, Y0
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VANDNPS      Y2, Y6, Y7
+	VANDNPS      Y3, Y6, Y6
+	VXORPS       Y7, Y2, Y2
+	VXORPS       Y6, Y3, Y3
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y6, Y8, Y6
+	VMULPS       Y7, Y7, Y8
+	VMULPS       Y6, Y6, Y9
+	VXORPS       Y2, Y7, Y2
+	VXORPS       Y3, Y6, Y3
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y10
+	VFMADD213PS  Y10, Y8, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y10
+	VFMADD213PS  Y10, Y8, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y11
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y12
+	VFMADD213PS  Y12, Y8, Y6
+	VFMADD213PS  Y12, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y12
+	VFMADD213PS  Y12, Y8, Y10
+	VFMADD213PS  Y12, Y9, Y11
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y12
+	VFMADD213PS  Y12, Y8, Y6
+	VFMADD213PS  Y12, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y12
+	VFMADD213PS  Y12, Y8, Y10
+	VFMADD213PS  Y12, Y9, Y11
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y12
+	VFMADD213PS  Y12, Y8, Y6
+	VFMADD213PS  Y12, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y12
+	VFMADD213PS  Y12, Y8, Y10
+	VFMADD213PS  Y12, Y9, Y11
+	VMULPS       Y1, Y6, Y6
+	VMULPS       Y0, Y7, Y7
+	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y7, 32(R10)
+	ADDQ         BX, R10
+	VMULPS       Y2, Y8, Y6
+	VMULPS       Y3, Y9, Y7
+	VFMADD213PS  Y2, Y6, Y10
+	VFMADD213PS  Y3, Y7, Y11
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y2
+	VMINPS       Y10, Y2, Y3
+	VMINPS       Y11, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y6
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y2, Y6, Y2
+	VMULPS       Y1, Y3, Y1
+	VMULPS       Y0, Y2, Y0
+	VMOVUPS      Y1, (R9)
+	VMOVUPS      Y0, 32(R9)
+	ADDQ         BX, R9
+	VBROADCASTSS scale+96(FP), Y0
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      Y1, Y3
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	VSUBPS       Y1, Y2, Y6
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y7
+	VFNMADD231PS Y7, Y6, Y4
+	VFNMADD231PS Y7, Y1, Y5
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y7
+	VFNMADD231PS Y7, Y6, Y4
+	VFNMADD231PS Y7, Y1, Y5
+	VPSLLD       $0x1f, Y2, Y1
+	VPSLLD       $0x1f, Y3, Y2
+	VXORPS       Y0, Y1, Y1
+	VXORPS       Y0, Y2, Y0
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y2
+	VANDNPS      Y4, Y2, Y3
+	VANDNPS      Y5, Y2, Y2
+	VXORPS       Y3, Y4, Y4
+	VXORPS       Y2, Y5, Y5
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y2, Y6, Y2
+	VMULPS       Y3, Y3, Y6
+	VMULPS       Y2, Y2, Y7
+	VXORPS       Y4, Y3, Y3
+	VXORPS       Y5, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VMULPS       Y1, Y4, Y4
+	VMULPS       Y0, Y5, Y5
+	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y5, 32(R10)
+	ADDQ         BX, R10
+	VMULPS       Y3, Y6, Y4
+	VMULPS       Y2, Y7, Y5
+	VFMADD213PS  Y3, Y4, Y8
+	VFMADD213PS  Y2, Y5, Y9
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y2
+	VMINPS       Y8, Y2, Y3
+	VMINPS       Y9, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y2, Y4, Y2
+	VMULPS       Y1, Y3, Y1
+	VMULPS       Y0, Y2, Y0
+	VMOVUPS      Y1, (R9)
+	VMOVUPS      Y0, 32(R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x10, R8
+	JGE          columns7
+
+skip6:
+	ADDQ $0x10, R8
+	SUBQ $0x08, R8
+	JLT  skip9
+
+columns10:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth11:
+	VMOVUPS      (R10), Y3
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (R9)(AX*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (R9)(AX*2), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth11
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSS scale+96(FP), Y3
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      Y4, Y6
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y7
+	VFMADD231PS  Y7, Y0, Y5
+	VFMADD231PS  Y7, Y1, Y6
+	VSUBPS       Y4, Y5, Y7
+	VSUBPS       Y4, Y6, Y4
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y8
+	VFNMADD231PS Y8, Y7, Y0
+	VFNMADD231PS Y8, Y4, Y1
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y8
+	VFNMADD231PS Y8, Y7, Y0
+	VFNMADD231PS Y8, Y4, Y1
+	VPSLLD       $0x1f, Y5, Y4
+	VPSLLD       $0x1f, Y6, Y5
+	VXORPS       Y3, Y4, Y4
+	VXORPS       Y3, Y5, Y3
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y5
+	VANDNPS      Y0, Y5, Y6
+	VANDNPS      Y1, Y5, Y5
+	VXORPS       Y6, Y0, Y0
+	VXORPS       Y5, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMINPS       Y5, Y7, Y5
+	VMULPS       Y6, Y6, Y7
+	VMULPS       Y5, Y5, Y8
+	VXORPS       Y0, Y6, Y0
+	VXORPS       Y1, Y5, Y1
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y9
+	VFMADD213PS  Y9, Y7, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y9
+	VFMADD213PS  Y9, Y7, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y11
+	VFMADD213PS  Y11, Y7, Y5
+	VFMADD213PS  Y11, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y11
+	VFMADD213PS  Y11, Y7, Y9
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y11
+	VFMADD213PS  Y11, Y7, Y5
+	VFMADD213PS  Y11, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y11
+	VFMADD213PS  Y11, Y7, Y9
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y11
+	VFMADD213PS  Y11, Y7, Y5
+	VFMADD213PS  Y11, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y11
+	VFMADD213PS  Y11, Y7, Y9
+	VFMADD213PS  Y11, Y8, Y10
+	VMULPS       Y4, Y5, Y5
+	VMULPS       Y3, Y6, Y6
+	VMOVUPS      Y5, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y6, (R10)
+	ADDQ         BX, R10
+	VMULPS       Y0, Y7, Y5
+	VMULPS       Y1, Y8, Y6
+	VFMADD213PS  Y0, Y5, Y9
+	VFMADD213PS  Y1, Y6, Y10
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
+	VMINPS       Y9, Y0, Y1
+	VMINPS       Y10, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y0, Y5, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y3, Y0, Y0
+	VMOVUPS      Y1, (R9)
+	ADDQ         BX, R9
+	VMOVUPS      Y0, (R9)
+	ADDQ         BX, R9
+	VBROADCASTSS scale+96(FP), Y0
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y1
+	VMOVUPS      Y1, Y3
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y4
+	VFMADD231PS  Y4, Y2, Y3
+	VSUBPS       Y1, Y3, Y1
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y4
+	VFNMADD231PS Y4, Y1, Y2
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y4
+	VFNMADD231PS Y4, Y1, Y2
+	VPSLLD       $0x1f, Y3, Y1
+	VXORPS       Y0, Y1, Y0
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y1
+	VANDNPS      Y2, Y1, Y1
+	VXORPS       Y1, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
+	VMINPS       Y1, Y3, Y1
+	VMULPS       Y1, Y1, Y3
+	VXORPS       Y2, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VMULPS       Y0, Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         BX, R10
+	VMULPS       Y1, Y3, Y2
+	VFMADD213PS  Y1, Y2, Y4
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y1
+	VMINPS       Y4, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x08, R8
+	JGE          columns10
+
+skip9:
+	ADDQ    $0x08, R8
+	JEQ     skip12
+	NEGQ    R8
+	LEAQ    onesF32AVX2<>+0(SB), R9
+	VMOVUPS 32(R9)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    16(SP), R8
+	MOVQ    k+16(FP), R9
+
+depth13:
+	VMASKMOVPS   (SI), Y0, Y4
+	VBROADCASTSS (R8), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R8)(AX*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R8)(AX*2), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         CX, R8
+	ADDQ         DX, SI
+	SUBQ         $0x01, R9
+	JGT          depth13
+	MOVQ         DI, SI
+	ADDQ         24(SP), SI
+	VBROADCASTSS scale+96(FP), Y4
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y5
+	VMOVUPS      Y5, Y6
+	VMOVUPS      Y5, Y7
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y8
+	VFMADD231PS  Y8, Y1, Y6
+	VFMADD231PS  Y8, Y2, Y7
+	VSUBPS       Y5, Y6, Y8
+	VSUBPS       Y5, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y9
+	VFNMADD231PS Y9, Y8, Y1
+	VFNMADD231PS Y9, Y5, Y2
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y9
+	VFNMADD231PS Y9, Y8, Y1
+	VFNMADD231PS Y9, Y5, Y2
+	VPSLLD       $0x1f, Y6, Y5
+	VPSLLD       $0x1f, Y7, Y6
+	VXORPS       Y4, Y5, Y5
+	VXORPS       Y4, Y6, Y4
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VANDNPS      Y1, Y6, Y7
+	VANDNPS      Y2, Y6, Y6
+	VXORPS       Y7, Y1, Y1
+	VXORPS       Y6, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y6, Y8, Y6
+	VMULPS       Y7, Y7, Y8
+	VMULPS       Y6, Y6, Y9
+	VXORPS       Y1, Y7, Y1
+	VXORPS       Y2, Y6, Y2
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y10
+	VFMADD213PS  Y10, Y8, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y10
+	VFMADD213PS  Y10, Y8, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y11
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y12
+	VFMADD213PS  Y12, Y8, Y6
+	VFMADD213PS  Y12, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y12
+	VFMADD213PS  Y12, Y8, Y10
+	VFMADD213PS  Y12, Y9, Y11
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y12
+	VFMADD213PS  Y12, Y8, Y6
+	VFMADD213PS  Y12, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y12
+	VFMADD213PS  Y12, Y8, Y10
+	VFMADD213PS  Y12, Y9, Y11
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y12
+	VFMADD213PS  Y12, Y8, Y6
+	VFMADD213PS  Y12, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y12
+	VFMADD213PS  Y12, Y8, Y10
+	VFMADD213PS  Y12, Y9, Y11
+	VMULPS       Y5, Y6, Y6
+	VMULPS       Y4, Y7, Y7
+	VMASKMOVPS   Y6, Y0, (DI)
+	ADDQ         BX, DI
+	VMASKMOVPS   Y7, Y0, (DI)
+	ADDQ         BX, DI
+	VMULPS       Y1, Y8, Y6
+	VMULPS       Y2, Y9, Y7
+	VFMADD213PS  Y1, Y6, Y10
+	VFMADD213PS  Y2, Y7, Y11
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y1
+	VMINPS       Y10, Y1, Y2
+	VMINPS       Y11, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y6
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y1, Y6, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y4, Y1, Y1
+	VMASKMOVPS   Y2, Y0, (SI)
+	ADDQ         BX, SI
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         BX, SI
+	VBROADCASTSS scale+96(FP), Y1
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
+	VMOVUPS      Y2, Y4
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y5
+	VFMADD231PS  Y5, Y3, Y4
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y5
+	VFNMADD231PS Y5, Y2, Y3
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y5
+	VFNMADD231PS Y5, Y2, Y3
+	VPSLLD       $0x1f, Y4, Y2
+	VXORPS       Y1, Y2, Y1
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y2
+	VANDNPS      Y3, Y2, Y2
+	VXORPS       Y2, Y3, Y3
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
+	VMINPS       Y2, Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VMULPS       Y1, Y3, Y3
+	VMASKMOVPS   Y3, Y0, (DI)
+	ADDQ         BX, DI
+	VMULPS       Y2, Y4, Y3
+	VFMADD213PS  Y2, Y3, Y5
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y2
+	VMINPS       Y5, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMULPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         BX, SI
+
+skip12:
+	IMUL3Q $0x03, AX, SI
+	ADDQ   SI, 16(SP)
+	IMUL3Q $0x03, BX, SI
+	ADDQ   SI, 8(SP)
+	SUBQ   $0x03, (SP)
+	JMP    done4
+
+skip5:
+	CMPQ SI, $0x01
+	JLE  skip14
+	MOVQ b_base+64(FP), SI
+	MOVQ 8(SP), DI
+	MOVQ n+8(FP), R8
+	SUBQ $0x10, R8
+	JLT  skip15
+
+columns16:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth17:
+	VMOVUPS      (R10), Y4
+	VMOVUPS      32(R10), Y5
+	VBROADCASTSS (R9), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R9)(AX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth17
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSS scale+96(FP), Y4
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y5
+	VMOVUPS      Y5, Y6
+	VMOVUPS      Y5, Y7
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y8
+	VFMADD231PS  Y8, Y0, Y6
+	VFMADD231PS  Y8, Y1, Y7
+	VSUBPS       Y5, Y6, Y8
+	VSUBPS       Y5, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y9
+	VFNMADD231PS Y9, Y8, Y0
+	VFNMADD231PS Y9, Y5, Y1
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y9
+	VFNMADD231PS Y9, Y8, Y0
+	VFNMADD231PS Y9, Y5, Y1
+	VPSLLD       $0x1f, Y6, Y5
+	VPSLLD       $0x1f, Y7, Y6
+	VXORPS       Y4, Y5, Y5
+	VXORPS       Y4, Y6, Y4
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VANDNPS      Y0, Y6, Y7
+	VANDNPS      Y1, Y6, Y6
+	VXORPS       Y7, Y0, Y0
+	VXORPS       Y6, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y8
+	VMINPS       Y7, Y8, Y7
+	VMINPS       Y6, Y8, Y6
+	VMULPS       Y7, Y7, Y8
+	VMULPS       Y6, Y6, Y9
+	VXORPS       Y0, Y7, Y0
+	VXORPS       Y1, Y6, Y1
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y10
+	VFMADD213PS  Y10, Y8, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y10
+	VFMADD213PS  Y10, Y8, Y6
+	VFMADD213PS  Y10, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y11
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y12
+	VFMADD213PS  Y12, Y8, Y6
+	VFMADD213PS  Y12, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y12
+	VFMADD213PS  Y12, Y8, Y10
+	VFMADD213PS  Y12, Y9, Y11
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y12
+	VFMADD213PS  Y12, Y8, Y6
+	VFMADD213PS  Y12, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y12
+	VFMADD213PS  Y12, Y8, Y10
+	VFMADD213PS  Y12, Y9, Y11
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y12
+	VFMADD213PS  Y12, Y8, Y6
+	VFMADD213PS  Y12, Y9, Y7
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y12
+	VFMADD213PS  Y12, Y8, Y10
+	VFMADD213PS  Y12, Y9, Y11
+	VMULPS       Y5, Y6, Y6
+	VMULPS       Y4, Y7, Y7
+	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y7, 32(R10)
+	ADDQ         BX, R10
+	VMULPS       Y0, Y8, Y6
+	VMULPS       Y1, Y9, Y7
+	VFMADD213PS  Y0, Y6, Y10
+	VFMADD213PS  Y1, Y7, Y11
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
+	VMINPS       Y10, Y0, Y1
+	VMINPS       Y11, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y6
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y0, Y6, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      Y1, (R9)
+	VMOVUPS      Y0, 32(R9)
+	ADDQ         BX, R9
+	VBROADCASTSS scale+96(FP), Y0
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y1
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y1, Y5
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y6
+	VFMADD231PS  Y6, Y2, Y4
+	VFMADD231PS  Y6, Y3, Y5
+	VSUBPS       Y1, Y4, Y6
+	VSUBPS       Y1, Y5, Y1
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y7
+	VFNMADD231PS Y7, Y6, Y2
+	VFNMADD231PS Y7, Y1, Y3
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y7
+	VFNMADD231PS Y7, Y6, Y2
+	VFNMADD231PS Y7, Y1, Y3
+	VPSLLD       $0x1f, Y4, Y1
+	VPSLLD       $0x1f, Y5, Y4
+	VXORPS       Y0, Y1, Y1
+	VXORPS       Y0, Y4, Y0
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VANDNPS      Y2, Y4, Y5
+	VANDNPS      Y3, Y4, Y4
+	VXORPS       Y5, Y2, Y2
+	VXORPS       Y4, Y3, Y3
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y4, Y6, Y4
+	VMULPS       Y5, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VXORPS       Y2, Y5, Y2
+	VXORPS       Y3, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VMULPS       Y1, Y4, Y4
+	VMULPS       Y0, Y5, Y5
+	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y5, 32(R10)
+	ADDQ         BX, R10
+	VMULPS       Y2, Y6, Y4
+	VMULPS       Y3, Y7, Y5
+	VFMADD213PS  Y2, Y4, Y8
+	VFMADD213PS  Y3, Y5, Y9
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y2
+	VMINPS       Y8, Y2, Y3
+	VMINPS       Y9, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMAXPS       Y2, Y4, Y2
+	VMULPS       Y1, Y3, Y1
+	VMULPS       Y0, Y2, Y0
+	VMOVUPS      Y1, (R9)
+	VMOVUPS      Y0, 32(R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x10, R8
+	JGE          columns16
+
+skip15:
+	ADDQ $0x10, R8
+	SUBQ $0x08, R8
+	JLT  skip18
+
+columns19:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth20:
+	VMOVUPS      (R10), Y2
+	VBROADCASTSS (R9), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (R9)(AX*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth20
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSS scale+96(FP), Y2
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      Y3, Y5
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y6
+	VFMADD231PS  Y6, Y0, Y4
+	VFMADD231PS  Y6, Y1, Y5
+	VSUBPS       Y3, Y4, Y6
+	VSUBPS       Y3, Y5, Y3
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y7
+	VFNMADD231PS Y7, Y6, Y0
+	VFNMADD231PS Y7, Y3, Y1
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y7
+	VFNMADD231PS Y7, Y6, Y0
+	VFNMADD231PS Y7, Y3, Y1
+	VPSLLD       $0x1f, Y4, Y3
+	VPSLLD       $0x1f, Y5, Y4
+	VXORPS       Y2, Y3, Y3
+	VXORPS       Y2, Y4, Y2
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VANDNPS      Y0, Y4, Y5
+	VANDNPS      Y1, Y4, Y4
+	VXORPS       Y5, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y4, Y6, Y4
+	VMULPS       Y5, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VXORPS       Y0, Y5, Y0
+	VXORPS       Y1, Y4, Y1
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VMULPS       Y3, Y4, Y4
+	VMULPS       Y2, Y5, Y5
+	VMOVUPS      Y4, (R10)
+	ADDQ         BX, R10
+	VMOVUPS      Y5, (R10)
+	ADDQ         BX, R10
+	VMULPS       Y0, Y6, Y4
+	VMULPS       Y1, Y7, Y5
+	VFMADD213PS  Y0, Y4, Y8
+	VFMADD213PS  Y1, Y5, Y9
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
+	VMINPS       Y8, Y0, Y1
+	VMINPS       Y9, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y0, Y4, Y0
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (R9)
+	ADDQ         BX, R9
+	VMOVUPS      Y0, (R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x08, R8
+	JGE          columns19
+
+skip18:
+	ADDQ    $0x08, R8
+	JEQ     skip21
+	NEGQ    R8
+	LEAQ    onesF32AVX2<>+0(SB), R9
+	VMOVUPS 32(R9)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    16(SP), R8
+	MOVQ    k+16(FP), R9
+
+depth22:
+	VMASKMOVPS   (SI), Y0, Y3
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (R8)(AX*1), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         CX, R8
+	ADDQ         DX, SI
+	SUBQ         $0x01, R9
+	JGT          depth22
+	MOVQ         DI, SI
+	ADDQ         24(SP), SI
+	VBROADCASTSS scale+96(FP), Y3
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      Y4, Y6
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y7
+	VFMADD231PS  Y7, Y1, Y5
+	VFMADD231PS  Y7, Y2, Y6
+	VSUBPS       Y4, Y5, Y7
+	VSUBPS       Y4, Y6, Y4
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y8
+	VFNMADD231PS Y8, Y7, Y1
+	VFNMADD231PS Y8, Y4, Y2
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y8
+	VFNMADD231PS Y8, Y7, Y1
+	VFNMADD231PS Y8, Y4, Y2
+	VPSLLD       $0x1f, Y5, Y4
+	VPSLLD       $0x1f, Y6, Y5
+	VXORPS       Y3, Y4, Y4
+	VXORPS       Y3, Y5, Y3
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y5
+	VANDNPS      Y1, Y5, Y6
+	VANDNPS      Y2, Y5, Y5
+	VXORPS       Y6, Y1, Y1
+	VXORPS       Y5, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y7
+	VMINPS       Y6, Y7, Y6
+	VMINPS       Y5, Y7, Y5
+	VMULPS       Y6, Y6, Y7
+	VMULPS       Y5, Y5, Y8
+	VXORPS       Y1, Y6, Y1
+	VXORPS       Y2, Y5, Y2
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y9
+	VFMADD213PS  Y9, Y7, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y9
+	VFMADD213PS  Y9, Y7, Y5
+	VFMADD213PS  Y9, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y11
+	VFMADD213PS  Y11, Y7, Y5
+	VFMADD213PS  Y11, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y11
+	VFMADD213PS  Y11, Y7, Y9
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y11
+	VFMADD213PS  Y11, Y7, Y5
+	VFMADD213PS  Y11, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y11
+	VFMADD213PS  Y11, Y7, Y9
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y11
+	VFMADD213PS  Y11, Y7, Y5
+	VFMADD213PS  Y11, Y8, Y6
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y11
+	VFMADD213PS  Y11, Y7, Y9
+	VFMADD213PS  Y11, Y8, Y10
+	VMULPS       Y4, Y5, Y5
+	VMULPS       Y3, Y6, Y6
+	VMASKMOVPS   Y5, Y0, (DI)
+	ADDQ         BX, DI
+	VMASKMOVPS   Y6, Y0, (DI)
+	ADDQ         BX, DI
+	VMULPS       Y1, Y7, Y5
+	VMULPS       Y2, Y8, Y6
+	VFMADD213PS  Y1, Y5, Y9
+	VFMADD213PS  Y2, Y6, Y10
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y1
+	VMINPS       Y9, Y1, Y2
+	VMINPS       Y10, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y5
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y1, Y5, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y3, Y1, Y1
+	VMASKMOVPS   Y2, Y0, (SI)
+	ADDQ         BX, SI
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         BX, SI
+
+skip21:
+	IMUL3Q $0x02, AX, SI
+	ADDQ   SI, 16(SP)
+	IMUL3Q $0x02, BX, SI
+	ADDQ   SI, 8(SP)
+	SUBQ   $0x02, (SP)
+	JMP    done4
+
+skip14:
+	MOVQ b_base+64(FP), SI
+	MOVQ 8(SP), DI
+	MOVQ n+8(FP), R8
+	SUBQ $0x10, R8
+	JLT  skip23
+
+columns24:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth25:
+	VMOVUPS      (R10), Y2
+	VMOVUPS      32(R10), Y3
+	VBROADCASTSS (R9), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth25
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSS scale+96(FP), Y2
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      Y3, Y5
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y6
+	VFMADD231PS  Y6, Y0, Y4
+	VFMADD231PS  Y6, Y1, Y5
+	VSUBPS       Y3, Y4, Y6
+	VSUBPS       Y3, Y5, Y3
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y7
+	VFNMADD231PS Y7, Y6, Y0
+	VFNMADD231PS Y7, Y3, Y1
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y7
+	VFNMADD231PS Y7, Y6, Y0
+	VFNMADD231PS Y7, Y3, Y1
+	VPSLLD       $0x1f, Y4, Y3
+	VPSLLD       $0x1f, Y5, Y4
+	VXORPS       Y2, Y3, Y3
+	VXORPS       Y2, Y4, Y2
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VANDNPS      Y0, Y4, Y5
+	VANDNPS      Y1, Y4, Y4
+	VXORPS       Y5, Y0, Y0
+	VXORPS       Y4, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y4, Y6, Y4
+	VMULPS       Y5, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VXORPS       Y0, Y5, Y0
+	VXORPS       Y1, Y4, Y1
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VMULPS       Y3, Y4, Y4
+	VMULPS       Y2, Y5, Y5
+	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y5, 32(R10)
+	ADDQ         BX, R10
+	VMULPS       Y0, Y6, Y4
+	VMULPS       Y1, Y7, Y5
+	VFMADD213PS  Y0, Y4, Y8
+	VFMADD213PS  Y1, Y5, Y9
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
+	VMINPS       Y8, Y0, Y1
+	VMINPS       Y9, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y0, Y4, Y0
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (R9)
+	VMOVUPS      Y0, 32(R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x10, R8
+	JGE          columns24
+
+skip23:
+	ADDQ $0x10, R8
+	SUBQ $0x08, R8
+	JLT  skip26
+
+columns27:
+	VXORPS Y0, Y0, Y0
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth28:
+	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R9), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth28
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSS scale+96(FP), Y1
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
+	VMOVUPS      Y2, Y3
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y4
+	VFMADD231PS  Y4, Y0, Y3
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y4
+	VFNMADD231PS Y4, Y2, Y0
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y4
+	VFNMADD231PS Y4, Y2, Y0
+	VPSLLD       $0x1f, Y3, Y2
+	VXORPS       Y1, Y2, Y1
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y2
+	VANDNPS      Y0, Y2, Y2
+	VXORPS       Y2, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMULPS       Y2, Y2, Y3
+	VXORPS       Y0, Y2, Y0
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VMULPS       Y1, Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         BX, R10
+	VMULPS       Y0, Y3, Y2
+	VFMADD213PS  Y0, Y2, Y4
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
+	VMINPS       Y4, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMULPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x08, R8
+	JGE          columns27
+
+skip26:
+	ADDQ    $0x08, R8
+	JEQ     skip29
+	NEGQ    R8
+	LEAQ    onesF32AVX2<>+0(SB), R9
+	VMOVUPS 32(R9)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    16(SP), R8
+	MOVQ    k+16(FP), R9
+
+depth30:
+	VMASKMOVPS   (SI), Y0, Y2
+	VBROADCASTSS (R8), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         CX, R8
+	ADDQ         DX, SI
+	SUBQ         $0x01, R9
+	JGT          depth30
+	MOVQ         DI, SI
+	ADDQ         24(SP), SI
+	VBROADCASTSS scale+96(FP), Y2
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y3
+	VMOVUPS      Y3, Y4
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y5
+	VFNMADD231PS Y5, Y3, Y1
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y5
+	VFNMADD231PS Y5, Y3, Y1
+	VPSLLD       $0x1f, Y4, Y3
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
+	VANDNPS      Y1, Y3, Y3
+	VXORPS       Y3, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMULPS       Y3, Y3, Y4
+	VXORPS       Y1, Y3, Y1
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VMULPS       Y2, Y3, Y3
+	VMASKMOVPS   Y3, Y0, (DI)
+	ADDQ         BX, DI
+	VMULPS       Y1, Y4, Y3
+	VFMADD213PS  Y1, Y3, Y5
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y1
+	VMINPS       Y5, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (SI)
+	ADDQ         BX, SI
+
+skip29:
+	ADDQ AX, 16(SP)
+	ADDQ BX, 8(SP)
+	SUBQ $0x01, (SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
+// func dotsF32AVX2(m int, n int, k int, a []float32, lda int, b []float32, ldb int, c []float32, ldc int)
+// Requires: AVX, FMA3
+TEXT ·dotsF32AVX2(SB), NOSPLIT, $32-120
+	MOVQ ldc+112(FP), AX
+	SHLQ $0x02, AX
+	MOVQ c_base+88(FP), CX
+	MOVQ CX, (SP)
+	MOVQ n+8(FP), CX
+	MOVQ CX, 8(SP)
+	MOVQ b_base+56(FP), CX
+	MOVQ CX, 16(SP)
+	MOVQ lda+48(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ ldb+80(FP), BX
+	SHLQ $0x02, BX
+
+group1:
+	CMPQ 8(SP), $0x00
+	JLE  skip2
+	MOVQ 8(SP), SI
+	CMPQ SI, $0x03
+	JLE  skip3
+	INCQ SI
+	SHRQ $0x01, SI
+
+skip3:
+	CMPQ SI, $0x02
+	JLE  skip5
+	MOVQ a_base+24(FP), SI
+	MOVQ (SP), DI
+	MOVQ m+0(FP), R8
+	MOVQ R8, 24(SP)
+
+rows6:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
@@ -2973,298 +4299,725 @@ rows6:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
-	MOVQ   k+16(FP), R11
-	SUBQ   $0x08, R11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	VXORPS Y15, Y15, Y15
+	MOVQ   SI, R8
+	MOVQ   16(SP), R9
+	MOVQ   k+16(FP), R10
+	SUBQ   $0x08, R10
 	JLT    skip7
 
 depth8:
-	VMOVUPS     (R10), Y12
-	VMOVUPS     (R10)(DX*1), Y13
-	VMOVUPS     (R10)(DX*2), Y14
-	VMOVUPS     (R9), Y15
-	VFMADD231PS Y12, Y15, Y0
-	VFMADD231PS Y13, Y15, Y4
-	VFMADD231PS Y14, Y15, Y8
-	VMOVUPS     (R9)(AX*1), Y15
-	VFMADD231PS Y12, Y15, Y1
-	VFMADD231PS Y13, Y15, Y5
-	VFMADD231PS Y14, Y15, Y9
-	VMOVUPS     (R9)(AX*2), Y15
-	VFMADD231PS Y12, Y15, Y2
-	VFMADD231PS Y13, Y15, Y6
-	VFMADD231PS Y14, Y15, Y10
-	VMOVUPS     (R9)(CX*1), Y15
-	VFMADD231PS Y12, Y15, Y3
-	VFMADD231PS Y13, Y15, Y7
-	VFMADD231PS Y14, Y15, Y11
+	VMOVUPS     (R9), Y0
+	VMOVUPS     (R9)(BX*1), Y1
+	VMOVUPS     (R9)(BX*2), Y2
+	VMOVUPS     (R8), Y3
+	VFMADD231PS Y0, Y3, Y4
+	VFMADD231PS Y1, Y3, Y8
+	VFMADD231PS Y2, Y3, Y12
+	VMOVUPS     (R8)(CX*1), Y3
+	VFMADD231PS Y0, Y3, Y5
+	VFMADD231PS Y1, Y3, Y9
+	VFMADD231PS Y2, Y3, Y13
+	VMOVUPS     (R8)(CX*2), Y3
+	VFMADD231PS Y0, Y3, Y6
+	VFMADD231PS Y1, Y3, Y10
+	VFMADD231PS Y2, Y3, Y14
+	VMOVUPS     (R8)(DX*1), Y3
+	VFMADD231PS Y0, Y3, Y7
+	VFMADD231PS Y1, Y3, Y11
+	VFMADD231PS Y2, Y3, Y15
+	ADDQ        $0x20, R8
 	ADDQ        $0x20, R9
-	ADDQ        $0x20, R10
-	SUBQ        $0x08, R11
+	SUBQ        $0x08, R10
 	JGE         depth8
 
 skip7:
-	ADDQ        $0x08, R11
+	ADDQ        $0x08, R10
 	JEQ         skip9
-	NEGQ        R11
-	LEAQ        onesF32AVX2<>+0(SB), R12
-	VMOVUPS     32(R12)(R11*4), Y13
-	VMASKMOVPS  (R10), Y13, Y12
-	VMASKMOVPS  (R9), Y13, Y15
-	VFMADD231PS Y12, Y15, Y0
-	VMASKMOVPS  (R9)(AX*1), Y13, Y15
-	VFMADD231PS Y12, Y15, Y1
-	VMASKMOVPS  (R9)(AX*2), Y13, Y15
-	VFMADD231PS Y12, Y15, Y2
-	VMASKMOVPS  (R9)(CX*1), Y13, Y15
-	VFMADD231PS Y12, Y15, Y3
-	VMASKMOVPS  (R10)(DX*1), Y13, Y12
-	VMASKMOVPS  (R9), Y13, Y15
-	VFMADD231PS Y12, Y15, Y4
-	VMASKMOVPS  (R9)(AX*1), Y13, Y15
-	VFMADD231PS Y12, Y15, Y5
-	VMASKMOVPS  (R9)(AX*2), Y13, Y15
-	VFMADD231PS Y12, Y15, Y6
-	VMASKMOVPS  (R9)(CX*1), Y13, Y15
-	VFMADD231PS Y12, Y15, Y7
-	VMASKMOVPS  (R10)(DX*2), Y13, Y12
-	VMASKMOVPS  (R9), Y13, Y15
-	VFMADD231PS Y12, Y15, Y8
-	VMASKMOVPS  (R9)(AX*1), Y13, Y15
-	VFMADD231PS Y12, Y15, Y9
-	VMASKMOVPS  (R9)(AX*2), Y13, Y15
-	VFMADD231PS Y12, Y15, Y10
-	VMASKMOVPS  (R9)(CX*1), Y13, Y15
-	VFMADD231PS Y12, Y15, Y11
+	NEGQ        R10
+	LEAQ        onesF32AVX2<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y2
+	VMASKMOVPS  (R9), Y2, Y0
+	VMASKMOVPS  (R9)(BX*1), Y2, Y1
+	VMASKMOVPS  (R8), Y2, Y3
+	VFMADD231PS Y0, Y3, Y4
+	VFMADD231PS Y1, Y3, Y8
+	VMASKMOVPS  (R8)(CX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y5
+	VFMADD231PS Y1, Y3, Y9
+	VMASKMOVPS  (R8)(CX*2), Y2, Y3
+	VFMADD231PS Y0, Y3, Y6
+	VFMADD231PS Y1, Y3, Y10
+	VMASKMOVPS  (R8)(DX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y7
+	VFMADD231PS Y1, Y3, Y11
+	VMASKMOVPS  (R9)(BX*2), Y2, Y0
+	VMASKMOVPS  (R8), Y2, Y3
+	VFMADD231PS Y0, Y3, Y12
+	VMASKMOVPS  (R8)(CX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y13
+	VMASKMOVPS  (R8)(CX*2), Y2, Y3
+	VFMADD231PS Y0, Y3, Y14
+	VMASKMOVPS  (R8)(DX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y15
 
 skip9:
-	VUNPCKLPS    Y1, Y0, Y15
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y15, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y15
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y15, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y15
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y15, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X15
-	VADDPS       X15, X0, X0
-	VMOVLPS      X0, (DI)
-	VMOVHPS      X0, 8(DI)
-	VUNPCKLPS    Y5, Y4, Y15
+	MOVQ         DI, R8
+	VUNPCKLPS    Y5, Y4, Y0
 	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y15, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y15
+	VADDPS       Y0, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y0
 	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y15, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y15
+	VADDPS       Y0, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y0
 	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y15, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X15
-	VADDPS       X15, X4, X4
-	VMOVLPS      X4, (DI)(BX*1)
-	VMOVHPS      X4, 8(DI)(BX*1)
-	VUNPCKLPS    Y9, Y8, Y15
+	VADDPS       Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VMOVLPS      X4, (R8)
+	VMOVHPS      X4, 8(R8)
+	ADDQ         AX, R8
+	VUNPCKLPS    Y9, Y8, Y0
 	VUNPCKHPS    Y9, Y8, Y8
-	VADDPS       Y15, Y8, Y8
-	VUNPCKLPS    Y11, Y10, Y15
+	VADDPS       Y0, Y8, Y8
+	VUNPCKLPS    Y11, Y10, Y0
 	VUNPCKHPS    Y11, Y10, Y10
-	VADDPS       Y15, Y10, Y10
-	VUNPCKLPD    Y10, Y8, Y15
+	VADDPS       Y0, Y10, Y10
+	VUNPCKLPD    Y10, Y8, Y0
 	VUNPCKHPD    Y10, Y8, Y8
-	VADDPS       Y15, Y8, Y8
-	VEXTRACTF128 $0x01, Y8, X15
-	VADDPS       X15, X8, X8
-	VMOVLPS      X8, (DI)(BX*2)
-	VMOVHPS      X8, 8(DI)(BX*2)
-	IMUL3Q       $0x04, AX, R9
-	ADDQ         R9, SI
+	VADDPS       Y0, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPS       X0, X8, X8
+	VMOVLPS      X8, (R8)
+	VMOVHPS      X8, 8(R8)
+	ADDQ         AX, R8
+	VUNPCKLPS    Y13, Y12, Y0
+	VUNPCKHPS    Y13, Y12, Y12
+	VADDPS       Y0, Y12, Y12
+	VUNPCKLPS    Y15, Y14, Y0
+	VUNPCKHPS    Y15, Y14, Y14
+	VADDPS       Y0, Y14, Y14
+	VUNPCKLPD    Y14, Y12, Y0
+	VUNPCKHPD    Y14, Y12, Y12
+	VADDPS       Y0, Y12, Y12
+	VEXTRACTF128 $0x01, Y12, X0
+	VADDPS       X0, X12, X12
+	VMOVLPS      X12, (R8)
+	VMOVHPS      X12, 8(R8)
+	ADDQ         AX, R8
 	ADDQ         $0x10, DI
-	SUBQ         $0x04, R8
+	IMUL3Q       $0x04, CX, R8
+	ADDQ         R8, SI
+	SUBQ         $0x04, 24(SP)
 	JGT          rows6
-	IMUL3Q       $0x03, DX, SI
-	ADDQ         SI, 8(SP)
 	IMUL3Q       $0x03, BX, SI
 	ADDQ         SI, 16(SP)
-	SUBQ         $0x03, (SP)
+	IMUL3Q       $0x03, AX, SI
+	ADDQ         SI, (SP)
+	SUBQ         $0x03, 8(SP)
 	JMP          done4
 
 skip5:
 	CMPQ SI, $0x01
 	JLE  skip10
 	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
+	MOVQ (SP), DI
 	MOVQ m+0(FP), R8
+	MOVQ R8, 24(SP)
 
 rows11:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
-	MOVQ   k+16(FP), R11
-	SUBQ   $0x08, R11
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   SI, R8
+	MOVQ   16(SP), R9
+	MOVQ   k+16(FP), R10
+	SUBQ   $0x08, R10
 	JLT    skip12
 
 depth13:
-	VMOVUPS     (R10), Y8
-	VMOVUPS     (R10)(DX*1), Y9
-	VMOVUPS     (R9), Y11
-	VFMADD231PS Y8, Y11, Y0
-	VFMADD231PS Y9, Y11, Y4
-	VMOVUPS     (R9)(AX*1), Y11
-	VFMADD231PS Y8, Y11, Y1
-	VFMADD231PS Y9, Y11, Y5
-	VMOVUPS     (R9)(AX*2), Y11
-	VFMADD231PS Y8, Y11, Y2
-	VFMADD231PS Y9, Y11, Y6
-	VMOVUPS     (R9)(CX*1), Y11
-	VFMADD231PS Y8, Y11, Y3
-	VFMADD231PS Y9, Y11, Y7
+	VMOVUPS     (R9), Y0
+	VMOVUPS     (R9)(BX*1), Y1
+	VMOVUPS     (R8), Y3
+	VFMADD231PS Y0, Y3, Y4
+	VFMADD231PS Y1, Y3, Y8
+	VMOVUPS     (R8)(CX*1), Y3
+	VFMADD231PS Y0, Y3, Y5
+	VFMADD231PS Y1, Y3, Y9
+	VMOVUPS     (R8)(CX*2), Y3
+	VFMADD231PS Y0, Y3, Y6
+	VFMADD231PS Y1, Y3, Y10
+	VMOVUPS     (R8)(DX*1), Y3
+	VFMADD231PS Y0, Y3, Y7
+	VFMADD231PS Y1, Y3, Y11
+	ADDQ        $0x20, R8
 	ADDQ        $0x20, R9
-	ADDQ        $0x20, R10
-	SUBQ        $0x08, R11
+	SUBQ        $0x08, R10
 	JGE         depth13
 
 skip12:
-	ADDQ        $0x08, R11
+	ADDQ        $0x08, R10
 	JEQ         skip14
-	NEGQ        R11
-	LEAQ        onesF32AVX2<>+0(SB), R12
-	VMOVUPS     32(R12)(R11*4), Y9
-	VMASKMOVPS  (R10), Y9, Y8
-	VMASKMOVPS  (R9), Y9, Y11
-	VFMADD231PS Y8, Y11, Y0
-	VMASKMOVPS  (R9)(AX*1), Y9, Y11
-	VFMADD231PS Y8, Y11, Y1
-	VMASKMOVPS  (R9)(AX*2), Y9, Y11
-	VFMADD231PS Y8, Y11, Y2
-	VMASKMOVPS  (R9)(CX*1), Y9, Y11
-	VFMADD231PS Y8, Y11, Y3
-	VMASKMOVPS  (R10)(DX*1), Y9, Y8
-	VMASKMOVPS  (R9), Y9, Y11
-	VFMADD231PS Y8, Y11, Y4
-	VMASKMOVPS  (R9)(AX*1), Y9, Y11
-	VFMADD231PS Y8, Y11, Y5
-	VMASKMOVPS  (R9)(AX*2), Y9, Y11
-	VFMADD231PS Y8, Y11, Y6
-	VMASKMOVPS  (R9)(CX*1), Y9, Y11
-	VFMADD231PS Y8, Y11, Y7
+	NEGQ        R10
+	LEAQ        onesF32AVX2<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y2
+	VMASKMOVPS  (R9), Y2, Y0
+	VMASKMOVPS  (R9)(BX*1), Y2, Y1
+	VMASKMOVPS  (R8), Y2, Y3
+	VFMADD231PS Y0, Y3, Y4
+	VFMADD231PS Y1, Y3, Y8
+	VMASKMOVPS  (R8)(CX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y5
+	VFMADD231PS Y1, Y3, Y9
+	VMASKMOVPS  (R8)(CX*2), Y2, Y3
+	VFMADD231PS Y0, Y3, Y6
+	VFMADD231PS Y1, Y3, Y10
+	VMASKMOVPS  (R8)(DX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y7
+	VFMADD231PS Y1, Y3, Y11
 
 skip14:
-	VUNPCKLPS    Y1, Y0, Y11
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y11, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y11
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y11, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y11
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y11, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X11
-	VADDPS       X11, X0, X0
-	VMOVLPS      X0, (DI)
-	VMOVHPS      X0, 8(DI)
-	VUNPCKLPS    Y5, Y4, Y11
+	MOVQ         DI, R8
+	VUNPCKLPS    Y5, Y4, Y0
 	VUNPCKHPS    Y5, Y4, Y4
-	VADDPS       Y11, Y4, Y4
-	VUNPCKLPS    Y7, Y6, Y11
+	VADDPS       Y0, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y0
 	VUNPCKHPS    Y7, Y6, Y6
-	VADDPS       Y11, Y6, Y6
-	VUNPCKLPD    Y6, Y4, Y11
+	VADDPS       Y0, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y0
 	VUNPCKHPD    Y6, Y4, Y4
-	VADDPS       Y11, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X11
-	VADDPS       X11, X4, X4
-	VMOVLPS      X4, (DI)(BX*1)
-	VMOVHPS      X4, 8(DI)(BX*1)
-	IMUL3Q       $0x04, AX, R9
-	ADDQ         R9, SI
+	VADDPS       Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VMOVLPS      X4, (R8)
+	VMOVHPS      X4, 8(R8)
+	ADDQ         AX, R8
+	VUNPCKLPS    Y9, Y8, Y0
+	VUNPCKHPS    Y9, Y8, Y8
+	VADDPS       Y0, Y8, Y8
+	VUNPCKLPS    Y11, Y10, Y0
+	VUNPCKHPS    Y11, Y10, Y10
+	VADDPS       Y0, Y10, Y10
+	VUNPCKLPD    Y10, Y8, Y0
+	VUNPCKHPD    Y10, Y8, Y8
+	VADDPS       Y0, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPS       X0, X8, X8
+	VMOVLPS      X8, (R8)
+	VMOVHPS      X8, 8(R8)
+	ADDQ         AX, R8
 	ADDQ         $0x10, DI
-	SUBQ         $0x04, R8
+	IMUL3Q       $0x04, CX, R8
+	ADDQ         R8, SI
+	SUBQ         $0x04, 24(SP)
 	JGT          rows11
-	IMUL3Q       $0x02, DX, SI
-	ADDQ         SI, 8(SP)
 	IMUL3Q       $0x02, BX, SI
 	ADDQ         SI, 16(SP)
-	SUBQ         $0x02, (SP)
+	IMUL3Q       $0x02, AX, SI
+	ADDQ         SI, (SP)
+	SUBQ         $0x02, 8(SP)
 	JMP          done4
 
 skip10:
 	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
+	MOVQ (SP), DI
 	MOVQ m+0(FP), R8
+	MOVQ R8, 24(SP)
 
 rows15:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
-	MOVQ   k+16(FP), R11
-	SUBQ   $0x08, R11
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   SI, R8
+	MOVQ   16(SP), R9
+	MOVQ   k+16(FP), R10
+	SUBQ   $0x08, R10
 	JLT    skip16
 
 depth17:
-	VMOVUPS     (R10), Y4
-	VMOVUPS     (R9), Y7
-	VFMADD231PS Y4, Y7, Y0
-	VMOVUPS     (R9)(AX*1), Y7
-	VFMADD231PS Y4, Y7, Y1
-	VMOVUPS     (R9)(AX*2), Y7
-	VFMADD231PS Y4, Y7, Y2
-	VMOVUPS     (R9)(CX*1), Y7
-	VFMADD231PS Y4, Y7, Y3
+	VMOVUPS     (R9), Y0
+	VMOVUPS     (R8), Y3
+	VFMADD231PS Y0, Y3, Y4
+	VMOVUPS     (R8)(CX*1), Y3
+	VFMADD231PS Y0, Y3, Y5
+	VMOVUPS     (R8)(CX*2), Y3
+	VFMADD231PS Y0, Y3, Y6
+	VMOVUPS     (R8)(DX*1), Y3
+	VFMADD231PS Y0, Y3, Y7
+	ADDQ        $0x20, R8
 	ADDQ        $0x20, R9
-	ADDQ        $0x20, R10
-	SUBQ        $0x08, R11
+	SUBQ        $0x08, R10
 	JGE         depth17
 
 skip16:
-	ADDQ        $0x08, R11
+	ADDQ        $0x08, R10
 	JEQ         skip18
-	NEGQ        R11
-	LEAQ        onesF32AVX2<>+0(SB), R12
-	VMOVUPS     32(R12)(R11*4), Y5
-	VMASKMOVPS  (R10), Y5, Y4
-	VMASKMOVPS  (R9), Y5, Y7
-	VFMADD231PS Y4, Y7, Y0
-	VMASKMOVPS  (R9)(AX*1), Y5, Y7
-	VFMADD231PS Y4, Y7, Y1
-	VMASKMOVPS  (R9)(AX*2), Y5, Y7
-	VFMADD231PS Y4, Y7, Y2
-	VMASKMOVPS  (R9)(CX*1), Y5, Y7
-	VFMADD231PS Y4, Y7, Y3
+	NEGQ        R10
+	LEAQ        onesF32AVX2<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y2
+	VMASKMOVPS  (R9), Y2, Y0
+	VMASKMOVPS  (R8), Y2, Y3
+	VFMADD231PS Y0, Y3, Y4
+	VMASKMOVPS  (R8)(CX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y5
+	VMASKMOVPS  (R8)(CX*2), Y2, Y3
+	VFMADD231PS Y0, Y3, Y6
+	VMASKMOVPS  (R8)(DX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y7
 
 skip18:
-	VUNPCKLPS    Y1, Y0, Y7
-	VUNPCKHPS    Y1, Y0, Y0
-	VADDPS       Y7, Y0, Y0
-	VUNPCKLPS    Y3, Y2, Y7
-	VUNPCKHPS    Y3, Y2, Y2
-	VADDPS       Y7, Y2, Y2
-	VUNPCKLPD    Y2, Y0, Y7
-	VUNPCKHPD    Y2, Y0, Y0
-	VADDPS       Y7, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X7
-	VADDPS       X7, X0, X0
-	VMOVLPS      X0, (DI)
-	VMOVHPS      X0, 8(DI)
-	IMUL3Q       $0x04, AX, R9
-	ADDQ         R9, SI
+	MOVQ         DI, R8
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y0, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VMOVLPS      X4, (R8)
+	VMOVHPS      X4, 8(R8)
+	ADDQ         AX, R8
 	ADDQ         $0x10, DI
-	SUBQ         $0x04, R8
+	IMUL3Q       $0x04, CX, R8
+	ADDQ         R8, SI
+	SUBQ         $0x04, 24(SP)
 	JGT          rows15
-	ADDQ         DX, 8(SP)
 	ADDQ         BX, 16(SP)
-	SUBQ         $0x01, (SP)
+	ADDQ         AX, (SP)
+	SUBQ         $0x01, 8(SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
+// func gemmDotsF32AVX2(m int, n int, k int, alpha float32, a []float32, lda int, b []float32, ldb int, beta float32, c []float32, ldc int)
+// Requires: AVX, FMA3
+TEXT ·gemmDotsF32AVX2(SB), NOSPLIT, $48-136
+	VMOVSS beta+96(FP), X0
+	VMOVSS constantsF32AVX2<>+8(SB), X1
+	VCMPPS $0x04, X0, X1, X0
+	VMOVD  X0, AX
+	MOVQ   AX, (SP)
+	MOVQ   ldc+128(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   AX, 8(SP)
+	MOVQ   c_base+104(FP), AX
+	MOVQ   AX, 16(SP)
+	MOVQ   n+8(FP), AX
+	MOVQ   AX, 24(SP)
+	MOVQ   b_base+64(FP), AX
+	MOVQ   AX, 32(SP)
+	MOVQ   lda+56(FP), AX
+	SHLQ   $0x02, AX
+	LEAQ   (AX)(AX*2), CX
+	MOVQ   ldb+88(FP), DX
+	SHLQ   $0x02, DX
+
+group1:
+	CMPQ 24(SP), $0x00
+	JLE  skip2
+	MOVQ 24(SP), BX
+	CMPQ BX, $0x03
+	JLE  skip3
+	INCQ BX
+	SHRQ $0x01, BX
+
+skip3:
+	CMPQ BX, $0x02
+	JLE  skip5
+	MOVQ a_base+32(FP), BX
+	MOVQ 16(SP), SI
+	MOVQ m+0(FP), DI
+	MOVQ DI, 40(SP)
+
+rows6:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	VXORPS Y15, Y15, Y15
+	MOVQ   BX, DI
+	MOVQ   32(SP), R8
+	MOVQ   k+16(FP), R9
+	SUBQ   $0x08, R9
+	JLT    skip7
+
+depth8:
+	VMOVUPS     (R8), Y0
+	VMOVUPS     (R8)(DX*1), Y1
+	VMOVUPS     (R8)(DX*2), Y2
+	VMOVUPS     (DI), Y3
+	VFMADD231PS Y0, Y3, Y4
+	VFMADD231PS Y1, Y3, Y8
+	VFMADD231PS Y2, Y3, Y12
+	VMOVUPS     (DI)(AX*1), Y3
+	VFMADD231PS Y0, Y3, Y5
+	VFMADD231PS Y1, Y3, Y9
+	VFMADD231PS Y2, Y3, Y13
+	VMOVUPS     (DI)(AX*2), Y3
+	VFMADD231PS Y0, Y3, Y6
+	VFMADD231PS Y1, Y3, Y10
+	VFMADD231PS Y2, Y3, Y14
+	VMOVUPS     (DI)(CX*1), Y3
+	VFMADD231PS Y0, Y3, Y7
+	VFMADD231PS Y1, Y3, Y11
+	VFMADD231PS Y2, Y3, Y15
+	ADDQ        $0x20, DI
+	ADDQ        $0x20, R8
+	SUBQ        $0x08, R9
+	JGE         depth8
+
+skip7:
+	ADDQ        $0x08, R9
+	JEQ         skip9
+	NEGQ        R9
+	LEAQ        onesF32AVX2<>+0(SB), R10
+	VMOVUPS     32(R10)(R9*4), Y2
+	VMASKMOVPS  (R8), Y2, Y0
+	VMASKMOVPS  (R8)(DX*1), Y2, Y1
+	VMASKMOVPS  (DI), Y2, Y3
+	VFMADD231PS Y0, Y3, Y4
+	VFMADD231PS Y1, Y3, Y8
+	VMASKMOVPS  (DI)(AX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y5
+	VFMADD231PS Y1, Y3, Y9
+	VMASKMOVPS  (DI)(AX*2), Y2, Y3
+	VFMADD231PS Y0, Y3, Y6
+	VFMADD231PS Y1, Y3, Y10
+	VMASKMOVPS  (DI)(CX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y7
+	VFMADD231PS Y1, Y3, Y11
+	VMASKMOVPS  (R8)(DX*2), Y2, Y0
+	VMASKMOVPS  (DI), Y2, Y3
+	VFMADD231PS Y0, Y3, Y12
+	VMASKMOVPS  (DI)(AX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y13
+	VMASKMOVPS  (DI)(AX*2), Y2, Y3
+	VFMADD231PS Y0, Y3, Y14
+	VMASKMOVPS  (DI)(CX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y15
+
+skip9:
+	MOVQ         8(SP), DI
+	LEAQ         (DI)(DI*2), R8
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y0, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VUNPCKLPS    Y9, Y8, Y0
+	VUNPCKHPS    Y9, Y8, Y8
+	VADDPS       Y0, Y8, Y8
+	VUNPCKLPS    Y11, Y10, Y0
+	VUNPCKHPS    Y11, Y10, Y10
+	VADDPS       Y0, Y10, Y10
+	VUNPCKLPD    Y10, Y8, Y0
+	VUNPCKHPD    Y10, Y8, Y8
+	VADDPS       Y0, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPS       X0, X8, X8
+	VUNPCKLPS    Y13, Y12, Y0
+	VUNPCKHPS    Y13, Y12, Y12
+	VADDPS       Y0, Y12, Y12
+	VUNPCKLPS    Y15, Y14, Y0
+	VUNPCKHPS    Y15, Y14, Y14
+	VADDPS       Y0, Y14, Y14
+	VUNPCKLPD    Y14, Y12, Y0
+	VUNPCKHPD    Y14, Y12, Y12
+	VADDPS       Y0, Y12, Y12
+	VEXTRACTF128 $0x01, Y12, X0
+	VADDPS       X0, X12, X12
+	VBROADCASTSS alpha+24(FP), Y0
+	VMULPS       X0, X4, X4
+	VMULPS       X0, X8, X8
+	VMULPS       X0, X12, X12
+	TESTB        $0x01, (SP)
+	JEQ          skip10
+	VBROADCASTSS beta+96(FP), Y0
+	VMOVSS       (SI), X1
+	VINSERTPS    $0x10, (SI)(DI*1), X1, X1
+	VINSERTPS    $0x20, (SI)(DI*2), X1, X1
+	VINSERTPS    $0x30, (SI)(R8*1), X1, X1
+	VFMADD231PS  X1, X0, X4
+	VMOVSS       4(SI), X1
+	VINSERTPS    $0x10, 4(SI)(DI*1), X1, X1
+	VINSERTPS    $0x20, 4(SI)(DI*2), X1, X1
+	VINSERTPS    $0x30, 4(SI)(R8*1), X1, X1
+	VFMADD231PS  X1, X0, X8
+	VMOVSS       8(SI), X1
+	VINSERTPS    $0x10, 8(SI)(DI*1), X1, X1
+	VINSERTPS    $0x20, 8(SI)(DI*2), X1, X1
+	VINSERTPS    $0x30, 8(SI)(R8*1), X1, X1
+	VFMADD231PS  X1, X0, X12
+
+skip10:
+	VMOVSS     X4, (SI)
+	VEXTRACTPS $0x01, X4, (SI)(DI*1)
+	VEXTRACTPS $0x02, X4, (SI)(DI*2)
+	VEXTRACTPS $0x03, X4, (SI)(R8*1)
+	VMOVSS     X8, 4(SI)
+	VEXTRACTPS $0x01, X8, 4(SI)(DI*1)
+	VEXTRACTPS $0x02, X8, 4(SI)(DI*2)
+	VEXTRACTPS $0x03, X8, 4(SI)(R8*1)
+	VMOVSS     X12, 8(SI)
+	VEXTRACTPS $0x01, X12, 8(SI)(DI*1)
+	VEXTRACTPS $0x02, X12, 8(SI)(DI*2)
+	VEXTRACTPS $0x03, X12, 8(SI)(R8*1)
+	IMUL3Q     $0x04, DI, DI
+	ADDQ       DI, SI
+	IMUL3Q     $0x04, AX, DI
+	ADDQ       DI, BX
+	SUBQ       $0x04, 40(SP)
+	JGT        rows6
+	IMUL3Q     $0x03, DX, BX
+	ADDQ       BX, 32(SP)
+	ADDQ       $0x0c, 16(SP)
+	SUBQ       $0x03, 24(SP)
+	JMP        done4
+
+skip5:
+	CMPQ BX, $0x01
+	JLE  skip11
+	MOVQ a_base+32(FP), BX
+	MOVQ 16(SP), SI
+	MOVQ m+0(FP), DI
+	MOVQ DI, 40(SP)
+
+rows12:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   BX, DI
+	MOVQ   32(SP), R8
+	MOVQ   k+16(FP), R9
+	SUBQ   $0x08, R9
+	JLT    skip13
+
+depth14:
+	VMOVUPS     (R8), Y0
+	VMOVUPS     (R8)(DX*1), Y1
+	VMOVUPS     (DI), Y3
+	VFMADD231PS Y0, Y3, Y4
+	VFMADD231PS Y1, Y3, Y8
+	VMOVUPS     (DI)(AX*1), Y3
+	VFMADD231PS Y0, Y3, Y5
+	VFMADD231PS Y1, Y3, Y9
+	VMOVUPS     (DI)(AX*2), Y3
+	VFMADD231PS Y0, Y3, Y6
+	VFMADD231PS Y1, Y3, Y10
+	VMOVUPS     (DI)(CX*1), Y3
+	VFMADD231PS Y0, Y3, Y7
+	VFMADD231PS Y1, Y3, Y11
+	ADDQ        $0x20, DI
+	ADDQ        $0x20, R8
+	SUBQ        $0x08, R9
+	JGE         depth14
+
+skip13:
+	ADDQ        $0x08, R9
+	JEQ         skip15
+	NEGQ        R9
+	LEAQ        onesF32AVX2<>+0(SB), R10
+	VMOVUPS     32(R10)(R9*4), Y2
+	VMASKMOVPS  (R8), Y2, Y0
+	VMASKMOVPS  (R8)(DX*1), Y2, Y1
+	VMASKMOVPS  (DI), Y2, Y3
+	VFMADD231PS Y0, Y3, Y4
+	VFMADD231PS Y1, Y3, Y8
+	VMASKMOVPS  (DI)(AX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y5
+	VFMADD231PS Y1, Y3, Y9
+	VMASKMOVPS  (DI)(AX*2), Y2, Y3
+	VFMADD231PS Y0, Y3, Y6
+	VFMADD231PS Y1, Y3, Y10
+	VMASKMOVPS  (DI)(CX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y7
+	VFMADD231PS Y1, Y3, Y11
+
+skip15:
+	MOVQ         8(SP), DI
+	LEAQ         (DI)(DI*2), R8
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y0, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VUNPCKLPS    Y9, Y8, Y0
+	VUNPCKHPS    Y9, Y8, Y8
+	VADDPS       Y0, Y8, Y8
+	VUNPCKLPS    Y11, Y10, Y0
+	VUNPCKHPS    Y11, Y10, Y10
+	VADDPS       Y0, Y10, Y10
+	VUNPCKLPD    Y10, Y8, Y0
+	VUNPCKHPD    Y10, Y8, Y8
+	VADDPS       Y0, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPS       X0, X8, X8
+	VBROADCASTSS alpha+24(FP), Y0
+	VMULPS       X0, X4, X4
+	VMULPS       X0, X8, X8
+	TESTB        $0x01, (SP)
+	JEQ          skip16
+	VBROADCASTSS beta+96(FP), Y0
+	VMOVSS       (SI), X1
+	VINSERTPS    $0x10, (SI)(DI*1), X1, X1
+	VINSERTPS    $0x20, (SI)(DI*2), X1, X1
+	VINSERTPS    $0x30, (SI)(R8*1), X1, X1
+	VFMADD231PS  X1, X0, X4
+	VMOVSS       4(SI), X1
+	VINSERTPS    $0x10, 4(SI)(DI*1), X1, X1
+	VINSERTPS    $0x20, 4(SI)(DI*2), X1, X1
+	VINSERTPS    $0x30, 4(SI)(R8*1), X1, X1
+	VFMADD231PS  X1, X0, X8
+
+skip16:
+	VMOVSS     X4, (SI)
+	VEXTRACTPS $0x01, X4, (SI)(DI*1)
+	VEXTRACTPS $0x02, X4, (SI)(DI*2)
+	VEXTRACTPS $0x03, X4, (SI)(R8*1)
+	VMOVSS     X8, 4(SI)
+	VEXTRACTPS $0x01, X8, 4(SI)(DI*1)
+	VEXTRACTPS $0x02, X8, 4(SI)(DI*2)
+	VEXTRACTPS $0x03, X8, 4(SI)(R8*1)
+	IMUL3Q     $0x04, DI, DI
+	ADDQ       DI, SI
+	IMUL3Q     $0x04, AX, DI
+	ADDQ       DI, BX
+	SUBQ       $0x04, 40(SP)
+	JGT        rows12
+	IMUL3Q     $0x02, DX, BX
+	ADDQ       BX, 32(SP)
+	ADDQ       $0x08, 16(SP)
+	SUBQ       $0x02, 24(SP)
+	JMP        done4
+
+skip11:
+	MOVQ a_base+32(FP), BX
+	MOVQ 16(SP), SI
+	MOVQ m+0(FP), DI
+	MOVQ DI, 40(SP)
+
+rows17:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   BX, DI
+	MOVQ   32(SP), R8
+	MOVQ   k+16(FP), R9
+	SUBQ   $0x08, R9
+	JLT    skip18
+
+depth19:
+	VMOVUPS     (R8), Y0
+	VMOVUPS     (DI), Y3
+	VFMADD231PS Y0, Y3, Y4
+	VMOVUPS     (DI)(AX*1), Y3
+	VFMADD231PS Y0, Y3, Y5
+	VMOVUPS     (DI)(AX*2), Y3
+	VFMADD231PS Y0, Y3, Y6
+	VMOVUPS     (DI)(CX*1), Y3
+	VFMADD231PS Y0, Y3, Y7
+	ADDQ        $0x20, DI
+	ADDQ        $0x20, R8
+	SUBQ        $0x08, R9
+	JGE         depth19
+
+skip18:
+	ADDQ        $0x08, R9
+	JEQ         skip20
+	NEGQ        R9
+	LEAQ        onesF32AVX2<>+0(SB), R10
+	VMOVUPS     32(R10)(R9*4), Y2
+	VMASKMOVPS  (R8), Y2, Y0
+	VMASKMOVPS  (DI), Y2, Y3
+	VFMADD231PS Y0, Y3, Y4
+	VMASKMOVPS  (DI)(AX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y5
+	VMASKMOVPS  (DI)(AX*2), Y2, Y3
+	VFMADD231PS Y0, Y3, Y6
+	VMASKMOVPS  (DI)(CX*1), Y2, Y3
+	VFMADD231PS Y0, Y3, Y7
+
+skip20:
+	MOVQ         8(SP), DI
+	LEAQ         (DI)(DI*2), R8
+	VUNPCKLPS    Y5, Y4, Y0
+	VUNPCKHPS    Y5, Y4, Y4
+	VADDPS       Y0, Y4, Y4
+	VUNPCKLPS    Y7, Y6, Y0
+	VUNPCKHPS    Y7, Y6, Y6
+	VADDPS       Y0, Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y4
+	VADDPS       Y0, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPS       X0, X4, X4
+	VBROADCASTSS alpha+24(FP), Y0
+	VMULPS       X0, X4, X4
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VBROADCASTSS beta+96(FP), Y0
+	VMOVSS       (SI), X1
+	VINSERTPS    $0x10, (SI)(DI*1), X1, X1
+	VINSERTPS    $0x20, (SI)(DI*2), X1, X1
+	VINSERTPS    $0x30, (SI)(R8*1), X1, X1
+	VFMADD231PS  X1, X0, X4
+
+skip21:
+	VMOVSS     X4, (SI)
+	VEXTRACTPS $0x01, X4, (SI)(DI*1)
+	VEXTRACTPS $0x02, X4, (SI)(DI*2)
+	VEXTRACTPS $0x03, X4, (SI)(R8*1)
+	IMUL3Q     $0x04, DI, DI
+	ADDQ       DI, SI
+	IMUL3Q     $0x04, AX, DI
+	ADDQ       DI, BX
+	SUBQ       $0x04, 40(SP)
+	JGT        rows17
+	ADDQ       DX, 32(SP)
+	ADDQ       $0x04, 16(SP)
+	SUBQ       $0x01, 24(SP)
 
 done4:
 	JMP group1
@@ -6662,6 +8415,491 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func rotateRowsF32AVX2(m int, n int, cos []float32, sin []float32, a []float32, first int, step int)
+// Requires: AVX, FMA3
+TEXT ·rotateRowsF32AVX2(SB), NOSPLIT, $8-104
+	MOVQ cos_base+16(FP), AX
+	MOVQ sin_base+40(FP), CX
+	MOVQ m+0(FP), DX
+	MOVQ step+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ a_base+64(FP), SI
+	MOVQ first+88(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, SI
+	MOVQ n+8(FP), DI
+	SHRQ $0x03, DI
+	MOVQ DI, (SP)
+
+group1:
+	CMPQ (SP), $0x00
+	JLE  skip2
+	MOVQ (SP), DI
+	CMPQ DI, $0x08
+	JLE  skip3
+	INCQ DI
+	SHRQ $0x01, DI
+
+skip3:
+	CMPQ    DI, $0x07
+	JLE     skip5
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	VMOVUPS 96(DI), Y7
+	VMOVUPS 128(DI), Y8
+	VMOVUPS 160(DI), Y9
+	VMOVUPS 192(DI), Y10
+	VMOVUPS 224(DI), Y11
+	MOVQ    $+0, R9
+
+count6:
+	VBROADCASTSS (AX)(R9*4), Y0
+	VBROADCASTSS (CX)(R9*4), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y4
+	VMOVUPS      32(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y5
+	VMOVUPS      64(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y6, Y0, Y3
+	VMOVUPS      Y3, 64(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y6
+	VMOVUPS      96(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y7, Y0, Y3
+	VMOVUPS      Y3, 96(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y7
+	VMOVUPS      128(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y8, Y0, Y3
+	VMOVUPS      Y3, 128(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y8
+	VMOVUPS      160(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y9, Y0, Y3
+	VMOVUPS      Y3, 160(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y9
+	VMOVUPS      192(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y10, Y0, Y3
+	VMOVUPS      Y3, 192(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y10
+	VMOVUPS      224(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y11, Y0, Y3
+	VMOVUPS      Y3, 224(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y11
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count6
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
+	VMOVUPS      Y6, 64(DI)
+	VMOVUPS      Y7, 96(DI)
+	VMOVUPS      Y8, 128(DI)
+	VMOVUPS      Y9, 160(DI)
+	VMOVUPS      Y10, 192(DI)
+	VMOVUPS      Y11, 224(DI)
+	ADDQ         $+256, SI
+	SUBQ         $0x08, (SP)
+	JMP          done4
+
+skip5:
+	CMPQ    DI, $0x06
+	JLE     skip7
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	VMOVUPS 96(DI), Y7
+	VMOVUPS 128(DI), Y8
+	VMOVUPS 160(DI), Y9
+	VMOVUPS 192(DI), Y10
+	MOVQ    $+0, R9
+
+count8:
+	VBROADCASTSS (AX)(R9*4), Y0
+	VBROADCASTSS (CX)(R9*4), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y4
+	VMOVUPS      32(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y5
+	VMOVUPS      64(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y6, Y0, Y3
+	VMOVUPS      Y3, 64(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y6
+	VMOVUPS      96(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y7, Y0, Y3
+	VMOVUPS      Y3, 96(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y7
+	VMOVUPS      128(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y8, Y0, Y3
+	VMOVUPS      Y3, 128(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y8
+	VMOVUPS      160(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y9, Y0, Y3
+	VMOVUPS      Y3, 160(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y9
+	VMOVUPS      192(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y10, Y0, Y3
+	VMOVUPS      Y3, 192(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y10
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count8
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
+	VMOVUPS      Y6, 64(DI)
+	VMOVUPS      Y7, 96(DI)
+	VMOVUPS      Y8, 128(DI)
+	VMOVUPS      Y9, 160(DI)
+	VMOVUPS      Y10, 192(DI)
+	ADDQ         $+224, SI
+	SUBQ         $0x07, (SP)
+	JMP          done4
+
+skip7:
+	CMPQ    DI, $0x05
+	JLE     skip9
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	VMOVUPS 96(DI), Y7
+	VMOVUPS 128(DI), Y8
+	VMOVUPS 160(DI), Y9
+	MOVQ    $+0, R9
+
+count10:
+	VBROADCASTSS (AX)(R9*4), Y0
+	VBROADCASTSS (CX)(R9*4), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y4
+	VMOVUPS      32(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y5
+	VMOVUPS      64(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y6, Y0, Y3
+	VMOVUPS      Y3, 64(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y6
+	VMOVUPS      96(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y7, Y0, Y3
+	VMOVUPS      Y3, 96(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y7
+	VMOVUPS      128(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y8, Y0, Y3
+	VMOVUPS      Y3, 128(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y8
+	VMOVUPS      160(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y9, Y0, Y3
+	VMOVUPS      Y3, 160(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y9
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count10
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
+	VMOVUPS      Y6, 64(DI)
+	VMOVUPS      Y7, 96(DI)
+	VMOVUPS      Y8, 128(DI)
+	VMOVUPS      Y9, 160(DI)
+	ADDQ         $+192, SI
+	SUBQ         $0x06, (SP)
+	JMP          done4
+
+skip9:
+	CMPQ    DI, $0x04
+	JLE     skip11
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	VMOVUPS 96(DI), Y7
+	VMOVUPS 128(DI), Y8
+	MOVQ    $+0, R9
+
+count12:
+	VBROADCASTSS (AX)(R9*4), Y0
+	VBROADCASTSS (CX)(R9*4), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y4
+	VMOVUPS      32(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y5
+	VMOVUPS      64(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y6, Y0, Y3
+	VMOVUPS      Y3, 64(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y6
+	VMOVUPS      96(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y7, Y0, Y3
+	VMOVUPS      Y3, 96(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y7
+	VMOVUPS      128(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y8, Y0, Y3
+	VMOVUPS      Y3, 128(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y8
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count12
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
+	VMOVUPS      Y6, 64(DI)
+	VMOVUPS      Y7, 96(DI)
+	VMOVUPS      Y8, 128(DI)
+	ADDQ         $+160, SI
+	SUBQ         $0x05, (SP)
+	JMP          done4
+
+skip11:
+	CMPQ    DI, $0x03
+	JLE     skip13
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	VMOVUPS 96(DI), Y7
+	MOVQ    $+0, R9
+
+count14:
+	VBROADCASTSS (AX)(R9*4), Y0
+	VBROADCASTSS (CX)(R9*4), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y4
+	VMOVUPS      32(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y5
+	VMOVUPS      64(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y6, Y0, Y3
+	VMOVUPS      Y3, 64(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y6
+	VMOVUPS      96(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y7, Y0, Y3
+	VMOVUPS      Y3, 96(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y7
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count14
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
+	VMOVUPS      Y6, 64(DI)
+	VMOVUPS      Y7, 96(DI)
+	ADDQ         $+128, SI
+	SUBQ         $0x04, (SP)
+	JMP          done4
+
+skip13:
+	CMPQ    DI, $0x02
+	JLE     skip15
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	MOVQ    $+0, R9
+
+count16:
+	VBROADCASTSS (AX)(R9*4), Y0
+	VBROADCASTSS (CX)(R9*4), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y4
+	VMOVUPS      32(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y5
+	VMOVUPS      64(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y6, Y0, Y3
+	VMOVUPS      Y3, 64(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y6
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count16
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
+	VMOVUPS      Y6, 64(DI)
+	ADDQ         $+96, SI
+	SUBQ         $0x03, (SP)
+	JMP          done4
+
+skip15:
+	CMPQ    DI, $0x01
+	JLE     skip17
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
+	MOVQ    $+0, R9
+
+count18:
+	VBROADCASTSS (AX)(R9*4), Y0
+	VBROADCASTSS (CX)(R9*4), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y4
+	VMOVUPS      32(R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y5, Y0, Y3
+	VMOVUPS      Y3, 32(DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y5
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count18
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
+	ADDQ         $+64, SI
+	SUBQ         $0x02, (SP)
+	JMP          done4
+
+skip17:
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Y4
+	MOVQ    $+0, R9
+
+count19:
+	VBROADCASTSS (AX)(R9*4), Y0
+	VBROADCASTSS (CX)(R9*4), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	VMULPS       Y2, Y1, Y3
+	VFMADD231PS  Y4, Y0, Y3
+	VMOVUPS      Y3, (DI)
+	VMULPS       Y2, Y0, Y2
+	VFNMADD213PS Y2, Y1, Y4
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count19
+	VMOVUPS      Y4, (DI)
+	ADDQ         $+32, SI
+	SUBQ         $0x01, (SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
 // func sqrtF32AVX2(dst []float32, x []float32)
 // Requires: AVX
 TEXT ·sqrtF32AVX2(SB), NOSPLIT, $0-48
@@ -7043,6 +9281,285 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func absSumF32AVX2(x []float32) float32
+// Requires: AVX
+TEXT ·absSumF32AVX2(SB), NOSPLIT, $0-28
+	MOVQ   x_base+0(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   x_len+8(FP), DX
+	XORQ   AX, AX
+	SUBQ   $0x10, DX
+	JLT    skip1
+
+vectors2:
+	VMOVUPS      (CX)(AX*4), Y2
+	VMOVUPS      32(CX)(AX*4), Y3
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VANDNPS      Y2, Y4, Y2
+	VANDNPS      Y3, Y4, Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, DX
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x10, DX
+	SUBQ $0x08, DX
+	JLT  skip3
+
+vectors4:
+	VMOVUPS      (CX)(AX*4), Y2
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
+	VANDNPS      Y2, Y3, Y2
+	VADDPS       Y2, Y0, Y0
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, DX
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x08, DX
+	JEQ          skip5
+	NEGQ         DX
+	LEAQ         onesF32AVX2<>+0(SB), BX
+	VMOVUPS      32(BX)(DX*4), Y2
+	VMASKMOVPS   (CX)(AX*4), Y2, Y3
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VANDNPS      Y3, Y4, Y3
+	VANDPS       Y2, Y3, Y2
+	VADDPS       Y2, Y0, Y0
+
+skip5:
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func rotateF32AVX2(x []float32, y []float32, cos float32, sin float32)
+// Requires: AVX, FMA3
+TEXT ·rotateF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ x_base+0(FP), CX
+	MOVQ y_base+24(FP), DX
+	MOVQ x_len+8(FP), BX
+	XORQ AX, AX
+	SUBQ $0x10, BX
+	JLT  skip1
+
+vectors2:
+	VMOVUPS      (CX)(AX*4), Y0
+	VMOVUPS      32(CX)(AX*4), Y1
+	VMOVUPS      (DX)(AX*4), Y2
+	VMOVUPS      32(DX)(AX*4), Y3
+	VBROADCASTSS cos+48(FP), Y4
+	VBROADCASTSS sin+52(FP), Y5
+	VMULPS       Y2, Y5, Y6
+	VMULPS       Y3, Y5, Y7
+	VFMADD231PS  Y0, Y4, Y6
+	VFMADD231PS  Y1, Y4, Y7
+	VMOVUPS      Y6, (CX)(AX*4)
+	VMOVUPS      Y7, 32(CX)(AX*4)
+	VMULPS       Y2, Y4, Y2
+	VMULPS       Y3, Y4, Y3
+	VFNMADD231PS Y0, Y5, Y2
+	VFNMADD231PS Y1, Y5, Y3
+	VMOVUPS      Y2, (DX)(AX*4)
+	VMOVUPS      Y3, 32(DX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, BX
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x10, BX
+	SUBQ $0x08, BX
+	JLT  skip3
+
+vectors4:
+	VMOVUPS      (CX)(AX*4), Y0
+	VMOVUPS      (DX)(AX*4), Y1
+	VBROADCASTSS cos+48(FP), Y2
+	VBROADCASTSS sin+52(FP), Y3
+	VMULPS       Y1, Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VMOVUPS      Y4, (CX)(AX*4)
+	VMULPS       Y1, Y2, Y1
+	VFNMADD231PS Y0, Y3, Y1
+	VMOVUPS      Y1, (DX)(AX*4)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, BX
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x08, BX
+	JEQ          skip5
+	NEGQ         BX
+	LEAQ         onesF32AVX2<>+0(SB), SI
+	VMOVUPS      32(SI)(BX*4), Y0
+	VMASKMOVPS   (CX)(AX*4), Y0, Y1
+	VMASKMOVPS   (DX)(AX*4), Y0, Y2
+	VBROADCASTSS cos+48(FP), Y3
+	VBROADCASTSS sin+52(FP), Y4
+	VMULPS       Y2, Y4, Y5
+	VFMADD231PS  Y1, Y3, Y5
+	VMASKMOVPS   Y5, Y0, (CX)(AX*4)
+	VMULPS       Y2, Y3, Y2
+	VFNMADD231PS Y1, Y4, Y2
+	VMASKMOVPS   Y2, Y0, (DX)(AX*4)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func dotAxpyF32AVX2(y []float32, x []float32, a0 []float32, a1 []float32, a2 []float32, a3 []float32, s0 float32, s1 float32, s2 float32, s3 float32) (d0 float32, d1 float32, d2 float32, d3 float32)
+// Requires: AVX, FMA3
+TEXT ·dotAxpyF32AVX2(SB), NOSPLIT, $0-176
+	MOVQ   y_base+0(FP), CX
+	MOVQ   x_base+24(FP), DX
+	MOVQ   a0_base+48(FP), BX
+	MOVQ   a1_base+72(FP), SI
+	MOVQ   a2_base+96(FP), DI
+	MOVQ   a3_base+120(FP), R8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   y_len+8(FP), R9
+	XORQ   AX, AX
+	SUBQ   $0x10, R9
+	JLT    skip1
+
+vectors2:
+	VMOVUPS      (DX)(AX*4), Y4
+	VMOVUPS      32(DX)(AX*4), Y5
+	VMOVUPS      (CX)(AX*4), Y6
+	VMOVUPS      32(CX)(AX*4), Y7
+	VMOVUPS      (BX)(AX*4), Y8
+	VMOVUPS      32(BX)(AX*4), Y9
+	VFMADD231PS  Y4, Y8, Y0
+	VFMADD231PS  Y5, Y9, Y0
+	VBROADCASTSS s0+144(FP), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      (SI)(AX*4), Y8
+	VMOVUPS      32(SI)(AX*4), Y9
+	VFMADD231PS  Y4, Y8, Y1
+	VFMADD231PS  Y5, Y9, Y1
+	VBROADCASTSS s1+148(FP), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      (DI)(AX*4), Y8
+	VMOVUPS      32(DI)(AX*4), Y9
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y5, Y9, Y2
+	VBROADCASTSS s2+152(FP), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      (R8)(AX*4), Y8
+	VMOVUPS      32(R8)(AX*4), Y9
+	VFMADD231PS  Y4, Y8, Y3
+	VFMADD231PS  Y5, Y9, Y3
+	VBROADCASTSS s3+156(FP), Y4
+	VFMADD231PS  Y4, Y8, Y6
+	VFMADD231PS  Y4, Y9, Y7
+	VMOVUPS      Y6, (CX)(AX*4)
+	VMOVUPS      Y7, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, R9
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x10, R9
+	SUBQ $0x08, R9
+	JLT  skip3
+
+vectors4:
+	VMOVUPS      (DX)(AX*4), Y4
+	VMOVUPS      (CX)(AX*4), Y5
+	VMOVUPS      (BX)(AX*4), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VBROADCASTSS s0+144(FP), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VMOVUPS      (SI)(AX*4), Y6
+	VFMADD231PS  Y4, Y6, Y1
+	VBROADCASTSS s1+148(FP), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VMOVUPS      (DI)(AX*4), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VBROADCASTSS s2+152(FP), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VMOVUPS      (R8)(AX*4), Y6
+	VFMADD231PS  Y4, Y6, Y3
+	VBROADCASTSS s3+156(FP), Y4
+	VFMADD231PS  Y4, Y6, Y5
+	VMOVUPS      Y5, (CX)(AX*4)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, R9
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x08, R9
+	JEQ          skip5
+	NEGQ         R9
+	LEAQ         onesF32AVX2<>+0(SB), R10
+	VMOVUPS      32(R10)(R9*4), Y4
+	VMASKMOVPS   (DX)(AX*4), Y4, Y5
+	VMASKMOVPS   (CX)(AX*4), Y4, Y6
+	VMASKMOVPS   (BX)(AX*4), Y4, Y7
+	VFMADD231PS  Y5, Y7, Y0
+	VBROADCASTSS s0+144(FP), Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VMASKMOVPS   (SI)(AX*4), Y4, Y7
+	VFMADD231PS  Y5, Y7, Y1
+	VBROADCASTSS s1+148(FP), Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VMASKMOVPS   (DI)(AX*4), Y4, Y7
+	VFMADD231PS  Y5, Y7, Y2
+	VBROADCASTSS s2+152(FP), Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VMASKMOVPS   (R8)(AX*4), Y4, Y7
+	VFMADD231PS  Y5, Y7, Y3
+	VBROADCASTSS s3+156(FP), Y5
+	VFMADD231PS  Y5, Y7, Y6
+	VMASKMOVPS   Y6, Y4, (CX)(AX*4)
+
+skip5:
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VUNPCKHPD    X0, X0, X4
+	VADDPS       X4, X0, X0
+	VMOVSHDUP    X0, X4
+	VADDPS       X4, X0, X0
+	VMOVSS       X0, d0+160(FP)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSHDUP    X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSS       X1, d1+164(FP)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPS       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VADDPS       X0, X2, X2
+	VMOVSHDUP    X2, X0
+	VADDPS       X0, X2, X2
+	VMOVSS       X2, d2+168(FP)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPS       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VADDPS       X0, X3, X3
+	VMOVSHDUP    X3, X0
+	VADDPS       X0, X3, X3
+	VMOVSS       X3, d3+172(FP)
+	VZEROUPPER
+	RET
+
 // func stepF32AVX2(dst []float32, x []float32)
 // Requires: AVX
 TEXT ·stepF32AVX2(SB), NOSPLIT, $0-48
@@ -7321,44 +9838,44 @@ TEXT ·expF32AVX2(SB), NOSPLIT, $0-48
 vectors2:
 	VMOVUPS      (DX)(AX*4), Y0
 	VMOVUPS      32(DX)(AX*4), Y1
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y2
 	VMINPS       Y0, Y2, Y0
 	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y2
 	VMOVUPS      Y2, Y3
 	VMOVUPS      Y2, Y4
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y5
 	VFMADD231PS  Y5, Y0, Y3
 	VFMADD231PS  Y5, Y1, Y4
 	VSUBPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
 	VFNMADD231PS Y6, Y5, Y0
 	VFNMADD231PS Y6, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
 	VFNMADD231PS Y6, Y5, Y0
 	VFNMADD231PS Y6, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
 	VPSLLD       $0x17, Y3, Y0
@@ -7378,31 +9895,31 @@ skip1:
 
 vectors4:
 	VMOVUPS      (DX)(AX*4), Y0
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y1
 	VMAXPS       Y0, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y1
 	VMOVUPS      Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y3
 	VFMADD231PS  Y3, Y0, Y2
 	VSUBPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y3
 	VFNMADD231PS Y3, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y3
 	VFNMADD231PS Y3, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y1
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
 	VPSLLD       $0x17, Y2, Y0
 	VMULPS       Y0, Y1, Y0
@@ -7418,31 +9935,31 @@ skip3:
 	LEAQ         onesF32AVX2<>+0(SB), SI
 	VMOVUPS      32(SI)(BX*4), Y0
 	VMASKMOVPS   (DX)(AX*4), Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y2
 	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y2
 	VMOVUPS      Y2, Y3
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y4
 	VFMADD231PS  Y4, Y1, Y3
 	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y4
 	VFNMADD231PS Y4, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y4
 	VFNMADD231PS Y4, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
 	VPSLLD       $0x17, Y3, Y1
 	VMULPS       Y1, Y2, Y1
@@ -7465,80 +9982,80 @@ TEXT ·logF32AVX2(SB), NOSPLIT, $0-48
 vectors2:
 	VMOVUPS      (DX)(AX*4), Y0
 	VMOVUPS      32(DX)(AX*4), Y1
-	VBROADCASTSS constantsF32AVX2<>+104(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+112(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+232(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+240(SB), Y3
 	VMULPS       Y3, Y0, Y4
 	VMULPS       Y3, Y1, Y3
 	VCMPPS       $0x11, Y2, Y0, Y5
 	VBLENDVPS    Y5, Y4, Y0, Y5
 	VCMPPS       $0x11, Y2, Y1, Y2
 	VBLENDVPS    Y2, Y3, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+120(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+248(SB), Y3
 	VPADDD       Y3, Y5, Y4
 	VPADDD       Y3, Y2, Y2
 	VPSRLD       $0x17, Y4, Y3
 	VPSRLD       $0x17, Y2, Y5
-	VBROADCASTSS constantsF32AVX2<>+128(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+256(SB), Y6
 	VORPS        Y6, Y3, Y3
 	VORPS        Y6, Y5, Y5
-	VBROADCASTSS constantsF32AVX2<>+136(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+264(SB), Y6
 	VSUBPS       Y6, Y3, Y3
 	VSUBPS       Y6, Y5, Y5
-	VBROADCASTSS constantsF32AVX2<>+104(SB), Y6
-	VBROADCASTSS constantsF32AVX2<>+144(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+232(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+272(SB), Y7
 	VCMPPS       $0x11, Y6, Y0, Y8
 	VANDPS       Y8, Y7, Y8
 	VCMPPS       $0x11, Y6, Y1, Y6
 	VANDPS       Y6, Y7, Y6
 	VSUBPS       Y8, Y3, Y3
 	VSUBPS       Y6, Y5, Y5
-	VBROADCASTSS constantsF32AVX2<>+152(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+280(SB), Y6
 	VANDPS       Y6, Y4, Y4
 	VANDPS       Y6, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+160(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+288(SB), Y6
 	VPADDD       Y6, Y4, Y4
 	VPADDD       Y6, Y2, Y2
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VSUBPS       Y6, Y4, Y4
 	VSUBPS       Y6, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VADDPS       Y6, Y4, Y7
 	VADDPS       Y6, Y2, Y6
 	VDIVPS       Y7, Y4, Y7
 	VDIVPS       Y6, Y2, Y6
 	VMULPS       Y7, Y7, Y8
 	VMULPS       Y6, Y6, Y9
-	VBROADCASTSS constantsF32AVX2<>+168(SB), Y10
-	VBROADCASTSS constantsF32AVX2<>+168(SB), Y11
-	VBROADCASTSS constantsF32AVX2<>+176(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+296(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+296(SB), Y11
+	VBROADCASTSS constantsF32AVX2<>+304(SB), Y12
 	VFMADD213PS  Y12, Y8, Y10
 	VFMADD213PS  Y12, Y9, Y11
-	VBROADCASTSS constantsF32AVX2<>+184(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+312(SB), Y12
 	VFMADD213PS  Y12, Y8, Y10
 	VFMADD213PS  Y12, Y9, Y11
 	VFMADD213PS  Y4, Y8, Y10
 	VFMADD213PS  Y2, Y9, Y11
 	VFNMADD231PS Y10, Y7, Y4
 	VFNMADD231PS Y11, Y6, Y2
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
 	VFMADD231PS  Y6, Y3, Y4
 	VFMADD231PS  Y6, Y5, Y2
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
 	VFMADD231PS  Y6, Y3, Y4
 	VFMADD231PS  Y6, Y5, Y2
-	VBROADCASTSS constantsF32AVX2<>+192(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+320(SB), Y3
 	VCMPPS       $0x11, Y3, Y0, Y5
 	VBLENDVPS    Y5, Y4, Y0, Y5
 	VCMPPS       $0x11, Y3, Y1, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y3
 	VBROADCASTSS constantsF32AVX2<>+8(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+200(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+328(SB), Y4
 	VCMPPS       $0x00, Y2, Y0, Y6
 	VBLENDVPS    Y6, Y4, Y5, Y6
 	VCMPPS       $0x00, Y2, Y1, Y2
 	VBLENDVPS    Y2, Y4, Y3, Y2
 	VBROADCASTSS constantsF32AVX2<>+8(SB), Y3
-	VBROADCASTSS constantsF32AVX2<>+208(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+336(SB), Y4
 	VCMPPS       $0x11, Y3, Y0, Y0
 	VBLENDVPS    Y0, Y4, Y6, Y0
 	VCMPPS       $0x11, Y3, Y1, Y1
@@ -7556,53 +10073,53 @@ skip1:
 
 vectors4:
 	VMOVUPS      (DX)(AX*4), Y0
-	VBROADCASTSS constantsF32AVX2<>+104(SB), Y1
-	VBROADCASTSS constantsF32AVX2<>+112(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+232(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+240(SB), Y2
 	VMULPS       Y2, Y0, Y2
 	VCMPPS       $0x11, Y1, Y0, Y1
 	VBLENDVPS    Y1, Y2, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+120(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+248(SB), Y2
 	VPADDD       Y2, Y1, Y1
 	VPSRLD       $0x17, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+128(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+256(SB), Y3
 	VORPS        Y3, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+136(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+264(SB), Y3
 	VSUBPS       Y3, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+104(SB), Y3
-	VBROADCASTSS constantsF32AVX2<>+144(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+232(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+272(SB), Y4
 	VCMPPS       $0x11, Y3, Y0, Y3
 	VANDPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+152(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+280(SB), Y3
 	VANDPS       Y3, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+160(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+288(SB), Y3
 	VPADDD       Y3, Y1, Y1
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y3
 	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
 	VADDPS       Y3, Y1, Y3
 	VDIVPS       Y3, Y1, Y3
 	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+168(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+296(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+304(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+312(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
 	VFMADD213PS  Y1, Y4, Y5
 	VFNMADD231PS Y5, Y3, Y1
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y3
 	VFMADD231PS  Y3, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y3
 	VFMADD231PS  Y3, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+192(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+320(SB), Y2
 	VCMPPS       $0x11, Y2, Y0, Y2
 	VBLENDVPS    Y2, Y1, Y0, Y2
 	VBROADCASTSS constantsF32AVX2<>+8(SB), Y1
-	VBROADCASTSS constantsF32AVX2<>+200(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+328(SB), Y3
 	VCMPPS       $0x00, Y1, Y0, Y1
 	VBLENDVPS    Y1, Y3, Y2, Y1
 	VBROADCASTSS constantsF32AVX2<>+8(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+208(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+336(SB), Y3
 	VCMPPS       $0x11, Y2, Y0, Y0
 	VBLENDVPS    Y0, Y3, Y1, Y0
 	VMOVUPS      Y0, (CX)(AX*4)
@@ -7617,53 +10134,53 @@ skip3:
 	LEAQ         onesF32AVX2<>+0(SB), SI
 	VMOVUPS      32(SI)(BX*4), Y0
 	VMASKMOVPS   (DX)(AX*4), Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+104(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+112(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+232(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+240(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VCMPPS       $0x11, Y2, Y1, Y2
 	VBLENDVPS    Y2, Y3, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+120(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+248(SB), Y3
 	VPADDD       Y3, Y2, Y2
 	VPSRLD       $0x17, Y2, Y3
-	VBROADCASTSS constantsF32AVX2<>+128(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+256(SB), Y4
 	VORPS        Y4, Y3, Y3
-	VBROADCASTSS constantsF32AVX2<>+136(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+264(SB), Y4
 	VSUBPS       Y4, Y3, Y3
-	VBROADCASTSS constantsF32AVX2<>+104(SB), Y4
-	VBROADCASTSS constantsF32AVX2<>+144(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+232(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+272(SB), Y5
 	VCMPPS       $0x11, Y4, Y1, Y4
 	VANDPS       Y4, Y5, Y4
 	VSUBPS       Y4, Y3, Y3
-	VBROADCASTSS constantsF32AVX2<>+152(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+280(SB), Y4
 	VANDPS       Y4, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+160(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+288(SB), Y4
 	VPADDD       Y4, Y2, Y2
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y4
 	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
 	VADDPS       Y4, Y2, Y4
 	VDIVPS       Y4, Y2, Y4
 	VMULPS       Y4, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+168(SB), Y6
-	VBROADCASTSS constantsF32AVX2<>+176(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+296(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+304(SB), Y7
 	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constantsF32AVX2<>+184(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+312(SB), Y7
 	VFMADD213PS  Y7, Y5, Y6
 	VFMADD213PS  Y2, Y5, Y6
 	VFNMADD231PS Y6, Y4, Y2
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y4
 	VFMADD231PS  Y4, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y4
 	VFMADD231PS  Y4, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+192(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+320(SB), Y3
 	VCMPPS       $0x11, Y3, Y1, Y3
 	VBLENDVPS    Y3, Y2, Y1, Y3
 	VBROADCASTSS constantsF32AVX2<>+8(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+200(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+328(SB), Y4
 	VCMPPS       $0x00, Y2, Y1, Y2
 	VBLENDVPS    Y2, Y4, Y3, Y2
 	VBROADCASTSS constantsF32AVX2<>+8(SB), Y3
-	VBROADCASTSS constantsF32AVX2<>+208(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+336(SB), Y4
 	VCMPPS       $0x11, Y3, Y1, Y1
 	VBLENDVPS    Y1, Y4, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
@@ -7687,39 +10204,36 @@ vectors2:
 	VMOVUPS      (BX)(AX*4), Y0
 	VMOVUPS      32(BX)(AX*4), Y1
 	VMOVUPS      64(BX)(AX*4), Y2
-	VBROADCASTSS constantsF32AVX2<>+216(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y3
 	VMOVUPS      Y3, Y4
 	VMOVUPS      Y3, Y5
 	VMOVUPS      Y3, Y6
-	VBROADCASTSS constantsF32AVX2<>+224(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y7
 	VFMADD231PS  Y7, Y0, Y4
 	VFMADD231PS  Y7, Y1, Y5
 	VFMADD231PS  Y7, Y2, Y6
 	VSUBPS       Y3, Y4, Y7
 	VSUBPS       Y3, Y5, Y8
 	VSUBPS       Y3, Y6, Y3
-	VBROADCASTSS constantsF32AVX2<>+232(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y9
 	VFNMADD231PS Y9, Y7, Y0
 	VFNMADD231PS Y9, Y8, Y1
 	VFNMADD231PS Y9, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+240(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y9
 	VFNMADD231PS Y9, Y7, Y0
 	VFNMADD231PS Y9, Y8, Y1
 	VFNMADD231PS Y9, Y3, Y2
 	VPSLLD       $0x1f, Y4, Y3
 	VPSLLD       $0x1f, Y5, Y4
 	VPSLLD       $0x1f, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
 	VANDNPS      Y0, Y6, Y7
 	VANDNPS      Y1, Y6, Y8
 	VANDNPS      Y2, Y6, Y6
 	VXORPS       Y7, Y0, Y0
 	VXORPS       Y8, Y1, Y1
 	VXORPS       Y6, Y2, Y2
-	VXORPS       Y3, Y0, Y0
-	VXORPS       Y4, Y1, Y1
-	VXORPS       Y5, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+256(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y9
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
 	VMINPS       Y6, Y9, Y6
@@ -7729,33 +10243,33 @@ vectors2:
 	VXORPS       Y0, Y7, Y0
 	VXORPS       Y1, Y8, Y1
 	VXORPS       Y2, Y6, Y2
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y6
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y7
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y8
-	VBROADCASTSS constantsF32AVX2<>+272(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y12
 	VFMADD213PS  Y12, Y9, Y6
 	VFMADD213PS  Y12, Y10, Y7
 	VFMADD213PS  Y12, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+280(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y12
 	VFMADD213PS  Y12, Y9, Y6
 	VFMADD213PS  Y12, Y10, Y7
 	VFMADD213PS  Y12, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y12
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y13
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y14
-	VBROADCASTSS constantsF32AVX2<>+296(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y13
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y14
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y15
 	VFMADD213PS  Y15, Y9, Y6
 	VFMADD213PS  Y15, Y10, Y7
 	VFMADD213PS  Y15, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+304(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y15
 	VFMADD213PS  Y15, Y9, Y12
 	VFMADD213PS  Y15, Y10, Y13
 	VFMADD213PS  Y15, Y11, Y14
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y15
 	VFMADD213PS  Y15, Y9, Y6
 	VFMADD213PS  Y15, Y10, Y7
 	VFMADD213PS  Y15, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+320(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y15
 	VFMADD213PS  Y15, Y9, Y12
 	VFMADD213PS  Y15, Y10, Y13
 	VFMADD213PS  Y15, Y11, Y14
@@ -7763,30 +10277,33 @@ vectors2:
 	VFMADD213PS  Y15, Y9, Y6
 	VFMADD213PS  Y15, Y10, Y7
 	VFMADD213PS  Y15, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+328(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y15
 	VFMADD213PS  Y15, Y9, Y12
 	VFMADD213PS  Y15, Y10, Y13
 	VFMADD213PS  Y15, Y11, Y14
-	VXORPS       Y3, Y6, Y3
-	VXORPS       Y4, Y7, Y4
-	VXORPS       Y5, Y8, Y5
-	VMOVUPS      Y3, (DX)(AX*4)
-	VMOVUPS      Y4, 32(DX)(AX*4)
-	VMOVUPS      Y5, 64(DX)(AX*4)
-	VMULPS       Y0, Y9, Y3
-	VMULPS       Y1, Y10, Y4
-	VMULPS       Y2, Y11, Y5
-	VFMADD213PS  Y0, Y3, Y12
-	VFMADD213PS  Y1, Y4, Y13
-	VFMADD213PS  Y2, Y5, Y14
+	VXORPS       Y3, Y6, Y6
+	VXORPS       Y4, Y7, Y7
+	VXORPS       Y5, Y8, Y8
+	VMOVUPS      Y6, (DX)(AX*4)
+	VMOVUPS      Y7, 32(DX)(AX*4)
+	VMOVUPS      Y8, 64(DX)(AX*4)
+	VMULPS       Y0, Y9, Y6
+	VMULPS       Y1, Y10, Y7
+	VMULPS       Y2, Y11, Y8
+	VFMADD213PS  Y0, Y6, Y12
+	VFMADD213PS  Y1, Y7, Y13
+	VFMADD213PS  Y2, Y8, Y14
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
 	VMINPS       Y12, Y0, Y1
 	VMINPS       Y13, Y0, Y2
 	VMINPS       Y14, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+336(SB), Y3
-	VMAXPS       Y1, Y3, Y1
-	VMAXPS       Y2, Y3, Y2
-	VMAXPS       Y0, Y3, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y6
+	VMAXPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y0, Y6, Y0
+	VXORPS       Y3, Y1, Y1
+	VXORPS       Y4, Y2, Y2
+	VXORPS       Y5, Y0, Y0
 	VMOVUPS      Y1, (CX)(AX*4)
 	VMOVUPS      Y2, 32(CX)(AX*4)
 	VMOVUPS      Y0, 64(CX)(AX*4)
@@ -7801,50 +10318,50 @@ skip1:
 
 vectors4:
 	VMOVUPS      (BX)(AX*4), Y0
-	VBROADCASTSS constantsF32AVX2<>+216(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y1
 	VMOVUPS      Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y3
 	VFMADD231PS  Y3, Y0, Y2
 	VSUBPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+232(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y3
 	VFNMADD231PS Y3, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+240(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y3
 	VFNMADD231PS Y3, Y1, Y0
 	VPSLLD       $0x1f, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y2
 	VANDNPS      Y0, Y2, Y2
 	VXORPS       Y2, Y0, Y0
-	VXORPS       Y1, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+256(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMULPS       Y2, Y2, Y3
 	VXORPS       Y0, Y2, Y0
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+272(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+280(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y4
-	VBROADCASTSS constantsF32AVX2<>+296(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y5
 	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+304(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y5
 	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y5
 	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+320(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y5
 	VFMADD213PS  Y5, Y3, Y4
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y5
 	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+328(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y5
 	VFMADD213PS  Y5, Y3, Y4
-	VXORPS       Y1, Y2, Y1
-	VMOVUPS      Y1, (DX)(AX*4)
-	VMULPS       Y0, Y3, Y1
-	VFMADD213PS  Y0, Y1, Y4
+	VXORPS       Y1, Y2, Y2
+	VMOVUPS      Y2, (DX)(AX*4)
+	VMULPS       Y0, Y3, Y2
+	VFMADD213PS  Y0, Y2, Y4
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
 	VMINPS       Y4, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+336(SB), Y1
-	VMAXPS       Y0, Y1, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 	SUBQ         $0x08, SI
@@ -7857,59 +10374,59 @@ skip3:
 	LEAQ         onesF32AVX2<>+0(SB), DI
 	VMOVUPS      32(DI)(SI*4), Y0
 	VMASKMOVPS   (BX)(AX*4), Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+216(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
 	VMOVUPS      Y2, Y3
-	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y4
 	VFMADD231PS  Y4, Y1, Y3
 	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+232(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y4
 	VFNMADD231PS Y4, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+240(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y4
 	VFNMADD231PS Y4, Y2, Y1
 	VPSLLD       $0x1f, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
 	VANDNPS      Y1, Y3, Y3
 	VXORPS       Y3, Y1, Y1
-	VXORPS       Y2, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+256(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
 	VMINPS       Y3, Y4, Y3
 	VMULPS       Y3, Y3, Y4
 	VXORPS       Y1, Y3, Y1
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y3
-	VBROADCASTSS constantsF32AVX2<>+272(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+280(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+296(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+304(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+320(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+328(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
-	VXORPS       Y2, Y3, Y2
-	VMASKMOVPS   Y2, Y0, (DX)(AX*4)
-	VMULPS       Y1, Y4, Y2
-	VFMADD213PS  Y1, Y2, Y5
+	VXORPS       Y2, Y3, Y3
+	VMASKMOVPS   Y3, Y0, (DX)(AX*4)
+	VMULPS       Y1, Y4, Y3
+	VFMADD213PS  Y1, Y3, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y1
 	VMINPS       Y5, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+336(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VXORPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
 
 skip5:
 	VZEROUPPER
 	RET
 
-// func sinCosRowsF32AVX2(sin []float32, cos []float32, x []float32, m int, n int, ld int)
+// func sinCosRowsF32AVX2(sin []float32, cos []float32, x []float32, m int, n int, ld int, scale float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·sinCosRowsF32AVX2(SB), NOSPLIT, $0-96
+TEXT ·sinCosRowsF32AVX2(SB), NOSPLIT, $0-100
 	MOVQ sin_base+0(FP), CX
 	MOVQ cos_base+24(FP), DX
 	MOVQ x_base+48(FP), BX
@@ -7924,78 +10441,79 @@ row1:
 	JLT  skip2
 
 vectors3:
-	VMOVUPS      (BX)(AX*4), Y0
-	VMOVUPS      32(BX)(AX*4), Y1
-	VMOVUPS      64(BX)(AX*4), Y2
-	VBROADCASTSS constantsF32AVX2<>+216(SB), Y3
-	VMOVUPS      Y3, Y4
-	VMOVUPS      Y3, Y5
-	VMOVUPS      Y3, Y6
-	VBROADCASTSS constantsF32AVX2<>+224(SB), Y7
-	VFMADD231PS  Y7, Y0, Y4
-	VFMADD231PS  Y7, Y1, Y5
-	VFMADD231PS  Y7, Y2, Y6
-	VSUBPS       Y3, Y4, Y7
-	VSUBPS       Y3, Y5, Y8
-	VSUBPS       Y3, Y6, Y3
-	VBROADCASTSS constantsF32AVX2<>+232(SB), Y9
-	VFNMADD231PS Y9, Y7, Y0
-	VFNMADD231PS Y9, Y8, Y1
-	VFNMADD231PS Y9, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+240(SB), Y9
-	VFNMADD231PS Y9, Y7, Y0
-	VFNMADD231PS Y9, Y8, Y1
-	VFNMADD231PS Y9, Y3, Y2
-	VPSLLD       $0x1f, Y4, Y3
+	VBROADCASTSS scale+96(FP), Y0
+	VMOVUPS      (BX)(AX*4), Y1
+	VMOVUPS      32(BX)(AX*4), Y2
+	VMOVUPS      64(BX)(AX*4), Y3
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      Y4, Y6
+	VMOVUPS      Y4, Y7
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y8
+	VFMADD231PS  Y8, Y1, Y5
+	VFMADD231PS  Y8, Y2, Y6
+	VFMADD231PS  Y8, Y3, Y7
+	VSUBPS       Y4, Y5, Y8
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y4, Y7, Y4
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y10
+	VFNMADD231PS Y10, Y8, Y1
+	VFNMADD231PS Y10, Y9, Y2
+	VFNMADD231PS Y10, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y10
+	VFNMADD231PS Y10, Y8, Y1
+	VFNMADD231PS Y10, Y9, Y2
+	VFNMADD231PS Y10, Y4, Y3
 	VPSLLD       $0x1f, Y5, Y4
 	VPSLLD       $0x1f, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y6
-	VANDNPS      Y0, Y6, Y7
-	VANDNPS      Y1, Y6, Y8
-	VANDNPS      Y2, Y6, Y6
-	VXORPS       Y7, Y0, Y0
-	VXORPS       Y8, Y1, Y1
-	VXORPS       Y6, Y2, Y2
-	VXORPS       Y3, Y0, Y0
-	VXORPS       Y4, Y1, Y1
-	VXORPS       Y5, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+256(SB), Y9
+	VPSLLD       $0x1f, Y7, Y6
+	VXORPS       Y0, Y4, Y4
+	VXORPS       Y0, Y5, Y5
+	VXORPS       Y0, Y6, Y0
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VANDNPS      Y1, Y6, Y7
+	VANDNPS      Y2, Y6, Y8
+	VANDNPS      Y3, Y6, Y6
+	VXORPS       Y7, Y1, Y1
+	VXORPS       Y8, Y2, Y2
+	VXORPS       Y6, Y3, Y3
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y9
 	VMINPS       Y7, Y9, Y7
 	VMINPS       Y8, Y9, Y8
 	VMINPS       Y6, Y9, Y6
 	VMULPS       Y7, Y7, Y9
 	VMULPS       Y8, Y8, Y10
 	VMULPS       Y6, Y6, Y11
-	VXORPS       Y0, Y7, Y0
-	VXORPS       Y1, Y8, Y1
-	VXORPS       Y2, Y6, Y2
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y6
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y7
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y8
-	VBROADCASTSS constantsF32AVX2<>+272(SB), Y12
+	VXORPS       Y1, Y7, Y1
+	VXORPS       Y2, Y8, Y2
+	VXORPS       Y3, Y6, Y3
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y12
 	VFMADD213PS  Y12, Y9, Y6
 	VFMADD213PS  Y12, Y10, Y7
 	VFMADD213PS  Y12, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+280(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y12
 	VFMADD213PS  Y12, Y9, Y6
 	VFMADD213PS  Y12, Y10, Y7
 	VFMADD213PS  Y12, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y12
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y13
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y14
-	VBROADCASTSS constantsF32AVX2<>+296(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y13
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y14
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y15
 	VFMADD213PS  Y15, Y9, Y6
 	VFMADD213PS  Y15, Y10, Y7
 	VFMADD213PS  Y15, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+304(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y15
 	VFMADD213PS  Y15, Y9, Y12
 	VFMADD213PS  Y15, Y10, Y13
 	VFMADD213PS  Y15, Y11, Y14
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y15
 	VFMADD213PS  Y15, Y9, Y6
 	VFMADD213PS  Y15, Y10, Y7
 	VFMADD213PS  Y15, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+320(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y15
 	VFMADD213PS  Y15, Y9, Y12
 	VFMADD213PS  Y15, Y10, Y13
 	VFMADD213PS  Y15, Y11, Y14
@@ -8003,32 +10521,35 @@ vectors3:
 	VFMADD213PS  Y15, Y9, Y6
 	VFMADD213PS  Y15, Y10, Y7
 	VFMADD213PS  Y15, Y11, Y8
-	VBROADCASTSS constantsF32AVX2<>+328(SB), Y15
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y15
 	VFMADD213PS  Y15, Y9, Y12
 	VFMADD213PS  Y15, Y10, Y13
 	VFMADD213PS  Y15, Y11, Y14
-	VXORPS       Y3, Y6, Y3
-	VXORPS       Y4, Y7, Y4
-	VXORPS       Y5, Y8, Y5
-	VMOVUPS      Y3, (DX)(AX*4)
-	VMOVUPS      Y4, 32(DX)(AX*4)
-	VMOVUPS      Y5, 64(DX)(AX*4)
-	VMULPS       Y0, Y9, Y3
-	VMULPS       Y1, Y10, Y4
-	VMULPS       Y2, Y11, Y5
-	VFMADD213PS  Y0, Y3, Y12
-	VFMADD213PS  Y1, Y4, Y13
-	VFMADD213PS  Y2, Y5, Y14
-	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
-	VMINPS       Y12, Y0, Y1
-	VMINPS       Y13, Y0, Y2
-	VMINPS       Y14, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+336(SB), Y3
-	VMAXPS       Y1, Y3, Y1
-	VMAXPS       Y2, Y3, Y2
-	VMAXPS       Y0, Y3, Y0
-	VMOVUPS      Y1, (CX)(AX*4)
-	VMOVUPS      Y2, 32(CX)(AX*4)
+	VMULPS       Y4, Y6, Y6
+	VMULPS       Y5, Y7, Y7
+	VMULPS       Y0, Y8, Y8
+	VMOVUPS      Y6, (DX)(AX*4)
+	VMOVUPS      Y7, 32(DX)(AX*4)
+	VMOVUPS      Y8, 64(DX)(AX*4)
+	VMULPS       Y1, Y9, Y6
+	VMULPS       Y2, Y10, Y7
+	VMULPS       Y3, Y11, Y8
+	VFMADD213PS  Y1, Y6, Y12
+	VFMADD213PS  Y2, Y7, Y13
+	VFMADD213PS  Y3, Y8, Y14
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y1
+	VMINPS       Y12, Y1, Y2
+	VMINPS       Y13, Y1, Y3
+	VMINPS       Y14, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y6
+	VMAXPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMAXPS       Y1, Y6, Y1
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+	VMULPS       Y0, Y1, Y0
+	VMOVUPS      Y2, (CX)(AX*4)
+	VMOVUPS      Y3, 32(CX)(AX*4)
 	VMOVUPS      Y0, 64(CX)(AX*4)
 	ADDQ         $0x18, AX
 	SUBQ         $0x18, R8
@@ -8040,51 +10561,53 @@ skip2:
 	JLT  skip4
 
 vectors5:
-	VMOVUPS      (BX)(AX*4), Y0
-	VBROADCASTSS constantsF32AVX2<>+216(SB), Y1
-	VMOVUPS      Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
-	VFMADD231PS  Y3, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+232(SB), Y3
-	VFNMADD231PS Y3, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+240(SB), Y3
-	VFNMADD231PS Y3, Y1, Y0
-	VPSLLD       $0x1f, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y2
-	VANDNPS      Y0, Y2, Y2
-	VXORPS       Y2, Y0, Y0
-	VXORPS       Y1, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+256(SB), Y3
+	VBROADCASTSS scale+96(FP), Y0
+	VMOVUPS      (BX)(AX*4), Y1
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
+	VMOVUPS      Y2, Y3
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y4
+	VFNMADD231PS Y4, Y2, Y1
+	VPSLLD       $0x1f, Y3, Y2
+	VXORPS       Y0, Y2, Y0
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y2
+	VANDNPS      Y1, Y2, Y2
+	VXORPS       Y2, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VMULPS       Y2, Y2, Y3
-	VXORPS       Y0, Y2, Y0
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+272(SB), Y4
+	VXORPS       Y1, Y2, Y1
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+280(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y4
-	VBROADCASTSS constantsF32AVX2<>+296(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y5
 	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+304(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y5
 	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y5
 	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+320(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y5
 	VFMADD213PS  Y5, Y3, Y4
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y5
 	VFMADD213PS  Y5, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+328(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y5
 	VFMADD213PS  Y5, Y3, Y4
-	VXORPS       Y1, Y2, Y1
-	VMOVUPS      Y1, (DX)(AX*4)
-	VMULPS       Y0, Y3, Y1
-	VFMADD213PS  Y0, Y1, Y4
-	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
-	VMINPS       Y4, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+336(SB), Y1
-	VMAXPS       Y0, Y1, Y0
+	VMULPS       Y0, Y2, Y2
+	VMOVUPS      Y2, (DX)(AX*4)
+	VMULPS       Y1, Y3, Y2
+	VFMADD213PS  Y1, Y2, Y4
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y1
+	VMINPS       Y4, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y0, Y1, Y0
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 	SUBQ         $0x08, R8
@@ -8096,51 +10619,53 @@ skip4:
 	NEGQ         R8
 	LEAQ         onesF32AVX2<>+0(SB), R9
 	VMOVUPS      32(R9)(R8*4), Y0
-	VMASKMOVPS   (BX)(AX*4), Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+216(SB), Y2
-	VMOVUPS      Y2, Y3
-	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
-	VFMADD231PS  Y4, Y1, Y3
-	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+232(SB), Y4
-	VFNMADD231PS Y4, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+240(SB), Y4
-	VFNMADD231PS Y4, Y2, Y1
-	VPSLLD       $0x1f, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y3
-	VANDNPS      Y1, Y3, Y3
-	VXORPS       Y3, Y1, Y1
-	VXORPS       Y2, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+256(SB), Y4
+	VBROADCASTSS scale+96(FP), Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y3
+	VMOVUPS      Y3, Y4
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y5
+	VFNMADD231PS Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y5
+	VFNMADD231PS Y5, Y3, Y2
+	VPSLLD       $0x1f, Y4, Y3
+	VXORPS       Y1, Y3, Y1
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
+	VANDNPS      Y2, Y3, Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
 	VMINPS       Y3, Y4, Y3
 	VMULPS       Y3, Y3, Y4
-	VXORPS       Y1, Y3, Y1
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y3
-	VBROADCASTSS constantsF32AVX2<>+272(SB), Y5
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+280(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+296(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+304(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+320(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+328(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
-	VXORPS       Y2, Y3, Y2
-	VMASKMOVPS   Y2, Y0, (DX)(AX*4)
-	VMULPS       Y1, Y4, Y2
-	VFMADD213PS  Y1, Y2, Y5
-	VBROADCASTSS constantsF32AVX2<>+0(SB), Y1
-	VMINPS       Y5, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+336(SB), Y2
-	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y3, Y3
+	VMASKMOVPS   Y3, Y0, (DX)(AX*4)
+	VMULPS       Y2, Y4, Y3
+	VFMADD213PS  Y2, Y3, Y5
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y2
+	VMINPS       Y5, Y2, Y2
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMULPS       Y1, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
 
 skip6:
@@ -8216,49 +10741,49 @@ vectors2:
 	VBROADCASTSS constantsF32AVX2<>+368(SB), Y5
 	VFMADD213PS  Y5, Y4, Y2
 	VFMADD213PS  Y5, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+120(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+248(SB), Y4
 	VPADDD       Y4, Y2, Y2
 	VPADDD       Y4, Y3, Y3
 	VPSRLD       $0x17, Y2, Y4
 	VPSRLD       $0x17, Y3, Y5
-	VBROADCASTSS constantsF32AVX2<>+128(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+256(SB), Y6
 	VORPS        Y6, Y4, Y4
 	VORPS        Y6, Y5, Y5
-	VBROADCASTSS constantsF32AVX2<>+136(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+264(SB), Y6
 	VSUBPS       Y6, Y4, Y4
 	VSUBPS       Y6, Y5, Y5
-	VBROADCASTSS constantsF32AVX2<>+152(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+280(SB), Y6
 	VANDPS       Y6, Y2, Y2
 	VANDPS       Y6, Y3, Y3
-	VBROADCASTSS constantsF32AVX2<>+160(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+288(SB), Y6
 	VPADDD       Y6, Y2, Y2
 	VPADDD       Y6, Y3, Y3
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VSUBPS       Y6, Y2, Y2
 	VSUBPS       Y6, Y3, Y3
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VADDPS       Y6, Y2, Y7
 	VADDPS       Y6, Y3, Y6
 	VDIVPS       Y7, Y2, Y7
 	VDIVPS       Y6, Y3, Y6
 	VMULPS       Y7, Y7, Y8
 	VMULPS       Y6, Y6, Y9
-	VBROADCASTSS constantsF32AVX2<>+168(SB), Y10
-	VBROADCASTSS constantsF32AVX2<>+168(SB), Y11
-	VBROADCASTSS constantsF32AVX2<>+176(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+296(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+296(SB), Y11
+	VBROADCASTSS constantsF32AVX2<>+304(SB), Y12
 	VFMADD213PS  Y12, Y8, Y10
 	VFMADD213PS  Y12, Y9, Y11
-	VBROADCASTSS constantsF32AVX2<>+184(SB), Y12
+	VBROADCASTSS constantsF32AVX2<>+312(SB), Y12
 	VFMADD213PS  Y12, Y8, Y10
 	VFMADD213PS  Y12, Y9, Y11
 	VFMADD213PS  Y2, Y8, Y10
 	VFMADD213PS  Y3, Y9, Y11
 	VFNMADD231PS Y10, Y7, Y2
 	VFNMADD231PS Y11, Y6, Y3
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
 	VFMADD231PS  Y6, Y4, Y2
 	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
 	VFMADD231PS  Y6, Y4, Y2
 	VFMADD231PS  Y6, Y5, Y3
 	VBROADCASTSS constantsF32AVX2<>+376(SB), Y4
@@ -8292,82 +10817,80 @@ vectors2:
 	VBROADCASTSS constantsF32AVX2<>+392(SB), Y4
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+216(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y4
 	VMOVUPS      Y4, Y5
 	VMOVUPS      Y4, Y6
-	VBROADCASTSS constantsF32AVX2<>+224(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y7
 	VFMADD231PS  Y7, Y1, Y5
 	VFMADD231PS  Y7, Y0, Y6
 	VSUBPS       Y4, Y5, Y7
 	VSUBPS       Y4, Y6, Y4
-	VBROADCASTSS constantsF32AVX2<>+232(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y8
 	VFNMADD231PS Y8, Y7, Y1
 	VFNMADD231PS Y8, Y4, Y0
-	VBROADCASTSS constantsF32AVX2<>+240(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y8
 	VFNMADD231PS Y8, Y7, Y1
 	VFNMADD231PS Y8, Y4, Y0
 	VPSLLD       $0x1f, Y5, Y4
 	VPSLLD       $0x1f, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y6
-	VANDNPS      Y1, Y6, Y7
-	VANDNPS      Y0, Y6, Y6
-	VXORPS       Y7, Y1, Y1
-	VXORPS       Y6, Y0, Y0
-	VXORPS       Y4, Y1, Y1
-	VXORPS       Y5, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+256(SB), Y8
-	VMINPS       Y7, Y8, Y7
-	VMINPS       Y6, Y8, Y6
-	VMULPS       Y7, Y7, Y8
-	VMULPS       Y6, Y6, Y9
-	VXORPS       Y1, Y7, Y1
-	VXORPS       Y0, Y6, Y0
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y6
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y7
-	VBROADCASTSS constantsF32AVX2<>+272(SB), Y10
-	VFMADD213PS  Y10, Y8, Y6
-	VFMADD213PS  Y10, Y9, Y7
-	VBROADCASTSS constantsF32AVX2<>+280(SB), Y10
-	VFMADD213PS  Y10, Y8, Y6
-	VFMADD213PS  Y10, Y9, Y7
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y10
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y11
-	VBROADCASTSS constantsF32AVX2<>+296(SB), Y12
-	VFMADD213PS  Y12, Y8, Y6
-	VFMADD213PS  Y12, Y9, Y7
-	VBROADCASTSS constantsF32AVX2<>+304(SB), Y12
-	VFMADD213PS  Y12, Y8, Y10
-	VFMADD213PS  Y12, Y9, Y11
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y12
-	VFMADD213PS  Y12, Y8, Y6
-	VFMADD213PS  Y12, Y9, Y7
-	VBROADCASTSS constantsF32AVX2<>+320(SB), Y12
-	VFMADD213PS  Y12, Y8, Y10
-	VFMADD213PS  Y12, Y9, Y11
-	VBROADCASTSS constantsF32AVX2<>+0(SB), Y12
-	VFMADD213PS  Y12, Y8, Y6
-	VFMADD213PS  Y12, Y9, Y7
-	VBROADCASTSS constantsF32AVX2<>+328(SB), Y12
-	VFMADD213PS  Y12, Y8, Y10
-	VFMADD213PS  Y12, Y9, Y11
-	VXORPS       Y4, Y6, Y4
-	VXORPS       Y5, Y7, Y5
-	VMULPS       Y4, Y2, Y4
-	VMULPS       Y5, Y3, Y5
+	VXORPS       Y2, Y4, Y2
+	VXORPS       Y3, Y5, Y3
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VANDNPS      Y1, Y4, Y5
+	VANDNPS      Y0, Y4, Y4
+	VXORPS       Y5, Y1, Y1
+	VXORPS       Y4, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VMINPS       Y5, Y6, Y5
+	VMINPS       Y4, Y6, Y4
+	VMULPS       Y5, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VXORPS       Y1, Y5, Y1
+	VXORPS       Y0, Y4, Y0
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y8
+	VFMADD213PS  Y8, Y6, Y4
+	VFMADD213PS  Y8, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y10
+	VFMADD213PS  Y10, Y6, Y4
+	VFMADD213PS  Y10, Y7, Y5
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y10
+	VFMADD213PS  Y10, Y6, Y8
+	VFMADD213PS  Y10, Y7, Y9
+	VMULPS       Y2, Y4, Y4
+	VMULPS       Y3, Y5, Y5
 	VMOVUPS      Y4, (CX)(AX*4)
 	VMOVUPS      Y5, 32(CX)(AX*4)
-	VMULPS       Y1, Y8, Y4
-	VMULPS       Y0, Y9, Y5
-	VFMADD213PS  Y1, Y4, Y10
-	VFMADD213PS  Y0, Y5, Y11
+	VMULPS       Y1, Y6, Y4
+	VMULPS       Y0, Y7, Y5
+	VFMADD213PS  Y1, Y4, Y8
+	VFMADD213PS  Y0, Y5, Y9
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
-	VMINPS       Y10, Y0, Y1
-	VMINPS       Y11, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+336(SB), Y4
+	VMINPS       Y8, Y0, Y1
+	VMINPS       Y9, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y0, Y4, Y0
-	VMULPS       Y1, Y2, Y1
-	VMULPS       Y0, Y3, Y0
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y3, Y0, Y0
 	VMOVUPS      Y1, (DX)(AX*4)
 	VMOVUPS      Y0, 32(DX)(AX*4)
 	ADDQ         $0x10, AX
@@ -8412,33 +10935,33 @@ vectors4:
 	VBROADCASTSS constantsF32AVX2<>+360(SB), Y2
 	VBROADCASTSS constantsF32AVX2<>+368(SB), Y3
 	VFMADD213PS  Y3, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+120(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+248(SB), Y2
 	VPADDD       Y2, Y1, Y1
 	VPSRLD       $0x17, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+128(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+256(SB), Y3
 	VORPS        Y3, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+136(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+264(SB), Y3
 	VSUBPS       Y3, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+152(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+280(SB), Y3
 	VANDPS       Y3, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+160(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+288(SB), Y3
 	VPADDD       Y3, Y1, Y1
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y3
 	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
 	VADDPS       Y3, Y1, Y3
 	VDIVPS       Y3, Y1, Y3
 	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+168(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+296(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+304(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+312(SB), Y6
 	VFMADD213PS  Y6, Y4, Y5
 	VFMADD213PS  Y1, Y4, Y5
 	VFNMADD231PS Y5, Y3, Y1
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y3
 	VFMADD231PS  Y3, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y3
 	VFMADD231PS  Y3, Y2, Y1
 	VBROADCASTSS constantsF32AVX2<>+376(SB), Y2
 	VMULPS       Y2, Y1, Y1
@@ -8458,52 +10981,51 @@ vectors4:
 	VCVTDQ2PS    Y0, Y0
 	VBROADCASTSS constantsF32AVX2<>+392(SB), Y2
 	VMULPS       Y2, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+216(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
 	VMOVUPS      Y2, Y3
-	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y4
 	VFMADD231PS  Y4, Y0, Y3
 	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+232(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y4
 	VFNMADD231PS Y4, Y2, Y0
-	VBROADCASTSS constantsF32AVX2<>+240(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y4
 	VFNMADD231PS Y4, Y2, Y0
 	VPSLLD       $0x1f, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y3
-	VANDNPS      Y0, Y3, Y3
-	VXORPS       Y3, Y0, Y0
+	VXORPS       Y1, Y2, Y1
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y2
+	VANDNPS      Y0, Y2, Y2
 	VXORPS       Y2, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+256(SB), Y4
-	VMINPS       Y3, Y4, Y3
-	VMULPS       Y3, Y3, Y4
-	VXORPS       Y0, Y3, Y0
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y3
-	VBROADCASTSS constantsF32AVX2<>+272(SB), Y5
-	VFMADD213PS  Y5, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+280(SB), Y5
-	VFMADD213PS  Y5, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+296(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+304(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+320(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
-	VFMADD213PS  Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+328(SB), Y6
-	VFMADD213PS  Y6, Y4, Y5
-	VXORPS       Y2, Y3, Y2
-	VMULPS       Y2, Y1, Y2
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMULPS       Y2, Y2, Y3
+	VXORPS       Y0, Y2, Y0
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VMULPS       Y1, Y2, Y2
 	VMOVUPS      Y2, (CX)(AX*4)
-	VMULPS       Y0, Y4, Y2
-	VFMADD213PS  Y0, Y2, Y5
+	VMULPS       Y0, Y3, Y2
+	VFMADD213PS  Y0, Y2, Y4
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y0
-	VMINPS       Y5, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+336(SB), Y2
+	VMINPS       Y4, Y0, Y0
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y2
 	VMAXPS       Y0, Y2, Y0
-	VMULPS       Y0, Y1, Y0
+	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (DX)(AX*4)
 	ADDQ         $0x08, AX
 	SUBQ         $0x08, BX
@@ -8547,33 +11069,33 @@ skip3:
 	VBROADCASTSS constantsF32AVX2<>+360(SB), Y3
 	VBROADCASTSS constantsF32AVX2<>+368(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+120(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+248(SB), Y3
 	VPADDD       Y3, Y2, Y2
 	VPSRLD       $0x17, Y2, Y3
-	VBROADCASTSS constantsF32AVX2<>+128(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+256(SB), Y4
 	VORPS        Y4, Y3, Y3
-	VBROADCASTSS constantsF32AVX2<>+136(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+264(SB), Y4
 	VSUBPS       Y4, Y3, Y3
-	VBROADCASTSS constantsF32AVX2<>+152(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+280(SB), Y4
 	VANDPS       Y4, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+160(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+288(SB), Y4
 	VPADDD       Y4, Y2, Y2
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y4
 	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
 	VADDPS       Y4, Y2, Y4
 	VDIVPS       Y4, Y2, Y4
 	VMULPS       Y4, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+168(SB), Y6
-	VBROADCASTSS constantsF32AVX2<>+176(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+296(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+304(SB), Y7
 	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constantsF32AVX2<>+184(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+312(SB), Y7
 	VFMADD213PS  Y7, Y5, Y6
 	VFMADD213PS  Y2, Y5, Y6
 	VFNMADD231PS Y6, Y4, Y2
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y4
 	VFMADD231PS  Y4, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y4
 	VFMADD231PS  Y4, Y3, Y2
 	VBROADCASTSS constantsF32AVX2<>+376(SB), Y3
 	VMULPS       Y3, Y2, Y2
@@ -8593,52 +11115,51 @@ skip3:
 	VCVTDQ2PS    Y1, Y1
 	VBROADCASTSS constantsF32AVX2<>+392(SB), Y3
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+216(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+16(SB), Y3
 	VMOVUPS      Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+224(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+24(SB), Y5
 	VFMADD231PS  Y5, Y1, Y4
 	VSUBPS       Y3, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+232(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+32(SB), Y5
 	VFNMADD231PS Y5, Y3, Y1
-	VBROADCASTSS constantsF32AVX2<>+240(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+40(SB), Y5
 	VFNMADD231PS Y5, Y3, Y1
 	VPSLLD       $0x1f, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y4
-	VANDNPS      Y1, Y4, Y4
-	VXORPS       Y4, Y1, Y1
+	VXORPS       Y2, Y3, Y2
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
+	VANDNPS      Y1, Y3, Y3
 	VXORPS       Y3, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+256(SB), Y5
-	VMINPS       Y4, Y5, Y4
-	VMULPS       Y4, Y4, Y5
-	VXORPS       Y1, Y4, Y1
-	VBROADCASTSS constantsF32AVX2<>+264(SB), Y4
-	VBROADCASTSS constantsF32AVX2<>+272(SB), Y6
-	VFMADD213PS  Y6, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+280(SB), Y6
-	VFMADD213PS  Y6, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+288(SB), Y6
-	VBROADCASTSS constantsF32AVX2<>+296(SB), Y7
-	VFMADD213PS  Y7, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+304(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y7
-	VFMADD213PS  Y7, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+320(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VBROADCASTSS constantsF32AVX2<>+0(SB), Y7
-	VFMADD213PS  Y7, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+328(SB), Y7
-	VFMADD213PS  Y7, Y5, Y6
-	VXORPS       Y3, Y4, Y3
-	VMULPS       Y3, Y2, Y3
+	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMULPS       Y3, Y3, Y4
+	VXORPS       Y1, Y3, Y1
+	VBROADCASTSS constantsF32AVX2<>+64(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+72(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+80(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+88(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+104(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+120(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS constantsF32AVX2<>+128(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VMULPS       Y2, Y3, Y3
 	VMASKMOVPS   Y3, Y0, (CX)(AX*4)
-	VMULPS       Y1, Y5, Y3
-	VFMADD213PS  Y1, Y3, Y6
+	VMULPS       Y1, Y4, Y3
+	VFMADD213PS  Y1, Y3, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y1
-	VMINPS       Y6, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+336(SB), Y3
+	VMINPS       Y5, Y1, Y1
+	VBROADCASTSS constantsF32AVX2<>+136(SB), Y3
 	VMAXPS       Y1, Y3, Y1
-	VMULPS       Y1, Y2, Y1
+	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (DX)(AX*4)
 
 skip5:
@@ -8669,48 +11190,48 @@ vectors2:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y3, Y3, Y4
 	VMULPS       Y2, Y2, Y5
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y6
 	VBROADCASTSS constantsF32AVX2<>+400(SB), Y7
 	VFMADD213PS  Y7, Y6, Y4
 	VFMADD213PS  Y7, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y6
 	VMAXPS       Y4, Y6, Y4
 	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y6
 	VMINPS       Y4, Y6, Y4
 	VMINPS       Y5, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y6
 	VMOVUPS      Y6, Y7
 	VMOVUPS      Y6, Y8
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y9
 	VFMADD231PS  Y9, Y4, Y7
 	VFMADD231PS  Y9, Y5, Y8
 	VSUBPS       Y6, Y7, Y9
 	VSUBPS       Y6, Y8, Y6
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y10
 	VFNMADD231PS Y10, Y9, Y4
 	VFNMADD231PS Y10, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y10
 	VFNMADD231PS Y10, Y9, Y4
 	VFNMADD231PS Y10, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y6
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y9
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y10
 	VFMADD213PS  Y10, Y4, Y6
 	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y10
 	VFMADD213PS  Y10, Y4, Y6
 	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y10
 	VFMADD213PS  Y10, Y4, Y6
 	VFMADD213PS  Y10, Y5, Y9
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y10
 	VFMADD213PS  Y10, Y4, Y6
 	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y10
 	VFMADD213PS  Y10, Y4, Y6
 	VFMADD213PS  Y10, Y5, Y9
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y10
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y10
 	VFMADD213PS  Y10, Y4, Y6
 	VFMADD213PS  Y10, Y5, Y9
 	VPSLLD       $0x17, Y7, Y4
@@ -8724,7 +11245,7 @@ vectors2:
 	VADDPS       Y6, Y1, Y1
 	VADDPS       Y7, Y1, Y1
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y7
 	VANDNPS      Y3, Y7, Y8
 	VANDNPS      Y2, Y7, Y7
 	VBROADCASTSS constantsF32AVX2<>+408(SB), Y9
@@ -8778,34 +11299,34 @@ vectors4:
 	VMOVUPS      (DX)(AX*4), Y3
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y4
 	VBROADCASTSS constantsF32AVX2<>+400(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y4
 	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y4
 	VMOVUPS      Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y6
 	VFMADD231PS  Y6, Y3, Y5
 	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
 	VFNMADD231PS Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
 	VFNMADD231PS Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y4
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
 	VPSLLD       $0x17, Y5, Y3
 	VMULPS       Y3, Y4, Y3
@@ -8813,7 +11334,7 @@ vectors4:
 	VMULPS       Y4, Y3, Y4
 	VADDPS       Y4, Y1, Y1
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y4
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y5
 	VANDNPS      Y2, Y5, Y5
 	VBROADCASTSS constantsF32AVX2<>+408(SB), Y6
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y7
@@ -8853,34 +11374,34 @@ skip3:
 	VMASKMOVPS   (DX)(AX*4), Y2, Y4
 	VMULPS       Y4, Y3, Y3
 	VMULPS       Y3, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+312(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+112(SB), Y5
 	VBROADCASTSS constantsF32AVX2<>+400(SB), Y6
 	VFMADD213PS  Y6, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y5
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y5
 	VMINPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y5
 	VMOVUPS      Y5, Y6
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y7
 	VFMADD231PS  Y7, Y4, Y6
 	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y7
 	VFNMADD231PS Y7, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y7
 	VFNMADD231PS Y7, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
 	VPSLLD       $0x17, Y6, Y4
 	VMULPS       Y4, Y5, Y4
@@ -8889,7 +11410,7 @@ skip3:
 	VANDPS       Y2, Y5, Y5
 	VADDPS       Y5, Y1, Y1
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
 	VANDNPS      Y3, Y6, Y6
 	VBROADCASTSS constantsF32AVX2<>+408(SB), Y7
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y8
@@ -8948,7 +11469,7 @@ TEXT ·adamF32AVX2(SB), NOSPLIT, $0-112
 vectors2:
 	VMOVUPS      (SI)(AX*4), Y0
 	VMOVUPS      32(SI)(AX*4), Y1
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y2
 	VANDNPS      Y0, Y2, Y3
 	VANDNPS      Y1, Y2, Y2
 	VBROADCASTSS constantsF32AVX2<>+456(SB), Y4
@@ -8966,7 +11487,7 @@ vectors2:
 	VMOVUPS      32(DX)(AX*4), Y6
 	VFMADD231PS  Y1, Y5, Y4
 	VFMADD231PS  Y1, Y6, Y2
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y1
 	VANDNPS      Y4, Y1, Y5
 	VANDNPS      Y2, Y1, Y1
 	VBROADCASTSS constantsF32AVX2<>+456(SB), Y6
@@ -8988,7 +11509,7 @@ vectors2:
 	VMOVUPS      32(BX)(AX*4), Y6
 	VFMADD231PS  Y3, Y4, Y2
 	VFMADD231PS  Y3, Y6, Y0
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
 	VANDNPS      Y2, Y3, Y4
 	VANDNPS      Y0, Y3, Y3
 	VBROADCASTSS constantsF32AVX2<>+464(SB), Y6
@@ -9023,7 +11544,7 @@ skip1:
 
 vectors4:
 	VMOVUPS      (SI)(AX*4), Y0
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y1
 	VANDNPS      Y0, Y1, Y1
 	VBROADCASTSS constantsF32AVX2<>+456(SB), Y2
 	VCMPPS       $0x15, Y2, Y1, Y1
@@ -9034,7 +11555,7 @@ vectors4:
 	VMULPS       Y2, Y1, Y2
 	VMOVUPS      (DX)(AX*4), Y3
 	VFMADD231PS  Y0, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y0
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y0
 	VANDNPS      Y2, Y0, Y0
 	VBROADCASTSS constantsF32AVX2<>+456(SB), Y3
 	VCMPPS       $0x15, Y3, Y0, Y0
@@ -9047,7 +11568,7 @@ vectors4:
 	VMULPS       Y3, Y1, Y1
 	VMOVUPS      (BX)(AX*4), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y2
 	VANDNPS      Y1, Y2, Y2
 	VBROADCASTSS constantsF32AVX2<>+464(SB), Y3
 	VCMPPS       $0x15, Y3, Y2, Y2
@@ -9072,7 +11593,7 @@ skip3:
 	LEAQ         onesF32AVX2<>+0(SB), R8
 	VMOVUPS      32(R8)(DI*4), Y0
 	VMASKMOVPS   (SI)(AX*4), Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y2
 	VANDNPS      Y1, Y2, Y2
 	VBROADCASTSS constantsF32AVX2<>+456(SB), Y3
 	VCMPPS       $0x15, Y3, Y2, Y2
@@ -9083,7 +11604,7 @@ skip3:
 	VMULPS       Y3, Y2, Y3
 	VMASKMOVPS   (DX)(AX*4), Y0, Y4
 	VFMADD231PS  Y1, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y1
 	VANDNPS      Y3, Y1, Y1
 	VBROADCASTSS constantsF32AVX2<>+456(SB), Y4
 	VCMPPS       $0x15, Y4, Y1, Y1
@@ -9096,7 +11617,7 @@ skip3:
 	VMULPS       Y4, Y2, Y2
 	VMASKMOVPS   (BX)(AX*4), Y0, Y4
 	VFMADD231PS  Y3, Y4, Y2
-	VBROADCASTSS constantsF32AVX2<>+248(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
 	VANDNPS      Y2, Y3, Y3
 	VBROADCASTSS constantsF32AVX2<>+464(SB), Y4
 	VCMPPS       $0x15, Y4, Y3, Y3
@@ -9215,44 +11736,44 @@ vectors2:
 	VBROADCASTSS constantsF32AVX2<>+472(SB), Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y2
 	VMINPS       Y0, Y2, Y0
 	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y2
 	VMOVUPS      Y2, Y3
 	VMOVUPS      Y2, Y4
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y5
 	VFMADD231PS  Y5, Y0, Y3
 	VFMADD231PS  Y5, Y1, Y4
 	VSUBPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
 	VFNMADD231PS Y6, Y5, Y0
 	VFNMADD231PS Y6, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
 	VFNMADD231PS Y6, Y5, Y0
 	VFNMADD231PS Y6, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
 	VPSLLD       $0x17, Y3, Y0
@@ -9283,31 +11804,31 @@ vectors4:
 	VMOVUPS      (BX)(AX*4), Y0
 	VBROADCASTSS constantsF32AVX2<>+472(SB), Y1
 	VMULPS       Y1, Y0, Y0
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y1
 	VMAXPS       Y0, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y1
 	VMOVUPS      Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y3
 	VFMADD231PS  Y3, Y0, Y2
 	VSUBPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y3
 	VFNMADD231PS Y3, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y3
 	VFNMADD231PS Y3, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y1
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
 	VPSLLD       $0x17, Y2, Y0
 	VMULPS       Y0, Y1, Y0
@@ -9330,31 +11851,31 @@ skip3:
 	VMASKMOVPS   (BX)(AX*4), Y0, Y1
 	VBROADCASTSS constantsF32AVX2<>+472(SB), Y2
 	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y2
 	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y2
 	VMOVUPS      Y2, Y3
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y4
 	VFMADD231PS  Y4, Y1, Y3
 	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y4
 	VFNMADD231PS Y4, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y4
 	VFNMADD231PS Y4, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
 	VPSLLD       $0x17, Y3, Y1
 	VMULPS       Y1, Y2, Y1
@@ -9384,44 +11905,44 @@ TEXT ·weightsF32AVX2(SB), NOSPLIT, $0-100
 vectors2:
 	VMOVUPS      (SI)(AX*4), Y0
 	VMOVUPS      32(SI)(AX*4), Y1
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y2
 	VMINPS       Y0, Y2, Y0
 	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y2
 	VMOVUPS      Y2, Y3
 	VMOVUPS      Y2, Y4
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y5
 	VFMADD231PS  Y5, Y0, Y3
 	VFMADD231PS  Y5, Y1, Y4
 	VSUBPS       Y2, Y3, Y5
 	VSUBPS       Y2, Y4, Y2
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
 	VFNMADD231PS Y6, Y5, Y0
 	VFNMADD231PS Y6, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
 	VFNMADD231PS Y6, Y5, Y0
 	VFNMADD231PS Y6, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y0, Y2
 	VFMADD213PS  Y6, Y1, Y5
 	VPSLLD       $0x17, Y3, Y0
@@ -9452,31 +11973,31 @@ skip1:
 
 vectors4:
 	VMOVUPS      (SI)(AX*4), Y0
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y1
 	VMAXPS       Y0, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y1
 	VMOVUPS      Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y3
 	VFMADD231PS  Y3, Y0, Y2
 	VSUBPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y3
 	VFNMADD231PS Y3, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y3
 	VFNMADD231PS Y3, Y1, Y0
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y1
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y1
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y3
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y3
 	VFMADD213PS  Y3, Y0, Y1
 	VPSLLD       $0x17, Y2, Y0
 	VMULPS       Y0, Y1, Y0
@@ -9498,31 +12019,31 @@ skip3:
 	LEAQ         onesF32AVX2<>+0(SB), R8
 	VMOVUPS      32(R8)(DI*4), Y0
 	VMASKMOVPS   (SI)(AX*4), Y0, Y1
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y2
 	VMAXPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y2
 	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y2
 	VMOVUPS      Y2, Y3
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y4
 	VFMADD231PS  Y4, Y1, Y3
 	VSUBPS       Y2, Y3, Y2
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y4
 	VFNMADD231PS Y4, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y4
 	VFNMADD231PS Y4, Y2, Y1
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y2
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y2
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y4
 	VFMADD213PS  Y4, Y1, Y2
 	VPSLLD       $0x17, Y3, Y1
 	VMULPS       Y1, Y2, Y1
@@ -9561,44 +12082,44 @@ vectors2:
 	VBROADCASTSS constantsF32AVX2<>+472(SB), Y5
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y5
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y5
 	VMINPS       Y3, Y5, Y3
 	VMINPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y5
 	VMOVUPS      Y5, Y6
 	VMOVUPS      Y5, Y7
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y8
 	VFMADD231PS  Y8, Y3, Y6
 	VFMADD231PS  Y8, Y4, Y7
 	VSUBPS       Y5, Y6, Y8
 	VSUBPS       Y5, Y7, Y5
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y9
 	VFNMADD231PS Y9, Y8, Y3
 	VFNMADD231PS Y9, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y9
 	VFNMADD231PS Y9, Y8, Y3
 	VFNMADD231PS Y9, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y8
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
 	VPSLLD       $0x17, Y6, Y3
@@ -9671,31 +12192,31 @@ vectors4:
 	VMOVUPS      (DI)(AX*4), Y3
 	VBROADCASTSS constantsF32AVX2<>+472(SB), Y4
 	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y4
 	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y4
 	VMOVUPS      Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y6
 	VFMADD231PS  Y6, Y3, Y5
 	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
 	VFNMADD231PS Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
 	VFNMADD231PS Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y4
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
 	VPSLLD       $0x17, Y5, Y3
 	VMULPS       Y3, Y4, Y3
@@ -9742,31 +12263,31 @@ skip3:
 	VMASKMOVPS   (DI)(AX*4), Y3, Y4
 	VBROADCASTSS constantsF32AVX2<>+472(SB), Y5
 	VMULPS       Y5, Y4, Y4
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y5
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y5
 	VMINPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y5
 	VMOVUPS      Y5, Y6
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y7
 	VFMADD231PS  Y7, Y4, Y6
 	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y7
 	VFNMADD231PS Y7, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y7
 	VFNMADD231PS Y7, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
 	VPSLLD       $0x17, Y6, Y4
 	VMULPS       Y4, Y5, Y4
@@ -9849,44 +12370,44 @@ TEXT ·weightsBackwardF32AVX2(SB), NOSPLIT, $0-164
 vectors2:
 	VMOVUPS      (R8)(AX*4), Y3
 	VMOVUPS      32(R8)(AX*4), Y4
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y5
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y5
 	VMINPS       Y3, Y5, Y3
 	VMINPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y5
 	VMOVUPS      Y5, Y6
 	VMOVUPS      Y5, Y7
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y8
 	VFMADD231PS  Y8, Y3, Y6
 	VFMADD231PS  Y8, Y4, Y7
 	VSUBPS       Y5, Y6, Y8
 	VSUBPS       Y5, Y7, Y5
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y9
 	VFNMADD231PS Y9, Y8, Y3
 	VFNMADD231PS Y9, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y9
 	VFNMADD231PS Y9, Y8, Y3
 	VFNMADD231PS Y9, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y8
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y8
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y9
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y9
 	VFMADD213PS  Y9, Y3, Y5
 	VFMADD213PS  Y9, Y4, Y8
 	VPSLLD       $0x17, Y6, Y3
@@ -9951,31 +12472,31 @@ skip1:
 
 vectors4:
 	VMOVUPS      (R8)(AX*4), Y3
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y4
 	VMAXPS       Y3, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y4
 	VMINPS       Y3, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y4
 	VMOVUPS      Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y6
 	VFMADD231PS  Y6, Y3, Y5
 	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y6
 	VFNMADD231PS Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y6
 	VFNMADD231PS Y6, Y4, Y3
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y4
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y4
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y6
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y6
 	VFMADD213PS  Y6, Y3, Y4
 	VPSLLD       $0x17, Y5, Y3
 	VMULPS       Y3, Y4, Y3
@@ -10016,31 +12537,31 @@ skip3:
 	LEAQ         onesF32AVX2<>+0(SB), R10
 	VMOVUPS      32(R10)(R9*4), Y3
 	VMASKMOVPS   (R8)(AX*4), Y3, Y4
-	VBROADCASTSS constantsF32AVX2<>+16(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+144(SB), Y5
 	VMAXPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+24(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+152(SB), Y5
 	VMINPS       Y4, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+32(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+160(SB), Y5
 	VMOVUPS      Y5, Y6
-	VBROADCASTSS constantsF32AVX2<>+40(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+168(SB), Y7
 	VFMADD231PS  Y7, Y4, Y6
 	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS constantsF32AVX2<>+48(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+176(SB), Y7
 	VFNMADD231PS Y7, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+56(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+184(SB), Y7
 	VFNMADD231PS Y7, Y5, Y4
-	VBROADCASTSS constantsF32AVX2<>+64(SB), Y5
-	VBROADCASTSS constantsF32AVX2<>+72(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+192(SB), Y5
+	VBROADCASTSS constantsF32AVX2<>+200(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+80(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+208(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+88(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+216(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
 	VBROADCASTSS constantsF32AVX2<>+0(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
-	VBROADCASTSS constantsF32AVX2<>+96(SB), Y7
+	VBROADCASTSS constantsF32AVX2<>+224(SB), Y7
 	VFMADD213PS  Y7, Y4, Y5
 	VPSLLD       $0x17, Y6, Y4
 	VMULPS       Y4, Y5, Y4
@@ -10101,47 +12622,47 @@ skip5:
 
 DATA constantsF32AVX2<>+0(SB)/8, $0x000000003f800000
 DATA constantsF32AVX2<>+8(SB)/8, $0x0000000000000000
-DATA constantsF32AVX2<>+16(SB)/8, $0x00000000c2af0000
-DATA constantsF32AVX2<>+24(SB)/8, $0x0000000042b20000
-DATA constantsF32AVX2<>+32(SB)/8, $0x000000004b40007e
-DATA constantsF32AVX2<>+40(SB)/8, $0x000000003fb8aa3b
-DATA constantsF32AVX2<>+48(SB)/8, $0x000000003f317218
-DATA constantsF32AVX2<>+56(SB)/8, $0x00000000b102e308
-DATA constantsF32AVX2<>+64(SB)/8, $0x000000003b36be18
-DATA constantsF32AVX2<>+72(SB)/8, $0x000000003c8921c1
-DATA constantsF32AVX2<>+80(SB)/8, $0x000000003daaaa53
-DATA constantsF32AVX2<>+88(SB)/8, $0x000000003eaaaa3a
-DATA constantsF32AVX2<>+96(SB)/8, $0x0000000040000000
-DATA constantsF32AVX2<>+104(SB)/8, $0x0000000000800000
-DATA constantsF32AVX2<>+112(SB)/8, $0x000000004c000000
-DATA constantsF32AVX2<>+120(SB)/8, $0x00000000004afb0d
-DATA constantsF32AVX2<>+128(SB)/8, $0x000000004b000000
-DATA constantsF32AVX2<>+136(SB)/8, $0x000000004b00007f
-DATA constantsF32AVX2<>+144(SB)/8, $0x0000000041c80000
-DATA constantsF32AVX2<>+152(SB)/8, $0x00000000007fffff
-DATA constantsF32AVX2<>+160(SB)/8, $0x000000003f3504f3
-DATA constantsF32AVX2<>+168(SB)/8, $0x00000000be978e72
-DATA constantsF32AVX2<>+176(SB)/8, $0x00000000beccbd79
-DATA constantsF32AVX2<>+184(SB)/8, $0x00000000bf2aaaae
-DATA constantsF32AVX2<>+192(SB)/8, $0x000000007f800000
-DATA constantsF32AVX2<>+200(SB)/8, $0x00000000ff800000
-DATA constantsF32AVX2<>+208(SB)/8, $0x000000007fc00000
-DATA constantsF32AVX2<>+216(SB)/8, $0x000000004b400000
-DATA constantsF32AVX2<>+224(SB)/8, $0x000000003ea2f983
-DATA constantsF32AVX2<>+232(SB)/8, $0x0000000040490fdb
-DATA constantsF32AVX2<>+240(SB)/8, $0x00000000b3bbbd2e
-DATA constantsF32AVX2<>+248(SB)/8, $0x0000000080000000
-DATA constantsF32AVX2<>+256(SB)/8, $0x000000003fc9fbe7
-DATA constantsF32AVX2<>+264(SB)/8, $0x00000000b48d200e
-DATA constantsF32AVX2<>+272(SB)/8, $0x0000000037cfd1ff
-DATA constantsF32AVX2<>+280(SB)/8, $0x00000000bab60a90
-DATA constantsF32AVX2<>+288(SB)/8, $0x000000003630bf1d
-DATA constantsF32AVX2<>+296(SB)/8, $0x000000003d2aaaa9
-DATA constantsF32AVX2<>+304(SB)/8, $0x00000000b94fda6a
-DATA constantsF32AVX2<>+312(SB)/8, $0x00000000bf000000
-DATA constantsF32AVX2<>+320(SB)/8, $0x000000003c088824
-DATA constantsF32AVX2<>+328(SB)/8, $0x00000000be2aaaaa
-DATA constantsF32AVX2<>+336(SB)/8, $0x00000000bf800000
+DATA constantsF32AVX2<>+16(SB)/8, $0x000000004b400000
+DATA constantsF32AVX2<>+24(SB)/8, $0x000000003ea2f983
+DATA constantsF32AVX2<>+32(SB)/8, $0x0000000040490fdb
+DATA constantsF32AVX2<>+40(SB)/8, $0x00000000b3bbbd2e
+DATA constantsF32AVX2<>+48(SB)/8, $0x0000000080000000
+DATA constantsF32AVX2<>+56(SB)/8, $0x000000003fc9fbe7
+DATA constantsF32AVX2<>+64(SB)/8, $0x00000000b48d200e
+DATA constantsF32AVX2<>+72(SB)/8, $0x0000000037cfd1ff
+DATA constantsF32AVX2<>+80(SB)/8, $0x00000000bab60a90
+DATA constantsF32AVX2<>+88(SB)/8, $0x000000003630bf1d
+DATA constantsF32AVX2<>+96(SB)/8, $0x000000003d2aaaa9
+DATA constantsF32AVX2<>+104(SB)/8, $0x00000000b94fda6a
+DATA constantsF32AVX2<>+112(SB)/8, $0x00000000bf000000
+DATA constantsF32AVX2<>+120(SB)/8, $0x000000003c088824
+DATA constantsF32AVX2<>+128(SB)/8, $0x00000000be2aaaaa
+DATA constantsF32AVX2<>+136(SB)/8, $0x00000000bf800000
+DATA constantsF32AVX2<>+144(SB)/8, $0x00000000c2af0000
+DATA constantsF32AVX2<>+152(SB)/8, $0x0000000042b20000
+DATA constantsF32AVX2<>+160(SB)/8, $0x000000004b40007e
+DATA constantsF32AVX2<>+168(SB)/8, $0x000000003fb8aa3b
+DATA constantsF32AVX2<>+176(SB)/8, $0x000000003f317218
+DATA constantsF32AVX2<>+184(SB)/8, $0x00000000b102e308
+DATA constantsF32AVX2<>+192(SB)/8, $0x000000003b36be18
+DATA constantsF32AVX2<>+200(SB)/8, $0x000000003c8921c1
+DATA constantsF32AVX2<>+208(SB)/8, $0x000000003daaaa53
+DATA constantsF32AVX2<>+216(SB)/8, $0x000000003eaaaa3a
+DATA constantsF32AVX2<>+224(SB)/8, $0x0000000040000000
+DATA constantsF32AVX2<>+232(SB)/8, $0x0000000000800000
+DATA constantsF32AVX2<>+240(SB)/8, $0x000000004c000000
+DATA constantsF32AVX2<>+248(SB)/8, $0x00000000004afb0d
+DATA constantsF32AVX2<>+256(SB)/8, $0x000000004b000000
+DATA constantsF32AVX2<>+264(SB)/8, $0x000000004b00007f
+DATA constantsF32AVX2<>+272(SB)/8, $0x0000000041c80000
+DATA constantsF32AVX2<>+280(SB)/8, $0x00000000007fffff
+DATA constantsF32AVX2<>+288(SB)/8, $0x000000003f3504f3
+DATA constantsF32AVX2<>+296(SB)/8, $0x00000000be978e72
+DATA constantsF32AVX2<>+304(SB)/8, $0x00000000beccbd79
+DATA constantsF32AVX2<>+312(SB)/8, $0x00000000bf2aaaae
+DATA constantsF32AVX2<>+320(SB)/8, $0x000000007f800000
+DATA constantsF32AVX2<>+328(SB)/8, $0x00000000ff800000
+DATA constantsF32AVX2<>+336(SB)/8, $0x000000007fc00000
 DATA constantsF32AVX2<>+344(SB)/8, $0x000000007feb352d
 DATA constantsF32AVX2<>+352(SB)/8, $0x00000000846ca68b
 DATA constantsF32AVX2<>+360(SB)/8, $0x0000000030000000
@@ -10190,8 +12711,8 @@ DATA iotaF32AVX2<>+60(SB)/4, $0x0000000f
 GLOBL iotaF32AVX2<>(SB), RODATA|NOPTR, $64
 
 // func gemmF64AVX2(m int, n int, k int, alpha float64, a []float64, rsa int, csa int, b []float64, ldb int, psb int, beta float64, c []float64, ldc int, relu bool)
-// Requires: AVX, FMA3, MMX+
-TEXT ·gemmF64AVX2(SB), NOSPLIT, $48-153
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·gemmF64AVX2(SB), NOSPLIT, $56-153
 	MOVBQZX relu+152(FP), AX
 	IMUL3Q  $0x04, AX, AX
 	VMOVSD  alpha+24(FP), X0
@@ -10209,13 +12730,29 @@ TEXT ·gemmF64AVX2(SB), NOSPLIT, $48-153
 	MOVQ    AX, (SP)
 	MOVQ    a_base+32(FP), AX
 	MOVQ    AX, 8(SP)
-	MOVQ    m+0(FP), AX
+	MOVQ    k+16(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    n+8(FP), CX
+
+halve1:
+	CMPQ CX, $0x00000010
+	JLT  skip2
+	SHRQ $0x01, CX
+	SHRQ $0x01, AX
+	JMP  halve1
+
+skip2:
+	MOVQ    $+96, CX
+	CMPQ    AX, CX
+	CMOVQGT CX, AX
 	MOVQ    AX, 24(SP)
-	MOVQ    c_base+120(FP), AX
+	MOVQ    m+0(FP), AX
 	MOVQ    AX, 32(SP)
+	MOVQ    c_base+120(FP), AX
+	MOVQ    AX, 40(SP)
 	MOVQ    psb+104(FP), AX
 	SHLQ    $0x03, AX
-	MOVQ    AX, 40(SP)
+	MOVQ    AX, 48(SP)
 	MOVQ    rsa+56(FP), AX
 	SHLQ    $0x03, AX
 	LEAQ    (AX)(AX*2), CX
@@ -10227,29 +12764,29 @@ TEXT ·gemmF64AVX2(SB), NOSPLIT, $48-153
 	MOVQ    ldc+144(FP), DI
 	SHLQ    $0x03, DI
 
-group1:
-	CMPQ 24(SP), $0x00
-	JLE  skip2
-	MOVQ 24(SP), R8
+group3:
+	CMPQ 32(SP), $0x00
+	JLE  skip4
+	MOVQ 32(SP), R8
 	CMPQ R8, $0x06
-	JLE  skip3
+	JLE  skip5
 	INCQ R8
 	SHRQ $0x01, R8
 
-skip3:
+skip5:
 	CMPQ   R8, $0x05
-	JLE    skip5
+	JLE    skip7
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x06, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x08, R10
-	JLT    skip6
+	JLT    skip8
 
-columns7:
+columns9:
 	// 6×2 tile
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
@@ -10265,7 +12802,7 @@ columns7:
 	VXORPD     Y11, Y11, Y11
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip8
+	JLT        skip10
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -10279,28 +12816,28 @@ columns7:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 	CMPQ       R11, $0x70
-	JLT        skip9
+	JLT        skip11
 	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	PREFETCHT1 (R12)(AX*1)
-	PREFETCHT1 64(R12)(AX*1)
-	PREFETCHT1 (R12)(AX*2)
-	PREFETCHT1 64(R12)(AX*2)
-	PREFETCHT1 (R12)(CX*1)
-	PREFETCHT1 64(R12)(CX*1)
-	PREFETCHT1 (R12)(AX*4)
-	PREFETCHT1 64(R12)(AX*4)
-	PREFETCHT1 (R12)(DX*1)
-	PREFETCHT1 64(R12)(DX*1)
-	ADDQ       $0x00000060, 16(SP)
+	MOVQ       24(SP), R13
 
-skip9:
-skip8:
+ahead12:
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(AX*1)
+	PREFETCHT1 (R12)(AX*2)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(AX*4)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $0x40, R12
+	SUBQ       $0x40, R13
+	JGT        ahead12
+	MOVQ       R12, 16(SP)
+
+skip11:
+skip10:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth10:
+depth13:
 	VMOVUPD      (R13), Y12
 	VMOVUPD      32(R13), Y13
 	VBROADCASTSD (R12), Y14
@@ -10324,9 +12861,9 @@ depth10:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth10
+	JGT          depth13
 	TESTB        $0x01, (SP)
-	JEQ          skip11
+	JEQ          skip14
 	VBROADCASTSD alpha+24(FP), Y14
 	VMULPD       Y0, Y14, Y0
 	VMULPD       Y1, Y14, Y1
@@ -10341,9 +12878,9 @@ depth10:
 	VMULPD       Y10, Y14, Y10
 	VMULPD       Y11, Y14, Y11
 
-skip11:
+skip14:
 	TESTB        $0x02, (SP)
-	JEQ          skip12
+	JEQ          skip15
 	VBROADCASTSD beta+112(FP), Y14
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y12
@@ -10376,9 +12913,9 @@ skip11:
 	VMOVUPD      32(R11), Y12
 	VFMADD231PD  Y12, Y14, Y11
 
-skip12:
+skip15:
 	TESTB  $0x04, (SP)
-	JEQ    skip13
+	JEQ    skip16
 	VXORPD Y14, Y14, Y14
 	VMAXPD Y0, Y14, Y0
 	VMAXPD Y1, Y14, Y1
@@ -10393,7 +12930,7 @@ skip12:
 	VMAXPD Y10, Y14, Y10
 	VMAXPD Y11, Y14, Y11
 
-skip13:
+skip16:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
@@ -10412,16 +12949,16 @@ skip13:
 	ADDQ    DI, R11
 	VMOVUPD Y10, (R11)
 	VMOVUPD Y11, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns7
+	JGE     columns9
 
-skip6:
+skip8:
 	ADDQ $0x08, R10
-	JEQ  skip14
+	JEQ  skip17
 	CMPQ R10, $0x04
-	JLE  skip16
+	JLE  skip19
 	SUBQ $0x04, R10
 
 	// 6×2 tile
@@ -10443,7 +12980,7 @@ skip6:
 	VXORPD     Y11, Y11, Y11
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip17
+	JLT        skip20
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -10457,27 +12994,27 @@ skip6:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 	CMPQ       R11, $0x70
-	JLT        skip18
+	JLT        skip21
 	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	PREFETCHT1 (R12)(AX*1)
-	PREFETCHT1 64(R12)(AX*1)
-	PREFETCHT1 (R12)(AX*2)
-	PREFETCHT1 64(R12)(AX*2)
-	PREFETCHT1 (R12)(CX*1)
-	PREFETCHT1 64(R12)(CX*1)
-	PREFETCHT1 (R12)(AX*4)
-	PREFETCHT1 64(R12)(AX*4)
-	PREFETCHT1 (R12)(DX*1)
-	PREFETCHT1 64(R12)(DX*1)
-	ADDQ       $0x00000060, 16(SP)
+	MOVQ       24(SP), R13
 
-skip18:
-skip17:
+ahead22:
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(AX*1)
+	PREFETCHT1 (R12)(AX*2)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(AX*4)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $0x40, R12
+	SUBQ       $0x40, R13
+	JGT        ahead22
+	MOVQ       R12, 16(SP)
+
+skip21:
+skip20:
 	MOVQ 8(SP), R12
 
-depth19:
+depth23:
 	VMOVUPD      (R8), Y12
 	VMASKMOVPD   32(R8), Y15, Y13
 	VBROADCASTSD (R12), Y14
@@ -10501,9 +13038,9 @@ depth19:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth19
+	JGT          depth23
 	TESTB        $0x01, (SP)
-	JEQ          skip20
+	JEQ          skip24
 	VBROADCASTSD alpha+24(FP), Y14
 	VMULPD       Y0, Y14, Y0
 	VMULPD       Y1, Y14, Y1
@@ -10518,9 +13055,9 @@ depth19:
 	VMULPD       Y10, Y14, Y10
 	VMULPD       Y11, Y14, Y11
 
-skip20:
+skip24:
 	TESTB        $0x02, (SP)
-	JEQ          skip21
+	JEQ          skip25
 	VBROADCASTSD beta+112(FP), Y14
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y12
@@ -10553,9 +13090,9 @@ skip20:
 	VMASKMOVPD   32(R8), Y15, Y12
 	VFMADD231PD  Y12, Y14, Y11
 
-skip21:
+skip25:
 	TESTB  $0x04, (SP)
-	JEQ    skip22
+	JEQ    skip26
 	VXORPD Y14, Y14, Y14
 	VMAXPD Y0, Y14, Y0
 	VMAXPD Y1, Y14, Y1
@@ -10570,7 +13107,7 @@ skip21:
 	VMAXPD Y10, Y14, Y10
 	VMAXPD Y11, Y14, Y11
 
-skip22:
+skip26:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
@@ -10585,7 +13122,7 @@ skip22:
 	VMOVUPD Y10, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip23
+	JEQ     skip27
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -10601,9 +13138,9 @@ skip22:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip23:
+skip27:
 	TESTQ        $0x00000002, R10
-	JEQ          skip24
+	JEQ          skip28
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -10625,9 +13162,9 @@ skip23:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip24:
+skip28:
 	TESTQ     $0x00000001, R10
-	JEQ       skip25
+	JEQ       skip29
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -10649,10 +13186,10 @@ skip24:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip25:
-	JMP done15
+skip29:
+	JMP done18
 
-skip16:
+skip19:
 	SUBQ $0x00, R10
 
 	// 6×1 tile
@@ -10668,7 +13205,7 @@ skip16:
 	VXORPD     Y5, Y5, Y5
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip26
+	JLT        skip30
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -10682,27 +13219,27 @@ skip16:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 	CMPQ       R11, $0x70
-	JLT        skip27
+	JLT        skip31
 	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	PREFETCHT1 (R12)(AX*1)
-	PREFETCHT1 64(R12)(AX*1)
-	PREFETCHT1 (R12)(AX*2)
-	PREFETCHT1 64(R12)(AX*2)
-	PREFETCHT1 (R12)(CX*1)
-	PREFETCHT1 64(R12)(CX*1)
-	PREFETCHT1 (R12)(AX*4)
-	PREFETCHT1 64(R12)(AX*4)
-	PREFETCHT1 (R12)(DX*1)
-	PREFETCHT1 64(R12)(DX*1)
-	ADDQ       $0x00000060, 16(SP)
+	MOVQ       24(SP), R13
 
-skip27:
-skip26:
+ahead32:
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(AX*1)
+	PREFETCHT1 (R12)(AX*2)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(AX*4)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $0x40, R12
+	SUBQ       $0x40, R13
+	JGT        ahead32
+	MOVQ       R12, 16(SP)
+
+skip31:
+skip30:
 	MOVQ 8(SP), R12
 
-depth28:
+depth33:
 	VMASKMOVPD   (R8), Y8, Y6
 	VBROADCASTSD (R12), Y7
 	VFMADD231PD  Y6, Y7, Y0
@@ -10719,9 +13256,9 @@ depth28:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth28
+	JGT          depth33
 	TESTB        $0x01, (SP)
-	JEQ          skip29
+	JEQ          skip34
 	VBROADCASTSD alpha+24(FP), Y7
 	VMULPD       Y0, Y7, Y0
 	VMULPD       Y1, Y7, Y1
@@ -10730,9 +13267,9 @@ depth28:
 	VMULPD       Y4, Y7, Y4
 	VMULPD       Y5, Y7, Y5
 
-skip29:
+skip34:
 	TESTB        $0x02, (SP)
-	JEQ          skip30
+	JEQ          skip35
 	VBROADCASTSD beta+112(FP), Y7
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y8, Y6
@@ -10753,9 +13290,9 @@ skip29:
 	VMASKMOVPD   (R8), Y8, Y6
 	VFMADD231PD  Y6, Y7, Y5
 
-skip30:
+skip35:
 	TESTB  $0x04, (SP)
-	JEQ    skip31
+	JEQ    skip36
 	VXORPD Y7, Y7, Y7
 	VMAXPD Y0, Y7, Y0
 	VMAXPD Y1, Y7, Y1
@@ -10764,7 +13301,7 @@ skip30:
 	VMAXPD Y4, Y7, Y4
 	VMAXPD Y5, Y7, Y5
 
-skip31:
+skip36:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -10773,7 +13310,7 @@ skip31:
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip32
+	JEQ     skip37
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -10789,9 +13326,9 @@ skip31:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip32:
+skip37:
 	TESTQ        $0x00000002, R10
-	JEQ          skip33
+	JEQ          skip38
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -10813,9 +13350,9 @@ skip32:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip33:
+skip38:
 	TESTQ     $0x00000001, R10
-	JEQ       skip34
+	JEQ       skip39
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -10837,30 +13374,30 @@ skip33:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip34:
-done15:
-skip14:
+skip39:
+done18:
+skip17:
 	IMUL3Q $0x06, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x06, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x06, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x06, 32(SP)
+	JMP    done6
 
-skip5:
+skip7:
 	CMPQ   R8, $0x04
-	JLE    skip35
+	JLE    skip40
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x05, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x08, R10
-	JLT    skip36
+	JLT    skip41
 
-columns37:
+columns42:
 	// 5×2 tile
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
@@ -10874,7 +13411,7 @@ columns37:
 	VXORPD     Y9, Y9, Y9
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip38
+	JLT        skip43
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -10886,11 +13423,11 @@ columns37:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip38:
+skip43:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth39:
+depth44:
 	VMOVUPD      (R13), Y10
 	VMOVUPD      32(R13), Y11
 	VBROADCASTSD (R12), Y12
@@ -10911,9 +13448,9 @@ depth39:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth39
+	JGT          depth44
 	TESTB        $0x01, (SP)
-	JEQ          skip40
+	JEQ          skip45
 	VBROADCASTSD alpha+24(FP), Y12
 	VMULPD       Y0, Y12, Y0
 	VMULPD       Y1, Y12, Y1
@@ -10926,9 +13463,9 @@ depth39:
 	VMULPD       Y8, Y12, Y8
 	VMULPD       Y9, Y12, Y9
 
-skip40:
+skip45:
 	TESTB        $0x02, (SP)
-	JEQ          skip41
+	JEQ          skip46
 	VBROADCASTSD beta+112(FP), Y12
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y10
@@ -10956,9 +13493,9 @@ skip40:
 	VMOVUPD      32(R11), Y10
 	VFMADD231PD  Y10, Y12, Y9
 
-skip41:
+skip46:
 	TESTB  $0x04, (SP)
-	JEQ    skip42
+	JEQ    skip47
 	VXORPD Y12, Y12, Y12
 	VMAXPD Y0, Y12, Y0
 	VMAXPD Y1, Y12, Y1
@@ -10971,7 +13508,7 @@ skip41:
 	VMAXPD Y8, Y12, Y8
 	VMAXPD Y9, Y12, Y9
 
-skip42:
+skip47:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
@@ -10987,16 +13524,16 @@ skip42:
 	ADDQ    DI, R11
 	VMOVUPD Y8, (R11)
 	VMOVUPD Y9, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns37
+	JGE     columns42
 
-skip36:
+skip41:
 	ADDQ $0x08, R10
-	JEQ  skip43
+	JEQ  skip48
 	CMPQ R10, $0x04
-	JLE  skip45
+	JLE  skip50
 	SUBQ $0x04, R10
 
 	// 5×2 tile
@@ -11016,7 +13553,7 @@ skip36:
 	VXORPD     Y9, Y9, Y9
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip46
+	JLT        skip51
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -11028,10 +13565,10 @@ skip36:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip46:
+skip51:
 	MOVQ 8(SP), R12
 
-depth47:
+depth52:
 	VMOVUPD      (R8), Y10
 	VMASKMOVPD   32(R8), Y13, Y11
 	VBROADCASTSD (R12), Y12
@@ -11052,9 +13589,9 @@ depth47:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth47
+	JGT          depth52
 	TESTB        $0x01, (SP)
-	JEQ          skip48
+	JEQ          skip53
 	VBROADCASTSD alpha+24(FP), Y12
 	VMULPD       Y0, Y12, Y0
 	VMULPD       Y1, Y12, Y1
@@ -11067,9 +13604,9 @@ depth47:
 	VMULPD       Y8, Y12, Y8
 	VMULPD       Y9, Y12, Y9
 
-skip48:
+skip53:
 	TESTB        $0x02, (SP)
-	JEQ          skip49
+	JEQ          skip54
 	VBROADCASTSD beta+112(FP), Y12
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y10
@@ -11097,9 +13634,9 @@ skip48:
 	VMASKMOVPD   32(R8), Y13, Y10
 	VFMADD231PD  Y10, Y12, Y9
 
-skip49:
+skip54:
 	TESTB  $0x04, (SP)
-	JEQ    skip50
+	JEQ    skip55
 	VXORPD Y12, Y12, Y12
 	VMAXPD Y0, Y12, Y0
 	VMAXPD Y1, Y12, Y1
@@ -11112,7 +13649,7 @@ skip49:
 	VMAXPD Y8, Y12, Y8
 	VMAXPD Y9, Y12, Y9
 
-skip50:
+skip55:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
@@ -11125,7 +13662,7 @@ skip50:
 	VMOVUPD Y8, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip51
+	JEQ     skip56
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -11139,9 +13676,9 @@ skip50:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip51:
+skip56:
 	TESTQ        $0x00000002, R10
-	JEQ          skip52
+	JEQ          skip57
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -11160,9 +13697,9 @@ skip51:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip52:
+skip57:
 	TESTQ     $0x00000001, R10
-	JEQ       skip53
+	JEQ       skip58
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -11181,10 +13718,10 @@ skip52:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip53:
-	JMP done44
+skip58:
+	JMP done49
 
-skip45:
+skip50:
 	SUBQ $0x00, R10
 
 	// 5×1 tile
@@ -11199,7 +13736,7 @@ skip45:
 	VXORPD     Y4, Y4, Y4
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip54
+	JLT        skip59
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -11211,10 +13748,10 @@ skip45:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip54:
+skip59:
 	MOVQ 8(SP), R12
 
-depth55:
+depth60:
 	VMASKMOVPD   (R8), Y7, Y5
 	VBROADCASTSD (R12), Y6
 	VFMADD231PD  Y5, Y6, Y0
@@ -11229,9 +13766,9 @@ depth55:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth55
+	JGT          depth60
 	TESTB        $0x01, (SP)
-	JEQ          skip56
+	JEQ          skip61
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y0, Y6, Y0
 	VMULPD       Y1, Y6, Y1
@@ -11239,9 +13776,9 @@ depth55:
 	VMULPD       Y3, Y6, Y3
 	VMULPD       Y4, Y6, Y4
 
-skip56:
+skip61:
 	TESTB        $0x02, (SP)
-	JEQ          skip57
+	JEQ          skip62
 	VBROADCASTSD beta+112(FP), Y6
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y7, Y5
@@ -11259,9 +13796,9 @@ skip56:
 	VMASKMOVPD   (R8), Y7, Y5
 	VFMADD231PD  Y5, Y6, Y4
 
-skip57:
+skip62:
 	TESTB  $0x04, (SP)
-	JEQ    skip58
+	JEQ    skip63
 	VXORPD Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
@@ -11269,7 +13806,7 @@ skip57:
 	VMAXPD Y3, Y6, Y3
 	VMAXPD Y4, Y6, Y4
 
-skip58:
+skip63:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -11277,7 +13814,7 @@ skip58:
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip59
+	JEQ     skip64
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -11291,9 +13828,9 @@ skip58:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip59:
+skip64:
 	TESTQ        $0x00000002, R10
-	JEQ          skip60
+	JEQ          skip65
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -11312,9 +13849,9 @@ skip59:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip60:
+skip65:
 	TESTQ     $0x00000001, R10
-	JEQ       skip61
+	JEQ       skip66
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -11333,30 +13870,30 @@ skip60:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip61:
-done44:
-skip43:
+skip66:
+done49:
+skip48:
 	IMUL3Q $0x05, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x05, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x05, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x05, 32(SP)
+	JMP    done6
 
-skip35:
+skip40:
 	CMPQ   R8, $0x03
-	JLE    skip62
+	JLE    skip67
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x04, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x08, R10
-	JLT    skip63
+	JLT    skip68
 
-columns64:
+columns69:
 	// 4×2 tile
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
@@ -11368,7 +13905,7 @@ columns64:
 	VXORPD     Y7, Y7, Y7
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip65
+	JLT        skip70
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -11378,11 +13915,11 @@ columns64:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip65:
+skip70:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth66:
+depth71:
 	VMOVUPD      (R13), Y8
 	VMOVUPD      32(R13), Y9
 	VBROADCASTSD (R12), Y10
@@ -11400,9 +13937,9 @@ depth66:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth66
+	JGT          depth71
 	TESTB        $0x01, (SP)
-	JEQ          skip67
+	JEQ          skip72
 	VBROADCASTSD alpha+24(FP), Y10
 	VMULPD       Y0, Y10, Y0
 	VMULPD       Y1, Y10, Y1
@@ -11413,9 +13950,9 @@ depth66:
 	VMULPD       Y6, Y10, Y6
 	VMULPD       Y7, Y10, Y7
 
-skip67:
+skip72:
 	TESTB        $0x02, (SP)
-	JEQ          skip68
+	JEQ          skip73
 	VBROADCASTSD beta+112(FP), Y10
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y8
@@ -11438,9 +13975,9 @@ skip67:
 	VMOVUPD      32(R11), Y8
 	VFMADD231PD  Y8, Y10, Y7
 
-skip68:
+skip73:
 	TESTB  $0x04, (SP)
-	JEQ    skip69
+	JEQ    skip74
 	VXORPD Y10, Y10, Y10
 	VMAXPD Y0, Y10, Y0
 	VMAXPD Y1, Y10, Y1
@@ -11451,7 +13988,7 @@ skip68:
 	VMAXPD Y6, Y10, Y6
 	VMAXPD Y7, Y10, Y7
 
-skip69:
+skip74:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
@@ -11464,16 +14001,16 @@ skip69:
 	ADDQ    DI, R11
 	VMOVUPD Y6, (R11)
 	VMOVUPD Y7, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns64
+	JGE     columns69
 
-skip63:
+skip68:
 	ADDQ $0x08, R10
-	JEQ  skip70
+	JEQ  skip75
 	CMPQ R10, $0x04
-	JLE  skip72
+	JLE  skip77
 	SUBQ $0x04, R10
 
 	// 4×2 tile
@@ -11491,7 +14028,7 @@ skip63:
 	VXORPD     Y7, Y7, Y7
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip73
+	JLT        skip78
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -11501,10 +14038,10 @@ skip63:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip73:
+skip78:
 	MOVQ 8(SP), R12
 
-depth74:
+depth79:
 	VMOVUPD      (R8), Y8
 	VMASKMOVPD   32(R8), Y11, Y9
 	VBROADCASTSD (R12), Y10
@@ -11522,9 +14059,9 @@ depth74:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth74
+	JGT          depth79
 	TESTB        $0x01, (SP)
-	JEQ          skip75
+	JEQ          skip80
 	VBROADCASTSD alpha+24(FP), Y10
 	VMULPD       Y0, Y10, Y0
 	VMULPD       Y1, Y10, Y1
@@ -11535,9 +14072,9 @@ depth74:
 	VMULPD       Y6, Y10, Y6
 	VMULPD       Y7, Y10, Y7
 
-skip75:
+skip80:
 	TESTB        $0x02, (SP)
-	JEQ          skip76
+	JEQ          skip81
 	VBROADCASTSD beta+112(FP), Y10
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y8
@@ -11560,9 +14097,9 @@ skip75:
 	VMASKMOVPD   32(R8), Y11, Y8
 	VFMADD231PD  Y8, Y10, Y7
 
-skip76:
+skip81:
 	TESTB  $0x04, (SP)
-	JEQ    skip77
+	JEQ    skip82
 	VXORPD Y10, Y10, Y10
 	VMAXPD Y0, Y10, Y0
 	VMAXPD Y1, Y10, Y1
@@ -11573,7 +14110,7 @@ skip76:
 	VMAXPD Y6, Y10, Y6
 	VMAXPD Y7, Y10, Y7
 
-skip77:
+skip82:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
@@ -11584,7 +14121,7 @@ skip77:
 	VMOVUPD Y6, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip78
+	JEQ     skip83
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -11596,9 +14133,9 @@ skip77:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip78:
+skip83:
 	TESTQ        $0x00000002, R10
-	JEQ          skip79
+	JEQ          skip84
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -11614,9 +14151,9 @@ skip78:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip79:
+skip84:
 	TESTQ     $0x00000001, R10
-	JEQ       skip80
+	JEQ       skip85
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -11632,10 +14169,10 @@ skip79:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip80:
-	JMP done71
+skip85:
+	JMP done76
 
-skip72:
+skip77:
 	SUBQ $0x00, R10
 
 	// 4×1 tile
@@ -11649,7 +14186,7 @@ skip72:
 	VXORPD     Y3, Y3, Y3
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip81
+	JLT        skip86
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -11659,10 +14196,10 @@ skip72:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip81:
+skip86:
 	MOVQ 8(SP), R12
 
-depth82:
+depth87:
 	VMASKMOVPD   (R8), Y6, Y4
 	VBROADCASTSD (R12), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -11675,18 +14212,18 @@ depth82:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth82
+	JGT          depth87
 	TESTB        $0x01, (SP)
-	JEQ          skip83
+	JEQ          skip88
 	VBROADCASTSD alpha+24(FP), Y5
 	VMULPD       Y0, Y5, Y0
 	VMULPD       Y1, Y5, Y1
 	VMULPD       Y2, Y5, Y2
 	VMULPD       Y3, Y5, Y3
 
-skip83:
+skip88:
 	TESTB        $0x02, (SP)
-	JEQ          skip84
+	JEQ          skip89
 	VBROADCASTSD beta+112(FP), Y5
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y6, Y4
@@ -11701,23 +14238,23 @@ skip83:
 	VMASKMOVPD   (R8), Y6, Y4
 	VFMADD231PD  Y4, Y5, Y3
 
-skip84:
+skip89:
 	TESTB  $0x04, (SP)
-	JEQ    skip85
+	JEQ    skip90
 	VXORPD Y5, Y5, Y5
 	VMAXPD Y0, Y5, Y0
 	VMAXPD Y1, Y5, Y1
 	VMAXPD Y2, Y5, Y2
 	VMAXPD Y3, Y5, Y3
 
-skip85:
+skip90:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip86
+	JEQ     skip91
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -11729,9 +14266,9 @@ skip85:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip86:
+skip91:
 	TESTQ        $0x00000002, R10
-	JEQ          skip87
+	JEQ          skip92
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -11747,9 +14284,9 @@ skip86:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip87:
+skip92:
 	TESTQ     $0x00000001, R10
-	JEQ       skip88
+	JEQ       skip93
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -11765,30 +14302,30 @@ skip87:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip88:
-done71:
-skip70:
+skip93:
+done76:
+skip75:
 	IMUL3Q $0x04, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x04, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x04, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x04, 32(SP)
+	JMP    done6
 
-skip62:
+skip67:
 	CMPQ   R8, $0x02
-	JLE    skip89
+	JLE    skip94
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x03, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x08, R10
-	JLT    skip90
+	JLT    skip95
 
-columns91:
+columns96:
 	// 3×2 tile
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
@@ -11798,7 +14335,7 @@ columns91:
 	VXORPD     Y5, Y5, Y5
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip92
+	JLT        skip97
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -11806,11 +14343,11 @@ columns91:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip92:
+skip97:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth93:
+depth98:
 	VMOVUPD      (R13), Y6
 	VMOVUPD      32(R13), Y7
 	VBROADCASTSD (R12), Y8
@@ -11825,9 +14362,9 @@ depth93:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth93
+	JGT          depth98
 	TESTB        $0x01, (SP)
-	JEQ          skip94
+	JEQ          skip99
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y0, Y8, Y0
 	VMULPD       Y1, Y8, Y1
@@ -11836,9 +14373,9 @@ depth93:
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y5, Y8, Y5
 
-skip94:
+skip99:
 	TESTB        $0x02, (SP)
-	JEQ          skip95
+	JEQ          skip100
 	VBROADCASTSD beta+112(FP), Y8
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y6
@@ -11856,9 +14393,9 @@ skip94:
 	VMOVUPD      32(R11), Y6
 	VFMADD231PD  Y6, Y8, Y5
 
-skip95:
+skip100:
 	TESTB  $0x04, (SP)
-	JEQ    skip96
+	JEQ    skip101
 	VXORPD Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -11867,7 +14404,7 @@ skip95:
 	VMAXPD Y4, Y8, Y4
 	VMAXPD Y5, Y8, Y5
 
-skip96:
+skip101:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
@@ -11877,16 +14414,16 @@ skip96:
 	ADDQ    DI, R11
 	VMOVUPD Y4, (R11)
 	VMOVUPD Y5, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns91
+	JGE     columns96
 
-skip90:
+skip95:
 	ADDQ $0x08, R10
-	JEQ  skip97
+	JEQ  skip102
 	CMPQ R10, $0x04
-	JLE  skip99
+	JLE  skip104
 	SUBQ $0x04, R10
 
 	// 3×2 tile
@@ -11902,7 +14439,7 @@ skip90:
 	VXORPD     Y5, Y5, Y5
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip100
+	JLT        skip105
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -11910,10 +14447,10 @@ skip90:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip100:
+skip105:
 	MOVQ 8(SP), R12
 
-depth101:
+depth106:
 	VMOVUPD      (R8), Y6
 	VMASKMOVPD   32(R8), Y9, Y7
 	VBROADCASTSD (R12), Y8
@@ -11928,9 +14465,9 @@ depth101:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth101
+	JGT          depth106
 	TESTB        $0x01, (SP)
-	JEQ          skip102
+	JEQ          skip107
 	VBROADCASTSD alpha+24(FP), Y8
 	VMULPD       Y0, Y8, Y0
 	VMULPD       Y1, Y8, Y1
@@ -11939,9 +14476,9 @@ depth101:
 	VMULPD       Y4, Y8, Y4
 	VMULPD       Y5, Y8, Y5
 
-skip102:
+skip107:
 	TESTB        $0x02, (SP)
-	JEQ          skip103
+	JEQ          skip108
 	VBROADCASTSD beta+112(FP), Y8
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y6
@@ -11959,9 +14496,9 @@ skip102:
 	VMASKMOVPD   32(R8), Y9, Y6
 	VFMADD231PD  Y6, Y8, Y5
 
-skip103:
+skip108:
 	TESTB  $0x04, (SP)
-	JEQ    skip104
+	JEQ    skip109
 	VXORPD Y8, Y8, Y8
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
@@ -11970,7 +14507,7 @@ skip103:
 	VMAXPD Y4, Y8, Y4
 	VMAXPD Y5, Y8, Y5
 
-skip104:
+skip109:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
@@ -11979,7 +14516,7 @@ skip104:
 	VMOVUPD Y4, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip105
+	JEQ     skip110
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -11989,9 +14526,9 @@ skip104:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip105:
+skip110:
 	TESTQ        $0x00000002, R10
-	JEQ          skip106
+	JEQ          skip111
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -12004,9 +14541,9 @@ skip105:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip106:
+skip111:
 	TESTQ     $0x00000001, R10
-	JEQ       skip107
+	JEQ       skip112
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -12019,10 +14556,10 @@ skip106:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip107:
-	JMP done98
+skip112:
+	JMP done103
 
-skip99:
+skip104:
 	SUBQ $0x00, R10
 
 	// 3×1 tile
@@ -12035,7 +14572,7 @@ skip99:
 	VXORPD     Y2, Y2, Y2
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip108
+	JLT        skip113
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
@@ -12043,10 +14580,10 @@ skip99:
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip108:
+skip113:
 	MOVQ 8(SP), R12
 
-depth109:
+depth114:
 	VMASKMOVPD   (R8), Y5, Y3
 	VBROADCASTSD (R12), Y4
 	VFMADD231PD  Y3, Y4, Y0
@@ -12057,17 +14594,17 @@ depth109:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth109
+	JGT          depth114
 	TESTB        $0x01, (SP)
-	JEQ          skip110
+	JEQ          skip115
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y0, Y4, Y0
 	VMULPD       Y1, Y4, Y1
 	VMULPD       Y2, Y4, Y2
 
-skip110:
+skip115:
 	TESTB        $0x02, (SP)
-	JEQ          skip111
+	JEQ          skip116
 	VBROADCASTSD beta+112(FP), Y4
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y5, Y3
@@ -12079,21 +14616,21 @@ skip110:
 	VMASKMOVPD   (R8), Y5, Y3
 	VFMADD231PD  Y3, Y4, Y2
 
-skip111:
+skip116:
 	TESTB  $0x04, (SP)
-	JEQ    skip112
+	JEQ    skip117
 	VXORPD Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
 	VMAXPD Y2, Y4, Y2
 
-skip112:
+skip117:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip113
+	JEQ     skip118
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -12103,9 +14640,9 @@ skip112:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip113:
+skip118:
 	TESTQ        $0x00000002, R10
-	JEQ          skip114
+	JEQ          skip119
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -12118,9 +14655,9 @@ skip113:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip114:
+skip119:
 	TESTQ     $0x00000001, R10
-	JEQ       skip115
+	JEQ       skip120
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -12133,30 +14670,30 @@ skip114:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip115:
-done98:
-skip97:
+skip120:
+done103:
+skip102:
 	IMUL3Q $0x03, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x03, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x03, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x03, 32(SP)
+	JMP    done6
 
-skip89:
+skip94:
 	CMPQ   R8, $0x01
-	JLE    skip116
+	JLE    skip121
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x02, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x08, R10
-	JLT    skip117
+	JLT    skip122
 
-columns118:
+columns123:
 	// 2×2 tile
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
@@ -12164,17 +14701,17 @@ columns118:
 	VXORPD     Y3, Y3, Y3
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip119
+	JLT        skip124
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip119:
+skip124:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth120:
+depth125:
 	VMOVUPD      (R13), Y4
 	VMOVUPD      32(R13), Y5
 	VBROADCASTSD (R12), Y6
@@ -12186,18 +14723,18 @@ depth120:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth120
+	JGT          depth125
 	TESTB        $0x01, (SP)
-	JEQ          skip121
+	JEQ          skip126
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y0, Y6, Y0
 	VMULPD       Y1, Y6, Y1
 	VMULPD       Y2, Y6, Y2
 	VMULPD       Y3, Y6, Y3
 
-skip121:
+skip126:
 	TESTB        $0x02, (SP)
-	JEQ          skip122
+	JEQ          skip127
 	VBROADCASTSD beta+112(FP), Y6
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y4
@@ -12210,32 +14747,32 @@ skip121:
 	VMOVUPD      32(R11), Y4
 	VFMADD231PD  Y4, Y6, Y3
 
-skip122:
+skip127:
 	TESTB  $0x04, (SP)
-	JEQ    skip123
+	JEQ    skip128
 	VXORPD Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
 	VMAXPD Y2, Y6, Y2
 	VMAXPD Y3, Y6, Y3
 
-skip123:
+skip128:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
 	ADDQ    DI, R11
 	VMOVUPD Y2, (R11)
 	VMOVUPD Y3, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns118
+	JGE     columns123
 
-skip117:
+skip122:
 	ADDQ $0x08, R10
-	JEQ  skip124
+	JEQ  skip129
 	CMPQ R10, $0x04
-	JLE  skip126
+	JLE  skip131
 	SUBQ $0x04, R10
 
 	// 2×2 tile
@@ -12249,16 +14786,16 @@ skip117:
 	VXORPD     Y3, Y3, Y3
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip127
+	JLT        skip132
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip127:
+skip132:
 	MOVQ 8(SP), R12
 
-depth128:
+depth133:
 	VMOVUPD      (R8), Y4
 	VMASKMOVPD   32(R8), Y7, Y5
 	VBROADCASTSD (R12), Y6
@@ -12270,18 +14807,18 @@ depth128:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth128
+	JGT          depth133
 	TESTB        $0x01, (SP)
-	JEQ          skip129
+	JEQ          skip134
 	VBROADCASTSD alpha+24(FP), Y6
 	VMULPD       Y0, Y6, Y0
 	VMULPD       Y1, Y6, Y1
 	VMULPD       Y2, Y6, Y2
 	VMULPD       Y3, Y6, Y3
 
-skip129:
+skip134:
 	TESTB        $0x02, (SP)
-	JEQ          skip130
+	JEQ          skip135
 	VBROADCASTSD beta+112(FP), Y6
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y4
@@ -12294,23 +14831,23 @@ skip129:
 	VMASKMOVPD   32(R8), Y7, Y4
 	VFMADD231PD  Y4, Y6, Y3
 
-skip130:
+skip135:
 	TESTB  $0x04, (SP)
-	JEQ    skip131
+	JEQ    skip136
 	VXORPD Y6, Y6, Y6
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
 	VMAXPD Y2, Y6, Y2
 	VMAXPD Y3, Y6, Y3
 
-skip131:
+skip136:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	ADDQ    DI, R8
 	VMOVUPD Y2, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip132
+	JEQ     skip137
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
@@ -12318,9 +14855,9 @@ skip131:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip132:
+skip137:
 	TESTQ        $0x00000002, R10
-	JEQ          skip133
+	JEQ          skip138
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
@@ -12330,9 +14867,9 @@ skip132:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip133:
+skip138:
 	TESTQ     $0x00000001, R10
-	JEQ       skip134
+	JEQ       skip139
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
@@ -12342,10 +14879,10 @@ skip133:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip134:
-	JMP done125
+skip139:
+	JMP done130
 
-skip126:
+skip131:
 	SUBQ $0x00, R10
 
 	// 2×1 tile
@@ -12357,16 +14894,16 @@ skip126:
 	VXORPD     Y1, Y1, Y1
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip135
+	JLT        skip140
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	ADDQ       DI, R12
 	PREFETCHT0 63(R12)
 
-skip135:
+skip140:
 	MOVQ 8(SP), R12
 
-depth136:
+depth141:
 	VMASKMOVPD   (R8), Y4, Y2
 	VBROADCASTSD (R12), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -12375,16 +14912,16 @@ depth136:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth136
+	JGT          depth141
 	TESTB        $0x01, (SP)
-	JEQ          skip137
+	JEQ          skip142
 	VBROADCASTSD alpha+24(FP), Y3
 	VMULPD       Y0, Y3, Y0
 	VMULPD       Y1, Y3, Y1
 
-skip137:
+skip142:
 	TESTB        $0x02, (SP)
-	JEQ          skip138
+	JEQ          skip143
 	VBROADCASTSD beta+112(FP), Y3
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y4, Y2
@@ -12393,19 +14930,19 @@ skip137:
 	VMASKMOVPD   (R8), Y4, Y2
 	VFMADD231PD  Y2, Y3, Y1
 
-skip138:
+skip143:
 	TESTB  $0x04, (SP)
-	JEQ    skip139
+	JEQ    skip144
 	VXORPD Y3, Y3, Y3
 	VMAXPD Y0, Y3, Y0
 	VMAXPD Y1, Y3, Y1
 
-skip139:
+skip144:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip140
+	JEQ     skip145
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
@@ -12413,9 +14950,9 @@ skip139:
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip140:
+skip145:
 	TESTQ        $0x00000002, R10
-	JEQ          skip141
+	JEQ          skip146
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
@@ -12425,9 +14962,9 @@ skip140:
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip141:
+skip146:
 	TESTQ     $0x00000001, R10
-	JEQ       skip142
+	JEQ       skip147
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
@@ -12437,41 +14974,41 @@ skip141:
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip142:
-done125:
-skip124:
+skip147:
+done130:
+skip129:
 	IMUL3Q $0x02, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x02, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x02, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x02, 32(SP)
+	JMP    done6
 
-skip116:
+skip121:
 	MOVQ b_base+72(FP), R8
-	MOVQ 32(SP), R9
+	MOVQ 40(SP), R9
 	MOVQ n+8(FP), R10
 	MOVQ 8(SP), R11
 	ADDQ AX, R11
 	MOVQ R11, 16(SP)
 	SUBQ $0x08, R10
-	JLT  skip143
+	JLT  skip148
 
-columns144:
+columns149:
 	// 1×2 tile
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip145
+	JLT        skip150
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 
-skip145:
+skip150:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth146:
+depth151:
 	VMOVUPD      (R13), Y2
 	VMOVUPD      32(R13), Y3
 	VBROADCASTSD (R12), Y4
@@ -12480,16 +15017,16 @@ depth146:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth146
+	JGT          depth151
 	TESTB        $0x01, (SP)
-	JEQ          skip147
+	JEQ          skip152
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y0, Y4, Y0
 	VMULPD       Y1, Y4, Y1
 
-skip147:
+skip152:
 	TESTB        $0x02, (SP)
-	JEQ          skip148
+	JEQ          skip153
 	VBROADCASTSD beta+112(FP), Y4
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Y2
@@ -12497,27 +15034,27 @@ skip147:
 	VMOVUPD      32(R11), Y2
 	VFMADD231PD  Y2, Y4, Y1
 
-skip148:
+skip153:
 	TESTB  $0x04, (SP)
-	JEQ    skip149
+	JEQ    skip154
 	VXORPD Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
 
-skip149:
+skip154:
 	MOVQ    R9, R11
 	VMOVUPD Y0, (R11)
 	VMOVUPD Y1, 32(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x08, R10
-	JGE     columns144
+	JGE     columns149
 
-skip143:
+skip148:
 	ADDQ $0x08, R10
-	JEQ  skip150
+	JEQ  skip155
 	CMPQ R10, $0x04
-	JLE  skip152
+	JLE  skip157
 	SUBQ $0x04, R10
 
 	// 1×2 tile
@@ -12529,14 +15066,14 @@ skip143:
 	VXORPD     Y1, Y1, Y1
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip153
+	JLT        skip158
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 
-skip153:
+skip158:
 	MOVQ 8(SP), R12
 
-depth154:
+depth159:
 	VMOVUPD      (R8), Y2
 	VMASKMOVPD   32(R8), Y5, Y3
 	VBROADCASTSD (R12), Y4
@@ -12545,16 +15082,16 @@ depth154:
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth154
+	JGT          depth159
 	TESTB        $0x01, (SP)
-	JEQ          skip155
+	JEQ          skip160
 	VBROADCASTSD alpha+24(FP), Y4
 	VMULPD       Y0, Y4, Y0
 	VMULPD       Y1, Y4, Y1
 
-skip155:
+skip160:
 	TESTB        $0x02, (SP)
-	JEQ          skip156
+	JEQ          skip161
 	VBROADCASTSD beta+112(FP), Y4
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Y2
@@ -12562,46 +15099,46 @@ skip155:
 	VMASKMOVPD   32(R8), Y5, Y2
 	VFMADD231PD  Y2, Y4, Y1
 
-skip156:
+skip161:
 	TESTB  $0x04, (SP)
-	JEQ    skip157
+	JEQ    skip162
 	VXORPD Y4, Y4, Y4
 	VMAXPD Y0, Y4, Y0
 	VMAXPD Y1, Y4, Y1
 
-skip157:
+skip162:
 	MOVQ    R9, R8
 	VMOVUPD Y0, (R8)
 	LEAQ    32(R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip158
+	JEQ     skip163
 	MOVQ    R8, R9
 	VMOVUPS Y1, (R9)
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip158:
+skip163:
 	TESTQ        $0x00000002, R10
-	JEQ          skip159
+	JEQ          skip164
 	MOVQ         R8, R9
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y1, X1
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip159:
+skip164:
 	TESTQ     $0x00000001, R10
-	JEQ       skip160
+	JEQ       skip165
 	MOVQ      R8, R9
 	VMOVSD    X1, (R9)
 	VUNPCKHPD X1, X1, X1
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip160:
-	JMP done151
+skip165:
+	JMP done156
 
-skip152:
+skip157:
 	SUBQ $0x00, R10
 
 	// 1×1 tile
@@ -12612,79 +15149,79 @@ skip152:
 	VXORPD     Y0, Y0, Y0
 	MOVQ       k+16(FP), R11
 	CMPQ       R11, $0x30
-	JLT        skip161
+	JLT        skip166
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 
-skip161:
+skip166:
 	MOVQ 8(SP), R12
 
-depth162:
+depth167:
 	VMASKMOVPD   (R8), Y3, Y1
 	VBROADCASTSD (R12), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         BX, R12
 	ADDQ         SI, R8
 	SUBQ         $0x01, R11
-	JGT          depth162
+	JGT          depth167
 	TESTB        $0x01, (SP)
-	JEQ          skip163
+	JEQ          skip168
 	VBROADCASTSD alpha+24(FP), Y2
 	VMULPD       Y0, Y2, Y0
 
-skip163:
+skip168:
 	TESTB        $0x02, (SP)
-	JEQ          skip164
+	JEQ          skip169
 	VBROADCASTSD beta+112(FP), Y2
 	MOVQ         R9, R8
 	VMASKMOVPD   (R8), Y3, Y1
 	VFMADD231PD  Y1, Y2, Y0
 
-skip164:
+skip169:
 	TESTB  $0x04, (SP)
-	JEQ    skip165
+	JEQ    skip170
 	VXORPD Y2, Y2, Y2
 	VMAXPD Y0, Y2, Y0
 
-skip165:
+skip170:
 	MOVQ    R9, R8
 	LEAQ    (R9), R8
 	TESTQ   $0x00000004, R10
-	JEQ     skip166
+	JEQ     skip171
 	MOVQ    R8, R9
 	VMOVUPS Y0, (R9)
 	ADDQ    DI, R9
 	ADDQ    $0x20, R8
 
-skip166:
+skip171:
 	TESTQ        $0x00000002, R10
-	JEQ          skip167
+	JEQ          skip172
 	MOVQ         R8, R9
 	VMOVUPS      X0, (R9)
 	VEXTRACTF128 $0x01, Y0, X0
 	ADDQ         DI, R9
 	ADDQ         $0x10, R8
 
-skip167:
+skip172:
 	TESTQ     $0x00000001, R10
-	JEQ       skip168
+	JEQ       skip173
 	MOVQ      R8, R9
 	VMOVSD    X0, (R9)
 	VUNPCKHPD X0, X0, X0
 	ADDQ      DI, R9
 	ADDQ      $0x08, R8
 
-skip168:
-done151:
-skip150:
+skip173:
+done156:
+skip155:
 	ADDQ AX, 8(SP)
-	ADDQ DI, 32(SP)
-	SUBQ $0x01, 24(SP)
+	ADDQ DI, 40(SP)
+	SUBQ $0x01, 32(SP)
 
-done4:
-	JMP group1
+done6:
+	JMP group3
 
-skip2:
+skip4:
 	VZEROUPPER
 	RET
 
@@ -12777,23 +15314,19 @@ rows1:
 	JLT  skip2
 
 block3:
-	VMOVUPD   (DI)(SI*1), X0
-	VMOVUPD   (R8)(SI*1), X1
-	VMOVUPD   (R9)(SI*1), X2
-	VMOVUPD   (R10)(SI*1), X3
-	VUNPCKLPD X1, X0, X4
-	VUNPCKHPD X1, X0, X0
-	VUNPCKLPD X3, X2, X5
-	VUNPCKHPD X3, X2, X2
-	VMOVUPD   X4, (R11)
-	VMOVUPD   X5, 16(R11)
-	ADDQ      BX, R11
-	VMOVUPD   X0, (R11)
-	VMOVUPD   X2, 16(R11)
-	ADDQ      BX, R11
-	ADDQ      $0x10, SI
-	SUBQ      $0x02, R12
-	JGE       block3
+	VMOVUPD     (DI)(SI*1), X0
+	VINSERTF128 $0x01, (R9)(SI*1), Y0, Y0
+	VMOVUPD     (R8)(SI*1), X1
+	VINSERTF128 $0x01, (R10)(SI*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R11)
+	ADDQ        BX, R11
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R11)
+	ADDQ        BX, R11
+	ADDQ        $0x10, SI
+	SUBQ        $0x02, R12
+	JGE         block3
 
 skip2:
 	ADDQ $0x02, R12
@@ -12881,23 +15414,19 @@ rows1:
 	JLT        skip2
 
 block3:
-	VMOVUPD   (R8)(DI*1), X0
-	VMOVUPD   (R9)(DI*1), X1
-	VMOVUPD   (R10)(DI*1), X2
-	VMOVUPD   (R11)(DI*1), X3
-	VUNPCKLPD X1, X0, X4
-	VUNPCKHPD X1, X0, X0
-	VUNPCKLPD X3, X2, X5
-	VUNPCKHPD X3, X2, X2
-	VMOVUPD   X4, (R12)
-	VMOVUPD   X5, 16(R12)
-	ADDQ      SI, R12
-	VMOVUPD   X0, (R12)
-	VMOVUPD   X2, 16(R12)
-	ADDQ      SI, R12
-	ADDQ      $0x10, DI
-	SUBQ      $0x02, R13
-	JGE       block3
+	VMOVUPD     (R8)(DI*1), X0
+	VINSERTF128 $0x01, (R10)(DI*1), Y0, Y0
+	VMOVUPD     (R9)(DI*1), X1
+	VINSERTF128 $0x01, (R11)(DI*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R12)
+	ADDQ        SI, R12
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R12)
+	ADDQ        SI, R12
+	ADDQ        $0x10, DI
+	SUBQ        $0x02, R13
+	JGE         block3
 
 skip2:
 	ADDQ $0x02, R13
@@ -12926,21 +15455,27 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotsF64AVX2(m int, n int, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int)
-// Requires: AVX, FMA3
-TEXT ·dotsF64AVX2(SB), NOSPLIT, $24-120
-	MOVQ n+8(FP), AX
+// func gemmCosSinF64AVX2(m int, n int, k int, a []float64, rsa int, csa int, b []float64, ldb int, scale float64, cos []float64, sin []float64, ldc int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·gemmCosSinF64AVX2(SB), NOSPLIT, $32-160
+	MOVQ m+0(FP), AX
 	MOVQ AX, (SP)
-	MOVQ b_base+56(FP), AX
+	MOVQ cos_base+104(FP), AX
 	MOVQ AX, 8(SP)
-	MOVQ c_base+88(FP), AX
-	MOVQ AX, 16(SP)
-	MOVQ lda+48(FP), AX
+	MOVQ sin_base+128(FP), AX
+	SUBQ 8(SP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ CX, 16(SP)
+	MOVQ AX, 24(SP)
+	MOVQ rsa+48(FP), AX
 	SHLQ $0x03, AX
 	LEAQ (AX)(AX*2), CX
-	MOVQ ldb+80(FP), DX
+	LEAQ (AX)(AX*4), CX
+	MOVQ csa+56(FP), CX
+	SHLQ $0x03, CX
+	MOVQ ldb+88(FP), DX
 	SHLQ $0x03, DX
-	MOVQ ldc+112(FP), BX
+	MOVQ ldc+152(FP), BX
 	SHLQ $0x03, BX
 
 group1:
@@ -12955,15 +15490,1603 @@ group1:
 skip3:
 	CMPQ SI, $0x02
 	JLE  skip5
-	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
-	MOVQ m+0(FP), R8
+	MOVQ b_base+64(FP), SI
+	MOVQ 8(SP), DI
+	MOVQ n+8(FP), R8
+	SUBQ $0x08, R8
+	JLT  skip6
 
-rows6:
+columns7:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth8:
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VBROADCASTSD (R9), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R9)(AX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R9)(AX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth8
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSD scale+96(FP), Y6
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y7
+	VMOVUPD      Y7, Y8
+	VMOVUPD      Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y10
+	VFMADD231PD  Y10, Y0, Y8
+	VFMADD231PD  Y10, Y1, Y9
+	VSUBPD       Y7, Y8, Y10
+	VSUBPD       Y7, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y11
+	VFNMADD231PD Y11, Y10, Y0
+	VFNMADD231PD Y11, Y7, Y1
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y11
+	VFNMADD231PD Y11, Y10, Y0
+	VFNMADD231PD Y11, Y7, Y1
+	VPSLLQ       $0x3f, Y8, Y7
+	VPSLLQ       $0x3f, Y9, Y8
+	VXORPD       Y6, Y7, Y7
+	VXORPD       Y6, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y8
+	VANDNPD      Y0, Y8, Y9
+	VANDNPD      Y1, Y8, Y8
+	VXORPD       Y9, Y0, Y0
+	VXORPD       Y8, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y10
+	VMINPD       Y9, Y10, Y9
+	VMINPD       Y8, Y10, Y8
+	VMULPD       Y9, Y9, Y10
+	VMULPD       Y8, Y8, Y11
+	VXORPD       Y0, Y9, Y0
+	VXORPD       Y1, Y8, Y1
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y12
+	VFMADD213PD  Y12, Y10, Y8
+	VFMADD213PD  Y12, Y11, Y9
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y13
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y14
+	VFMADD213PD  Y14, Y10, Y8
+	VFMADD213PD  Y14, Y11, Y9
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y14
+	VFMADD213PD  Y14, Y10, Y12
+	VFMADD213PD  Y14, Y11, Y13
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y14
+	VFMADD213PD  Y14, Y10, Y8
+	VFMADD213PD  Y14, Y11, Y9
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y14
+	VFMADD213PD  Y14, Y10, Y12
+	VFMADD213PD  Y14, Y11, Y13
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y14
+	VFMADD213PD  Y14, Y10, Y8
+	VFMADD213PD  Y14, Y11, Y9
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y14
+	VFMADD213PD  Y14, Y10, Y12
+	VFMADD213PD  Y14, Y11, Y13
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y14
+	VFMADD213PD  Y14, Y10, Y8
+	VFMADD213PD  Y14, Y11, Y9
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y14
+	VFMADD213PD  Y14, Y10, Y12
+	VFMADD213PD  Y14, Y11, Y13
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y14
+	VFMADD213PD  Y14, Y10, Y8
+	VFMADD213PD  Y14, Y11, Y9
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y14
+	VFMADD213PD  Y14, Y10, Y12
+	VFMADD213PD  Y14, Y11, Y13
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y14
+	VFMADD213PD  Y14, Y10, Y8
+	VFMADD213PD  Y14, Y11, Y9
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y14
+	VFMADD213PD  Y14, Y10, Y12
+	VFMADD213PD  Y14, Y11, Y13
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y14
+	VFMADD213PD  Y14, Y10, Y8
+	VFMADD213PD  Y14, Y11, Y9
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y14
+	VFMADD213PD  Y14, Y10, Y12
+	VFMADD213PD  Y14, Y11, Y13
+	VMULPD       Y7, Y8, Y8
+	VMULPD       Y6, Y9, Y9
+	VMOVUPD      Y8, (R10)
+	VMOVUPD      Y9, 32(R10)
+	ADDQ         BX, R10
+	VMULPD       Y0, Y10, Y8
+	VMULPD       Y1, Y11, Y9
+	VFMADD213PD  Y0, Y8, Y12
+	VFMADD213PD  Y1, Y9, Y13
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
+	VMINPD       Y12, Y0, Y1
+	VMINPD       Y13, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y8
+	VMAXPD       Y1, Y8, Y1
+	VMAXPD       Y0, Y8, Y0
+	VMULPD       Y7, Y1, Y1
+	VMULPD       Y6, Y0, Y0
+	VMOVUPD      Y1, (R9)
+	VMOVUPD      Y0, 32(R9)
+	ADDQ         BX, R9
+	VBROADCASTSD scale+96(FP), Y0
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y1
+	VMOVUPD      Y1, Y6
+	VMOVUPD      Y1, Y7
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y8
+	VFMADD231PD  Y8, Y2, Y6
+	VFMADD231PD  Y8, Y3, Y7
+	VSUBPD       Y1, Y6, Y8
+	VSUBPD       Y1, Y7, Y1
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y9
+	VFNMADD231PD Y9, Y8, Y2
+	VFNMADD231PD Y9, Y1, Y3
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y9
+	VFNMADD231PD Y9, Y8, Y2
+	VFNMADD231PD Y9, Y1, Y3
+	VPSLLQ       $0x3f, Y6, Y1
+	VPSLLQ       $0x3f, Y7, Y6
+	VXORPD       Y0, Y1, Y1
+	VXORPD       Y0, Y6, Y0
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VANDNPD      Y2, Y6, Y7
+	VANDNPD      Y3, Y6, Y6
+	VXORPD       Y7, Y2, Y2
+	VXORPD       Y6, Y3, Y3
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y8
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y6, Y8, Y6
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y6, Y6, Y9
+	VXORPD       Y2, Y7, Y2
+	VXORPD       Y3, Y6, Y3
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y10
+	VFMADD213PD  Y10, Y8, Y6
+	VFMADD213PD  Y10, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y11
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VMULPD       Y1, Y6, Y6
+	VMULPD       Y0, Y7, Y7
+	VMOVUPD      Y6, (R10)
+	VMOVUPD      Y7, 32(R10)
+	ADDQ         BX, R10
+	VMULPD       Y2, Y8, Y6
+	VMULPD       Y3, Y9, Y7
+	VFMADD213PD  Y2, Y6, Y10
+	VFMADD213PD  Y3, Y7, Y11
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y2
+	VMINPD       Y10, Y2, Y3
+	VMINPD       Y11, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y6
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y2, Y6, Y2
+	VMULPD       Y1, Y3, Y1
+	VMULPD       Y0, Y2, Y0
+	VMOVUPD      Y1, (R9)
+	VMOVUPD      Y0, 32(R9)
+	ADDQ         BX, R9
+	VBROADCASTSD scale+96(FP), Y0
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y1
+	VMOVUPD      Y1, Y2
+	VMOVUPD      Y1, Y3
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VFMADD231PD  Y6, Y5, Y3
+	VSUBPD       Y1, Y2, Y6
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y7
+	VFNMADD231PD Y7, Y6, Y4
+	VFNMADD231PD Y7, Y1, Y5
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y7
+	VFNMADD231PD Y7, Y6, Y4
+	VFNMADD231PD Y7, Y1, Y5
+	VPSLLQ       $0x3f, Y2, Y1
+	VPSLLQ       $0x3f, Y3, Y2
+	VXORPD       Y0, Y1, Y1
+	VXORPD       Y0, Y2, Y0
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y2
+	VANDNPD      Y4, Y2, Y3
+	VANDNPD      Y5, Y2, Y2
+	VXORPD       Y3, Y4, Y4
+	VXORPD       Y2, Y5, Y5
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VMINPD       Y3, Y6, Y3
+	VMINPD       Y2, Y6, Y2
+	VMULPD       Y3, Y3, Y6
+	VMULPD       Y2, Y2, Y7
+	VXORPD       Y4, Y3, Y3
+	VXORPD       Y5, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y8
+	VFMADD213PD  Y8, Y6, Y4
+	VFMADD213PD  Y8, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VMULPD       Y1, Y4, Y4
+	VMULPD       Y0, Y5, Y5
+	VMOVUPD      Y4, (R10)
+	VMOVUPD      Y5, 32(R10)
+	ADDQ         BX, R10
+	VMULPD       Y3, Y6, Y4
+	VMULPD       Y2, Y7, Y5
+	VFMADD213PD  Y3, Y4, Y8
+	VFMADD213PD  Y2, Y5, Y9
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y2
+	VMINPD       Y8, Y2, Y3
+	VMINPD       Y9, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VMAXPD       Y2, Y4, Y2
+	VMULPD       Y1, Y3, Y1
+	VMULPD       Y0, Y2, Y0
+	VMOVUPD      Y1, (R9)
+	VMOVUPD      Y0, 32(R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x08, R8
+	JGE          columns7
+
+skip6:
+	ADDQ $0x08, R8
+	SUBQ $0x04, R8
+	JLT  skip9
+
+columns10:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth11:
+	VMOVUPD      (R10), Y3
+	VBROADCASTSD (R9), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (R9)(AX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (R9)(AX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth11
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSD scale+96(FP), Y3
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y4
+	VMOVUPD      Y4, Y5
+	VMOVUPD      Y4, Y6
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y7
+	VFMADD231PD  Y7, Y0, Y5
+	VFMADD231PD  Y7, Y1, Y6
+	VSUBPD       Y4, Y5, Y7
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y8
+	VFNMADD231PD Y8, Y7, Y0
+	VFNMADD231PD Y8, Y4, Y1
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y8
+	VFNMADD231PD Y8, Y7, Y0
+	VFNMADD231PD Y8, Y4, Y1
+	VPSLLQ       $0x3f, Y5, Y4
+	VPSLLQ       $0x3f, Y6, Y5
+	VXORPD       Y3, Y4, Y4
+	VXORPD       Y3, Y5, Y3
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y5
+	VANDNPD      Y0, Y5, Y6
+	VANDNPD      Y1, Y5, Y5
+	VXORPD       Y6, Y0, Y0
+	VXORPD       Y5, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y7
+	VMINPD       Y6, Y7, Y6
+	VMINPD       Y5, Y7, Y5
+	VMULPD       Y6, Y6, Y7
+	VMULPD       Y5, Y5, Y8
+	VXORPD       Y0, Y6, Y0
+	VXORPD       Y1, Y5, Y1
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y9
+	VFMADD213PD  Y9, Y7, Y5
+	VFMADD213PD  Y9, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VMULPD       Y4, Y5, Y5
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y5, (R10)
+	ADDQ         BX, R10
+	VMOVUPD      Y6, (R10)
+	ADDQ         BX, R10
+	VMULPD       Y0, Y7, Y5
+	VMULPD       Y1, Y8, Y6
+	VFMADD213PD  Y0, Y5, Y9
+	VFMADD213PD  Y1, Y6, Y10
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
+	VMINPD       Y9, Y0, Y1
+	VMINPD       Y10, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y5
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y0, Y5, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y3, Y0, Y0
+	VMOVUPD      Y1, (R9)
+	ADDQ         BX, R9
+	VMOVUPD      Y0, (R9)
+	ADDQ         BX, R9
+	VBROADCASTSD scale+96(FP), Y0
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y1
+	VMOVUPD      Y1, Y3
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y4
+	VFNMADD231PD Y4, Y1, Y2
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y4
+	VFNMADD231PD Y4, Y1, Y2
+	VPSLLQ       $0x3f, Y3, Y1
+	VXORPD       Y0, Y1, Y0
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y1
+	VANDNPD      Y2, Y1, Y1
+	VXORPD       Y1, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VMULPD       Y1, Y1, Y3
+	VXORPD       Y2, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y4
+	VFMADD213PD  Y4, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         BX, R10
+	VMULPD       Y1, Y3, Y2
+	VFMADD213PD  Y1, Y2, Y4
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y1
+	VMINPD       Y4, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x04, R8
+	JGE          columns10
+
+skip9:
+	ADDQ    $0x04, R8
+	JEQ     skip12
+	NEGQ    R8
+	LEAQ    onesF64AVX2<>+0(SB), R9
+	VMOVUPD 32(R9)(R8*8), Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	MOVQ    16(SP), R8
+	MOVQ    k+16(FP), R9
+
+depth13:
+	VMASKMOVPD   (SI), Y0, Y4
+	VBROADCASTSD (R8), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (R8)(AX*1), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R8)(AX*2), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         CX, R8
+	ADDQ         DX, SI
+	SUBQ         $0x01, R9
+	JGT          depth13
+	MOVQ         DI, SI
+	ADDQ         24(SP), SI
+	VBROADCASTSD scale+96(FP), Y4
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y5
+	VMOVUPD      Y5, Y6
+	VMOVUPD      Y5, Y7
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y8
+	VFMADD231PD  Y8, Y1, Y6
+	VFMADD231PD  Y8, Y2, Y7
+	VSUBPD       Y5, Y6, Y8
+	VSUBPD       Y5, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y9
+	VFNMADD231PD Y9, Y8, Y1
+	VFNMADD231PD Y9, Y5, Y2
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y9
+	VFNMADD231PD Y9, Y8, Y1
+	VFNMADD231PD Y9, Y5, Y2
+	VPSLLQ       $0x3f, Y6, Y5
+	VPSLLQ       $0x3f, Y7, Y6
+	VXORPD       Y4, Y5, Y5
+	VXORPD       Y4, Y6, Y4
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VANDNPD      Y1, Y6, Y7
+	VANDNPD      Y2, Y6, Y6
+	VXORPD       Y7, Y1, Y1
+	VXORPD       Y6, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y8
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y6, Y8, Y6
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y6, Y6, Y9
+	VXORPD       Y1, Y7, Y1
+	VXORPD       Y2, Y6, Y2
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y10
+	VFMADD213PD  Y10, Y8, Y6
+	VFMADD213PD  Y10, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y11
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VMULPD       Y5, Y6, Y6
+	VMULPD       Y4, Y7, Y7
+	VMASKMOVPD   Y6, Y0, (DI)
+	ADDQ         BX, DI
+	VMASKMOVPD   Y7, Y0, (DI)
+	ADDQ         BX, DI
+	VMULPD       Y1, Y8, Y6
+	VMULPD       Y2, Y9, Y7
+	VFMADD213PD  Y1, Y6, Y10
+	VFMADD213PD  Y2, Y7, Y11
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y1
+	VMINPD       Y10, Y1, Y2
+	VMINPD       Y11, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y6
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y1, Y6, Y1
+	VMULPD       Y5, Y2, Y2
+	VMULPD       Y4, Y1, Y1
+	VMASKMOVPD   Y2, Y0, (SI)
+	ADDQ         BX, SI
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         BX, SI
+	VBROADCASTSD scale+96(FP), Y1
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
+	VMOVUPD      Y2, Y4
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y5
+	VFMADD231PD  Y5, Y3, Y4
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y5
+	VFNMADD231PD Y5, Y2, Y3
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y5
+	VFNMADD231PD Y5, Y2, Y3
+	VPSLLQ       $0x3f, Y4, Y2
+	VXORPD       Y1, Y2, Y1
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y2
+	VANDNPD      Y3, Y2, Y2
+	VXORPD       Y2, Y3, Y3
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VXORPD       Y3, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y5
+	VFMADD213PD  Y5, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VMULPD       Y1, Y3, Y3
+	VMASKMOVPD   Y3, Y0, (DI)
+	ADDQ         BX, DI
+	VMULPD       Y2, Y4, Y3
+	VFMADD213PD  Y2, Y3, Y5
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y2
+	VMINPD       Y5, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMULPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         BX, SI
+
+skip12:
+	IMUL3Q $0x03, AX, SI
+	ADDQ   SI, 16(SP)
+	IMUL3Q $0x03, BX, SI
+	ADDQ   SI, 8(SP)
+	SUBQ   $0x03, (SP)
+	JMP    done4
+
+skip5:
+	CMPQ SI, $0x01
+	JLE  skip14
+	MOVQ b_base+64(FP), SI
+	MOVQ 8(SP), DI
+	MOVQ n+8(FP), R8
+	SUBQ $0x08, R8
+	JLT  skip15
+
+columns16:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth17:
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	VBROADCASTSD (R9), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R9)(AX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth17
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSD scale+96(FP), Y4
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y5
+	VMOVUPD      Y5, Y6
+	VMOVUPD      Y5, Y7
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y8
+	VFMADD231PD  Y8, Y0, Y6
+	VFMADD231PD  Y8, Y1, Y7
+	VSUBPD       Y5, Y6, Y8
+	VSUBPD       Y5, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y9
+	VFNMADD231PD Y9, Y8, Y0
+	VFNMADD231PD Y9, Y5, Y1
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y9
+	VFNMADD231PD Y9, Y8, Y0
+	VFNMADD231PD Y9, Y5, Y1
+	VPSLLQ       $0x3f, Y6, Y5
+	VPSLLQ       $0x3f, Y7, Y6
+	VXORPD       Y4, Y5, Y5
+	VXORPD       Y4, Y6, Y4
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VANDNPD      Y0, Y6, Y7
+	VANDNPD      Y1, Y6, Y6
+	VXORPD       Y7, Y0, Y0
+	VXORPD       Y6, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y8
+	VMINPD       Y7, Y8, Y7
+	VMINPD       Y6, Y8, Y6
+	VMULPD       Y7, Y7, Y8
+	VMULPD       Y6, Y6, Y9
+	VXORPD       Y0, Y7, Y0
+	VXORPD       Y1, Y6, Y1
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y10
+	VFMADD213PD  Y10, Y8, Y6
+	VFMADD213PD  Y10, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y11
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y12
+	VFMADD213PD  Y12, Y8, Y6
+	VFMADD213PD  Y12, Y9, Y7
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y12
+	VFMADD213PD  Y12, Y8, Y10
+	VFMADD213PD  Y12, Y9, Y11
+	VMULPD       Y5, Y6, Y6
+	VMULPD       Y4, Y7, Y7
+	VMOVUPD      Y6, (R10)
+	VMOVUPD      Y7, 32(R10)
+	ADDQ         BX, R10
+	VMULPD       Y0, Y8, Y6
+	VMULPD       Y1, Y9, Y7
+	VFMADD213PD  Y0, Y6, Y10
+	VFMADD213PD  Y1, Y7, Y11
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
+	VMINPD       Y10, Y0, Y1
+	VMINPD       Y11, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y6
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y0, Y6, Y0
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y4, Y0, Y0
+	VMOVUPD      Y1, (R9)
+	VMOVUPD      Y0, 32(R9)
+	ADDQ         BX, R9
+	VBROADCASTSD scale+96(FP), Y0
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y1
+	VMOVUPD      Y1, Y4
+	VMOVUPD      Y1, Y5
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VFMADD231PD  Y6, Y3, Y5
+	VSUBPD       Y1, Y4, Y6
+	VSUBPD       Y1, Y5, Y1
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y7
+	VFNMADD231PD Y7, Y6, Y2
+	VFNMADD231PD Y7, Y1, Y3
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y7
+	VFNMADD231PD Y7, Y6, Y2
+	VFNMADD231PD Y7, Y1, Y3
+	VPSLLQ       $0x3f, Y4, Y1
+	VPSLLQ       $0x3f, Y5, Y4
+	VXORPD       Y0, Y1, Y1
+	VXORPD       Y0, Y4, Y0
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VANDNPD      Y2, Y4, Y5
+	VANDNPD      Y3, Y4, Y4
+	VXORPD       Y5, Y2, Y2
+	VXORPD       Y4, Y3, Y3
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VMINPD       Y5, Y6, Y5
+	VMINPD       Y4, Y6, Y4
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y4, Y4, Y7
+	VXORPD       Y2, Y5, Y2
+	VXORPD       Y3, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y8
+	VFMADD213PD  Y8, Y6, Y4
+	VFMADD213PD  Y8, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VMULPD       Y1, Y4, Y4
+	VMULPD       Y0, Y5, Y5
+	VMOVUPD      Y4, (R10)
+	VMOVUPD      Y5, 32(R10)
+	ADDQ         BX, R10
+	VMULPD       Y2, Y6, Y4
+	VMULPD       Y3, Y7, Y5
+	VFMADD213PD  Y2, Y4, Y8
+	VFMADD213PD  Y3, Y5, Y9
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y2
+	VMINPD       Y8, Y2, Y3
+	VMINPD       Y9, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VMAXPD       Y2, Y4, Y2
+	VMULPD       Y1, Y3, Y1
+	VMULPD       Y0, Y2, Y0
+	VMOVUPD      Y1, (R9)
+	VMOVUPD      Y0, 32(R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x08, R8
+	JGE          columns16
+
+skip15:
+	ADDQ $0x08, R8
+	SUBQ $0x04, R8
+	JLT  skip18
+
+columns19:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth20:
+	VMOVUPD      (R10), Y2
+	VBROADCASTSD (R9), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (R9)(AX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth20
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSD scale+96(FP), Y2
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y3
+	VMOVUPD      Y3, Y4
+	VMOVUPD      Y3, Y5
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y6
+	VFMADD231PD  Y6, Y0, Y4
+	VFMADD231PD  Y6, Y1, Y5
+	VSUBPD       Y3, Y4, Y6
+	VSUBPD       Y3, Y5, Y3
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y7
+	VFNMADD231PD Y7, Y6, Y0
+	VFNMADD231PD Y7, Y3, Y1
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y7
+	VFNMADD231PD Y7, Y6, Y0
+	VFNMADD231PD Y7, Y3, Y1
+	VPSLLQ       $0x3f, Y4, Y3
+	VPSLLQ       $0x3f, Y5, Y4
+	VXORPD       Y2, Y3, Y3
+	VXORPD       Y2, Y4, Y2
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VANDNPD      Y0, Y4, Y5
+	VANDNPD      Y1, Y4, Y4
+	VXORPD       Y5, Y0, Y0
+	VXORPD       Y4, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VMINPD       Y5, Y6, Y5
+	VMINPD       Y4, Y6, Y4
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y4, Y4, Y7
+	VXORPD       Y0, Y5, Y0
+	VXORPD       Y1, Y4, Y1
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y8
+	VFMADD213PD  Y8, Y6, Y4
+	VFMADD213PD  Y8, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VMULPD       Y3, Y4, Y4
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y4, (R10)
+	ADDQ         BX, R10
+	VMOVUPD      Y5, (R10)
+	ADDQ         BX, R10
+	VMULPD       Y0, Y6, Y4
+	VMULPD       Y1, Y7, Y5
+	VFMADD213PD  Y0, Y4, Y8
+	VFMADD213PD  Y1, Y5, Y9
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
+	VMINPD       Y8, Y0, Y1
+	VMINPD       Y9, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y4
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y0, Y4, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (R9)
+	ADDQ         BX, R9
+	VMOVUPD      Y0, (R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x04, R8
+	JGE          columns19
+
+skip18:
+	ADDQ    $0x04, R8
+	JEQ     skip21
+	NEGQ    R8
+	LEAQ    onesF64AVX2<>+0(SB), R9
+	VMOVUPD 32(R9)(R8*8), Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	MOVQ    16(SP), R8
+	MOVQ    k+16(FP), R9
+
+depth22:
+	VMASKMOVPD   (SI), Y0, Y3
+	VBROADCASTSD (R8), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (R8)(AX*1), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         CX, R8
+	ADDQ         DX, SI
+	SUBQ         $0x01, R9
+	JGT          depth22
+	MOVQ         DI, SI
+	ADDQ         24(SP), SI
+	VBROADCASTSD scale+96(FP), Y3
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y4
+	VMOVUPD      Y4, Y5
+	VMOVUPD      Y4, Y6
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y7
+	VFMADD231PD  Y7, Y1, Y5
+	VFMADD231PD  Y7, Y2, Y6
+	VSUBPD       Y4, Y5, Y7
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y8
+	VFNMADD231PD Y8, Y7, Y1
+	VFNMADD231PD Y8, Y4, Y2
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y8
+	VFNMADD231PD Y8, Y7, Y1
+	VFNMADD231PD Y8, Y4, Y2
+	VPSLLQ       $0x3f, Y5, Y4
+	VPSLLQ       $0x3f, Y6, Y5
+	VXORPD       Y3, Y4, Y4
+	VXORPD       Y3, Y5, Y3
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y5
+	VANDNPD      Y1, Y5, Y6
+	VANDNPD      Y2, Y5, Y5
+	VXORPD       Y6, Y1, Y1
+	VXORPD       Y5, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y7
+	VMINPD       Y6, Y7, Y6
+	VMINPD       Y5, Y7, Y5
+	VMULPD       Y6, Y6, Y7
+	VMULPD       Y5, Y5, Y8
+	VXORPD       Y1, Y6, Y1
+	VXORPD       Y2, Y5, Y2
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y9
+	VFMADD213PD  Y9, Y7, Y5
+	VFMADD213PD  Y9, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y11
+	VFMADD213PD  Y11, Y7, Y5
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y11
+	VFMADD213PD  Y11, Y7, Y9
+	VFMADD213PD  Y11, Y8, Y10
+	VMULPD       Y4, Y5, Y5
+	VMULPD       Y3, Y6, Y6
+	VMASKMOVPD   Y5, Y0, (DI)
+	ADDQ         BX, DI
+	VMASKMOVPD   Y6, Y0, (DI)
+	ADDQ         BX, DI
+	VMULPD       Y1, Y7, Y5
+	VMULPD       Y2, Y8, Y6
+	VFMADD213PD  Y1, Y5, Y9
+	VFMADD213PD  Y2, Y6, Y10
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y1
+	VMINPD       Y9, Y1, Y2
+	VMINPD       Y10, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y5
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y1, Y5, Y1
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y3, Y1, Y1
+	VMASKMOVPD   Y2, Y0, (SI)
+	ADDQ         BX, SI
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         BX, SI
+
+skip21:
+	IMUL3Q $0x02, AX, SI
+	ADDQ   SI, 16(SP)
+	IMUL3Q $0x02, BX, SI
+	ADDQ   SI, 8(SP)
+	SUBQ   $0x02, (SP)
+	JMP    done4
+
+skip14:
+	MOVQ b_base+64(FP), SI
+	MOVQ 8(SP), DI
+	MOVQ n+8(FP), R8
+	SUBQ $0x08, R8
+	JLT  skip23
+
+columns24:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth25:
+	VMOVUPD      (R10), Y2
+	VMOVUPD      32(R10), Y3
+	VBROADCASTSD (R9), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth25
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSD scale+96(FP), Y2
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y3
+	VMOVUPD      Y3, Y4
+	VMOVUPD      Y3, Y5
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y6
+	VFMADD231PD  Y6, Y0, Y4
+	VFMADD231PD  Y6, Y1, Y5
+	VSUBPD       Y3, Y4, Y6
+	VSUBPD       Y3, Y5, Y3
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y7
+	VFNMADD231PD Y7, Y6, Y0
+	VFNMADD231PD Y7, Y3, Y1
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y7
+	VFNMADD231PD Y7, Y6, Y0
+	VFNMADD231PD Y7, Y3, Y1
+	VPSLLQ       $0x3f, Y4, Y3
+	VPSLLQ       $0x3f, Y5, Y4
+	VXORPD       Y2, Y3, Y3
+	VXORPD       Y2, Y4, Y2
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VANDNPD      Y0, Y4, Y5
+	VANDNPD      Y1, Y4, Y4
+	VXORPD       Y5, Y0, Y0
+	VXORPD       Y4, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VMINPD       Y5, Y6, Y5
+	VMINPD       Y4, Y6, Y4
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y4, Y4, Y7
+	VXORPD       Y0, Y5, Y0
+	VXORPD       Y1, Y4, Y1
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y8
+	VFMADD213PD  Y8, Y6, Y4
+	VFMADD213PD  Y8, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VMULPD       Y3, Y4, Y4
+	VMULPD       Y2, Y5, Y5
+	VMOVUPD      Y4, (R10)
+	VMOVUPD      Y5, 32(R10)
+	ADDQ         BX, R10
+	VMULPD       Y0, Y6, Y4
+	VMULPD       Y1, Y7, Y5
+	VFMADD213PD  Y0, Y4, Y8
+	VFMADD213PD  Y1, Y5, Y9
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
+	VMINPD       Y8, Y0, Y1
+	VMINPD       Y9, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y4
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y0, Y4, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (R9)
+	VMOVUPD      Y0, 32(R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x08, R8
+	JGE          columns24
+
+skip23:
+	ADDQ $0x08, R8
+	SUBQ $0x04, R8
+	JLT  skip26
+
+columns27:
+	VXORPD Y0, Y0, Y0
+	MOVQ   16(SP), R9
+	MOVQ   SI, R10
+	MOVQ   k+16(FP), R11
+
+depth28:
+	VMOVUPD      (R10), Y1
+	VBROADCASTSD (R9), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x01, R11
+	JGT          depth28
+	MOVQ         DI, R9
+	ADDQ         24(SP), R9
+	MOVQ         DI, R10
+	VBROADCASTSD scale+96(FP), Y1
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
+	VMOVUPD      Y2, Y3
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y4
+	VFMADD231PD  Y4, Y0, Y3
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y4
+	VFNMADD231PD Y4, Y2, Y0
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y4
+	VFNMADD231PD Y4, Y2, Y0
+	VPSLLQ       $0x3f, Y3, Y2
+	VXORPD       Y1, Y2, Y1
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y2
+	VANDNPD      Y0, Y2, Y2
+	VXORPD       Y2, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMULPD       Y2, Y2, Y3
+	VXORPD       Y0, Y2, Y0
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y4
+	VFMADD213PD  Y4, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VMULPD       Y1, Y2, Y2
+	VMOVUPD      Y2, (R10)
+	ADDQ         BX, R10
+	VMULPD       Y0, Y3, Y2
+	VFMADD213PD  Y0, Y2, Y4
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
+	VMINPD       Y4, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (R9)
+	ADDQ         BX, R9
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x04, R8
+	JGE          columns27
+
+skip26:
+	ADDQ    $0x04, R8
+	JEQ     skip29
+	NEGQ    R8
+	LEAQ    onesF64AVX2<>+0(SB), R9
+	VMOVUPD 32(R9)(R8*8), Y0
+	VXORPD  Y1, Y1, Y1
+	MOVQ    16(SP), R8
+	MOVQ    k+16(FP), R9
+
+depth30:
+	VMASKMOVPD   (SI), Y0, Y2
+	VBROADCASTSD (R8), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         CX, R8
+	ADDQ         DX, SI
+	SUBQ         $0x01, R9
+	JGT          depth30
+	MOVQ         DI, SI
+	ADDQ         24(SP), SI
+	VBROADCASTSD scale+96(FP), Y2
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y3
+	VMOVUPD      Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y5
+	VFNMADD231PD Y5, Y3, Y1
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y5
+	VFNMADD231PD Y5, Y3, Y1
+	VPSLLQ       $0x3f, Y4, Y3
+	VXORPD       Y2, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
+	VANDNPD      Y1, Y3, Y3
+	VXORPD       Y3, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMULPD       Y3, Y3, Y4
+	VXORPD       Y1, Y3, Y1
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y5
+	VFMADD213PD  Y5, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VMULPD       Y2, Y3, Y3
+	VMASKMOVPD   Y3, Y0, (DI)
+	ADDQ         BX, DI
+	VMULPD       Y1, Y4, Y3
+	VFMADD213PD  Y1, Y3, Y5
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y1
+	VMINPD       Y5, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (SI)
+	ADDQ         BX, SI
+
+skip29:
+	ADDQ AX, 16(SP)
+	ADDQ BX, 8(SP)
+	SUBQ $0x01, (SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
+// func dotsF64AVX2(m int, n int, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int)
+// Requires: AVX, FMA3
+TEXT ·dotsF64AVX2(SB), NOSPLIT, $32-120
+	MOVQ ldc+112(FP), AX
+	SHLQ $0x03, AX
+	MOVQ c_base+88(FP), CX
+	MOVQ CX, (SP)
+	MOVQ n+8(FP), CX
+	MOVQ CX, 8(SP)
+	MOVQ b_base+56(FP), CX
+	MOVQ CX, 16(SP)
+	MOVQ lda+48(FP), CX
+	SHLQ $0x03, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ ldb+80(FP), BX
+	SHLQ $0x03, BX
+
+group1:
+	CMPQ 8(SP), $0x00
+	JLE  skip2
+	MOVQ 8(SP), SI
+	CMPQ SI, $0x03
+	JLE  skip3
+	INCQ SI
+	SHRQ $0x01, SI
+
+skip3:
+	CMPQ SI, $0x02
+	JLE  skip5
+	MOVQ a_base+24(FP), SI
+	MOVQ (SP), DI
+	MOVQ m+0(FP), R8
+	MOVQ R8, 24(SP)
+
+rows6:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
@@ -12972,292 +17095,725 @@ rows6:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
-	MOVQ   k+16(FP), R11
-	SUBQ   $0x04, R11
+	VXORPD Y12, Y12, Y12
+	VXORPD Y13, Y13, Y13
+	VXORPD Y14, Y14, Y14
+	VXORPD Y15, Y15, Y15
+	MOVQ   SI, R8
+	MOVQ   16(SP), R9
+	MOVQ   k+16(FP), R10
+	SUBQ   $0x04, R10
 	JLT    skip7
 
 depth8:
-	VMOVUPD     (R10), Y12
-	VMOVUPD     (R10)(DX*1), Y13
-	VMOVUPD     (R10)(DX*2), Y14
-	VMOVUPD     (R9), Y15
-	VFMADD231PD Y12, Y15, Y0
-	VFMADD231PD Y13, Y15, Y4
-	VFMADD231PD Y14, Y15, Y8
-	VMOVUPD     (R9)(AX*1), Y15
-	VFMADD231PD Y12, Y15, Y1
-	VFMADD231PD Y13, Y15, Y5
-	VFMADD231PD Y14, Y15, Y9
-	VMOVUPD     (R9)(AX*2), Y15
-	VFMADD231PD Y12, Y15, Y2
-	VFMADD231PD Y13, Y15, Y6
-	VFMADD231PD Y14, Y15, Y10
-	VMOVUPD     (R9)(CX*1), Y15
-	VFMADD231PD Y12, Y15, Y3
-	VFMADD231PD Y13, Y15, Y7
-	VFMADD231PD Y14, Y15, Y11
+	VMOVUPD     (R9), Y0
+	VMOVUPD     (R9)(BX*1), Y1
+	VMOVUPD     (R9)(BX*2), Y2
+	VMOVUPD     (R8), Y3
+	VFMADD231PD Y0, Y3, Y4
+	VFMADD231PD Y1, Y3, Y8
+	VFMADD231PD Y2, Y3, Y12
+	VMOVUPD     (R8)(CX*1), Y3
+	VFMADD231PD Y0, Y3, Y5
+	VFMADD231PD Y1, Y3, Y9
+	VFMADD231PD Y2, Y3, Y13
+	VMOVUPD     (R8)(CX*2), Y3
+	VFMADD231PD Y0, Y3, Y6
+	VFMADD231PD Y1, Y3, Y10
+	VFMADD231PD Y2, Y3, Y14
+	VMOVUPD     (R8)(DX*1), Y3
+	VFMADD231PD Y0, Y3, Y7
+	VFMADD231PD Y1, Y3, Y11
+	VFMADD231PD Y2, Y3, Y15
+	ADDQ        $0x20, R8
 	ADDQ        $0x20, R9
-	ADDQ        $0x20, R10
-	SUBQ        $0x04, R11
+	SUBQ        $0x04, R10
 	JGE         depth8
 
 skip7:
-	ADDQ        $0x04, R11
+	ADDQ        $0x04, R10
 	JEQ         skip9
-	NEGQ        R11
-	LEAQ        onesF64AVX2<>+0(SB), R12
-	VMOVUPD     32(R12)(R11*8), Y13
-	VMASKMOVPD  (R10), Y13, Y12
-	VMASKMOVPD  (R9), Y13, Y15
-	VFMADD231PD Y12, Y15, Y0
-	VMASKMOVPD  (R9)(AX*1), Y13, Y15
-	VFMADD231PD Y12, Y15, Y1
-	VMASKMOVPD  (R9)(AX*2), Y13, Y15
-	VFMADD231PD Y12, Y15, Y2
-	VMASKMOVPD  (R9)(CX*1), Y13, Y15
-	VFMADD231PD Y12, Y15, Y3
-	VMASKMOVPD  (R10)(DX*1), Y13, Y12
-	VMASKMOVPD  (R9), Y13, Y15
-	VFMADD231PD Y12, Y15, Y4
-	VMASKMOVPD  (R9)(AX*1), Y13, Y15
-	VFMADD231PD Y12, Y15, Y5
-	VMASKMOVPD  (R9)(AX*2), Y13, Y15
-	VFMADD231PD Y12, Y15, Y6
-	VMASKMOVPD  (R9)(CX*1), Y13, Y15
-	VFMADD231PD Y12, Y15, Y7
-	VMASKMOVPD  (R10)(DX*2), Y13, Y12
-	VMASKMOVPD  (R9), Y13, Y15
-	VFMADD231PD Y12, Y15, Y8
-	VMASKMOVPD  (R9)(AX*1), Y13, Y15
-	VFMADD231PD Y12, Y15, Y9
-	VMASKMOVPD  (R9)(AX*2), Y13, Y15
-	VFMADD231PD Y12, Y15, Y10
-	VMASKMOVPD  (R9)(CX*1), Y13, Y15
-	VFMADD231PD Y12, Y15, Y11
+	NEGQ        R10
+	LEAQ        onesF64AVX2<>+0(SB), R11
+	VMOVUPD     32(R11)(R10*8), Y2
+	VMASKMOVPD  (R9), Y2, Y0
+	VMASKMOVPD  (R9)(BX*1), Y2, Y1
+	VMASKMOVPD  (R8), Y2, Y3
+	VFMADD231PD Y0, Y3, Y4
+	VFMADD231PD Y1, Y3, Y8
+	VMASKMOVPD  (R8)(CX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y5
+	VFMADD231PD Y1, Y3, Y9
+	VMASKMOVPD  (R8)(CX*2), Y2, Y3
+	VFMADD231PD Y0, Y3, Y6
+	VFMADD231PD Y1, Y3, Y10
+	VMASKMOVPD  (R8)(DX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y7
+	VFMADD231PD Y1, Y3, Y11
+	VMASKMOVPD  (R9)(BX*2), Y2, Y0
+	VMASKMOVPD  (R8), Y2, Y3
+	VFMADD231PD Y0, Y3, Y12
+	VMASKMOVPD  (R8)(CX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y13
+	VMASKMOVPD  (R8)(CX*2), Y2, Y3
+	VFMADD231PD Y0, Y3, Y14
+	VMASKMOVPD  (R8)(DX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y15
 
 skip9:
-	VUNPCKLPD    Y1, Y0, Y15
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y15, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y15
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y15, Y2, Y2
-	VEXTRACTF128 $0x01, Y0, X15
-	VADDPD       X15, X0, X0
-	VMOVUPD      X0, (DI)
-	VEXTRACTF128 $0x01, Y2, X15
-	VADDPD       X15, X2, X2
-	VMOVUPD      X2, 16(DI)
-	VUNPCKLPD    Y5, Y4, Y15
+	MOVQ         DI, R8
+	VUNPCKLPD    Y5, Y4, Y0
 	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y15, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y15
+	VADDPD       Y0, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y0
 	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y15, Y6, Y6
-	VEXTRACTF128 $0x01, Y4, X15
-	VADDPD       X15, X4, X4
-	VMOVUPD      X4, (DI)(BX*1)
-	VEXTRACTF128 $0x01, Y6, X15
-	VADDPD       X15, X6, X6
-	VMOVUPD      X6, 16(DI)(BX*1)
-	VUNPCKLPD    Y9, Y8, Y15
+	VADDPD       Y0, Y6, Y6
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X0, X6, X6
+	VMOVUPD      X4, (R8)
+	VMOVUPD      X6, 16(R8)
+	ADDQ         AX, R8
+	VUNPCKLPD    Y9, Y8, Y0
 	VUNPCKHPD    Y9, Y8, Y8
-	VADDPD       Y15, Y8, Y8
-	VUNPCKLPD    Y11, Y10, Y15
+	VADDPD       Y0, Y8, Y8
+	VUNPCKLPD    Y11, Y10, Y0
 	VUNPCKHPD    Y11, Y10, Y10
-	VADDPD       Y15, Y10, Y10
-	VEXTRACTF128 $0x01, Y8, X15
-	VADDPD       X15, X8, X8
-	VMOVUPD      X8, (DI)(BX*2)
-	VEXTRACTF128 $0x01, Y10, X15
-	VADDPD       X15, X10, X10
-	VMOVUPD      X10, 16(DI)(BX*2)
-	IMUL3Q       $0x04, AX, R9
-	ADDQ         R9, SI
+	VADDPD       Y0, Y10, Y10
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X0, X8, X8
+	VEXTRACTF128 $0x01, Y10, X0
+	VADDPD       X0, X10, X10
+	VMOVUPD      X8, (R8)
+	VMOVUPD      X10, 16(R8)
+	ADDQ         AX, R8
+	VUNPCKLPD    Y13, Y12, Y0
+	VUNPCKHPD    Y13, Y12, Y12
+	VADDPD       Y0, Y12, Y12
+	VUNPCKLPD    Y15, Y14, Y0
+	VUNPCKHPD    Y15, Y14, Y14
+	VADDPD       Y0, Y14, Y14
+	VEXTRACTF128 $0x01, Y12, X0
+	VADDPD       X0, X12, X12
+	VEXTRACTF128 $0x01, Y14, X0
+	VADDPD       X0, X14, X14
+	VMOVUPD      X12, (R8)
+	VMOVUPD      X14, 16(R8)
+	ADDQ         AX, R8
 	ADDQ         $0x20, DI
-	SUBQ         $0x04, R8
+	IMUL3Q       $0x04, CX, R8
+	ADDQ         R8, SI
+	SUBQ         $0x04, 24(SP)
 	JGT          rows6
-	IMUL3Q       $0x03, DX, SI
-	ADDQ         SI, 8(SP)
 	IMUL3Q       $0x03, BX, SI
 	ADDQ         SI, 16(SP)
-	SUBQ         $0x03, (SP)
+	IMUL3Q       $0x03, AX, SI
+	ADDQ         SI, (SP)
+	SUBQ         $0x03, 8(SP)
 	JMP          done4
 
 skip5:
 	CMPQ SI, $0x01
 	JLE  skip10
 	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
+	MOVQ (SP), DI
 	MOVQ m+0(FP), R8
+	MOVQ R8, 24(SP)
 
 rows11:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
-	MOVQ   k+16(FP), R11
-	SUBQ   $0x04, R11
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   SI, R8
+	MOVQ   16(SP), R9
+	MOVQ   k+16(FP), R10
+	SUBQ   $0x04, R10
 	JLT    skip12
 
 depth13:
-	VMOVUPD     (R10), Y8
-	VMOVUPD     (R10)(DX*1), Y9
-	VMOVUPD     (R9), Y11
-	VFMADD231PD Y8, Y11, Y0
-	VFMADD231PD Y9, Y11, Y4
-	VMOVUPD     (R9)(AX*1), Y11
-	VFMADD231PD Y8, Y11, Y1
-	VFMADD231PD Y9, Y11, Y5
-	VMOVUPD     (R9)(AX*2), Y11
-	VFMADD231PD Y8, Y11, Y2
-	VFMADD231PD Y9, Y11, Y6
-	VMOVUPD     (R9)(CX*1), Y11
-	VFMADD231PD Y8, Y11, Y3
-	VFMADD231PD Y9, Y11, Y7
+	VMOVUPD     (R9), Y0
+	VMOVUPD     (R9)(BX*1), Y1
+	VMOVUPD     (R8), Y3
+	VFMADD231PD Y0, Y3, Y4
+	VFMADD231PD Y1, Y3, Y8
+	VMOVUPD     (R8)(CX*1), Y3
+	VFMADD231PD Y0, Y3, Y5
+	VFMADD231PD Y1, Y3, Y9
+	VMOVUPD     (R8)(CX*2), Y3
+	VFMADD231PD Y0, Y3, Y6
+	VFMADD231PD Y1, Y3, Y10
+	VMOVUPD     (R8)(DX*1), Y3
+	VFMADD231PD Y0, Y3, Y7
+	VFMADD231PD Y1, Y3, Y11
+	ADDQ        $0x20, R8
 	ADDQ        $0x20, R9
-	ADDQ        $0x20, R10
-	SUBQ        $0x04, R11
+	SUBQ        $0x04, R10
 	JGE         depth13
 
 skip12:
-	ADDQ        $0x04, R11
+	ADDQ        $0x04, R10
 	JEQ         skip14
-	NEGQ        R11
-	LEAQ        onesF64AVX2<>+0(SB), R12
-	VMOVUPD     32(R12)(R11*8), Y9
-	VMASKMOVPD  (R10), Y9, Y8
-	VMASKMOVPD  (R9), Y9, Y11
-	VFMADD231PD Y8, Y11, Y0
-	VMASKMOVPD  (R9)(AX*1), Y9, Y11
-	VFMADD231PD Y8, Y11, Y1
-	VMASKMOVPD  (R9)(AX*2), Y9, Y11
-	VFMADD231PD Y8, Y11, Y2
-	VMASKMOVPD  (R9)(CX*1), Y9, Y11
-	VFMADD231PD Y8, Y11, Y3
-	VMASKMOVPD  (R10)(DX*1), Y9, Y8
-	VMASKMOVPD  (R9), Y9, Y11
-	VFMADD231PD Y8, Y11, Y4
-	VMASKMOVPD  (R9)(AX*1), Y9, Y11
-	VFMADD231PD Y8, Y11, Y5
-	VMASKMOVPD  (R9)(AX*2), Y9, Y11
-	VFMADD231PD Y8, Y11, Y6
-	VMASKMOVPD  (R9)(CX*1), Y9, Y11
-	VFMADD231PD Y8, Y11, Y7
+	NEGQ        R10
+	LEAQ        onesF64AVX2<>+0(SB), R11
+	VMOVUPD     32(R11)(R10*8), Y2
+	VMASKMOVPD  (R9), Y2, Y0
+	VMASKMOVPD  (R9)(BX*1), Y2, Y1
+	VMASKMOVPD  (R8), Y2, Y3
+	VFMADD231PD Y0, Y3, Y4
+	VFMADD231PD Y1, Y3, Y8
+	VMASKMOVPD  (R8)(CX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y5
+	VFMADD231PD Y1, Y3, Y9
+	VMASKMOVPD  (R8)(CX*2), Y2, Y3
+	VFMADD231PD Y0, Y3, Y6
+	VFMADD231PD Y1, Y3, Y10
+	VMASKMOVPD  (R8)(DX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y7
+	VFMADD231PD Y1, Y3, Y11
 
 skip14:
-	VUNPCKLPD    Y1, Y0, Y11
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y11, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y11
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y11, Y2, Y2
-	VEXTRACTF128 $0x01, Y0, X11
-	VADDPD       X11, X0, X0
-	VMOVUPD      X0, (DI)
-	VEXTRACTF128 $0x01, Y2, X11
-	VADDPD       X11, X2, X2
-	VMOVUPD      X2, 16(DI)
-	VUNPCKLPD    Y5, Y4, Y11
+	MOVQ         DI, R8
+	VUNPCKLPD    Y5, Y4, Y0
 	VUNPCKHPD    Y5, Y4, Y4
-	VADDPD       Y11, Y4, Y4
-	VUNPCKLPD    Y7, Y6, Y11
+	VADDPD       Y0, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y0
 	VUNPCKHPD    Y7, Y6, Y6
-	VADDPD       Y11, Y6, Y6
-	VEXTRACTF128 $0x01, Y4, X11
-	VADDPD       X11, X4, X4
-	VMOVUPD      X4, (DI)(BX*1)
-	VEXTRACTF128 $0x01, Y6, X11
-	VADDPD       X11, X6, X6
-	VMOVUPD      X6, 16(DI)(BX*1)
-	IMUL3Q       $0x04, AX, R9
-	ADDQ         R9, SI
+	VADDPD       Y0, Y6, Y6
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X0, X6, X6
+	VMOVUPD      X4, (R8)
+	VMOVUPD      X6, 16(R8)
+	ADDQ         AX, R8
+	VUNPCKLPD    Y9, Y8, Y0
+	VUNPCKHPD    Y9, Y8, Y8
+	VADDPD       Y0, Y8, Y8
+	VUNPCKLPD    Y11, Y10, Y0
+	VUNPCKHPD    Y11, Y10, Y10
+	VADDPD       Y0, Y10, Y10
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X0, X8, X8
+	VEXTRACTF128 $0x01, Y10, X0
+	VADDPD       X0, X10, X10
+	VMOVUPD      X8, (R8)
+	VMOVUPD      X10, 16(R8)
+	ADDQ         AX, R8
 	ADDQ         $0x20, DI
-	SUBQ         $0x04, R8
+	IMUL3Q       $0x04, CX, R8
+	ADDQ         R8, SI
+	SUBQ         $0x04, 24(SP)
 	JGT          rows11
-	IMUL3Q       $0x02, DX, SI
-	ADDQ         SI, 8(SP)
 	IMUL3Q       $0x02, BX, SI
 	ADDQ         SI, 16(SP)
-	SUBQ         $0x02, (SP)
+	IMUL3Q       $0x02, AX, SI
+	ADDQ         SI, (SP)
+	SUBQ         $0x02, 8(SP)
 	JMP          done4
 
 skip10:
 	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
+	MOVQ (SP), DI
 	MOVQ m+0(FP), R8
+	MOVQ R8, 24(SP)
 
 rows15:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
-	MOVQ   k+16(FP), R11
-	SUBQ   $0x04, R11
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   SI, R8
+	MOVQ   16(SP), R9
+	MOVQ   k+16(FP), R10
+	SUBQ   $0x04, R10
 	JLT    skip16
 
 depth17:
-	VMOVUPD     (R10), Y4
-	VMOVUPD     (R9), Y7
-	VFMADD231PD Y4, Y7, Y0
-	VMOVUPD     (R9)(AX*1), Y7
-	VFMADD231PD Y4, Y7, Y1
-	VMOVUPD     (R9)(AX*2), Y7
-	VFMADD231PD Y4, Y7, Y2
-	VMOVUPD     (R9)(CX*1), Y7
-	VFMADD231PD Y4, Y7, Y3
+	VMOVUPD     (R9), Y0
+	VMOVUPD     (R8), Y3
+	VFMADD231PD Y0, Y3, Y4
+	VMOVUPD     (R8)(CX*1), Y3
+	VFMADD231PD Y0, Y3, Y5
+	VMOVUPD     (R8)(CX*2), Y3
+	VFMADD231PD Y0, Y3, Y6
+	VMOVUPD     (R8)(DX*1), Y3
+	VFMADD231PD Y0, Y3, Y7
+	ADDQ        $0x20, R8
 	ADDQ        $0x20, R9
-	ADDQ        $0x20, R10
-	SUBQ        $0x04, R11
+	SUBQ        $0x04, R10
 	JGE         depth17
 
 skip16:
-	ADDQ        $0x04, R11
+	ADDQ        $0x04, R10
 	JEQ         skip18
-	NEGQ        R11
-	LEAQ        onesF64AVX2<>+0(SB), R12
-	VMOVUPD     32(R12)(R11*8), Y5
-	VMASKMOVPD  (R10), Y5, Y4
-	VMASKMOVPD  (R9), Y5, Y7
-	VFMADD231PD Y4, Y7, Y0
-	VMASKMOVPD  (R9)(AX*1), Y5, Y7
-	VFMADD231PD Y4, Y7, Y1
-	VMASKMOVPD  (R9)(AX*2), Y5, Y7
-	VFMADD231PD Y4, Y7, Y2
-	VMASKMOVPD  (R9)(CX*1), Y5, Y7
-	VFMADD231PD Y4, Y7, Y3
+	NEGQ        R10
+	LEAQ        onesF64AVX2<>+0(SB), R11
+	VMOVUPD     32(R11)(R10*8), Y2
+	VMASKMOVPD  (R9), Y2, Y0
+	VMASKMOVPD  (R8), Y2, Y3
+	VFMADD231PD Y0, Y3, Y4
+	VMASKMOVPD  (R8)(CX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y5
+	VMASKMOVPD  (R8)(CX*2), Y2, Y3
+	VFMADD231PD Y0, Y3, Y6
+	VMASKMOVPD  (R8)(DX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y7
 
 skip18:
-	VUNPCKLPD    Y1, Y0, Y7
-	VUNPCKHPD    Y1, Y0, Y0
-	VADDPD       Y7, Y0, Y0
-	VUNPCKLPD    Y3, Y2, Y7
-	VUNPCKHPD    Y3, Y2, Y2
-	VADDPD       Y7, Y2, Y2
-	VEXTRACTF128 $0x01, Y0, X7
-	VADDPD       X7, X0, X0
-	VMOVUPD      X0, (DI)
-	VEXTRACTF128 $0x01, Y2, X7
-	VADDPD       X7, X2, X2
-	VMOVUPD      X2, 16(DI)
-	IMUL3Q       $0x04, AX, R9
-	ADDQ         R9, SI
+	MOVQ         DI, R8
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y0, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y0, Y6, Y6
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X0, X6, X6
+	VMOVUPD      X4, (R8)
+	VMOVUPD      X6, 16(R8)
+	ADDQ         AX, R8
 	ADDQ         $0x20, DI
-	SUBQ         $0x04, R8
+	IMUL3Q       $0x04, CX, R8
+	ADDQ         R8, SI
+	SUBQ         $0x04, 24(SP)
 	JGT          rows15
-	ADDQ         DX, 8(SP)
 	ADDQ         BX, 16(SP)
-	SUBQ         $0x01, (SP)
+	ADDQ         AX, (SP)
+	SUBQ         $0x01, 8(SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
+// func gemmDotsF64AVX2(m int, n int, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int)
+// Requires: AVX, FMA3
+TEXT ·gemmDotsF64AVX2(SB), NOSPLIT, $48-136
+	VMOVSD beta+96(FP), X0
+	VMOVSD constantsF64AVX2<>+8(SB), X1
+	VCMPPD $0x04, X0, X1, X0
+	VMOVD  X0, AX
+	MOVQ   AX, (SP)
+	MOVQ   ldc+128(FP), AX
+	SHLQ   $0x03, AX
+	MOVQ   AX, 8(SP)
+	MOVQ   c_base+104(FP), AX
+	MOVQ   AX, 16(SP)
+	MOVQ   n+8(FP), AX
+	MOVQ   AX, 24(SP)
+	MOVQ   b_base+64(FP), AX
+	MOVQ   AX, 32(SP)
+	MOVQ   lda+56(FP), AX
+	SHLQ   $0x03, AX
+	LEAQ   (AX)(AX*2), CX
+	MOVQ   ldb+88(FP), DX
+	SHLQ   $0x03, DX
+
+group1:
+	CMPQ 24(SP), $0x00
+	JLE  skip2
+	MOVQ 24(SP), BX
+	CMPQ BX, $0x03
+	JLE  skip3
+	INCQ BX
+	SHRQ $0x01, BX
+
+skip3:
+	CMPQ BX, $0x02
+	JLE  skip5
+	MOVQ a_base+32(FP), BX
+	MOVQ 16(SP), SI
+	MOVQ m+0(FP), DI
+	MOVQ DI, 40(SP)
+
+rows6:
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	VXORPD Y12, Y12, Y12
+	VXORPD Y13, Y13, Y13
+	VXORPD Y14, Y14, Y14
+	VXORPD Y15, Y15, Y15
+	MOVQ   BX, DI
+	MOVQ   32(SP), R8
+	MOVQ   k+16(FP), R9
+	SUBQ   $0x04, R9
+	JLT    skip7
+
+depth8:
+	VMOVUPD     (R8), Y0
+	VMOVUPD     (R8)(DX*1), Y1
+	VMOVUPD     (R8)(DX*2), Y2
+	VMOVUPD     (DI), Y3
+	VFMADD231PD Y0, Y3, Y4
+	VFMADD231PD Y1, Y3, Y8
+	VFMADD231PD Y2, Y3, Y12
+	VMOVUPD     (DI)(AX*1), Y3
+	VFMADD231PD Y0, Y3, Y5
+	VFMADD231PD Y1, Y3, Y9
+	VFMADD231PD Y2, Y3, Y13
+	VMOVUPD     (DI)(AX*2), Y3
+	VFMADD231PD Y0, Y3, Y6
+	VFMADD231PD Y1, Y3, Y10
+	VFMADD231PD Y2, Y3, Y14
+	VMOVUPD     (DI)(CX*1), Y3
+	VFMADD231PD Y0, Y3, Y7
+	VFMADD231PD Y1, Y3, Y11
+	VFMADD231PD Y2, Y3, Y15
+	ADDQ        $0x20, DI
+	ADDQ        $0x20, R8
+	SUBQ        $0x04, R9
+	JGE         depth8
+
+skip7:
+	ADDQ        $0x04, R9
+	JEQ         skip9
+	NEGQ        R9
+	LEAQ        onesF64AVX2<>+0(SB), R10
+	VMOVUPD     32(R10)(R9*8), Y2
+	VMASKMOVPD  (R8), Y2, Y0
+	VMASKMOVPD  (R8)(DX*1), Y2, Y1
+	VMASKMOVPD  (DI), Y2, Y3
+	VFMADD231PD Y0, Y3, Y4
+	VFMADD231PD Y1, Y3, Y8
+	VMASKMOVPD  (DI)(AX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y5
+	VFMADD231PD Y1, Y3, Y9
+	VMASKMOVPD  (DI)(AX*2), Y2, Y3
+	VFMADD231PD Y0, Y3, Y6
+	VFMADD231PD Y1, Y3, Y10
+	VMASKMOVPD  (DI)(CX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y7
+	VFMADD231PD Y1, Y3, Y11
+	VMASKMOVPD  (R8)(DX*2), Y2, Y0
+	VMASKMOVPD  (DI), Y2, Y3
+	VFMADD231PD Y0, Y3, Y12
+	VMASKMOVPD  (DI)(AX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y13
+	VMASKMOVPD  (DI)(AX*2), Y2, Y3
+	VFMADD231PD Y0, Y3, Y14
+	VMASKMOVPD  (DI)(CX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y15
+
+skip9:
+	MOVQ         8(SP), DI
+	LEAQ         (DI)(DI*2), R8
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y0, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y0, Y6, Y6
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X0, X6, X6
+	VUNPCKLPD    Y9, Y8, Y0
+	VUNPCKHPD    Y9, Y8, Y8
+	VADDPD       Y0, Y8, Y8
+	VUNPCKLPD    Y11, Y10, Y0
+	VUNPCKHPD    Y11, Y10, Y10
+	VADDPD       Y0, Y10, Y10
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X0, X8, X8
+	VEXTRACTF128 $0x01, Y10, X0
+	VADDPD       X0, X10, X10
+	VUNPCKLPD    Y13, Y12, Y0
+	VUNPCKHPD    Y13, Y12, Y12
+	VADDPD       Y0, Y12, Y12
+	VUNPCKLPD    Y15, Y14, Y0
+	VUNPCKHPD    Y15, Y14, Y14
+	VADDPD       Y0, Y14, Y14
+	VEXTRACTF128 $0x01, Y12, X0
+	VADDPD       X0, X12, X12
+	VEXTRACTF128 $0x01, Y14, X0
+	VADDPD       X0, X14, X14
+	VBROADCASTSD alpha+24(FP), Y0
+	VMULPD       X0, X4, X4
+	VMULPD       X0, X6, X6
+	VMULPD       X0, X8, X8
+	VMULPD       X0, X10, X10
+	VMULPD       X0, X12, X12
+	VMULPD       X0, X14, X14
+	TESTB        $0x01, (SP)
+	JEQ          skip10
+	VBROADCASTSD beta+96(FP), Y0
+	VMOVSD       (SI), X1
+	VMOVHPD      (SI)(DI*1), X1, X1
+	VFMADD231PD  X1, X0, X4
+	VMOVSD       (SI)(DI*2), X1
+	VMOVHPD      (SI)(R8*1), X1, X1
+	VFMADD231PD  X1, X0, X6
+	VMOVSD       8(SI), X1
+	VMOVHPD      8(SI)(DI*1), X1, X1
+	VFMADD231PD  X1, X0, X8
+	VMOVSD       8(SI)(DI*2), X1
+	VMOVHPD      8(SI)(R8*1), X1, X1
+	VFMADD231PD  X1, X0, X10
+	VMOVSD       16(SI), X1
+	VMOVHPD      16(SI)(DI*1), X1, X1
+	VFMADD231PD  X1, X0, X12
+	VMOVSD       16(SI)(DI*2), X1
+	VMOVHPD      16(SI)(R8*1), X1, X1
+	VFMADD231PD  X1, X0, X14
+
+skip10:
+	VMOVSD  X4, (SI)
+	VMOVHPD X4, (SI)(DI*1)
+	VMOVSD  X6, (SI)(DI*2)
+	VMOVHPD X6, (SI)(R8*1)
+	VMOVSD  X8, 8(SI)
+	VMOVHPD X8, 8(SI)(DI*1)
+	VMOVSD  X10, 8(SI)(DI*2)
+	VMOVHPD X10, 8(SI)(R8*1)
+	VMOVSD  X12, 16(SI)
+	VMOVHPD X12, 16(SI)(DI*1)
+	VMOVSD  X14, 16(SI)(DI*2)
+	VMOVHPD X14, 16(SI)(R8*1)
+	IMUL3Q  $0x04, DI, DI
+	ADDQ    DI, SI
+	IMUL3Q  $0x04, AX, DI
+	ADDQ    DI, BX
+	SUBQ    $0x04, 40(SP)
+	JGT     rows6
+	IMUL3Q  $0x03, DX, BX
+	ADDQ    BX, 32(SP)
+	ADDQ    $0x18, 16(SP)
+	SUBQ    $0x03, 24(SP)
+	JMP     done4
+
+skip5:
+	CMPQ BX, $0x01
+	JLE  skip11
+	MOVQ a_base+32(FP), BX
+	MOVQ 16(SP), SI
+	MOVQ m+0(FP), DI
+	MOVQ DI, 40(SP)
+
+rows12:
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	MOVQ   BX, DI
+	MOVQ   32(SP), R8
+	MOVQ   k+16(FP), R9
+	SUBQ   $0x04, R9
+	JLT    skip13
+
+depth14:
+	VMOVUPD     (R8), Y0
+	VMOVUPD     (R8)(DX*1), Y1
+	VMOVUPD     (DI), Y3
+	VFMADD231PD Y0, Y3, Y4
+	VFMADD231PD Y1, Y3, Y8
+	VMOVUPD     (DI)(AX*1), Y3
+	VFMADD231PD Y0, Y3, Y5
+	VFMADD231PD Y1, Y3, Y9
+	VMOVUPD     (DI)(AX*2), Y3
+	VFMADD231PD Y0, Y3, Y6
+	VFMADD231PD Y1, Y3, Y10
+	VMOVUPD     (DI)(CX*1), Y3
+	VFMADD231PD Y0, Y3, Y7
+	VFMADD231PD Y1, Y3, Y11
+	ADDQ        $0x20, DI
+	ADDQ        $0x20, R8
+	SUBQ        $0x04, R9
+	JGE         depth14
+
+skip13:
+	ADDQ        $0x04, R9
+	JEQ         skip15
+	NEGQ        R9
+	LEAQ        onesF64AVX2<>+0(SB), R10
+	VMOVUPD     32(R10)(R9*8), Y2
+	VMASKMOVPD  (R8), Y2, Y0
+	VMASKMOVPD  (R8)(DX*1), Y2, Y1
+	VMASKMOVPD  (DI), Y2, Y3
+	VFMADD231PD Y0, Y3, Y4
+	VFMADD231PD Y1, Y3, Y8
+	VMASKMOVPD  (DI)(AX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y5
+	VFMADD231PD Y1, Y3, Y9
+	VMASKMOVPD  (DI)(AX*2), Y2, Y3
+	VFMADD231PD Y0, Y3, Y6
+	VFMADD231PD Y1, Y3, Y10
+	VMASKMOVPD  (DI)(CX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y7
+	VFMADD231PD Y1, Y3, Y11
+
+skip15:
+	MOVQ         8(SP), DI
+	LEAQ         (DI)(DI*2), R8
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y0, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y0, Y6, Y6
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X0, X6, X6
+	VUNPCKLPD    Y9, Y8, Y0
+	VUNPCKHPD    Y9, Y8, Y8
+	VADDPD       Y0, Y8, Y8
+	VUNPCKLPD    Y11, Y10, Y0
+	VUNPCKHPD    Y11, Y10, Y10
+	VADDPD       Y0, Y10, Y10
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X0, X8, X8
+	VEXTRACTF128 $0x01, Y10, X0
+	VADDPD       X0, X10, X10
+	VBROADCASTSD alpha+24(FP), Y0
+	VMULPD       X0, X4, X4
+	VMULPD       X0, X6, X6
+	VMULPD       X0, X8, X8
+	VMULPD       X0, X10, X10
+	TESTB        $0x01, (SP)
+	JEQ          skip16
+	VBROADCASTSD beta+96(FP), Y0
+	VMOVSD       (SI), X1
+	VMOVHPD      (SI)(DI*1), X1, X1
+	VFMADD231PD  X1, X0, X4
+	VMOVSD       (SI)(DI*2), X1
+	VMOVHPD      (SI)(R8*1), X1, X1
+	VFMADD231PD  X1, X0, X6
+	VMOVSD       8(SI), X1
+	VMOVHPD      8(SI)(DI*1), X1, X1
+	VFMADD231PD  X1, X0, X8
+	VMOVSD       8(SI)(DI*2), X1
+	VMOVHPD      8(SI)(R8*1), X1, X1
+	VFMADD231PD  X1, X0, X10
+
+skip16:
+	VMOVSD  X4, (SI)
+	VMOVHPD X4, (SI)(DI*1)
+	VMOVSD  X6, (SI)(DI*2)
+	VMOVHPD X6, (SI)(R8*1)
+	VMOVSD  X8, 8(SI)
+	VMOVHPD X8, 8(SI)(DI*1)
+	VMOVSD  X10, 8(SI)(DI*2)
+	VMOVHPD X10, 8(SI)(R8*1)
+	IMUL3Q  $0x04, DI, DI
+	ADDQ    DI, SI
+	IMUL3Q  $0x04, AX, DI
+	ADDQ    DI, BX
+	SUBQ    $0x04, 40(SP)
+	JGT     rows12
+	IMUL3Q  $0x02, DX, BX
+	ADDQ    BX, 32(SP)
+	ADDQ    $0x10, 16(SP)
+	SUBQ    $0x02, 24(SP)
+	JMP     done4
+
+skip11:
+	MOVQ a_base+32(FP), BX
+	MOVQ 16(SP), SI
+	MOVQ m+0(FP), DI
+	MOVQ DI, 40(SP)
+
+rows17:
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   BX, DI
+	MOVQ   32(SP), R8
+	MOVQ   k+16(FP), R9
+	SUBQ   $0x04, R9
+	JLT    skip18
+
+depth19:
+	VMOVUPD     (R8), Y0
+	VMOVUPD     (DI), Y3
+	VFMADD231PD Y0, Y3, Y4
+	VMOVUPD     (DI)(AX*1), Y3
+	VFMADD231PD Y0, Y3, Y5
+	VMOVUPD     (DI)(AX*2), Y3
+	VFMADD231PD Y0, Y3, Y6
+	VMOVUPD     (DI)(CX*1), Y3
+	VFMADD231PD Y0, Y3, Y7
+	ADDQ        $0x20, DI
+	ADDQ        $0x20, R8
+	SUBQ        $0x04, R9
+	JGE         depth19
+
+skip18:
+	ADDQ        $0x04, R9
+	JEQ         skip20
+	NEGQ        R9
+	LEAQ        onesF64AVX2<>+0(SB), R10
+	VMOVUPD     32(R10)(R9*8), Y2
+	VMASKMOVPD  (R8), Y2, Y0
+	VMASKMOVPD  (DI), Y2, Y3
+	VFMADD231PD Y0, Y3, Y4
+	VMASKMOVPD  (DI)(AX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y5
+	VMASKMOVPD  (DI)(AX*2), Y2, Y3
+	VFMADD231PD Y0, Y3, Y6
+	VMASKMOVPD  (DI)(CX*1), Y2, Y3
+	VFMADD231PD Y0, Y3, Y7
+
+skip20:
+	MOVQ         8(SP), DI
+	LEAQ         (DI)(DI*2), R8
+	VUNPCKLPD    Y5, Y4, Y0
+	VUNPCKHPD    Y5, Y4, Y4
+	VADDPD       Y0, Y4, Y4
+	VUNPCKLPD    Y7, Y6, Y0
+	VUNPCKHPD    Y7, Y6, Y6
+	VADDPD       Y0, Y6, Y6
+	VEXTRACTF128 $0x01, Y4, X0
+	VADDPD       X0, X4, X4
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X0, X6, X6
+	VBROADCASTSD alpha+24(FP), Y0
+	VMULPD       X0, X4, X4
+	VMULPD       X0, X6, X6
+	TESTB        $0x01, (SP)
+	JEQ          skip21
+	VBROADCASTSD beta+96(FP), Y0
+	VMOVSD       (SI), X1
+	VMOVHPD      (SI)(DI*1), X1, X1
+	VFMADD231PD  X1, X0, X4
+	VMOVSD       (SI)(DI*2), X1
+	VMOVHPD      (SI)(R8*1), X1, X1
+	VFMADD231PD  X1, X0, X6
+
+skip21:
+	VMOVSD  X4, (SI)
+	VMOVHPD X4, (SI)(DI*1)
+	VMOVSD  X6, (SI)(DI*2)
+	VMOVHPD X6, (SI)(R8*1)
+	IMUL3Q  $0x04, DI, DI
+	ADDQ    DI, SI
+	IMUL3Q  $0x04, AX, DI
+	ADDQ    DI, BX
+	SUBQ    $0x04, 40(SP)
+	JGT     rows17
+	ADDQ    DX, 32(SP)
+	ADDQ    $0x08, 16(SP)
+	SUBQ    $0x01, 24(SP)
 
 done4:
 	JMP group1
@@ -13358,9 +17914,9 @@ depth7:
 	VADDPD       Y14, Y6, Y6
 	VEXTRACTF128 $0x01, Y0, X14
 	VADDPD       X14, X0, X0
-	VMOVUPD      X0, (DI)
 	VEXTRACTF128 $0x01, Y6, X14
 	VADDPD       X14, X6, X6
+	VMOVUPD      X0, (DI)
 	VMOVUPD      X6, (R8)
 	VUNPCKLPD    Y3, Y2, Y14
 	VUNPCKHPD    Y3, Y2, Y2
@@ -13370,9 +17926,9 @@ depth7:
 	VADDPD       Y14, Y8, Y8
 	VEXTRACTF128 $0x01, Y2, X14
 	VADDPD       X14, X2, X2
-	VMOVUPD      X2, (DI)(BX*1)
 	VEXTRACTF128 $0x01, Y8, X14
 	VADDPD       X14, X8, X8
+	VMOVUPD      X2, (DI)(BX*1)
 	VMOVUPD      X8, (R8)(BX*1)
 	VUNPCKLPD    Y5, Y4, Y14
 	VUNPCKHPD    Y5, Y4, Y4
@@ -13382,9 +17938,9 @@ depth7:
 	VADDPD       Y14, Y10, Y10
 	VEXTRACTF128 $0x01, Y4, X14
 	VADDPD       X14, X4, X4
-	VMOVUPD      X4, (DI)(BX*2)
 	VEXTRACTF128 $0x01, Y10, X14
 	VADDPD       X14, X10, X10
+	VMOVUPD      X4, (DI)(BX*2)
 	VMOVUPD      X10, (R8)(BX*2)
 	IMUL3Q       $0x02, AX, R10
 	ADDQ         R10, SI
@@ -13455,9 +18011,9 @@ depth10:
 	VADDPD       Y10, Y4, Y4
 	VEXTRACTF128 $0x01, Y0, X10
 	VADDPD       X10, X0, X0
-	VMOVUPD      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X10
 	VADDPD       X10, X4, X4
+	VMOVUPD      X0, (DI)
 	VMOVUPD      X4, (R8)
 	VUNPCKLPD    Y3, Y2, Y10
 	VUNPCKHPD    Y3, Y2, Y2
@@ -13467,9 +18023,9 @@ depth10:
 	VADDPD       Y10, Y6, Y6
 	VEXTRACTF128 $0x01, Y2, X10
 	VADDPD       X10, X2, X2
-	VMOVUPD      X2, (DI)(BX*1)
 	VEXTRACTF128 $0x01, Y6, X10
 	VADDPD       X10, X6, X6
+	VMOVUPD      X2, (DI)(BX*1)
 	VMOVUPD      X6, (R8)(BX*1)
 	IMUL3Q       $0x02, AX, R10
 	ADDQ         R10, SI
@@ -13540,9 +18096,9 @@ depth12:
 	VADDPD       Y12, Y4, Y4
 	VEXTRACTF128 $0x01, Y0, X12
 	VADDPD       X12, X0, X0
-	VMOVUPD      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X12
 	VADDPD       X12, X4, X4
+	VMOVUPD      X0, (DI)
 	VMOVUPD      X4, (R8)
 	VUNPCKLPD    Y3, Y2, Y12
 	VUNPCKHPD    Y3, Y2, Y2
@@ -13552,9 +18108,9 @@ depth12:
 	VADDPD       Y12, Y6, Y6
 	VEXTRACTF128 $0x01, Y2, X12
 	VADDPD       X12, X2, X2
-	VMOVUPD      X2, 16(DI)
 	VEXTRACTF128 $0x01, Y6, X12
 	VADDPD       X12, X6, X6
+	VMOVUPD      X2, 16(DI)
 	VMOVUPD      X6, 16(R8)
 	IMUL3Q       $0x04, AX, R10
 	ADDQ         R10, SI
@@ -16648,6 +21204,491 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func rotateRowsF64AVX2(m int, n int, cos []float64, sin []float64, a []float64, first int, step int)
+// Requires: AVX, FMA3
+TEXT ·rotateRowsF64AVX2(SB), NOSPLIT, $8-104
+	MOVQ cos_base+16(FP), AX
+	MOVQ sin_base+40(FP), CX
+	MOVQ m+0(FP), DX
+	MOVQ step+96(FP), BX
+	SHLQ $0x03, BX
+	MOVQ a_base+64(FP), SI
+	MOVQ first+88(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, SI
+	MOVQ n+8(FP), DI
+	SHRQ $0x02, DI
+	MOVQ DI, (SP)
+
+group1:
+	CMPQ (SP), $0x00
+	JLE  skip2
+	MOVQ (SP), DI
+	CMPQ DI, $0x08
+	JLE  skip3
+	INCQ DI
+	SHRQ $0x01, DI
+
+skip3:
+	CMPQ    DI, $0x07
+	JLE     skip5
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Y4
+	VMOVUPD 32(DI), Y5
+	VMOVUPD 64(DI), Y6
+	VMOVUPD 96(DI), Y7
+	VMOVUPD 128(DI), Y8
+	VMOVUPD 160(DI), Y9
+	VMOVUPD 192(DI), Y10
+	VMOVUPD 224(DI), Y11
+	MOVQ    $+0, R9
+
+count6:
+	VBROADCASTSD (AX)(R9*8), Y0
+	VBROADCASTSD (CX)(R9*8), Y1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      Y3, (DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y4
+	VMOVUPD      32(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVUPD      Y3, 32(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y5
+	VMOVUPD      64(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y6, Y0, Y3
+	VMOVUPD      Y3, 64(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y6
+	VMOVUPD      96(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y7, Y0, Y3
+	VMOVUPD      Y3, 96(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y7
+	VMOVUPD      128(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y8, Y0, Y3
+	VMOVUPD      Y3, 128(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y8
+	VMOVUPD      160(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y9, Y0, Y3
+	VMOVUPD      Y3, 160(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y9
+	VMOVUPD      192(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y10, Y0, Y3
+	VMOVUPD      Y3, 192(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y10
+	VMOVUPD      224(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y11, Y0, Y3
+	VMOVUPD      Y3, 224(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y11
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count6
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      Y6, 64(DI)
+	VMOVUPD      Y7, 96(DI)
+	VMOVUPD      Y8, 128(DI)
+	VMOVUPD      Y9, 160(DI)
+	VMOVUPD      Y10, 192(DI)
+	VMOVUPD      Y11, 224(DI)
+	ADDQ         $+256, SI
+	SUBQ         $0x08, (SP)
+	JMP          done4
+
+skip5:
+	CMPQ    DI, $0x06
+	JLE     skip7
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Y4
+	VMOVUPD 32(DI), Y5
+	VMOVUPD 64(DI), Y6
+	VMOVUPD 96(DI), Y7
+	VMOVUPD 128(DI), Y8
+	VMOVUPD 160(DI), Y9
+	VMOVUPD 192(DI), Y10
+	MOVQ    $+0, R9
+
+count8:
+	VBROADCASTSD (AX)(R9*8), Y0
+	VBROADCASTSD (CX)(R9*8), Y1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      Y3, (DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y4
+	VMOVUPD      32(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVUPD      Y3, 32(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y5
+	VMOVUPD      64(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y6, Y0, Y3
+	VMOVUPD      Y3, 64(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y6
+	VMOVUPD      96(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y7, Y0, Y3
+	VMOVUPD      Y3, 96(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y7
+	VMOVUPD      128(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y8, Y0, Y3
+	VMOVUPD      Y3, 128(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y8
+	VMOVUPD      160(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y9, Y0, Y3
+	VMOVUPD      Y3, 160(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y9
+	VMOVUPD      192(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y10, Y0, Y3
+	VMOVUPD      Y3, 192(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y10
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count8
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      Y6, 64(DI)
+	VMOVUPD      Y7, 96(DI)
+	VMOVUPD      Y8, 128(DI)
+	VMOVUPD      Y9, 160(DI)
+	VMOVUPD      Y10, 192(DI)
+	ADDQ         $+224, SI
+	SUBQ         $0x07, (SP)
+	JMP          done4
+
+skip7:
+	CMPQ    DI, $0x05
+	JLE     skip9
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Y4
+	VMOVUPD 32(DI), Y5
+	VMOVUPD 64(DI), Y6
+	VMOVUPD 96(DI), Y7
+	VMOVUPD 128(DI), Y8
+	VMOVUPD 160(DI), Y9
+	MOVQ    $+0, R9
+
+count10:
+	VBROADCASTSD (AX)(R9*8), Y0
+	VBROADCASTSD (CX)(R9*8), Y1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      Y3, (DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y4
+	VMOVUPD      32(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVUPD      Y3, 32(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y5
+	VMOVUPD      64(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y6, Y0, Y3
+	VMOVUPD      Y3, 64(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y6
+	VMOVUPD      96(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y7, Y0, Y3
+	VMOVUPD      Y3, 96(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y7
+	VMOVUPD      128(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y8, Y0, Y3
+	VMOVUPD      Y3, 128(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y8
+	VMOVUPD      160(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y9, Y0, Y3
+	VMOVUPD      Y3, 160(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y9
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count10
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      Y6, 64(DI)
+	VMOVUPD      Y7, 96(DI)
+	VMOVUPD      Y8, 128(DI)
+	VMOVUPD      Y9, 160(DI)
+	ADDQ         $+192, SI
+	SUBQ         $0x06, (SP)
+	JMP          done4
+
+skip9:
+	CMPQ    DI, $0x04
+	JLE     skip11
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Y4
+	VMOVUPD 32(DI), Y5
+	VMOVUPD 64(DI), Y6
+	VMOVUPD 96(DI), Y7
+	VMOVUPD 128(DI), Y8
+	MOVQ    $+0, R9
+
+count12:
+	VBROADCASTSD (AX)(R9*8), Y0
+	VBROADCASTSD (CX)(R9*8), Y1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      Y3, (DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y4
+	VMOVUPD      32(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVUPD      Y3, 32(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y5
+	VMOVUPD      64(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y6, Y0, Y3
+	VMOVUPD      Y3, 64(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y6
+	VMOVUPD      96(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y7, Y0, Y3
+	VMOVUPD      Y3, 96(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y7
+	VMOVUPD      128(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y8, Y0, Y3
+	VMOVUPD      Y3, 128(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y8
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count12
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      Y6, 64(DI)
+	VMOVUPD      Y7, 96(DI)
+	VMOVUPD      Y8, 128(DI)
+	ADDQ         $+160, SI
+	SUBQ         $0x05, (SP)
+	JMP          done4
+
+skip11:
+	CMPQ    DI, $0x03
+	JLE     skip13
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Y4
+	VMOVUPD 32(DI), Y5
+	VMOVUPD 64(DI), Y6
+	VMOVUPD 96(DI), Y7
+	MOVQ    $+0, R9
+
+count14:
+	VBROADCASTSD (AX)(R9*8), Y0
+	VBROADCASTSD (CX)(R9*8), Y1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      Y3, (DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y4
+	VMOVUPD      32(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVUPD      Y3, 32(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y5
+	VMOVUPD      64(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y6, Y0, Y3
+	VMOVUPD      Y3, 64(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y6
+	VMOVUPD      96(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y7, Y0, Y3
+	VMOVUPD      Y3, 96(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y7
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count14
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      Y6, 64(DI)
+	VMOVUPD      Y7, 96(DI)
+	ADDQ         $+128, SI
+	SUBQ         $0x04, (SP)
+	JMP          done4
+
+skip13:
+	CMPQ    DI, $0x02
+	JLE     skip15
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Y4
+	VMOVUPD 32(DI), Y5
+	VMOVUPD 64(DI), Y6
+	MOVQ    $+0, R9
+
+count16:
+	VBROADCASTSD (AX)(R9*8), Y0
+	VBROADCASTSD (CX)(R9*8), Y1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      Y3, (DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y4
+	VMOVUPD      32(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVUPD      Y3, 32(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y5
+	VMOVUPD      64(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y6, Y0, Y3
+	VMOVUPD      Y3, 64(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y6
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count16
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	VMOVUPD      Y6, 64(DI)
+	ADDQ         $+96, SI
+	SUBQ         $0x03, (SP)
+	JMP          done4
+
+skip15:
+	CMPQ    DI, $0x01
+	JLE     skip17
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Y4
+	VMOVUPD 32(DI), Y5
+	MOVQ    $+0, R9
+
+count18:
+	VBROADCASTSD (AX)(R9*8), Y0
+	VBROADCASTSD (CX)(R9*8), Y1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      Y3, (DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y4
+	VMOVUPD      32(R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y5, Y0, Y3
+	VMOVUPD      Y3, 32(DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y5
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count18
+	VMOVUPD      Y4, (DI)
+	VMOVUPD      Y5, 32(DI)
+	ADDQ         $+64, SI
+	SUBQ         $0x02, (SP)
+	JMP          done4
+
+skip17:
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Y4
+	MOVQ    $+0, R9
+
+count19:
+	VBROADCASTSD (AX)(R9*8), Y0
+	VBROADCASTSD (CX)(R9*8), Y1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Y2
+	VMULPD       Y2, Y1, Y3
+	VFMADD231PD  Y4, Y0, Y3
+	VMOVUPD      Y3, (DI)
+	VMULPD       Y2, Y0, Y2
+	VFNMADD213PD Y2, Y1, Y4
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count19
+	VMOVUPD      Y4, (DI)
+	ADDQ         $+32, SI
+	SUBQ         $0x01, (SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
 // func sqrtF64AVX2(dst []float64, x []float64)
 // Requires: AVX
 TEXT ·sqrtF64AVX2(SB), NOSPLIT, $0-48
@@ -17025,6 +22066,275 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func absSumF64AVX2(x []float64) float64
+// Requires: AVX
+TEXT ·absSumF64AVX2(SB), NOSPLIT, $0-32
+	MOVQ   x_base+0(FP), CX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   x_len+8(FP), DX
+	XORQ   AX, AX
+	SUBQ   $0x08, DX
+	JLT    skip1
+
+vectors2:
+	VMOVUPD      (CX)(AX*8), Y2
+	VMOVUPD      32(CX)(AX*8), Y3
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VANDNPD      Y2, Y4, Y2
+	VANDNPD      Y3, Y4, Y3
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, DX
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x08, DX
+	SUBQ $0x04, DX
+	JLT  skip3
+
+vectors4:
+	VMOVUPD      (CX)(AX*8), Y2
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
+	VANDNPD      Y2, Y3, Y2
+	VADDPD       Y2, Y0, Y0
+	ADDQ         $0x04, AX
+	SUBQ         $0x04, DX
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x04, DX
+	JEQ          skip5
+	NEGQ         DX
+	LEAQ         onesF64AVX2<>+0(SB), BX
+	VMOVUPD      32(BX)(DX*8), Y2
+	VMASKMOVPD   (CX)(AX*8), Y2, Y3
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VANDNPD      Y3, Y4, Y3
+	VANDPD       Y2, Y3, Y2
+	VADDPD       Y2, Y0, Y0
+
+skip5:
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func rotateF64AVX2(x []float64, y []float64, cos float64, sin float64)
+// Requires: AVX, FMA3
+TEXT ·rotateF64AVX2(SB), NOSPLIT, $0-64
+	MOVQ x_base+0(FP), CX
+	MOVQ y_base+24(FP), DX
+	MOVQ x_len+8(FP), BX
+	XORQ AX, AX
+	SUBQ $0x08, BX
+	JLT  skip1
+
+vectors2:
+	VMOVUPD      (CX)(AX*8), Y0
+	VMOVUPD      32(CX)(AX*8), Y1
+	VMOVUPD      (DX)(AX*8), Y2
+	VMOVUPD      32(DX)(AX*8), Y3
+	VBROADCASTSD cos+48(FP), Y4
+	VBROADCASTSD sin+56(FP), Y5
+	VMULPD       Y2, Y5, Y6
+	VMULPD       Y3, Y5, Y7
+	VFMADD231PD  Y0, Y4, Y6
+	VFMADD231PD  Y1, Y4, Y7
+	VMOVUPD      Y6, (CX)(AX*8)
+	VMOVUPD      Y7, 32(CX)(AX*8)
+	VMULPD       Y2, Y4, Y2
+	VMULPD       Y3, Y4, Y3
+	VFNMADD231PD Y0, Y5, Y2
+	VFNMADD231PD Y1, Y5, Y3
+	VMOVUPD      Y2, (DX)(AX*8)
+	VMOVUPD      Y3, 32(DX)(AX*8)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, BX
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x08, BX
+	SUBQ $0x04, BX
+	JLT  skip3
+
+vectors4:
+	VMOVUPD      (CX)(AX*8), Y0
+	VMOVUPD      (DX)(AX*8), Y1
+	VBROADCASTSD cos+48(FP), Y2
+	VBROADCASTSD sin+56(FP), Y3
+	VMULPD       Y1, Y3, Y4
+	VFMADD231PD  Y0, Y2, Y4
+	VMOVUPD      Y4, (CX)(AX*8)
+	VMULPD       Y1, Y2, Y1
+	VFNMADD231PD Y0, Y3, Y1
+	VMOVUPD      Y1, (DX)(AX*8)
+	ADDQ         $0x04, AX
+	SUBQ         $0x04, BX
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x04, BX
+	JEQ          skip5
+	NEGQ         BX
+	LEAQ         onesF64AVX2<>+0(SB), SI
+	VMOVUPD      32(SI)(BX*8), Y0
+	VMASKMOVPD   (CX)(AX*8), Y0, Y1
+	VMASKMOVPD   (DX)(AX*8), Y0, Y2
+	VBROADCASTSD cos+48(FP), Y3
+	VBROADCASTSD sin+56(FP), Y4
+	VMULPD       Y2, Y4, Y5
+	VFMADD231PD  Y1, Y3, Y5
+	VMASKMOVPD   Y5, Y0, (CX)(AX*8)
+	VMULPD       Y2, Y3, Y2
+	VFNMADD231PD Y1, Y4, Y2
+	VMASKMOVPD   Y2, Y0, (DX)(AX*8)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func dotAxpyF64AVX2(y []float64, x []float64, a0 []float64, a1 []float64, a2 []float64, a3 []float64, s0 float64, s1 float64, s2 float64, s3 float64) (d0 float64, d1 float64, d2 float64, d3 float64)
+// Requires: AVX, FMA3
+TEXT ·dotAxpyF64AVX2(SB), NOSPLIT, $0-208
+	MOVQ   y_base+0(FP), CX
+	MOVQ   x_base+24(FP), DX
+	MOVQ   a0_base+48(FP), BX
+	MOVQ   a1_base+72(FP), SI
+	MOVQ   a2_base+96(FP), DI
+	MOVQ   a3_base+120(FP), R8
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   y_len+8(FP), R9
+	XORQ   AX, AX
+	SUBQ   $0x08, R9
+	JLT    skip1
+
+vectors2:
+	VMOVUPD      (DX)(AX*8), Y4
+	VMOVUPD      32(DX)(AX*8), Y5
+	VMOVUPD      (CX)(AX*8), Y6
+	VMOVUPD      32(CX)(AX*8), Y7
+	VMOVUPD      (BX)(AX*8), Y8
+	VMOVUPD      32(BX)(AX*8), Y9
+	VFMADD231PD  Y4, Y8, Y0
+	VFMADD231PD  Y5, Y9, Y0
+	VBROADCASTSD s0+144(FP), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	VMOVUPD      (SI)(AX*8), Y8
+	VMOVUPD      32(SI)(AX*8), Y9
+	VFMADD231PD  Y4, Y8, Y1
+	VFMADD231PD  Y5, Y9, Y1
+	VBROADCASTSD s1+152(FP), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	VMOVUPD      (DI)(AX*8), Y8
+	VMOVUPD      32(DI)(AX*8), Y9
+	VFMADD231PD  Y4, Y8, Y2
+	VFMADD231PD  Y5, Y9, Y2
+	VBROADCASTSD s2+160(FP), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	VMOVUPD      (R8)(AX*8), Y8
+	VMOVUPD      32(R8)(AX*8), Y9
+	VFMADD231PD  Y4, Y8, Y3
+	VFMADD231PD  Y5, Y9, Y3
+	VBROADCASTSD s3+168(FP), Y4
+	VFMADD231PD  Y4, Y8, Y6
+	VFMADD231PD  Y4, Y9, Y7
+	VMOVUPD      Y6, (CX)(AX*8)
+	VMOVUPD      Y7, 32(CX)(AX*8)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, R9
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x08, R9
+	SUBQ $0x04, R9
+	JLT  skip3
+
+vectors4:
+	VMOVUPD      (DX)(AX*8), Y4
+	VMOVUPD      (CX)(AX*8), Y5
+	VMOVUPD      (BX)(AX*8), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VBROADCASTSD s0+144(FP), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	VMOVUPD      (SI)(AX*8), Y6
+	VFMADD231PD  Y4, Y6, Y1
+	VBROADCASTSD s1+152(FP), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	VMOVUPD      (DI)(AX*8), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VBROADCASTSD s2+160(FP), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	VMOVUPD      (R8)(AX*8), Y6
+	VFMADD231PD  Y4, Y6, Y3
+	VBROADCASTSD s3+168(FP), Y4
+	VFMADD231PD  Y4, Y6, Y5
+	VMOVUPD      Y5, (CX)(AX*8)
+	ADDQ         $0x04, AX
+	SUBQ         $0x04, R9
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x04, R9
+	JEQ          skip5
+	NEGQ         R9
+	LEAQ         onesF64AVX2<>+0(SB), R10
+	VMOVUPD      32(R10)(R9*8), Y4
+	VMASKMOVPD   (DX)(AX*8), Y4, Y5
+	VMASKMOVPD   (CX)(AX*8), Y4, Y6
+	VMASKMOVPD   (BX)(AX*8), Y4, Y7
+	VFMADD231PD  Y5, Y7, Y0
+	VBROADCASTSD s0+144(FP), Y8
+	VFMADD231PD  Y8, Y7, Y6
+	VMASKMOVPD   (SI)(AX*8), Y4, Y7
+	VFMADD231PD  Y5, Y7, Y1
+	VBROADCASTSD s1+152(FP), Y8
+	VFMADD231PD  Y8, Y7, Y6
+	VMASKMOVPD   (DI)(AX*8), Y4, Y7
+	VFMADD231PD  Y5, Y7, Y2
+	VBROADCASTSD s2+160(FP), Y8
+	VFMADD231PD  Y8, Y7, Y6
+	VMASKMOVPD   (R8)(AX*8), Y4, Y7
+	VFMADD231PD  Y5, Y7, Y3
+	VBROADCASTSD s3+168(FP), Y5
+	VFMADD231PD  Y5, Y7, Y6
+	VMASKMOVPD   Y6, Y4, (CX)(AX*8)
+
+skip5:
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPD       X4, X0, X0
+	VUNPCKHPD    X0, X0, X4
+	VADDPD       X4, X0, X0
+	VMOVSD       X0, d0+176(FP)
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, d1+184(FP)
+	VEXTRACTF128 $0x01, Y2, X0
+	VADDPD       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VADDPD       X0, X2, X2
+	VMOVSD       X2, d2+192(FP)
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPD       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VADDPD       X0, X3, X3
+	VMOVSD       X3, d3+200(FP)
+	VZEROUPPER
+	RET
+
 // func stepF64AVX2(dst []float64, x []float64)
 // Requires: AVX
 TEXT ·stepF64AVX2(SB), NOSPLIT, $0-48
@@ -17303,59 +22613,59 @@ TEXT ·expF64AVX2(SB), NOSPLIT, $0-48
 vectors2:
 	VMOVUPD      (DX)(AX*8), Y0
 	VMOVUPD      32(DX)(AX*8), Y1
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y2
 	VMINPD       Y0, Y2, Y0
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y4
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y5
 	VFMADD231PD  Y5, Y0, Y3
 	VFMADD231PD  Y5, Y1, Y4
 	VSUBPD       Y2, Y3, Y5
 	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
 	VFNMADD231PD Y6, Y5, Y0
 	VFNMADD231PD Y6, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
 	VFNMADD231PD Y6, Y5, Y0
 	VFNMADD231PD Y6, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
 	VPSLLQ       $0x34, Y3, Y0
@@ -17375,41 +22685,41 @@ skip1:
 
 vectors4:
 	VMOVUPD      (DX)(AX*8), Y0
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y1
 	VMOVUPD      Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y3
 	VFMADD231PD  Y3, Y0, Y2
 	VSUBPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y3
 	VFNMADD231PD Y3, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y3
 	VFNMADD231PD Y3, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y1
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
 	VPSLLQ       $0x34, Y2, Y0
 	VMULPD       Y0, Y1, Y0
@@ -17425,41 +22735,41 @@ skip3:
 	LEAQ         onesF64AVX2<>+0(SB), SI
 	VMOVUPD      32(SI)(BX*8), Y0
 	VMASKMOVPD   (DX)(AX*8), Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y2
 	VMOVUPD      Y2, Y3
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y4
 	VFMADD231PD  Y4, Y1, Y3
 	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y4
 	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y4
 	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
 	VPSLLQ       $0x34, Y3, Y1
 	VMULPD       Y1, Y2, Y1
@@ -17482,92 +22792,92 @@ TEXT ·logF64AVX2(SB), NOSPLIT, $0-48
 vectors2:
 	VMOVUPD      (DX)(AX*8), Y0
 	VMOVUPD      32(DX)(AX*8), Y1
-	VBROADCASTSD constantsF64AVX2<>+152(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+160(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+336(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+344(SB), Y3
 	VMULPD       Y3, Y0, Y4
 	VMULPD       Y3, Y1, Y3
 	VCMPPD       $0x11, Y2, Y0, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y5
 	VCMPPD       $0x11, Y2, Y1, Y2
 	VBLENDVPD    Y2, Y3, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+168(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+352(SB), Y3
 	VPADDQ       Y3, Y5, Y4
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x34, Y4, Y3
 	VPSRLQ       $0x34, Y2, Y5
-	VBROADCASTSD constantsF64AVX2<>+176(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+360(SB), Y6
 	VORPD        Y6, Y3, Y3
 	VORPD        Y6, Y5, Y5
-	VBROADCASTSD constantsF64AVX2<>+184(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+368(SB), Y6
 	VSUBPD       Y6, Y3, Y3
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constantsF64AVX2<>+152(SB), Y6
-	VBROADCASTSD constantsF64AVX2<>+192(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+336(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+376(SB), Y7
 	VCMPPD       $0x11, Y6, Y0, Y8
 	VANDPD       Y8, Y7, Y8
 	VCMPPD       $0x11, Y6, Y1, Y6
 	VANDPD       Y6, Y7, Y6
 	VSUBPD       Y8, Y3, Y3
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constantsF64AVX2<>+200(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+384(SB), Y6
 	VANDPD       Y6, Y4, Y4
 	VANDPD       Y6, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+208(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+392(SB), Y6
 	VPADDQ       Y6, Y4, Y4
 	VPADDQ       Y6, Y2, Y2
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y6
 	VSUBPD       Y6, Y4, Y4
 	VSUBPD       Y6, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VADDPD       Y6, Y4, Y7
 	VADDPD       Y6, Y2, Y6
 	VDIVPD       Y7, Y4, Y7
 	VDIVPD       Y6, Y2, Y6
 	VMULPD       Y7, Y7, Y8
 	VMULPD       Y6, Y6, Y9
-	VBROADCASTSD constantsF64AVX2<>+216(SB), Y10
-	VBROADCASTSD constantsF64AVX2<>+216(SB), Y11
-	VBROADCASTSD constantsF64AVX2<>+224(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+400(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+400(SB), Y11
+	VBROADCASTSD constantsF64AVX2<>+408(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+232(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+416(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+240(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+424(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+248(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+432(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+256(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+440(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+264(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+448(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
 	VFMADD213PD  Y4, Y8, Y10
 	VFMADD213PD  Y2, Y9, Y11
 	VFNMADD231PD Y10, Y7, Y4
 	VFNMADD231PD Y11, Y6, Y2
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
 	VFMADD231PD  Y6, Y3, Y4
 	VFMADD231PD  Y6, Y5, Y2
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
 	VFMADD231PD  Y6, Y3, Y4
 	VFMADD231PD  Y6, Y5, Y2
-	VBROADCASTSD constantsF64AVX2<>+272(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+456(SB), Y3
 	VCMPPD       $0x11, Y3, Y0, Y5
 	VBLENDVPD    Y5, Y4, Y0, Y5
 	VCMPPD       $0x11, Y3, Y1, Y3
 	VBLENDVPD    Y3, Y2, Y1, Y3
 	VBROADCASTSD constantsF64AVX2<>+8(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+280(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+464(SB), Y4
 	VCMPPD       $0x00, Y2, Y0, Y6
 	VBLENDVPD    Y6, Y4, Y5, Y6
 	VCMPPD       $0x00, Y2, Y1, Y2
 	VBLENDVPD    Y2, Y4, Y3, Y2
 	VBROADCASTSD constantsF64AVX2<>+8(SB), Y3
-	VBROADCASTSD constantsF64AVX2<>+288(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+472(SB), Y4
 	VCMPPD       $0x11, Y3, Y0, Y0
 	VBLENDVPD    Y0, Y4, Y6, Y0
 	VCMPPD       $0x11, Y3, Y1, Y1
@@ -17585,61 +22895,61 @@ skip1:
 
 vectors4:
 	VMOVUPD      (DX)(AX*8), Y0
-	VBROADCASTSD constantsF64AVX2<>+152(SB), Y1
-	VBROADCASTSD constantsF64AVX2<>+160(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+336(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+344(SB), Y2
 	VMULPD       Y2, Y0, Y2
 	VCMPPD       $0x11, Y1, Y0, Y1
 	VBLENDVPD    Y1, Y2, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+168(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+352(SB), Y2
 	VPADDQ       Y2, Y1, Y1
 	VPSRLQ       $0x34, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+176(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+360(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+184(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+368(SB), Y3
 	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+152(SB), Y3
-	VBROADCASTSD constantsF64AVX2<>+192(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+336(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+376(SB), Y4
 	VCMPPD       $0x11, Y3, Y0, Y3
 	VANDPD       Y3, Y4, Y3
 	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+200(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+384(SB), Y3
 	VANDPD       Y3, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+208(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+392(SB), Y3
 	VPADDQ       Y3, Y1, Y1
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y3
 	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
 	VADDPD       Y3, Y1, Y3
 	VDIVPD       Y3, Y1, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+216(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+224(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+400(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+408(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+416(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+424(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+248(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+432(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+256(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+440(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+264(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+448(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y1, Y4, Y5
 	VFNMADD231PD Y5, Y3, Y1
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y3
 	VFMADD231PD  Y3, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y3
 	VFMADD231PD  Y3, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+272(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+456(SB), Y2
 	VCMPPD       $0x11, Y2, Y0, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y2
 	VBROADCASTSD constantsF64AVX2<>+8(SB), Y1
-	VBROADCASTSD constantsF64AVX2<>+280(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+464(SB), Y3
 	VCMPPD       $0x00, Y1, Y0, Y1
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VBROADCASTSD constantsF64AVX2<>+8(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+288(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+472(SB), Y3
 	VCMPPD       $0x11, Y2, Y0, Y0
 	VBLENDVPD    Y0, Y3, Y1, Y0
 	VMOVUPD      Y0, (CX)(AX*8)
@@ -17654,61 +22964,61 @@ skip3:
 	LEAQ         onesF64AVX2<>+0(SB), SI
 	VMOVUPD      32(SI)(BX*8), Y0
 	VMASKMOVPD   (DX)(AX*8), Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+152(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+160(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+336(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+344(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VCMPPD       $0x11, Y2, Y1, Y2
 	VBLENDVPD    Y2, Y3, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+168(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+352(SB), Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VBROADCASTSD constantsF64AVX2<>+176(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+360(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constantsF64AVX2<>+184(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+368(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constantsF64AVX2<>+152(SB), Y4
-	VBROADCASTSD constantsF64AVX2<>+192(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+336(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+376(SB), Y5
 	VCMPPD       $0x11, Y4, Y1, Y4
 	VANDPD       Y4, Y5, Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constantsF64AVX2<>+200(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+384(SB), Y4
 	VANDPD       Y4, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+208(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+392(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y4
 	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y4
 	VADDPD       Y4, Y2, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+216(SB), Y6
-	VBROADCASTSD constantsF64AVX2<>+224(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+400(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+408(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+232(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+416(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+240(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+424(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+248(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+432(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+256(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+440(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+264(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+448(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
 	VFMADD213PD  Y2, Y5, Y6
 	VFNMADD231PD Y6, Y4, Y2
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y4
 	VFMADD231PD  Y4, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y4
 	VFMADD231PD  Y4, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+272(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+456(SB), Y3
 	VCMPPD       $0x11, Y3, Y1, Y3
 	VBLENDVPD    Y3, Y2, Y1, Y3
 	VBROADCASTSD constantsF64AVX2<>+8(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+280(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+464(SB), Y4
 	VCMPPD       $0x00, Y2, Y1, Y2
 	VBLENDVPD    Y2, Y4, Y3, Y2
 	VBROADCASTSD constantsF64AVX2<>+8(SB), Y3
-	VBROADCASTSD constantsF64AVX2<>+288(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+472(SB), Y4
 	VCMPPD       $0x11, Y3, Y1, Y1
 	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(AX*8)
@@ -17732,39 +23042,36 @@ vectors2:
 	VMOVUPD      (BX)(AX*8), Y0
 	VMOVUPD      32(BX)(AX*8), Y1
 	VMOVUPD      64(BX)(AX*8), Y2
-	VBROADCASTSD constantsF64AVX2<>+296(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y3
 	VMOVUPD      Y3, Y4
 	VMOVUPD      Y3, Y5
 	VMOVUPD      Y3, Y6
-	VBROADCASTSD constantsF64AVX2<>+304(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y7
 	VFMADD231PD  Y7, Y0, Y4
 	VFMADD231PD  Y7, Y1, Y5
 	VFMADD231PD  Y7, Y2, Y6
 	VSUBPD       Y3, Y4, Y7
 	VSUBPD       Y3, Y5, Y8
 	VSUBPD       Y3, Y6, Y3
-	VBROADCASTSD constantsF64AVX2<>+312(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y9
 	VFNMADD231PD Y9, Y7, Y0
 	VFNMADD231PD Y9, Y8, Y1
 	VFNMADD231PD Y9, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+320(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y9
 	VFNMADD231PD Y9, Y7, Y0
 	VFNMADD231PD Y9, Y8, Y1
 	VFNMADD231PD Y9, Y3, Y2
 	VPSLLQ       $0x3f, Y4, Y3
 	VPSLLQ       $0x3f, Y5, Y4
 	VPSLLQ       $0x3f, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
 	VANDNPD      Y0, Y6, Y7
 	VANDNPD      Y1, Y6, Y8
 	VANDNPD      Y2, Y6, Y6
 	VXORPD       Y7, Y0, Y0
 	VXORPD       Y8, Y1, Y1
 	VXORPD       Y6, Y2, Y2
-	VXORPD       Y3, Y0, Y0
-	VXORPD       Y4, Y1, Y1
-	VXORPD       Y5, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+336(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y9
 	VMINPD       Y7, Y9, Y7
 	VMINPD       Y8, Y9, Y8
 	VMINPD       Y6, Y9, Y6
@@ -17774,61 +23081,61 @@ vectors2:
 	VXORPD       Y0, Y7, Y0
 	VXORPD       Y1, Y8, Y1
 	VXORPD       Y2, Y6, Y2
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y6
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y7
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y8
-	VBROADCASTSD constantsF64AVX2<>+352(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y12
 	VFMADD213PD  Y12, Y9, Y6
 	VFMADD213PD  Y12, Y10, Y7
 	VFMADD213PD  Y12, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y12
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y13
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y14
-	VBROADCASTSD constantsF64AVX2<>+368(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y13
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y14
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+376(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+384(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+392(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+400(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+408(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+416(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+424(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+432(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+440(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+456(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
@@ -17836,30 +23143,33 @@ vectors2:
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+464(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VXORPD       Y3, Y6, Y3
-	VXORPD       Y4, Y7, Y4
-	VXORPD       Y5, Y8, Y5
-	VMOVUPD      Y3, (DX)(AX*8)
-	VMOVUPD      Y4, 32(DX)(AX*8)
-	VMOVUPD      Y5, 64(DX)(AX*8)
-	VMULPD       Y0, Y9, Y3
-	VMULPD       Y1, Y10, Y4
-	VMULPD       Y2, Y11, Y5
-	VFMADD213PD  Y0, Y3, Y12
-	VFMADD213PD  Y1, Y4, Y13
-	VFMADD213PD  Y2, Y5, Y14
+	VXORPD       Y3, Y6, Y6
+	VXORPD       Y4, Y7, Y7
+	VXORPD       Y5, Y8, Y8
+	VMOVUPD      Y6, (DX)(AX*8)
+	VMOVUPD      Y7, 32(DX)(AX*8)
+	VMOVUPD      Y8, 64(DX)(AX*8)
+	VMULPD       Y0, Y9, Y6
+	VMULPD       Y1, Y10, Y7
+	VMULPD       Y2, Y11, Y8
+	VFMADD213PD  Y0, Y6, Y12
+	VFMADD213PD  Y1, Y7, Y13
+	VFMADD213PD  Y2, Y8, Y14
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
 	VMINPD       Y12, Y0, Y1
 	VMINPD       Y13, Y0, Y2
 	VMINPD       Y14, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+472(SB), Y3
-	VMAXPD       Y1, Y3, Y1
-	VMAXPD       Y2, Y3, Y2
-	VMAXPD       Y0, Y3, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y6
+	VMAXPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y0, Y6, Y0
+	VXORPD       Y3, Y1, Y1
+	VXORPD       Y4, Y2, Y2
+	VXORPD       Y5, Y0, Y0
 	VMOVUPD      Y1, (CX)(AX*8)
 	VMOVUPD      Y2, 32(CX)(AX*8)
 	VMOVUPD      Y0, 64(CX)(AX*8)
@@ -17874,64 +23184,64 @@ skip1:
 
 vectors4:
 	VMOVUPD      (BX)(AX*8), Y0
-	VBROADCASTSD constantsF64AVX2<>+296(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y1
 	VMOVUPD      Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+304(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y3
 	VFMADD231PD  Y3, Y0, Y2
 	VSUBPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+312(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y3
 	VFNMADD231PD Y3, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+320(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y3
 	VFNMADD231PD Y3, Y1, Y0
 	VPSLLQ       $0x3f, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y2
 	VANDNPD      Y0, Y2, Y2
 	VXORPD       Y2, Y0, Y0
-	VXORPD       Y1, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+336(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VMULPD       Y2, Y2, Y3
 	VXORPD       Y0, Y2, Y0
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+352(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y4
 	VFMADD213PD  Y4, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y4
-	VBROADCASTSD constantsF64AVX2<>+368(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+376(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+384(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+392(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+400(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+408(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+416(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+424(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+432(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+440(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+456(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+464(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VXORPD       Y1, Y2, Y1
-	VMOVUPD      Y1, (DX)(AX*8)
-	VMULPD       Y0, Y3, Y1
-	VFMADD213PD  Y0, Y1, Y4
+	VXORPD       Y1, Y2, Y2
+	VMOVUPD      Y2, (DX)(AX*8)
+	VMULPD       Y0, Y3, Y2
+	VFMADD213PD  Y0, Y2, Y4
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
 	VMINPD       Y4, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+472(SB), Y1
-	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VXORPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)(AX*8)
 	ADDQ         $0x04, AX
 	SUBQ         $0x04, SI
@@ -17944,73 +23254,73 @@ skip3:
 	LEAQ         onesF64AVX2<>+0(SB), DI
 	VMOVUPD      32(DI)(SI*8), Y0
 	VMASKMOVPD   (BX)(AX*8), Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+296(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
 	VMOVUPD      Y2, Y3
-	VBROADCASTSD constantsF64AVX2<>+304(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y4
 	VFMADD231PD  Y4, Y1, Y3
 	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+312(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y4
 	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+320(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y4
 	VFNMADD231PD Y4, Y2, Y1
 	VPSLLQ       $0x3f, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
 	VANDNPD      Y1, Y3, Y3
 	VXORPD       Y3, Y1, Y1
-	VXORPD       Y2, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+336(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
 	VMINPD       Y3, Y4, Y3
 	VMULPD       Y3, Y3, Y4
 	VXORPD       Y1, Y3, Y1
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y3
-	VBROADCASTSD constantsF64AVX2<>+352(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+368(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+376(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+384(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+392(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+400(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+408(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+416(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+424(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+432(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+440(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+456(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+464(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VXORPD       Y2, Y3, Y2
-	VMASKMOVPD   Y2, Y0, (DX)(AX*8)
-	VMULPD       Y1, Y4, Y2
-	VFMADD213PD  Y1, Y2, Y5
+	VXORPD       Y2, Y3, Y3
+	VMASKMOVPD   Y3, Y0, (DX)(AX*8)
+	VMULPD       Y1, Y4, Y3
+	VFMADD213PD  Y1, Y3, Y5
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y1
 	VMINPD       Y5, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+472(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VXORPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(AX*8)
 
 skip5:
 	VZEROUPPER
 	RET
 
-// func sinCosRowsF64AVX2(sin []float64, cos []float64, x []float64, m int, n int, ld int)
+// func sinCosRowsF64AVX2(sin []float64, cos []float64, x []float64, m int, n int, ld int, scale float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·sinCosRowsF64AVX2(SB), NOSPLIT, $0-96
+TEXT ·sinCosRowsF64AVX2(SB), NOSPLIT, $0-104
 	MOVQ sin_base+0(FP), CX
 	MOVQ cos_base+24(FP), DX
 	MOVQ x_base+48(FP), BX
@@ -18025,106 +23335,107 @@ row1:
 	JLT  skip2
 
 vectors3:
-	VMOVUPD      (BX)(AX*8), Y0
-	VMOVUPD      32(BX)(AX*8), Y1
-	VMOVUPD      64(BX)(AX*8), Y2
-	VBROADCASTSD constantsF64AVX2<>+296(SB), Y3
-	VMOVUPD      Y3, Y4
-	VMOVUPD      Y3, Y5
-	VMOVUPD      Y3, Y6
-	VBROADCASTSD constantsF64AVX2<>+304(SB), Y7
-	VFMADD231PD  Y7, Y0, Y4
-	VFMADD231PD  Y7, Y1, Y5
-	VFMADD231PD  Y7, Y2, Y6
-	VSUBPD       Y3, Y4, Y7
-	VSUBPD       Y3, Y5, Y8
-	VSUBPD       Y3, Y6, Y3
-	VBROADCASTSD constantsF64AVX2<>+312(SB), Y9
-	VFNMADD231PD Y9, Y7, Y0
-	VFNMADD231PD Y9, Y8, Y1
-	VFNMADD231PD Y9, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+320(SB), Y9
-	VFNMADD231PD Y9, Y7, Y0
-	VFNMADD231PD Y9, Y8, Y1
-	VFNMADD231PD Y9, Y3, Y2
-	VPSLLQ       $0x3f, Y4, Y3
+	VBROADCASTSD scale+96(FP), Y0
+	VMOVUPD      (BX)(AX*8), Y1
+	VMOVUPD      32(BX)(AX*8), Y2
+	VMOVUPD      64(BX)(AX*8), Y3
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y4
+	VMOVUPD      Y4, Y5
+	VMOVUPD      Y4, Y6
+	VMOVUPD      Y4, Y7
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y8
+	VFMADD231PD  Y8, Y1, Y5
+	VFMADD231PD  Y8, Y2, Y6
+	VFMADD231PD  Y8, Y3, Y7
+	VSUBPD       Y4, Y5, Y8
+	VSUBPD       Y4, Y6, Y9
+	VSUBPD       Y4, Y7, Y4
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y10
+	VFNMADD231PD Y10, Y8, Y1
+	VFNMADD231PD Y10, Y9, Y2
+	VFNMADD231PD Y10, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y10
+	VFNMADD231PD Y10, Y8, Y1
+	VFNMADD231PD Y10, Y9, Y2
+	VFNMADD231PD Y10, Y4, Y3
 	VPSLLQ       $0x3f, Y5, Y4
 	VPSLLQ       $0x3f, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
-	VANDNPD      Y0, Y6, Y7
-	VANDNPD      Y1, Y6, Y8
-	VANDNPD      Y2, Y6, Y6
-	VXORPD       Y7, Y0, Y0
-	VXORPD       Y8, Y1, Y1
-	VXORPD       Y6, Y2, Y2
-	VXORPD       Y3, Y0, Y0
-	VXORPD       Y4, Y1, Y1
-	VXORPD       Y5, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+336(SB), Y9
+	VPSLLQ       $0x3f, Y7, Y6
+	VXORPD       Y0, Y4, Y4
+	VXORPD       Y0, Y5, Y5
+	VXORPD       Y0, Y6, Y0
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VANDNPD      Y1, Y6, Y7
+	VANDNPD      Y2, Y6, Y8
+	VANDNPD      Y3, Y6, Y6
+	VXORPD       Y7, Y1, Y1
+	VXORPD       Y8, Y2, Y2
+	VXORPD       Y6, Y3, Y3
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y9
 	VMINPD       Y7, Y9, Y7
 	VMINPD       Y8, Y9, Y8
 	VMINPD       Y6, Y9, Y6
 	VMULPD       Y7, Y7, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y6, Y6, Y11
-	VXORPD       Y0, Y7, Y0
-	VXORPD       Y1, Y8, Y1
-	VXORPD       Y2, Y6, Y2
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y6
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y7
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y8
-	VBROADCASTSD constantsF64AVX2<>+352(SB), Y12
+	VXORPD       Y1, Y7, Y1
+	VXORPD       Y2, Y8, Y2
+	VXORPD       Y3, Y6, Y3
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y12
 	VFMADD213PD  Y12, Y9, Y6
 	VFMADD213PD  Y12, Y10, Y7
 	VFMADD213PD  Y12, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y12
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y13
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y14
-	VBROADCASTSD constantsF64AVX2<>+368(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y13
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y14
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+376(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+384(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+392(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+400(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+408(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+416(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+424(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+432(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+440(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y15
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+456(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
@@ -18132,32 +23443,35 @@ vectors3:
 	VFMADD213PD  Y15, Y9, Y6
 	VFMADD213PD  Y15, Y10, Y7
 	VFMADD213PD  Y15, Y11, Y8
-	VBROADCASTSD constantsF64AVX2<>+464(SB), Y15
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y15
 	VFMADD213PD  Y15, Y9, Y12
 	VFMADD213PD  Y15, Y10, Y13
 	VFMADD213PD  Y15, Y11, Y14
-	VXORPD       Y3, Y6, Y3
-	VXORPD       Y4, Y7, Y4
-	VXORPD       Y5, Y8, Y5
-	VMOVUPD      Y3, (DX)(AX*8)
-	VMOVUPD      Y4, 32(DX)(AX*8)
-	VMOVUPD      Y5, 64(DX)(AX*8)
-	VMULPD       Y0, Y9, Y3
-	VMULPD       Y1, Y10, Y4
-	VMULPD       Y2, Y11, Y5
-	VFMADD213PD  Y0, Y3, Y12
-	VFMADD213PD  Y1, Y4, Y13
-	VFMADD213PD  Y2, Y5, Y14
-	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
-	VMINPD       Y12, Y0, Y1
-	VMINPD       Y13, Y0, Y2
-	VMINPD       Y14, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+472(SB), Y3
-	VMAXPD       Y1, Y3, Y1
-	VMAXPD       Y2, Y3, Y2
-	VMAXPD       Y0, Y3, Y0
-	VMOVUPD      Y1, (CX)(AX*8)
-	VMOVUPD      Y2, 32(CX)(AX*8)
+	VMULPD       Y4, Y6, Y6
+	VMULPD       Y5, Y7, Y7
+	VMULPD       Y0, Y8, Y8
+	VMOVUPD      Y6, (DX)(AX*8)
+	VMOVUPD      Y7, 32(DX)(AX*8)
+	VMOVUPD      Y8, 64(DX)(AX*8)
+	VMULPD       Y1, Y9, Y6
+	VMULPD       Y2, Y10, Y7
+	VMULPD       Y3, Y11, Y8
+	VFMADD213PD  Y1, Y6, Y12
+	VFMADD213PD  Y2, Y7, Y13
+	VFMADD213PD  Y3, Y8, Y14
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y1
+	VMINPD       Y12, Y1, Y2
+	VMINPD       Y13, Y1, Y3
+	VMINPD       Y14, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y6
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMAXPD       Y1, Y6, Y1
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y5, Y3, Y3
+	VMULPD       Y0, Y1, Y0
+	VMOVUPD      Y2, (CX)(AX*8)
+	VMOVUPD      Y3, 32(CX)(AX*8)
 	VMOVUPD      Y0, 64(CX)(AX*8)
 	ADDQ         $0x0c, AX
 	SUBQ         $0x0c, R8
@@ -18169,65 +23483,67 @@ skip2:
 	JLT  skip4
 
 vectors5:
-	VMOVUPD      (BX)(AX*8), Y0
-	VBROADCASTSD constantsF64AVX2<>+296(SB), Y1
-	VMOVUPD      Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+304(SB), Y3
-	VFMADD231PD  Y3, Y0, Y2
-	VSUBPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+312(SB), Y3
-	VFNMADD231PD Y3, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+320(SB), Y3
-	VFNMADD231PD Y3, Y1, Y0
-	VPSLLQ       $0x3f, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y2
-	VANDNPD      Y0, Y2, Y2
-	VXORPD       Y2, Y0, Y0
-	VXORPD       Y1, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+336(SB), Y3
+	VBROADCASTSD scale+96(FP), Y0
+	VMOVUPD      (BX)(AX*8), Y1
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
+	VMOVUPD      Y2, Y3
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y4
+	VFMADD231PD  Y4, Y1, Y3
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
+	VPSLLQ       $0x3f, Y3, Y2
+	VXORPD       Y0, Y2, Y0
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y2
+	VANDNPD      Y1, Y2, Y2
+	VXORPD       Y2, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VMULPD       Y2, Y2, Y3
-	VXORPD       Y0, Y2, Y0
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+352(SB), Y4
+	VXORPD       Y1, Y2, Y1
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y4
 	VFMADD213PD  Y4, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y4
-	VBROADCASTSD constantsF64AVX2<>+368(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+376(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+384(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+392(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+400(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+408(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+416(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+424(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+432(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+440(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+456(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y5
 	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+464(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y5
 	VFMADD213PD  Y5, Y3, Y4
-	VXORPD       Y1, Y2, Y1
-	VMOVUPD      Y1, (DX)(AX*8)
-	VMULPD       Y0, Y3, Y1
-	VFMADD213PD  Y0, Y1, Y4
-	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
-	VMINPD       Y4, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+472(SB), Y1
-	VMAXPD       Y0, Y1, Y0
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y2, (DX)(AX*8)
+	VMULPD       Y1, Y3, Y2
+	VFMADD213PD  Y1, Y2, Y4
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y1
+	VMINPD       Y4, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMULPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (CX)(AX*8)
 	ADDQ         $0x04, AX
 	SUBQ         $0x04, R8
@@ -18239,65 +23555,67 @@ skip4:
 	NEGQ         R8
 	LEAQ         onesF64AVX2<>+0(SB), R9
 	VMOVUPD      32(R9)(R8*8), Y0
-	VMASKMOVPD   (BX)(AX*8), Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+296(SB), Y2
-	VMOVUPD      Y2, Y3
-	VBROADCASTSD constantsF64AVX2<>+304(SB), Y4
-	VFMADD231PD  Y4, Y1, Y3
-	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+312(SB), Y4
-	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+320(SB), Y4
-	VFNMADD231PD Y4, Y2, Y1
-	VPSLLQ       $0x3f, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
-	VANDNPD      Y1, Y3, Y3
-	VXORPD       Y3, Y1, Y1
-	VXORPD       Y2, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+336(SB), Y4
+	VBROADCASTSD scale+96(FP), Y1
+	VMASKMOVPD   (BX)(AX*8), Y0, Y2
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y3
+	VMOVUPD      Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y5
+	VFNMADD231PD Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y5
+	VFNMADD231PD Y5, Y3, Y2
+	VPSLLQ       $0x3f, Y4, Y3
+	VXORPD       Y1, Y3, Y1
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
+	VANDNPD      Y2, Y3, Y3
+	VXORPD       Y3, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
 	VMINPD       Y3, Y4, Y3
 	VMULPD       Y3, Y3, Y4
-	VXORPD       Y1, Y3, Y1
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y3
-	VBROADCASTSD constantsF64AVX2<>+352(SB), Y5
+	VXORPD       Y2, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+368(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+376(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+384(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+392(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+400(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+408(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+416(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+424(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+432(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+440(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+456(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y6
 	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+464(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VXORPD       Y2, Y3, Y2
-	VMASKMOVPD   Y2, Y0, (DX)(AX*8)
-	VMULPD       Y1, Y4, Y2
-	VFMADD213PD  Y1, Y2, Y5
-	VBROADCASTSD constantsF64AVX2<>+0(SB), Y1
-	VMINPD       Y5, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+472(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMULPD       Y1, Y3, Y3
+	VMASKMOVPD   Y3, Y0, (DX)(AX*8)
+	VMULPD       Y2, Y4, Y3
+	VFMADD213PD  Y2, Y3, Y5
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y2
+	VMINPD       Y5, Y2, Y2
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMULPD       Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(AX*8)
 
 skip6:
@@ -18373,61 +23691,61 @@ vectors2:
 	VBROADCASTSD constantsF64AVX2<>+504(SB), Y5
 	VFMADD213PD  Y5, Y4, Y2
 	VFMADD213PD  Y5, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+168(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+352(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VPADDQ       Y4, Y3, Y3
 	VPSRLQ       $0x34, Y2, Y4
 	VPSRLQ       $0x34, Y3, Y5
-	VBROADCASTSD constantsF64AVX2<>+176(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+360(SB), Y6
 	VORPD        Y6, Y4, Y4
 	VORPD        Y6, Y5, Y5
-	VBROADCASTSD constantsF64AVX2<>+184(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+368(SB), Y6
 	VSUBPD       Y6, Y4, Y4
 	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD constantsF64AVX2<>+200(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+384(SB), Y6
 	VANDPD       Y6, Y2, Y2
 	VANDPD       Y6, Y3, Y3
-	VBROADCASTSD constantsF64AVX2<>+208(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+392(SB), Y6
 	VPADDQ       Y6, Y2, Y2
 	VPADDQ       Y6, Y3, Y3
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y6
 	VSUBPD       Y6, Y2, Y2
 	VSUBPD       Y6, Y3, Y3
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VADDPD       Y6, Y2, Y7
 	VADDPD       Y6, Y3, Y6
 	VDIVPD       Y7, Y2, Y7
 	VDIVPD       Y6, Y3, Y6
 	VMULPD       Y7, Y7, Y8
 	VMULPD       Y6, Y6, Y9
-	VBROADCASTSD constantsF64AVX2<>+216(SB), Y10
-	VBROADCASTSD constantsF64AVX2<>+216(SB), Y11
-	VBROADCASTSD constantsF64AVX2<>+224(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+400(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+400(SB), Y11
+	VBROADCASTSD constantsF64AVX2<>+408(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+232(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+416(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+240(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+424(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+248(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+432(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+256(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+440(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+264(SB), Y12
+	VBROADCASTSD constantsF64AVX2<>+448(SB), Y12
 	VFMADD213PD  Y12, Y8, Y10
 	VFMADD213PD  Y12, Y9, Y11
 	VFMADD213PD  Y2, Y8, Y10
 	VFMADD213PD  Y3, Y9, Y11
 	VFNMADD231PD Y10, Y7, Y2
 	VFNMADD231PD Y11, Y6, Y3
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
 	VFMADD231PD  Y6, Y4, Y2
 	VFMADD231PD  Y6, Y5, Y3
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
 	VFMADD231PD  Y6, Y4, Y2
 	VFMADD231PD  Y6, Y5, Y3
 	VBROADCASTSD constantsF64AVX2<>+512(SB), Y4
@@ -18461,103 +23779,101 @@ vectors2:
 	VBROADCASTSD constantsF64AVX2<>+528(SB), Y4
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+296(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y4
 	VMOVUPD      Y4, Y5
 	VMOVUPD      Y4, Y6
-	VBROADCASTSD constantsF64AVX2<>+304(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y7
 	VFMADD231PD  Y7, Y1, Y5
 	VFMADD231PD  Y7, Y0, Y6
 	VSUBPD       Y4, Y5, Y7
 	VSUBPD       Y4, Y6, Y4
-	VBROADCASTSD constantsF64AVX2<>+312(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y8
 	VFNMADD231PD Y8, Y7, Y1
 	VFNMADD231PD Y8, Y4, Y0
-	VBROADCASTSD constantsF64AVX2<>+320(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y8
 	VFNMADD231PD Y8, Y7, Y1
 	VFNMADD231PD Y8, Y4, Y0
 	VPSLLQ       $0x3f, Y5, Y4
 	VPSLLQ       $0x3f, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
-	VANDNPD      Y1, Y6, Y7
-	VANDNPD      Y0, Y6, Y6
-	VXORPD       Y7, Y1, Y1
-	VXORPD       Y6, Y0, Y0
-	VXORPD       Y4, Y1, Y1
-	VXORPD       Y5, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+336(SB), Y8
-	VMINPD       Y7, Y8, Y7
-	VMINPD       Y6, Y8, Y6
-	VMULPD       Y7, Y7, Y8
-	VMULPD       Y6, Y6, Y9
-	VXORPD       Y1, Y7, Y1
-	VXORPD       Y0, Y6, Y0
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y6
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y7
-	VBROADCASTSD constantsF64AVX2<>+352(SB), Y10
-	VFMADD213PD  Y10, Y8, Y6
-	VFMADD213PD  Y10, Y9, Y7
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y10
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y11
-	VBROADCASTSD constantsF64AVX2<>+368(SB), Y12
-	VFMADD213PD  Y12, Y8, Y6
-	VFMADD213PD  Y12, Y9, Y7
-	VBROADCASTSD constantsF64AVX2<>+376(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+384(SB), Y12
-	VFMADD213PD  Y12, Y8, Y6
-	VFMADD213PD  Y12, Y9, Y7
-	VBROADCASTSD constantsF64AVX2<>+392(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+400(SB), Y12
-	VFMADD213PD  Y12, Y8, Y6
-	VFMADD213PD  Y12, Y9, Y7
-	VBROADCASTSD constantsF64AVX2<>+408(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+416(SB), Y12
-	VFMADD213PD  Y12, Y8, Y6
-	VFMADD213PD  Y12, Y9, Y7
-	VBROADCASTSD constantsF64AVX2<>+424(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+432(SB), Y12
-	VFMADD213PD  Y12, Y8, Y6
-	VFMADD213PD  Y12, Y9, Y7
-	VBROADCASTSD constantsF64AVX2<>+440(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y12
-	VFMADD213PD  Y12, Y8, Y6
-	VFMADD213PD  Y12, Y9, Y7
-	VBROADCASTSD constantsF64AVX2<>+456(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y12, Y9, Y11
-	VBROADCASTSD constantsF64AVX2<>+0(SB), Y12
-	VFMADD213PD  Y12, Y8, Y6
-	VFMADD213PD  Y12, Y9, Y7
-	VBROADCASTSD constantsF64AVX2<>+464(SB), Y12
-	VFMADD213PD  Y12, Y8, Y10
-	VFMADD213PD  Y12, Y9, Y11
-	VXORPD       Y4, Y6, Y4
-	VXORPD       Y5, Y7, Y5
-	VMULPD       Y4, Y2, Y4
-	VMULPD       Y5, Y3, Y5
+	VXORPD       Y2, Y4, Y2
+	VXORPD       Y3, Y5, Y3
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VANDNPD      Y1, Y4, Y5
+	VANDNPD      Y0, Y4, Y4
+	VXORPD       Y5, Y1, Y1
+	VXORPD       Y4, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VMINPD       Y5, Y6, Y5
+	VMINPD       Y4, Y6, Y4
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y4, Y4, Y7
+	VXORPD       Y1, Y5, Y1
+	VXORPD       Y0, Y4, Y0
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y8
+	VFMADD213PD  Y8, Y6, Y4
+	VFMADD213PD  Y8, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y4
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y10
+	VFMADD213PD  Y10, Y6, Y8
+	VFMADD213PD  Y10, Y7, Y9
+	VMULPD       Y2, Y4, Y4
+	VMULPD       Y3, Y5, Y5
 	VMOVUPD      Y4, (CX)(AX*8)
 	VMOVUPD      Y5, 32(CX)(AX*8)
-	VMULPD       Y1, Y8, Y4
-	VMULPD       Y0, Y9, Y5
-	VFMADD213PD  Y1, Y4, Y10
-	VFMADD213PD  Y0, Y5, Y11
+	VMULPD       Y1, Y6, Y4
+	VMULPD       Y0, Y7, Y5
+	VFMADD213PD  Y1, Y4, Y8
+	VFMADD213PD  Y0, Y5, Y9
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
-	VMINPD       Y10, Y0, Y1
-	VMINPD       Y11, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+472(SB), Y4
+	VMINPD       Y8, Y0, Y1
+	VMINPD       Y9, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMAXPD       Y0, Y4, Y0
-	VMULPD       Y1, Y2, Y1
-	VMULPD       Y0, Y3, Y0
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y3, Y0, Y0
 	VMOVUPD      Y1, (DX)(AX*8)
 	VMOVUPD      Y0, 32(DX)(AX*8)
 	ADDQ         $0x08, AX
@@ -18602,41 +23918,41 @@ vectors4:
 	VBROADCASTSD constantsF64AVX2<>+496(SB), Y2
 	VBROADCASTSD constantsF64AVX2<>+504(SB), Y3
 	VFMADD213PD  Y3, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+168(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+352(SB), Y2
 	VPADDQ       Y2, Y1, Y1
 	VPSRLQ       $0x34, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+176(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+360(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+184(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+368(SB), Y3
 	VSUBPD       Y3, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+200(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+384(SB), Y3
 	VANDPD       Y3, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+208(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+392(SB), Y3
 	VPADDQ       Y3, Y1, Y1
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y3
 	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
 	VADDPD       Y3, Y1, Y3
 	VDIVPD       Y3, Y1, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+216(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+224(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+400(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+408(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+416(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+424(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+248(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+432(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+256(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+440(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+264(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+448(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y1, Y4, Y5
 	VFNMADD231PD Y5, Y3, Y1
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y3
 	VFMADD231PD  Y3, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y3
 	VFMADD231PD  Y3, Y2, Y1
 	VBROADCASTSD constantsF64AVX2<>+512(SB), Y2
 	VMULPD       Y2, Y1, Y1
@@ -18656,66 +23972,65 @@ vectors4:
 	VCVTDQ2PD    X0, Y0
 	VBROADCASTSD constantsF64AVX2<>+528(SB), Y2
 	VMULPD       Y2, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+296(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
 	VMOVUPD      Y2, Y3
-	VBROADCASTSD constantsF64AVX2<>+304(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y4
 	VFMADD231PD  Y4, Y0, Y3
 	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+312(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y4
 	VFNMADD231PD Y4, Y2, Y0
-	VBROADCASTSD constantsF64AVX2<>+320(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y4
 	VFNMADD231PD Y4, Y2, Y0
 	VPSLLQ       $0x3f, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
-	VANDNPD      Y0, Y3, Y3
-	VXORPD       Y3, Y0, Y0
+	VXORPD       Y1, Y2, Y1
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y2
+	VANDNPD      Y0, Y2, Y2
 	VXORPD       Y2, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+336(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMULPD       Y3, Y3, Y4
-	VXORPD       Y0, Y3, Y0
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y3
-	VBROADCASTSD constantsF64AVX2<>+352(SB), Y5
-	VFMADD213PD  Y5, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+368(SB), Y6
-	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+376(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+384(SB), Y6
-	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+392(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+400(SB), Y6
-	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+408(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+416(SB), Y6
-	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+424(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+432(SB), Y6
-	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+440(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y6
-	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+456(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+0(SB), Y6
-	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+464(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VXORPD       Y2, Y3, Y2
-	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMULPD       Y2, Y2, Y3
+	VXORPD       Y0, Y2, Y0
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y4
+	VFMADD213PD  Y4, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VMULPD       Y1, Y2, Y2
 	VMOVUPD      Y2, (CX)(AX*8)
-	VMULPD       Y0, Y4, Y2
-	VFMADD213PD  Y0, Y2, Y5
+	VMULPD       Y0, Y3, Y2
+	VFMADD213PD  Y0, Y2, Y4
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y0
-	VMINPD       Y5, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+472(SB), Y2
+	VMINPD       Y4, Y0, Y0
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VMULPD       Y0, Y1, Y0
+	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (DX)(AX*8)
 	ADDQ         $0x04, AX
 	SUBQ         $0x04, BX
@@ -18759,41 +24074,41 @@ skip3:
 	VBROADCASTSD constantsF64AVX2<>+496(SB), Y3
 	VBROADCASTSD constantsF64AVX2<>+504(SB), Y4
 	VFMADD213PD  Y4, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+168(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+352(SB), Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VBROADCASTSD constantsF64AVX2<>+176(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+360(SB), Y4
 	VORPD        Y4, Y3, Y3
-	VBROADCASTSD constantsF64AVX2<>+184(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+368(SB), Y4
 	VSUBPD       Y4, Y3, Y3
-	VBROADCASTSD constantsF64AVX2<>+200(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+384(SB), Y4
 	VANDPD       Y4, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+208(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+392(SB), Y4
 	VPADDQ       Y4, Y2, Y2
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y4
 	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y4
 	VADDPD       Y4, Y2, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+216(SB), Y6
-	VBROADCASTSD constantsF64AVX2<>+224(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+400(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+408(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+232(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+416(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+240(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+424(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+248(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+432(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+256(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+440(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+264(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+448(SB), Y7
 	VFMADD213PD  Y7, Y5, Y6
 	VFMADD213PD  Y2, Y5, Y6
 	VFNMADD231PD Y6, Y4, Y2
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y4
 	VFMADD231PD  Y4, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y4
 	VFMADD231PD  Y4, Y3, Y2
 	VBROADCASTSD constantsF64AVX2<>+512(SB), Y3
 	VMULPD       Y3, Y2, Y2
@@ -18813,66 +24128,65 @@ skip3:
 	VCVTDQ2PD    X1, Y1
 	VBROADCASTSD constantsF64AVX2<>+528(SB), Y3
 	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+296(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+16(SB), Y3
 	VMOVUPD      Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+304(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+24(SB), Y5
 	VFMADD231PD  Y5, Y1, Y4
 	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+312(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+32(SB), Y5
 	VFNMADD231PD Y5, Y3, Y1
-	VBROADCASTSD constantsF64AVX2<>+320(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+40(SB), Y5
 	VFNMADD231PD Y5, Y3, Y1
 	VPSLLQ       $0x3f, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y4
-	VANDNPD      Y1, Y4, Y4
-	VXORPD       Y4, Y1, Y1
+	VXORPD       Y2, Y3, Y2
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
+	VANDNPD      Y1, Y3, Y3
 	VXORPD       Y3, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+336(SB), Y5
-	VMINPD       Y4, Y5, Y4
-	VMULPD       Y4, Y4, Y5
-	VXORPD       Y1, Y4, Y1
-	VBROADCASTSD constantsF64AVX2<>+344(SB), Y4
-	VBROADCASTSD constantsF64AVX2<>+352(SB), Y6
-	VFMADD213PD  Y6, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+360(SB), Y6
-	VBROADCASTSD constantsF64AVX2<>+368(SB), Y7
-	VFMADD213PD  Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+376(SB), Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+384(SB), Y7
-	VFMADD213PD  Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+392(SB), Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+400(SB), Y7
-	VFMADD213PD  Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+408(SB), Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+416(SB), Y7
-	VFMADD213PD  Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+424(SB), Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+432(SB), Y7
-	VFMADD213PD  Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+440(SB), Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y7
-	VFMADD213PD  Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+456(SB), Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+0(SB), Y7
-	VFMADD213PD  Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+464(SB), Y7
-	VFMADD213PD  Y7, Y5, Y6
-	VXORPD       Y3, Y4, Y3
-	VMULPD       Y3, Y2, Y3
+	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMULPD       Y3, Y3, Y4
+	VXORPD       Y1, Y3, Y1
+	VBROADCASTSD constantsF64AVX2<>+64(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+72(SB), Y5
+	VFMADD213PD  Y5, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+80(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+152(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+160(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+176(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD constantsF64AVX2<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VBROADCASTSD constantsF64AVX2<>+184(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VMULPD       Y2, Y3, Y3
 	VMASKMOVPD   Y3, Y0, (CX)(AX*8)
-	VMULPD       Y1, Y5, Y3
-	VFMADD213PD  Y1, Y3, Y6
+	VMULPD       Y1, Y4, Y3
+	VFMADD213PD  Y1, Y3, Y5
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y1
-	VMINPD       Y6, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+472(SB), Y3
+	VMINPD       Y5, Y1, Y1
+	VBROADCASTSD constantsF64AVX2<>+192(SB), Y3
 	VMAXPD       Y1, Y3, Y1
-	VMULPD       Y1, Y2, Y1
+	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (DX)(AX*8)
 
 skip5:
@@ -18903,63 +24217,63 @@ vectors2:
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y6
 	VBROADCASTSD constantsF64AVX2<>+536(SB), Y7
 	VFMADD213PD  Y7, Y6, Y4
 	VFMADD213PD  Y7, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y6
 	VMINPD       Y4, Y6, Y4
 	VMINPD       Y5, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y6
 	VMOVUPD      Y6, Y7
 	VMOVUPD      Y6, Y8
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y9
 	VFMADD231PD  Y9, Y4, Y7
 	VFMADD231PD  Y9, Y5, Y8
 	VSUBPD       Y6, Y7, Y9
 	VSUBPD       Y6, Y8, Y6
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y10
 	VFNMADD231PD Y10, Y9, Y4
 	VFNMADD231PD Y10, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y10
 	VFNMADD231PD Y10, Y9, Y4
 	VFNMADD231PD Y10, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y6
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y9
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y10
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y10
 	VFMADD213PD  Y10, Y4, Y6
 	VFMADD213PD  Y10, Y5, Y9
 	VPSLLQ       $0x34, Y7, Y4
@@ -18973,7 +24287,7 @@ vectors2:
 	VADDPD       Y6, Y1, Y1
 	VADDPD       Y7, Y1, Y1
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y6
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y7
 	VANDNPD      Y3, Y7, Y8
 	VANDNPD      Y2, Y7, Y7
 	VBROADCASTSD constantsF64AVX2<>+544(SB), Y9
@@ -19027,44 +24341,44 @@ vectors4:
 	VMOVUPD      (DX)(AX*8), Y3
 	VMULPD       Y3, Y2, Y2
 	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y4
 	VBROADCASTSD constantsF64AVX2<>+536(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y4
 	VMAXPD       Y3, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y4
 	VMINPD       Y3, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y4
 	VMOVUPD      Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y6
 	VFMADD231PD  Y6, Y3, Y5
 	VSUBPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
 	VFNMADD231PD Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
 	VFNMADD231PD Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y4
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
 	VPSLLQ       $0x34, Y5, Y3
 	VMULPD       Y3, Y4, Y3
@@ -19072,7 +24386,7 @@ vectors4:
 	VMULPD       Y4, Y3, Y4
 	VADDPD       Y4, Y1, Y1
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y4
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y5
 	VANDNPD      Y2, Y5, Y5
 	VBROADCASTSD constantsF64AVX2<>+544(SB), Y6
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y7
@@ -19112,44 +24426,44 @@ skip3:
 	VMASKMOVPD   (DX)(AX*8), Y2, Y4
 	VMULPD       Y4, Y3, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+448(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+168(SB), Y5
 	VBROADCASTSD constantsF64AVX2<>+536(SB), Y6
 	VFMADD213PD  Y6, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y5
 	VMINPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y5
 	VMOVUPD      Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y7
 	VFMADD231PD  Y7, Y4, Y6
 	VSUBPD       Y5, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y7
 	VFNMADD231PD Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y7
 	VFNMADD231PD Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
 	VPSLLQ       $0x34, Y6, Y4
 	VMULPD       Y4, Y5, Y4
@@ -19158,7 +24472,7 @@ skip3:
 	VANDPD       Y2, Y5, Y5
 	VADDPD       Y5, Y1, Y1
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
 	VANDNPD      Y3, Y6, Y6
 	VBROADCASTSD constantsF64AVX2<>+544(SB), Y7
 	VBROADCASTSD constantsF64AVX2<>+0(SB), Y8
@@ -19213,7 +24527,7 @@ TEXT ·adamF64AVX2(SB), NOSPLIT, $0-128
 vectors2:
 	VMOVUPD      (SI)(AX*8), Y0
 	VMOVUPD      32(SI)(AX*8), Y1
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y2
 	VANDNPD      Y0, Y2, Y3
 	VANDNPD      Y1, Y2, Y2
 	VBROADCASTSD constantsF64AVX2<>+592(SB), Y4
@@ -19231,7 +24545,7 @@ vectors2:
 	VMOVUPD      32(DX)(AX*8), Y6
 	VFMADD231PD  Y1, Y5, Y4
 	VFMADD231PD  Y1, Y6, Y2
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y1
 	VANDNPD      Y4, Y1, Y5
 	VANDNPD      Y2, Y1, Y1
 	VBROADCASTSD constantsF64AVX2<>+592(SB), Y6
@@ -19253,7 +24567,7 @@ vectors2:
 	VMOVUPD      32(BX)(AX*8), Y6
 	VFMADD231PD  Y3, Y4, Y2
 	VFMADD231PD  Y3, Y6, Y0
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
 	VANDNPD      Y2, Y3, Y4
 	VANDNPD      Y0, Y3, Y3
 	VBROADCASTSD constantsF64AVX2<>+600(SB), Y6
@@ -19288,7 +24602,7 @@ skip1:
 
 vectors4:
 	VMOVUPD      (SI)(AX*8), Y0
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y1
 	VANDNPD      Y0, Y1, Y1
 	VBROADCASTSD constantsF64AVX2<>+592(SB), Y2
 	VCMPPD       $0x15, Y2, Y1, Y1
@@ -19299,7 +24613,7 @@ vectors4:
 	VMULPD       Y2, Y1, Y2
 	VMOVUPD      (DX)(AX*8), Y3
 	VFMADD231PD  Y0, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y0
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y0
 	VANDNPD      Y2, Y0, Y0
 	VBROADCASTSD constantsF64AVX2<>+592(SB), Y3
 	VCMPPD       $0x15, Y3, Y0, Y0
@@ -19312,7 +24626,7 @@ vectors4:
 	VMULPD       Y3, Y1, Y1
 	VMOVUPD      (BX)(AX*8), Y3
 	VFMADD231PD  Y2, Y3, Y1
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y2
 	VANDNPD      Y1, Y2, Y2
 	VBROADCASTSD constantsF64AVX2<>+600(SB), Y3
 	VCMPPD       $0x15, Y3, Y2, Y2
@@ -19337,7 +24651,7 @@ skip3:
 	LEAQ         onesF64AVX2<>+0(SB), R8
 	VMOVUPD      32(R8)(DI*8), Y0
 	VMASKMOVPD   (SI)(AX*8), Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y2
 	VANDNPD      Y1, Y2, Y2
 	VBROADCASTSD constantsF64AVX2<>+592(SB), Y3
 	VCMPPD       $0x15, Y3, Y2, Y2
@@ -19348,7 +24662,7 @@ skip3:
 	VMULPD       Y3, Y2, Y3
 	VMASKMOVPD   (DX)(AX*8), Y0, Y4
 	VFMADD231PD  Y1, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y1
 	VANDNPD      Y3, Y1, Y1
 	VBROADCASTSD constantsF64AVX2<>+592(SB), Y4
 	VCMPPD       $0x15, Y4, Y1, Y1
@@ -19361,7 +24675,7 @@ skip3:
 	VMULPD       Y4, Y2, Y2
 	VMASKMOVPD   (BX)(AX*8), Y0, Y4
 	VFMADD231PD  Y3, Y4, Y2
-	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
 	VANDNPD      Y2, Y3, Y3
 	VBROADCASTSD constantsF64AVX2<>+600(SB), Y4
 	VCMPPD       $0x15, Y4, Y3, Y3
@@ -19480,59 +24794,59 @@ vectors2:
 	VBROADCASTSD constantsF64AVX2<>+608(SB), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y2
 	VMINPD       Y0, Y2, Y0
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y4
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y5
 	VFMADD231PD  Y5, Y0, Y3
 	VFMADD231PD  Y5, Y1, Y4
 	VSUBPD       Y2, Y3, Y5
 	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
 	VFNMADD231PD Y6, Y5, Y0
 	VFNMADD231PD Y6, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
 	VFNMADD231PD Y6, Y5, Y0
 	VFNMADD231PD Y6, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
 	VPSLLQ       $0x34, Y3, Y0
@@ -19563,41 +24877,41 @@ vectors4:
 	VMOVUPD      (BX)(AX*8), Y0
 	VBROADCASTSD constantsF64AVX2<>+608(SB), Y1
 	VMULPD       Y1, Y0, Y0
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y1
 	VMOVUPD      Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y3
 	VFMADD231PD  Y3, Y0, Y2
 	VSUBPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y3
 	VFNMADD231PD Y3, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y3
 	VFNMADD231PD Y3, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y1
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
 	VPSLLQ       $0x34, Y2, Y0
 	VMULPD       Y0, Y1, Y0
@@ -19620,41 +24934,41 @@ skip3:
 	VMASKMOVPD   (BX)(AX*8), Y0, Y1
 	VBROADCASTSD constantsF64AVX2<>+608(SB), Y2
 	VMULPD       Y2, Y1, Y1
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y2
 	VMOVUPD      Y2, Y3
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y4
 	VFMADD231PD  Y4, Y1, Y3
 	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y4
 	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y4
 	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
 	VPSLLQ       $0x34, Y3, Y1
 	VMULPD       Y1, Y2, Y1
@@ -19684,59 +24998,59 @@ TEXT ·weightsF64AVX2(SB), NOSPLIT, $0-104
 vectors2:
 	VMOVUPD      (SI)(AX*8), Y0
 	VMOVUPD      32(SI)(AX*8), Y1
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y2
 	VMAXPD       Y0, Y2, Y0
 	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y2
 	VMINPD       Y0, Y2, Y0
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y4
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y5
 	VFMADD231PD  Y5, Y0, Y3
 	VFMADD231PD  Y5, Y1, Y4
 	VSUBPD       Y2, Y3, Y5
 	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
 	VFNMADD231PD Y6, Y5, Y0
 	VFNMADD231PD Y6, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
 	VFNMADD231PD Y6, Y5, Y0
 	VFNMADD231PD Y6, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y0, Y2
 	VFMADD213PD  Y6, Y1, Y5
 	VPSLLQ       $0x34, Y3, Y0
@@ -19767,41 +25081,41 @@ skip1:
 
 vectors4:
 	VMOVUPD      (SI)(AX*8), Y0
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y1
 	VMOVUPD      Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y3
 	VFMADD231PD  Y3, Y0, Y2
 	VSUBPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y3
 	VFNMADD231PD Y3, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y3
 	VFNMADD231PD Y3, Y1, Y0
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y1
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y1
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y3
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y3
 	VFMADD213PD  Y3, Y0, Y1
 	VPSLLQ       $0x34, Y2, Y0
 	VMULPD       Y0, Y1, Y0
@@ -19823,41 +25137,41 @@ skip3:
 	LEAQ         onesF64AVX2<>+0(SB), R8
 	VMOVUPD      32(R8)(DI*8), Y0
 	VMASKMOVPD   (SI)(AX*8), Y0, Y1
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y2
 	VMAXPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y2
 	VMOVUPD      Y2, Y3
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y4
 	VFMADD231PD  Y4, Y1, Y3
 	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y4
 	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y4
 	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y2
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y2
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y4
 	VFMADD213PD  Y4, Y1, Y2
 	VPSLLQ       $0x34, Y3, Y1
 	VMULPD       Y1, Y2, Y1
@@ -19896,59 +25210,59 @@ vectors2:
 	VBROADCASTSD constantsF64AVX2<>+608(SB), Y5
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y5
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y5
 	VMINPD       Y3, Y5, Y3
 	VMINPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y5
 	VMOVUPD      Y5, Y6
 	VMOVUPD      Y5, Y7
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y8
 	VFMADD231PD  Y8, Y3, Y6
 	VFMADD231PD  Y8, Y4, Y7
 	VSUBPD       Y5, Y6, Y8
 	VSUBPD       Y5, Y7, Y5
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y9
 	VFNMADD231PD Y9, Y8, Y3
 	VFNMADD231PD Y9, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y9
 	VFNMADD231PD Y9, Y8, Y3
 	VFNMADD231PD Y9, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y8
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
 	VPSLLQ       $0x34, Y6, Y3
@@ -20021,41 +25335,41 @@ vectors4:
 	VMOVUPD      (DI)(AX*8), Y3
 	VBROADCASTSD constantsF64AVX2<>+608(SB), Y4
 	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y4
 	VMAXPD       Y3, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y4
 	VMINPD       Y3, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y4
 	VMOVUPD      Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y6
 	VFMADD231PD  Y6, Y3, Y5
 	VSUBPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
 	VFNMADD231PD Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
 	VFNMADD231PD Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y4
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
 	VPSLLQ       $0x34, Y5, Y3
 	VMULPD       Y3, Y4, Y3
@@ -20102,41 +25416,41 @@ skip3:
 	VMASKMOVPD   (DI)(AX*8), Y3, Y4
 	VBROADCASTSD constantsF64AVX2<>+608(SB), Y5
 	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y5
 	VMINPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y5
 	VMOVUPD      Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y7
 	VFMADD231PD  Y7, Y4, Y6
 	VSUBPD       Y5, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y7
 	VFNMADD231PD Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y7
 	VFNMADD231PD Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
 	VPSLLQ       $0x34, Y6, Y4
 	VMULPD       Y4, Y5, Y4
@@ -20213,59 +25527,59 @@ TEXT ·weightsBackwardF64AVX2(SB), NOSPLIT, $0-184
 vectors2:
 	VMOVUPD      (R8)(AX*8), Y3
 	VMOVUPD      32(R8)(AX*8), Y4
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y5
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y5
 	VMINPD       Y3, Y5, Y3
 	VMINPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y5
 	VMOVUPD      Y5, Y6
 	VMOVUPD      Y5, Y7
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y8
 	VFMADD231PD  Y8, Y3, Y6
 	VFMADD231PD  Y8, Y4, Y7
 	VSUBPD       Y5, Y6, Y8
 	VSUBPD       Y5, Y7, Y5
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y9
 	VFNMADD231PD Y9, Y8, Y3
 	VFNMADD231PD Y9, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y9
 	VFNMADD231PD Y9, Y8, Y3
 	VFNMADD231PD Y9, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y8
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y8
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y9
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y9
 	VFMADD213PD  Y9, Y3, Y5
 	VFMADD213PD  Y9, Y4, Y8
 	VPSLLQ       $0x34, Y6, Y3
@@ -20330,41 +25644,41 @@ skip1:
 
 vectors4:
 	VMOVUPD      (R8)(AX*8), Y3
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y4
 	VMAXPD       Y3, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y4
 	VMINPD       Y3, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y4
 	VMOVUPD      Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y6
 	VFMADD231PD  Y6, Y3, Y5
 	VSUBPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y6
 	VFNMADD231PD Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y6
 	VFNMADD231PD Y6, Y4, Y3
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y4
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y4
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y6
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y6
 	VFMADD213PD  Y6, Y3, Y4
 	VPSLLQ       $0x34, Y5, Y3
 	VMULPD       Y3, Y4, Y3
@@ -20405,41 +25719,41 @@ skip3:
 	LEAQ         onesF64AVX2<>+0(SB), R10
 	VMOVUPD      32(R10)(R9*8), Y3
 	VMASKMOVPD   (R8)(AX*8), Y3, Y4
-	VBROADCASTSD constantsF64AVX2<>+16(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+200(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+24(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+208(SB), Y5
 	VMINPD       Y4, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+32(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+216(SB), Y5
 	VMOVUPD      Y5, Y6
-	VBROADCASTSD constantsF64AVX2<>+40(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+224(SB), Y7
 	VFMADD231PD  Y7, Y4, Y6
 	VSUBPD       Y5, Y6, Y5
-	VBROADCASTSD constantsF64AVX2<>+48(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+232(SB), Y7
 	VFNMADD231PD Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+56(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+240(SB), Y7
 	VFNMADD231PD Y7, Y5, Y4
-	VBROADCASTSD constantsF64AVX2<>+64(SB), Y5
-	VBROADCASTSD constantsF64AVX2<>+72(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+248(SB), Y5
+	VBROADCASTSD constantsF64AVX2<>+256(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+80(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+264(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+88(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+272(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+96(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+280(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+104(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+288(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+112(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+296(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+120(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+304(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+128(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+312(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+136(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+320(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
-	VBROADCASTSD constantsF64AVX2<>+144(SB), Y7
+	VBROADCASTSD constantsF64AVX2<>+328(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
 	VPSLLQ       $0x34, Y6, Y4
 	VMULPD       Y4, Y5, Y4
@@ -20494,64 +25808,64 @@ skip5:
 
 DATA constantsF64AVX2<>+0(SB)/8, $0x3ff0000000000000
 DATA constantsF64AVX2<>+8(SB)/8, $0x0000000000000000
-DATA constantsF64AVX2<>+16(SB)/8, $0xc086240000000000
-DATA constantsF64AVX2<>+24(SB)/8, $0x4086300000000000
-DATA constantsF64AVX2<>+32(SB)/8, $0x43380000000003fe
-DATA constantsF64AVX2<>+40(SB)/8, $0x3ff71547652b82fe
-DATA constantsF64AVX2<>+48(SB)/8, $0x3fe62e42fefa39ef
-DATA constantsF64AVX2<>+56(SB)/8, $0x3c7abc9e3b39803f
-DATA constantsF64AVX2<>+64(SB)/8, $0x3e6af682f406b487
-DATA constantsF64AVX2<>+72(SB)/8, $0x3ea28a687e55311f
-DATA constantsF64AVX2<>+80(SB)/8, $0x3ed71ddf2afe1e28
-DATA constantsF64AVX2<>+88(SB)/8, $0x3f0a019a2bfb743d
-DATA constantsF64AVX2<>+96(SB)/8, $0x3f3a01a01b24ef9a
-DATA constantsF64AVX2<>+104(SB)/8, $0x3f66c16c1806e9d1
-DATA constantsF64AVX2<>+112(SB)/8, $0x3f9111111110ef9c
-DATA constantsF64AVX2<>+120(SB)/8, $0x3fb5555555551c5e
-DATA constantsF64AVX2<>+128(SB)/8, $0x3fd555555555555b
-DATA constantsF64AVX2<>+136(SB)/8, $0x3ff0000000000006
-DATA constantsF64AVX2<>+144(SB)/8, $0x4000000000000000
-DATA constantsF64AVX2<>+152(SB)/8, $0x0010000000000000
-DATA constantsF64AVX2<>+160(SB)/8, $0x4350000000000000
-DATA constantsF64AVX2<>+168(SB)/8, $0x00095f619980c433
-DATA constantsF64AVX2<>+176(SB)/8, $0x4330000000000000
-DATA constantsF64AVX2<>+184(SB)/8, $0x43300000000003ff
-DATA constantsF64AVX2<>+192(SB)/8, $0x404b000000000000
-DATA constantsF64AVX2<>+200(SB)/8, $0x000fffffffffffff
-DATA constantsF64AVX2<>+208(SB)/8, $0x3fe6a09e667f3bcd
-DATA constantsF64AVX2<>+216(SB)/8, $0xbfc2be4004a674f5
-DATA constantsF64AVX2<>+224(SB)/8, $0xbfc39f2efc08d947
-DATA constantsF64AVX2<>+232(SB)/8, $0xbfc74630de408998
-DATA constantsF64AVX2<>+240(SB)/8, $0xbfcc71c61a7d0bc8
-DATA constantsF64AVX2<>+248(SB)/8, $0xbfd2492492eedf45
-DATA constantsF64AVX2<>+256(SB)/8, $0xbfd99999999949d5
-DATA constantsF64AVX2<>+264(SB)/8, $0xbfe5555555555558
-DATA constantsF64AVX2<>+272(SB)/8, $0x7ff0000000000000
-DATA constantsF64AVX2<>+280(SB)/8, $0xfff0000000000000
-DATA constantsF64AVX2<>+288(SB)/8, $0x7ff8000000000000
-DATA constantsF64AVX2<>+296(SB)/8, $0x4338000000000000
-DATA constantsF64AVX2<>+304(SB)/8, $0x3fd45f306dc9c883
-DATA constantsF64AVX2<>+312(SB)/8, $0x400921fb54442d18
-DATA constantsF64AVX2<>+320(SB)/8, $0x3ca1a62633145c07
-DATA constantsF64AVX2<>+328(SB)/8, $0x8000000000000000
-DATA constantsF64AVX2<>+336(SB)/8, $0x3ff93f7ced916873
-DATA constantsF64AVX2<>+344(SB)/8, $0x3d2a0b39ef641455
-DATA constantsF64AVX2<>+352(SB)/8, $0xbda935fc2e6871e5
-DATA constantsF64AVX2<>+360(SB)/8, $0x3ce898a0a9c10749
-DATA constantsF64AVX2<>+368(SB)/8, $0x3e21eed1a4db0f73
-DATA constantsF64AVX2<>+376(SB)/8, $0xbd6ae50638f52a5e
-DATA constantsF64AVX2<>+384(SB)/8, $0xbe927e4fa678c6f6
-DATA constantsF64AVX2<>+392(SB)/8, $0x3de6123febd3511e
-DATA constantsF64AVX2<>+400(SB)/8, $0x3efa01a019d6922e
-DATA constantsF64AVX2<>+408(SB)/8, $0xbe5ae645599bca57
-DATA constantsF64AVX2<>+416(SB)/8, $0xbf56c16c16c13686
-DATA constantsF64AVX2<>+424(SB)/8, $0x3ec71de3a5449ad3
-DATA constantsF64AVX2<>+432(SB)/8, $0x3fa5555555555523
-DATA constantsF64AVX2<>+440(SB)/8, $0xbf2a01a01a01897e
-DATA constantsF64AVX2<>+448(SB)/8, $0xbfe0000000000000
-DATA constantsF64AVX2<>+456(SB)/8, $0x3f81111111111106
-DATA constantsF64AVX2<>+464(SB)/8, $0xbfc5555555555555
-DATA constantsF64AVX2<>+472(SB)/8, $0xbff0000000000000
+DATA constantsF64AVX2<>+16(SB)/8, $0x4338000000000000
+DATA constantsF64AVX2<>+24(SB)/8, $0x3fd45f306dc9c883
+DATA constantsF64AVX2<>+32(SB)/8, $0x400921fb54442d18
+DATA constantsF64AVX2<>+40(SB)/8, $0x3ca1a62633145c07
+DATA constantsF64AVX2<>+48(SB)/8, $0x8000000000000000
+DATA constantsF64AVX2<>+56(SB)/8, $0x3ff93f7ced916873
+DATA constantsF64AVX2<>+64(SB)/8, $0x3d2a0b39ef641455
+DATA constantsF64AVX2<>+72(SB)/8, $0xbda935fc2e6871e5
+DATA constantsF64AVX2<>+80(SB)/8, $0x3ce898a0a9c10749
+DATA constantsF64AVX2<>+88(SB)/8, $0x3e21eed1a4db0f73
+DATA constantsF64AVX2<>+96(SB)/8, $0xbd6ae50638f52a5e
+DATA constantsF64AVX2<>+104(SB)/8, $0xbe927e4fa678c6f6
+DATA constantsF64AVX2<>+112(SB)/8, $0x3de6123febd3511e
+DATA constantsF64AVX2<>+120(SB)/8, $0x3efa01a019d6922e
+DATA constantsF64AVX2<>+128(SB)/8, $0xbe5ae645599bca57
+DATA constantsF64AVX2<>+136(SB)/8, $0xbf56c16c16c13686
+DATA constantsF64AVX2<>+144(SB)/8, $0x3ec71de3a5449ad3
+DATA constantsF64AVX2<>+152(SB)/8, $0x3fa5555555555523
+DATA constantsF64AVX2<>+160(SB)/8, $0xbf2a01a01a01897e
+DATA constantsF64AVX2<>+168(SB)/8, $0xbfe0000000000000
+DATA constantsF64AVX2<>+176(SB)/8, $0x3f81111111111106
+DATA constantsF64AVX2<>+184(SB)/8, $0xbfc5555555555555
+DATA constantsF64AVX2<>+192(SB)/8, $0xbff0000000000000
+DATA constantsF64AVX2<>+200(SB)/8, $0xc086240000000000
+DATA constantsF64AVX2<>+208(SB)/8, $0x4086300000000000
+DATA constantsF64AVX2<>+216(SB)/8, $0x43380000000003fe
+DATA constantsF64AVX2<>+224(SB)/8, $0x3ff71547652b82fe
+DATA constantsF64AVX2<>+232(SB)/8, $0x3fe62e42fefa39ef
+DATA constantsF64AVX2<>+240(SB)/8, $0x3c7abc9e3b39803f
+DATA constantsF64AVX2<>+248(SB)/8, $0x3e6af682f406b487
+DATA constantsF64AVX2<>+256(SB)/8, $0x3ea28a687e55311f
+DATA constantsF64AVX2<>+264(SB)/8, $0x3ed71ddf2afe1e28
+DATA constantsF64AVX2<>+272(SB)/8, $0x3f0a019a2bfb743d
+DATA constantsF64AVX2<>+280(SB)/8, $0x3f3a01a01b24ef9a
+DATA constantsF64AVX2<>+288(SB)/8, $0x3f66c16c1806e9d1
+DATA constantsF64AVX2<>+296(SB)/8, $0x3f9111111110ef9c
+DATA constantsF64AVX2<>+304(SB)/8, $0x3fb5555555551c5e
+DATA constantsF64AVX2<>+312(SB)/8, $0x3fd555555555555b
+DATA constantsF64AVX2<>+320(SB)/8, $0x3ff0000000000006
+DATA constantsF64AVX2<>+328(SB)/8, $0x4000000000000000
+DATA constantsF64AVX2<>+336(SB)/8, $0x0010000000000000
+DATA constantsF64AVX2<>+344(SB)/8, $0x4350000000000000
+DATA constantsF64AVX2<>+352(SB)/8, $0x00095f619980c433
+DATA constantsF64AVX2<>+360(SB)/8, $0x4330000000000000
+DATA constantsF64AVX2<>+368(SB)/8, $0x43300000000003ff
+DATA constantsF64AVX2<>+376(SB)/8, $0x404b000000000000
+DATA constantsF64AVX2<>+384(SB)/8, $0x000fffffffffffff
+DATA constantsF64AVX2<>+392(SB)/8, $0x3fe6a09e667f3bcd
+DATA constantsF64AVX2<>+400(SB)/8, $0xbfc2be4004a674f5
+DATA constantsF64AVX2<>+408(SB)/8, $0xbfc39f2efc08d947
+DATA constantsF64AVX2<>+416(SB)/8, $0xbfc74630de408998
+DATA constantsF64AVX2<>+424(SB)/8, $0xbfcc71c61a7d0bc8
+DATA constantsF64AVX2<>+432(SB)/8, $0xbfd2492492eedf45
+DATA constantsF64AVX2<>+440(SB)/8, $0xbfd99999999949d5
+DATA constantsF64AVX2<>+448(SB)/8, $0xbfe5555555555558
+DATA constantsF64AVX2<>+456(SB)/8, $0x7ff0000000000000
+DATA constantsF64AVX2<>+464(SB)/8, $0xfff0000000000000
+DATA constantsF64AVX2<>+472(SB)/8, $0x7ff8000000000000
 DATA constantsF64AVX2<>+480(SB)/8, $0x000000007feb352d
 DATA constantsF64AVX2<>+488(SB)/8, $0x00000000846ca68b
 DATA constantsF64AVX2<>+496(SB)/8, $0x3e00000000000000

@@ -17,7 +17,13 @@ func transposeF32AVX512(m int, n int, src []float32, lds int, dst []float32, ldd
 func gatherF32AVX512(m int, n int, rows []int32, src []float32, lds int, dst []float32, ldd int)
 
 //go:noescape
+func gemmCosSinF32AVX512(m int, n int, k int, a []float32, rsa int, csa int, b []float32, ldb int, scale float32, cos []float32, sin []float32, ldc int)
+
+//go:noescape
 func dotsF32AVX512(m int, n int, k int, a []float32, lda int, b []float32, ldb int, c []float32, ldc int)
+
+//go:noescape
+func gemmDotsF32AVX512(m int, n int, k int, alpha float32, a []float32, lda int, b []float32, ldb int, beta float32, c []float32, ldc int)
 
 //go:noescape
 func momentsF32AVX512(m int, n int, k int, phi []float32, ldp int, wMean []float32, wVar []float32, ldw int, mean []float32, variance []float32, ldo int)
@@ -33,6 +39,9 @@ func sparseMulF32AVX512(m int, n int, starts []int32, index []int32, value []flo
 
 //go:noescape
 func sparseMulTF32AVX512(m int, n int, starts []int32, index []int32, value []float32, c []float32, ldc int, b []float32, ldb int)
+
+//go:noescape
+func rotateRowsF32AVX512(m int, n int, cos []float32, sin []float32, a []float32, first int, step int)
 
 //go:noescape
 func sqrtF32AVX512(dst []float32, x []float32)
@@ -56,6 +65,15 @@ func dotF32AVX512(x []float32, y []float32) float32
 func sumF32AVX512(x []float32) float32
 
 //go:noescape
+func absSumF32AVX512(x []float32) float32
+
+//go:noescape
+func rotateF32AVX512(x []float32, y []float32, cos float32, sin float32)
+
+//go:noescape
+func dotAxpyF32AVX512(y []float32, x []float32, a0 []float32, a1 []float32, a2 []float32, a3 []float32, s0 float32, s1 float32, s2 float32, s3 float32) (d0 float32, d1 float32, d2 float32, d3 float32)
+
+//go:noescape
 func stepF32AVX512(dst []float32, x []float32)
 
 //go:noescape
@@ -77,7 +95,7 @@ func logF32AVX512(dst []float32, x []float32)
 func sinCosF32AVX512(sin []float32, cos []float32, x []float32)
 
 //go:noescape
-func sinCosRowsF32AVX512(sin []float32, cos []float32, x []float32, m int, n int, ld int)
+func sinCosRowsF32AVX512(sin []float32, cos []float32, x []float32, m int, n int, ld int, scale float32)
 
 //go:noescape
 func normalF32AVX512(x []float32, y []float32, key0 uint32, key1 uint32)
@@ -116,7 +134,13 @@ func transposeF64AVX512(m int, n int, src []float64, lds int, dst []float64, ldd
 func gatherF64AVX512(m int, n int, rows []int32, src []float64, lds int, dst []float64, ldd int)
 
 //go:noescape
+func gemmCosSinF64AVX512(m int, n int, k int, a []float64, rsa int, csa int, b []float64, ldb int, scale float64, cos []float64, sin []float64, ldc int)
+
+//go:noescape
 func dotsF64AVX512(m int, n int, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int)
+
+//go:noescape
+func gemmDotsF64AVX512(m int, n int, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int)
 
 //go:noescape
 func momentsF64AVX512(m int, n int, k int, phi []float64, ldp int, wMean []float64, wVar []float64, ldw int, mean []float64, variance []float64, ldo int)
@@ -132,6 +156,9 @@ func sparseMulF64AVX512(m int, n int, starts []int32, index []int32, value []flo
 
 //go:noescape
 func sparseMulTF64AVX512(m int, n int, starts []int32, index []int32, value []float64, c []float64, ldc int, b []float64, ldb int)
+
+//go:noescape
+func rotateRowsF64AVX512(m int, n int, cos []float64, sin []float64, a []float64, first int, step int)
 
 //go:noescape
 func sqrtF64AVX512(dst []float64, x []float64)
@@ -155,6 +182,15 @@ func dotF64AVX512(x []float64, y []float64) float64
 func sumF64AVX512(x []float64) float64
 
 //go:noescape
+func absSumF64AVX512(x []float64) float64
+
+//go:noescape
+func rotateF64AVX512(x []float64, y []float64, cos float64, sin float64)
+
+//go:noescape
+func dotAxpyF64AVX512(y []float64, x []float64, a0 []float64, a1 []float64, a2 []float64, a3 []float64, s0 float64, s1 float64, s2 float64, s3 float64) (d0 float64, d1 float64, d2 float64, d3 float64)
+
+//go:noescape
 func stepF64AVX512(dst []float64, x []float64)
 
 //go:noescape
@@ -176,7 +212,7 @@ func logF64AVX512(dst []float64, x []float64)
 func sinCosF64AVX512(sin []float64, cos []float64, x []float64)
 
 //go:noescape
-func sinCosRowsF64AVX512(sin []float64, cos []float64, x []float64, m int, n int, ld int)
+func sinCosRowsF64AVX512(sin []float64, cos []float64, x []float64, m int, n int, ld int, scale float64)
 
 //go:noescape
 func normalF64AVX512(x []float64, y []float64, key0 uint32, key1 uint32)

@@ -5,8 +5,8 @@
 #include "textflag.h"
 
 // func gemmF32AVX512(m int, n int, k int, alpha float32, a []float32, rsa int, csa int, b []float32, ldb int, psb int, beta float32, c []float32, ldc int, relu bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·gemmF32AVX512(SB), NOSPLIT, $48-153
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gemmF32AVX512(SB), NOSPLIT, $56-153
 	MOVBQZX relu+152(FP), AX
 	IMUL3Q  $0x04, AX, AX
 	VMOVSS  alpha+24(FP), X0
@@ -24,13 +24,29 @@ TEXT ·gemmF32AVX512(SB), NOSPLIT, $48-153
 	MOVQ    AX, (SP)
 	MOVQ    a_base+32(FP), AX
 	MOVQ    AX, 8(SP)
-	MOVQ    m+0(FP), AX
+	MOVQ    k+16(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    n+8(FP), CX
+
+halve1:
+	CMPQ CX, $0x00000080
+	JLT  skip2
+	SHRQ $0x01, CX
+	SHRQ $0x01, AX
+	JMP  halve1
+
+skip2:
+	MOVQ    $+768, CX
+	CMPQ    AX, CX
+	CMOVQGT CX, AX
 	MOVQ    AX, 24(SP)
-	MOVQ    c_base+120(FP), AX
+	MOVQ    m+0(FP), AX
 	MOVQ    AX, 32(SP)
+	MOVQ    c_base+120(FP), AX
+	MOVQ    AX, 40(SP)
 	MOVQ    psb+104(FP), AX
 	SHLQ    $0x02, AX
-	MOVQ    AX, 40(SP)
+	MOVQ    AX, 48(SP)
 	MOVQ    rsa+56(FP), AX
 	SHLQ    $0x02, AX
 	LEAQ    (AX)(AX*2), CX
@@ -42,29 +58,29 @@ TEXT ·gemmF32AVX512(SB), NOSPLIT, $48-153
 	MOVQ    ldc+144(FP), DI
 	SHLQ    $0x02, DI
 
-group1:
-	CMPQ 24(SP), $0x00
-	JLE  skip2
-	MOVQ 24(SP), R8
+group3:
+	CMPQ 32(SP), $0x00
+	JLE  skip4
+	MOVQ 32(SP), R8
 	CMPQ R8, $0x06
-	JLE  skip3
+	JLE  skip5
 	INCQ R8
 	SHRQ $0x01, R8
 
-skip3:
+skip5:
 	CMPQ   R8, $0x05
-	JLE    skip5
+	JLE    skip7
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x06, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x40, R10
-	JLT    skip6
+	JLT    skip8
 
-columns7:
+columns9:
 	// 6×4 tile
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -91,8 +107,8 @@ columns7:
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip8
+	CMPQ       R11, $0x02
+	JLT        skip10
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -124,88 +140,28 @@ columns7:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 	CMPQ       R11, $0x70
-	JLT        skip9
+	JLT        skip11
 	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	PREFETCHT1 128(R12)
-	PREFETCHT1 192(R12)
-	PREFETCHT1 256(R12)
-	PREFETCHT1 320(R12)
-	PREFETCHT1 384(R12)
-	PREFETCHT1 448(R12)
-	PREFETCHT1 512(R12)
-	PREFETCHT1 576(R12)
-	PREFETCHT1 640(R12)
-	PREFETCHT1 704(R12)
-	PREFETCHT1 (R12)(AX*1)
-	PREFETCHT1 64(R12)(AX*1)
-	PREFETCHT1 128(R12)(AX*1)
-	PREFETCHT1 192(R12)(AX*1)
-	PREFETCHT1 256(R12)(AX*1)
-	PREFETCHT1 320(R12)(AX*1)
-	PREFETCHT1 384(R12)(AX*1)
-	PREFETCHT1 448(R12)(AX*1)
-	PREFETCHT1 512(R12)(AX*1)
-	PREFETCHT1 576(R12)(AX*1)
-	PREFETCHT1 640(R12)(AX*1)
-	PREFETCHT1 704(R12)(AX*1)
-	PREFETCHT1 (R12)(AX*2)
-	PREFETCHT1 64(R12)(AX*2)
-	PREFETCHT1 128(R12)(AX*2)
-	PREFETCHT1 192(R12)(AX*2)
-	PREFETCHT1 256(R12)(AX*2)
-	PREFETCHT1 320(R12)(AX*2)
-	PREFETCHT1 384(R12)(AX*2)
-	PREFETCHT1 448(R12)(AX*2)
-	PREFETCHT1 512(R12)(AX*2)
-	PREFETCHT1 576(R12)(AX*2)
-	PREFETCHT1 640(R12)(AX*2)
-	PREFETCHT1 704(R12)(AX*2)
-	PREFETCHT1 (R12)(CX*1)
-	PREFETCHT1 64(R12)(CX*1)
-	PREFETCHT1 128(R12)(CX*1)
-	PREFETCHT1 192(R12)(CX*1)
-	PREFETCHT1 256(R12)(CX*1)
-	PREFETCHT1 320(R12)(CX*1)
-	PREFETCHT1 384(R12)(CX*1)
-	PREFETCHT1 448(R12)(CX*1)
-	PREFETCHT1 512(R12)(CX*1)
-	PREFETCHT1 576(R12)(CX*1)
-	PREFETCHT1 640(R12)(CX*1)
-	PREFETCHT1 704(R12)(CX*1)
-	PREFETCHT1 (R12)(AX*4)
-	PREFETCHT1 64(R12)(AX*4)
-	PREFETCHT1 128(R12)(AX*4)
-	PREFETCHT1 192(R12)(AX*4)
-	PREFETCHT1 256(R12)(AX*4)
-	PREFETCHT1 320(R12)(AX*4)
-	PREFETCHT1 384(R12)(AX*4)
-	PREFETCHT1 448(R12)(AX*4)
-	PREFETCHT1 512(R12)(AX*4)
-	PREFETCHT1 576(R12)(AX*4)
-	PREFETCHT1 640(R12)(AX*4)
-	PREFETCHT1 704(R12)(AX*4)
-	PREFETCHT1 (R12)(DX*1)
-	PREFETCHT1 64(R12)(DX*1)
-	PREFETCHT1 128(R12)(DX*1)
-	PREFETCHT1 192(R12)(DX*1)
-	PREFETCHT1 256(R12)(DX*1)
-	PREFETCHT1 320(R12)(DX*1)
-	PREFETCHT1 384(R12)(DX*1)
-	PREFETCHT1 448(R12)(DX*1)
-	PREFETCHT1 512(R12)(DX*1)
-	PREFETCHT1 576(R12)(DX*1)
-	PREFETCHT1 640(R12)(DX*1)
-	PREFETCHT1 704(R12)(DX*1)
-	ADDQ       $0x00000300, 16(SP)
+	MOVQ       24(SP), R13
 
-skip9:
-skip8:
+ahead12:
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(AX*1)
+	PREFETCHT1 (R12)(AX*2)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(AX*4)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $0x40, R12
+	SUBQ       $0x40, R13
+	JGT        ahead12
+	MOVQ       R12, 16(SP)
+
+skip11:
+skip10:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth10:
+depth13:
 	VMOVUPS      (R13), Z24
 	VMOVUPS      64(R13), Z25
 	VMOVUPS      128(R13), Z26
@@ -243,9 +199,9 @@ depth10:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth10
+	JGT          depth13
 	TESTB        $0x01, (SP)
-	JEQ          skip11
+	JEQ          skip14
 	VBROADCASTSS alpha+24(FP), Z28
 	VMULPS       Z0, Z28, Z0
 	VMULPS       Z1, Z28, Z1
@@ -272,9 +228,9 @@ depth10:
 	VMULPS       Z22, Z28, Z22
 	VMULPS       Z23, Z28, Z23
 
-skip11:
+skip14:
 	TESTB        $0x02, (SP)
-	JEQ          skip12
+	JEQ          skip15
 	VBROADCASTSS beta+112(FP), Z28
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Z24
@@ -331,9 +287,9 @@ skip11:
 	VMOVUPS      192(R11), Z24
 	VFMADD231PS  Z24, Z28, Z23
 
-skip12:
+skip15:
 	TESTB  $0x04, (SP)
-	JEQ    skip13
+	JEQ    skip16
 	VXORPS Z28, Z28, Z28
 	VMAXPS Z0, Z28, Z0
 	VMAXPS Z1, Z28, Z1
@@ -360,7 +316,7 @@ skip12:
 	VMAXPS Z22, Z28, Z22
 	VMAXPS Z23, Z28, Z23
 
-skip13:
+skip16:
 	MOVQ    R9, R11
 	VMOVUPS Z0, (R11)
 	VMOVUPS Z1, 64(R11)
@@ -391,16 +347,16 @@ skip13:
 	VMOVUPS Z21, 64(R11)
 	VMOVUPS Z22, 128(R11)
 	VMOVUPS Z23, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x40, R10
-	JGE     columns7
+	JGE     columns9
 
-skip6:
+skip8:
 	ADDQ $0x40, R10
-	JEQ  skip14
+	JEQ  skip17
 	CMPQ R10, $0x30
-	JLE  skip16
+	JLE  skip19
 	SUBQ $0x30, R10
 
 	// 6×4 tile
@@ -433,8 +389,8 @@ skip6:
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip17
+	CMPQ       R10, $0x02
+	JLT        skip20
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -466,87 +422,27 @@ skip6:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 	CMPQ       R10, $0x70
-	JLT        skip18
+	JLT        skip21
 	MOVQ       16(SP), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	PREFETCHT1 512(R11)
-	PREFETCHT1 576(R11)
-	PREFETCHT1 640(R11)
-	PREFETCHT1 704(R11)
-	PREFETCHT1 (R11)(AX*1)
-	PREFETCHT1 64(R11)(AX*1)
-	PREFETCHT1 128(R11)(AX*1)
-	PREFETCHT1 192(R11)(AX*1)
-	PREFETCHT1 256(R11)(AX*1)
-	PREFETCHT1 320(R11)(AX*1)
-	PREFETCHT1 384(R11)(AX*1)
-	PREFETCHT1 448(R11)(AX*1)
-	PREFETCHT1 512(R11)(AX*1)
-	PREFETCHT1 576(R11)(AX*1)
-	PREFETCHT1 640(R11)(AX*1)
-	PREFETCHT1 704(R11)(AX*1)
-	PREFETCHT1 (R11)(AX*2)
-	PREFETCHT1 64(R11)(AX*2)
-	PREFETCHT1 128(R11)(AX*2)
-	PREFETCHT1 192(R11)(AX*2)
-	PREFETCHT1 256(R11)(AX*2)
-	PREFETCHT1 320(R11)(AX*2)
-	PREFETCHT1 384(R11)(AX*2)
-	PREFETCHT1 448(R11)(AX*2)
-	PREFETCHT1 512(R11)(AX*2)
-	PREFETCHT1 576(R11)(AX*2)
-	PREFETCHT1 640(R11)(AX*2)
-	PREFETCHT1 704(R11)(AX*2)
-	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
-	PREFETCHT1 256(R11)(CX*1)
-	PREFETCHT1 320(R11)(CX*1)
-	PREFETCHT1 384(R11)(CX*1)
-	PREFETCHT1 448(R11)(CX*1)
-	PREFETCHT1 512(R11)(CX*1)
-	PREFETCHT1 576(R11)(CX*1)
-	PREFETCHT1 640(R11)(CX*1)
-	PREFETCHT1 704(R11)(CX*1)
-	PREFETCHT1 (R11)(AX*4)
-	PREFETCHT1 64(R11)(AX*4)
-	PREFETCHT1 128(R11)(AX*4)
-	PREFETCHT1 192(R11)(AX*4)
-	PREFETCHT1 256(R11)(AX*4)
-	PREFETCHT1 320(R11)(AX*4)
-	PREFETCHT1 384(R11)(AX*4)
-	PREFETCHT1 448(R11)(AX*4)
-	PREFETCHT1 512(R11)(AX*4)
-	PREFETCHT1 576(R11)(AX*4)
-	PREFETCHT1 640(R11)(AX*4)
-	PREFETCHT1 704(R11)(AX*4)
-	PREFETCHT1 (R11)(DX*1)
-	PREFETCHT1 64(R11)(DX*1)
-	PREFETCHT1 128(R11)(DX*1)
-	PREFETCHT1 192(R11)(DX*1)
-	PREFETCHT1 256(R11)(DX*1)
-	PREFETCHT1 320(R11)(DX*1)
-	PREFETCHT1 384(R11)(DX*1)
-	PREFETCHT1 448(R11)(DX*1)
-	PREFETCHT1 512(R11)(DX*1)
-	PREFETCHT1 576(R11)(DX*1)
-	PREFETCHT1 640(R11)(DX*1)
-	PREFETCHT1 704(R11)(DX*1)
-	ADDQ       $0x00000300, 16(SP)
+	MOVQ       24(SP), R12
 
-skip18:
-skip17:
+ahead22:
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(AX*1)
+	PREFETCHT1 (R11)(AX*2)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(AX*4)
+	PREFETCHT1 (R11)(DX*1)
+	ADDQ       $0x40, R11
+	SUBQ       $0x40, R12
+	JGT        ahead22
+	MOVQ       R11, 16(SP)
+
+skip21:
+skip20:
 	MOVQ 8(SP), R11
 
-depth19:
+depth23:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -584,9 +480,9 @@ depth19:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth19
+	JGT          depth23
 	TESTB        $0x01, (SP)
-	JEQ          skip20
+	JEQ          skip24
 	VBROADCASTSS alpha+24(FP), Z28
 	VMULPS       Z0, Z28, Z0
 	VMULPS       Z1, Z28, Z1
@@ -613,9 +509,9 @@ depth19:
 	VMULPS       Z22, Z28, Z22
 	VMULPS       Z23, Z28, Z23
 
-skip20:
+skip24:
 	TESTB        $0x02, (SP)
-	JEQ          skip21
+	JEQ          skip25
 	VBROADCASTSS beta+112(FP), Z28
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z24
@@ -672,9 +568,9 @@ skip20:
 	VMOVUPS.Z    192(R8), K1, Z24
 	VFMADD231PS  Z24, Z28, Z23
 
-skip21:
+skip25:
 	TESTB  $0x04, (SP)
-	JEQ    skip22
+	JEQ    skip26
 	VXORPS Z28, Z28, Z28
 	VMAXPS Z0, Z28, Z0
 	VMAXPS Z1, Z28, Z1
@@ -701,7 +597,7 @@ skip21:
 	VMAXPS Z22, Z28, Z22
 	VMAXPS Z23, Z28, Z23
 
-skip22:
+skip26:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -739,11 +635,11 @@ skip22:
 	ADDQ    DI, R8
 	VMOVUPS Z23, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done15
+	JMP     done18
 
-skip16:
+skip19:
 	CMPQ R10, $0x20
-	JLE  skip23
+	JLE  skip27
 	SUBQ $0x20, R10
 
 	// 6×3 tile
@@ -770,8 +666,8 @@ skip16:
 	VXORPS     Z16, Z16, Z16
 	VXORPS     Z17, Z17, Z17
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip24
+	CMPQ       R10, $0x02
+	JLT        skip28
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -797,87 +693,27 @@ skip16:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 	CMPQ       R10, $0x70
-	JLT        skip25
+	JLT        skip29
 	MOVQ       16(SP), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	PREFETCHT1 512(R11)
-	PREFETCHT1 576(R11)
-	PREFETCHT1 640(R11)
-	PREFETCHT1 704(R11)
-	PREFETCHT1 (R11)(AX*1)
-	PREFETCHT1 64(R11)(AX*1)
-	PREFETCHT1 128(R11)(AX*1)
-	PREFETCHT1 192(R11)(AX*1)
-	PREFETCHT1 256(R11)(AX*1)
-	PREFETCHT1 320(R11)(AX*1)
-	PREFETCHT1 384(R11)(AX*1)
-	PREFETCHT1 448(R11)(AX*1)
-	PREFETCHT1 512(R11)(AX*1)
-	PREFETCHT1 576(R11)(AX*1)
-	PREFETCHT1 640(R11)(AX*1)
-	PREFETCHT1 704(R11)(AX*1)
-	PREFETCHT1 (R11)(AX*2)
-	PREFETCHT1 64(R11)(AX*2)
-	PREFETCHT1 128(R11)(AX*2)
-	PREFETCHT1 192(R11)(AX*2)
-	PREFETCHT1 256(R11)(AX*2)
-	PREFETCHT1 320(R11)(AX*2)
-	PREFETCHT1 384(R11)(AX*2)
-	PREFETCHT1 448(R11)(AX*2)
-	PREFETCHT1 512(R11)(AX*2)
-	PREFETCHT1 576(R11)(AX*2)
-	PREFETCHT1 640(R11)(AX*2)
-	PREFETCHT1 704(R11)(AX*2)
-	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
-	PREFETCHT1 256(R11)(CX*1)
-	PREFETCHT1 320(R11)(CX*1)
-	PREFETCHT1 384(R11)(CX*1)
-	PREFETCHT1 448(R11)(CX*1)
-	PREFETCHT1 512(R11)(CX*1)
-	PREFETCHT1 576(R11)(CX*1)
-	PREFETCHT1 640(R11)(CX*1)
-	PREFETCHT1 704(R11)(CX*1)
-	PREFETCHT1 (R11)(AX*4)
-	PREFETCHT1 64(R11)(AX*4)
-	PREFETCHT1 128(R11)(AX*4)
-	PREFETCHT1 192(R11)(AX*4)
-	PREFETCHT1 256(R11)(AX*4)
-	PREFETCHT1 320(R11)(AX*4)
-	PREFETCHT1 384(R11)(AX*4)
-	PREFETCHT1 448(R11)(AX*4)
-	PREFETCHT1 512(R11)(AX*4)
-	PREFETCHT1 576(R11)(AX*4)
-	PREFETCHT1 640(R11)(AX*4)
-	PREFETCHT1 704(R11)(AX*4)
-	PREFETCHT1 (R11)(DX*1)
-	PREFETCHT1 64(R11)(DX*1)
-	PREFETCHT1 128(R11)(DX*1)
-	PREFETCHT1 192(R11)(DX*1)
-	PREFETCHT1 256(R11)(DX*1)
-	PREFETCHT1 320(R11)(DX*1)
-	PREFETCHT1 384(R11)(DX*1)
-	PREFETCHT1 448(R11)(DX*1)
-	PREFETCHT1 512(R11)(DX*1)
-	PREFETCHT1 576(R11)(DX*1)
-	PREFETCHT1 640(R11)(DX*1)
-	PREFETCHT1 704(R11)(DX*1)
-	ADDQ       $0x00000300, 16(SP)
+	MOVQ       24(SP), R12
 
-skip25:
-skip24:
+ahead30:
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(AX*1)
+	PREFETCHT1 (R11)(AX*2)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(AX*4)
+	PREFETCHT1 (R11)(DX*1)
+	ADDQ       $0x40, R11
+	SUBQ       $0x40, R12
+	JGT        ahead30
+	MOVQ       R11, 16(SP)
+
+skip29:
+skip28:
 	MOVQ 8(SP), R11
 
-depth26:
+depth31:
 	VMOVUPS      (R8), Z18
 	VMOVUPS      64(R8), Z19
 	VMOVUPS.Z    128(R8), K1, Z20
@@ -908,9 +744,9 @@ depth26:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth26
+	JGT          depth31
 	TESTB        $0x01, (SP)
-	JEQ          skip27
+	JEQ          skip32
 	VBROADCASTSS alpha+24(FP), Z21
 	VMULPS       Z0, Z21, Z0
 	VMULPS       Z1, Z21, Z1
@@ -931,9 +767,9 @@ depth26:
 	VMULPS       Z16, Z21, Z16
 	VMULPS       Z17, Z21, Z17
 
-skip27:
+skip32:
 	TESTB        $0x02, (SP)
-	JEQ          skip28
+	JEQ          skip33
 	VBROADCASTSS beta+112(FP), Z21
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z18
@@ -978,9 +814,9 @@ skip27:
 	VMOVUPS.Z    128(R8), K1, Z18
 	VFMADD231PS  Z18, Z21, Z17
 
-skip28:
+skip33:
 	TESTB  $0x04, (SP)
-	JEQ    skip29
+	JEQ    skip34
 	VXORPS Z21, Z21, Z21
 	VMAXPS Z0, Z21, Z0
 	VMAXPS Z1, Z21, Z1
@@ -1001,7 +837,7 @@ skip28:
 	VMAXPS Z16, Z21, Z16
 	VMAXPS Z17, Z21, Z17
 
-skip29:
+skip34:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -1033,11 +869,11 @@ skip29:
 	ADDQ    DI, R8
 	VMOVUPS Z17, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done15
+	JMP     done18
 
-skip23:
+skip27:
 	CMPQ R10, $0x10
-	JLE  skip30
+	JLE  skip35
 	SUBQ $0x10, R10
 
 	// 6×2 tile
@@ -1058,8 +894,8 @@ skip23:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip31
+	CMPQ       R10, $0x02
+	JLT        skip36
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -1079,87 +915,27 @@ skip23:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 	CMPQ       R10, $0x70
-	JLT        skip32
+	JLT        skip37
 	MOVQ       16(SP), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	PREFETCHT1 512(R11)
-	PREFETCHT1 576(R11)
-	PREFETCHT1 640(R11)
-	PREFETCHT1 704(R11)
-	PREFETCHT1 (R11)(AX*1)
-	PREFETCHT1 64(R11)(AX*1)
-	PREFETCHT1 128(R11)(AX*1)
-	PREFETCHT1 192(R11)(AX*1)
-	PREFETCHT1 256(R11)(AX*1)
-	PREFETCHT1 320(R11)(AX*1)
-	PREFETCHT1 384(R11)(AX*1)
-	PREFETCHT1 448(R11)(AX*1)
-	PREFETCHT1 512(R11)(AX*1)
-	PREFETCHT1 576(R11)(AX*1)
-	PREFETCHT1 640(R11)(AX*1)
-	PREFETCHT1 704(R11)(AX*1)
-	PREFETCHT1 (R11)(AX*2)
-	PREFETCHT1 64(R11)(AX*2)
-	PREFETCHT1 128(R11)(AX*2)
-	PREFETCHT1 192(R11)(AX*2)
-	PREFETCHT1 256(R11)(AX*2)
-	PREFETCHT1 320(R11)(AX*2)
-	PREFETCHT1 384(R11)(AX*2)
-	PREFETCHT1 448(R11)(AX*2)
-	PREFETCHT1 512(R11)(AX*2)
-	PREFETCHT1 576(R11)(AX*2)
-	PREFETCHT1 640(R11)(AX*2)
-	PREFETCHT1 704(R11)(AX*2)
-	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
-	PREFETCHT1 256(R11)(CX*1)
-	PREFETCHT1 320(R11)(CX*1)
-	PREFETCHT1 384(R11)(CX*1)
-	PREFETCHT1 448(R11)(CX*1)
-	PREFETCHT1 512(R11)(CX*1)
-	PREFETCHT1 576(R11)(CX*1)
-	PREFETCHT1 640(R11)(CX*1)
-	PREFETCHT1 704(R11)(CX*1)
-	PREFETCHT1 (R11)(AX*4)
-	PREFETCHT1 64(R11)(AX*4)
-	PREFETCHT1 128(R11)(AX*4)
-	PREFETCHT1 192(R11)(AX*4)
-	PREFETCHT1 256(R11)(AX*4)
-	PREFETCHT1 320(R11)(AX*4)
-	PREFETCHT1 384(R11)(AX*4)
-	PREFETCHT1 448(R11)(AX*4)
-	PREFETCHT1 512(R11)(AX*4)
-	PREFETCHT1 576(R11)(AX*4)
-	PREFETCHT1 640(R11)(AX*4)
-	PREFETCHT1 704(R11)(AX*4)
-	PREFETCHT1 (R11)(DX*1)
-	PREFETCHT1 64(R11)(DX*1)
-	PREFETCHT1 128(R11)(DX*1)
-	PREFETCHT1 192(R11)(DX*1)
-	PREFETCHT1 256(R11)(DX*1)
-	PREFETCHT1 320(R11)(DX*1)
-	PREFETCHT1 384(R11)(DX*1)
-	PREFETCHT1 448(R11)(DX*1)
-	PREFETCHT1 512(R11)(DX*1)
-	PREFETCHT1 576(R11)(DX*1)
-	PREFETCHT1 640(R11)(DX*1)
-	PREFETCHT1 704(R11)(DX*1)
-	ADDQ       $0x00000300, 16(SP)
+	MOVQ       24(SP), R12
 
-skip32:
-skip31:
+ahead38:
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(AX*1)
+	PREFETCHT1 (R11)(AX*2)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(AX*4)
+	PREFETCHT1 (R11)(DX*1)
+	ADDQ       $0x40, R11
+	SUBQ       $0x40, R12
+	JGT        ahead38
+	MOVQ       R11, 16(SP)
+
+skip37:
+skip36:
 	MOVQ 8(SP), R11
 
-depth33:
+depth39:
 	VMOVUPS      (R8), Z12
 	VMOVUPS.Z    64(R8), K1, Z13
 	VBROADCASTSS (R11), Z14
@@ -1183,9 +959,9 @@ depth33:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth33
+	JGT          depth39
 	TESTB        $0x01, (SP)
-	JEQ          skip34
+	JEQ          skip40
 	VBROADCASTSS alpha+24(FP), Z14
 	VMULPS       Z0, Z14, Z0
 	VMULPS       Z1, Z14, Z1
@@ -1200,9 +976,9 @@ depth33:
 	VMULPS       Z10, Z14, Z10
 	VMULPS       Z11, Z14, Z11
 
-skip34:
+skip40:
 	TESTB        $0x02, (SP)
-	JEQ          skip35
+	JEQ          skip41
 	VBROADCASTSS beta+112(FP), Z14
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z12
@@ -1235,9 +1011,9 @@ skip34:
 	VMOVUPS.Z    64(R8), K1, Z12
 	VFMADD231PS  Z12, Z14, Z11
 
-skip35:
+skip41:
 	TESTB  $0x04, (SP)
-	JEQ    skip36
+	JEQ    skip42
 	VXORPS Z14, Z14, Z14
 	VMAXPS Z0, Z14, Z0
 	VMAXPS Z1, Z14, Z1
@@ -1252,7 +1028,7 @@ skip35:
 	VMAXPS Z10, Z14, Z10
 	VMAXPS Z11, Z14, Z11
 
-skip36:
+skip42:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
@@ -1278,9 +1054,9 @@ skip36:
 	ADDQ    DI, R8
 	VMOVUPS Z11, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done15
+	JMP     done18
 
-skip30:
+skip35:
 	SUBQ $0x00, R10
 
 	// 6×1 tile
@@ -1295,8 +1071,8 @@ skip30:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip37
+	CMPQ       R10, $0x02
+	JLT        skip43
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
@@ -1310,87 +1086,27 @@ skip30:
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 	CMPQ       R10, $0x70
-	JLT        skip38
+	JLT        skip44
 	MOVQ       16(SP), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	PREFETCHT1 512(R11)
-	PREFETCHT1 576(R11)
-	PREFETCHT1 640(R11)
-	PREFETCHT1 704(R11)
-	PREFETCHT1 (R11)(AX*1)
-	PREFETCHT1 64(R11)(AX*1)
-	PREFETCHT1 128(R11)(AX*1)
-	PREFETCHT1 192(R11)(AX*1)
-	PREFETCHT1 256(R11)(AX*1)
-	PREFETCHT1 320(R11)(AX*1)
-	PREFETCHT1 384(R11)(AX*1)
-	PREFETCHT1 448(R11)(AX*1)
-	PREFETCHT1 512(R11)(AX*1)
-	PREFETCHT1 576(R11)(AX*1)
-	PREFETCHT1 640(R11)(AX*1)
-	PREFETCHT1 704(R11)(AX*1)
-	PREFETCHT1 (R11)(AX*2)
-	PREFETCHT1 64(R11)(AX*2)
-	PREFETCHT1 128(R11)(AX*2)
-	PREFETCHT1 192(R11)(AX*2)
-	PREFETCHT1 256(R11)(AX*2)
-	PREFETCHT1 320(R11)(AX*2)
-	PREFETCHT1 384(R11)(AX*2)
-	PREFETCHT1 448(R11)(AX*2)
-	PREFETCHT1 512(R11)(AX*2)
-	PREFETCHT1 576(R11)(AX*2)
-	PREFETCHT1 640(R11)(AX*2)
-	PREFETCHT1 704(R11)(AX*2)
-	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
-	PREFETCHT1 256(R11)(CX*1)
-	PREFETCHT1 320(R11)(CX*1)
-	PREFETCHT1 384(R11)(CX*1)
-	PREFETCHT1 448(R11)(CX*1)
-	PREFETCHT1 512(R11)(CX*1)
-	PREFETCHT1 576(R11)(CX*1)
-	PREFETCHT1 640(R11)(CX*1)
-	PREFETCHT1 704(R11)(CX*1)
-	PREFETCHT1 (R11)(AX*4)
-	PREFETCHT1 64(R11)(AX*4)
-	PREFETCHT1 128(R11)(AX*4)
-	PREFETCHT1 192(R11)(AX*4)
-	PREFETCHT1 256(R11)(AX*4)
-	PREFETCHT1 320(R11)(AX*4)
-	PREFETCHT1 384(R11)(AX*4)
-	PREFETCHT1 448(R11)(AX*4)
-	PREFETCHT1 512(R11)(AX*4)
-	PREFETCHT1 576(R11)(AX*4)
-	PREFETCHT1 640(R11)(AX*4)
-	PREFETCHT1 704(R11)(AX*4)
-	PREFETCHT1 (R11)(DX*1)
-	PREFETCHT1 64(R11)(DX*1)
-	PREFETCHT1 128(R11)(DX*1)
-	PREFETCHT1 192(R11)(DX*1)
-	PREFETCHT1 256(R11)(DX*1)
-	PREFETCHT1 320(R11)(DX*1)
-	PREFETCHT1 384(R11)(DX*1)
-	PREFETCHT1 448(R11)(DX*1)
-	PREFETCHT1 512(R11)(DX*1)
-	PREFETCHT1 576(R11)(DX*1)
-	PREFETCHT1 640(R11)(DX*1)
-	PREFETCHT1 704(R11)(DX*1)
-	ADDQ       $0x00000300, 16(SP)
+	MOVQ       24(SP), R12
 
-skip38:
-skip37:
+ahead45:
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(AX*1)
+	PREFETCHT1 (R11)(AX*2)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(AX*4)
+	PREFETCHT1 (R11)(DX*1)
+	ADDQ       $0x40, R11
+	SUBQ       $0x40, R12
+	JGT        ahead45
+	MOVQ       R11, 16(SP)
+
+skip44:
+skip43:
 	MOVQ 8(SP), R11
 
-depth39:
+depth46:
 	VMOVUPS.Z    (R8), K1, Z6
 	VBROADCASTSS (R11), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -1407,9 +1123,9 @@ depth39:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth39
+	JGT          depth46
 	TESTB        $0x01, (SP)
-	JEQ          skip40
+	JEQ          skip47
 	VBROADCASTSS alpha+24(FP), Z7
 	VMULPS       Z0, Z7, Z0
 	VMULPS       Z1, Z7, Z1
@@ -1418,9 +1134,9 @@ depth39:
 	VMULPS       Z4, Z7, Z4
 	VMULPS       Z5, Z7, Z5
 
-skip40:
+skip47:
 	TESTB        $0x02, (SP)
-	JEQ          skip41
+	JEQ          skip48
 	VBROADCASTSS beta+112(FP), Z7
 	MOVQ         R9, R8
 	VMOVUPS.Z    (R8), K1, Z6
@@ -1441,9 +1157,9 @@ skip40:
 	VMOVUPS.Z    (R8), K1, Z6
 	VFMADD231PS  Z6, Z7, Z5
 
-skip41:
+skip48:
 	TESTB  $0x04, (SP)
-	JEQ    skip42
+	JEQ    skip49
 	VXORPS Z7, Z7, Z7
 	VMAXPS Z0, Z7, Z0
 	VMAXPS Z1, Z7, Z1
@@ -1452,7 +1168,7 @@ skip41:
 	VMAXPS Z4, Z7, Z4
 	VMAXPS Z5, Z7, Z5
 
-skip42:
+skip49:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -1473,29 +1189,29 @@ skip42:
 	VMOVUPS Z5, K1, (R8)
 	ADDQ    DI, R8
 
-done15:
-skip14:
+done18:
+skip17:
 	IMUL3Q $0x06, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x06, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x06, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x06, 32(SP)
+	JMP    done6
 
-skip5:
+skip7:
 	CMPQ   R8, $0x04
-	JLE    skip43
+	JLE    skip50
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x05, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x40, R10
-	JLT    skip44
+	JLT    skip51
 
-columns45:
+columns52:
 	// 5×4 tile
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -1518,8 +1234,8 @@ columns45:
 	VXORPS     Z18, Z18, Z18
 	VXORPS     Z19, Z19, Z19
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip46
+	CMPQ       R11, $0x02
+	JLT        skip53
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -1546,11 +1262,11 @@ columns45:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip46:
+skip53:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth47:
+depth54:
 	VMOVUPS      (R13), Z20
 	VMOVUPS      64(R13), Z21
 	VMOVUPS      128(R13), Z22
@@ -1583,9 +1299,9 @@ depth47:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth47
+	JGT          depth54
 	TESTB        $0x01, (SP)
-	JEQ          skip48
+	JEQ          skip55
 	VBROADCASTSS alpha+24(FP), Z24
 	VMULPS       Z0, Z24, Z0
 	VMULPS       Z1, Z24, Z1
@@ -1608,9 +1324,9 @@ depth47:
 	VMULPS       Z18, Z24, Z18
 	VMULPS       Z19, Z24, Z19
 
-skip48:
+skip55:
 	TESTB        $0x02, (SP)
-	JEQ          skip49
+	JEQ          skip56
 	VBROADCASTSS beta+112(FP), Z24
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Z20
@@ -1658,9 +1374,9 @@ skip48:
 	VMOVUPS      192(R11), Z20
 	VFMADD231PS  Z20, Z24, Z19
 
-skip49:
+skip56:
 	TESTB  $0x04, (SP)
-	JEQ    skip50
+	JEQ    skip57
 	VXORPS Z24, Z24, Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
@@ -1683,7 +1399,7 @@ skip49:
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 
-skip50:
+skip57:
 	MOVQ    R9, R11
 	VMOVUPS Z0, (R11)
 	VMOVUPS Z1, 64(R11)
@@ -1709,16 +1425,16 @@ skip50:
 	VMOVUPS Z17, 64(R11)
 	VMOVUPS Z18, 128(R11)
 	VMOVUPS Z19, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x40, R10
-	JGE     columns45
+	JGE     columns52
 
-skip44:
+skip51:
 	ADDQ $0x40, R10
-	JEQ  skip51
+	JEQ  skip58
 	CMPQ R10, $0x30
-	JLE  skip53
+	JLE  skip60
 	SUBQ $0x30, R10
 
 	// 5×4 tile
@@ -1747,8 +1463,8 @@ skip44:
 	VXORPS     Z18, Z18, Z18
 	VXORPS     Z19, Z19, Z19
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip54
+	CMPQ       R10, $0x02
+	JLT        skip61
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -1775,10 +1491,10 @@ skip44:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip54:
+skip61:
 	MOVQ 8(SP), R11
 
-depth55:
+depth62:
 	VMOVUPS      (R8), Z20
 	VMOVUPS      64(R8), Z21
 	VMOVUPS      128(R8), Z22
@@ -1811,9 +1527,9 @@ depth55:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth55
+	JGT          depth62
 	TESTB        $0x01, (SP)
-	JEQ          skip56
+	JEQ          skip63
 	VBROADCASTSS alpha+24(FP), Z24
 	VMULPS       Z0, Z24, Z0
 	VMULPS       Z1, Z24, Z1
@@ -1836,9 +1552,9 @@ depth55:
 	VMULPS       Z18, Z24, Z18
 	VMULPS       Z19, Z24, Z19
 
-skip56:
+skip63:
 	TESTB        $0x02, (SP)
-	JEQ          skip57
+	JEQ          skip64
 	VBROADCASTSS beta+112(FP), Z24
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z20
@@ -1886,9 +1602,9 @@ skip56:
 	VMOVUPS.Z    192(R8), K1, Z20
 	VFMADD231PS  Z20, Z24, Z19
 
-skip57:
+skip64:
 	TESTB  $0x04, (SP)
-	JEQ    skip58
+	JEQ    skip65
 	VXORPS Z24, Z24, Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
@@ -1911,7 +1627,7 @@ skip57:
 	VMAXPS Z18, Z24, Z18
 	VMAXPS Z19, Z24, Z19
 
-skip58:
+skip65:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -1943,11 +1659,11 @@ skip58:
 	ADDQ    DI, R8
 	VMOVUPS Z19, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done52
+	JMP     done59
 
-skip53:
+skip60:
 	CMPQ R10, $0x20
-	JLE  skip59
+	JLE  skip66
 	SUBQ $0x20, R10
 
 	// 5×3 tile
@@ -1971,8 +1687,8 @@ skip53:
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip60
+	CMPQ       R10, $0x02
+	JLT        skip67
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -1994,10 +1710,10 @@ skip53:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip60:
+skip67:
 	MOVQ 8(SP), R11
 
-depth61:
+depth68:
 	VMOVUPS      (R8), Z15
 	VMOVUPS      64(R8), Z16
 	VMOVUPS.Z    128(R8), K1, Z17
@@ -2024,9 +1740,9 @@ depth61:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth61
+	JGT          depth68
 	TESTB        $0x01, (SP)
-	JEQ          skip62
+	JEQ          skip69
 	VBROADCASTSS alpha+24(FP), Z18
 	VMULPS       Z0, Z18, Z0
 	VMULPS       Z1, Z18, Z1
@@ -2044,9 +1760,9 @@ depth61:
 	VMULPS       Z13, Z18, Z13
 	VMULPS       Z14, Z18, Z14
 
-skip62:
+skip69:
 	TESTB        $0x02, (SP)
-	JEQ          skip63
+	JEQ          skip70
 	VBROADCASTSS beta+112(FP), Z18
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z15
@@ -2084,9 +1800,9 @@ skip62:
 	VMOVUPS.Z    128(R8), K1, Z15
 	VFMADD231PS  Z15, Z18, Z14
 
-skip63:
+skip70:
 	TESTB  $0x04, (SP)
-	JEQ    skip64
+	JEQ    skip71
 	VXORPS Z18, Z18, Z18
 	VMAXPS Z0, Z18, Z0
 	VMAXPS Z1, Z18, Z1
@@ -2104,7 +1820,7 @@ skip63:
 	VMAXPS Z13, Z18, Z13
 	VMAXPS Z14, Z18, Z14
 
-skip64:
+skip71:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -2131,11 +1847,11 @@ skip64:
 	ADDQ    DI, R8
 	VMOVUPS Z14, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done52
+	JMP     done59
 
-skip59:
+skip66:
 	CMPQ R10, $0x10
-	JLE  skip65
+	JLE  skip72
 	SUBQ $0x10, R10
 
 	// 5×2 tile
@@ -2154,8 +1870,8 @@ skip59:
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip66
+	CMPQ       R10, $0x02
+	JLT        skip73
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -2172,10 +1888,10 @@ skip59:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip66:
+skip73:
 	MOVQ 8(SP), R11
 
-depth67:
+depth74:
 	VMOVUPS      (R8), Z10
 	VMOVUPS.Z    64(R8), K1, Z11
 	VBROADCASTSS (R11), Z12
@@ -2196,9 +1912,9 @@ depth67:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth67
+	JGT          depth74
 	TESTB        $0x01, (SP)
-	JEQ          skip68
+	JEQ          skip75
 	VBROADCASTSS alpha+24(FP), Z12
 	VMULPS       Z0, Z12, Z0
 	VMULPS       Z1, Z12, Z1
@@ -2211,9 +1927,9 @@ depth67:
 	VMULPS       Z8, Z12, Z8
 	VMULPS       Z9, Z12, Z9
 
-skip68:
+skip75:
 	TESTB        $0x02, (SP)
-	JEQ          skip69
+	JEQ          skip76
 	VBROADCASTSS beta+112(FP), Z12
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z10
@@ -2241,9 +1957,9 @@ skip68:
 	VMOVUPS.Z    64(R8), K1, Z10
 	VFMADD231PS  Z10, Z12, Z9
 
-skip69:
+skip76:
 	TESTB  $0x04, (SP)
-	JEQ    skip70
+	JEQ    skip77
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -2256,7 +1972,7 @@ skip69:
 	VMAXPS Z8, Z12, Z8
 	VMAXPS Z9, Z12, Z9
 
-skip70:
+skip77:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
@@ -2278,9 +1994,9 @@ skip70:
 	ADDQ    DI, R8
 	VMOVUPS Z9, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done52
+	JMP     done59
 
-skip65:
+skip72:
 	SUBQ $0x00, R10
 
 	// 5×1 tile
@@ -2294,8 +2010,8 @@ skip65:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip71
+	CMPQ       R10, $0x02
+	JLT        skip78
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
@@ -2307,10 +2023,10 @@ skip65:
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 
-skip71:
+skip78:
 	MOVQ 8(SP), R11
 
-depth72:
+depth79:
 	VMOVUPS.Z    (R8), K1, Z5
 	VBROADCASTSS (R11), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -2325,9 +2041,9 @@ depth72:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth72
+	JGT          depth79
 	TESTB        $0x01, (SP)
-	JEQ          skip73
+	JEQ          skip80
 	VBROADCASTSS alpha+24(FP), Z6
 	VMULPS       Z0, Z6, Z0
 	VMULPS       Z1, Z6, Z1
@@ -2335,9 +2051,9 @@ depth72:
 	VMULPS       Z3, Z6, Z3
 	VMULPS       Z4, Z6, Z4
 
-skip73:
+skip80:
 	TESTB        $0x02, (SP)
-	JEQ          skip74
+	JEQ          skip81
 	VBROADCASTSS beta+112(FP), Z6
 	MOVQ         R9, R8
 	VMOVUPS.Z    (R8), K1, Z5
@@ -2355,9 +2071,9 @@ skip73:
 	VMOVUPS.Z    (R8), K1, Z5
 	VFMADD231PS  Z5, Z6, Z4
 
-skip74:
+skip81:
 	TESTB  $0x04, (SP)
-	JEQ    skip75
+	JEQ    skip82
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -2365,7 +2081,7 @@ skip74:
 	VMAXPS Z3, Z6, Z3
 	VMAXPS Z4, Z6, Z4
 
-skip75:
+skip82:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -2383,29 +2099,29 @@ skip75:
 	VMOVUPS Z4, K1, (R8)
 	ADDQ    DI, R8
 
-done52:
-skip51:
+done59:
+skip58:
 	IMUL3Q $0x05, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x05, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x05, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x05, 32(SP)
+	JMP    done6
 
-skip43:
+skip50:
 	CMPQ   R8, $0x03
-	JLE    skip76
+	JLE    skip83
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x04, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x40, R10
-	JLT    skip77
+	JLT    skip84
 
-columns78:
+columns85:
 	// 4×4 tile
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -2424,8 +2140,8 @@ columns78:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip79
+	CMPQ       R11, $0x02
+	JLT        skip86
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -2447,11 +2163,11 @@ columns78:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip79:
+skip86:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth80:
+depth87:
 	VMOVUPS      (R13), Z16
 	VMOVUPS      64(R13), Z17
 	VMOVUPS      128(R13), Z18
@@ -2479,9 +2195,9 @@ depth80:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth80
+	JGT          depth87
 	TESTB        $0x01, (SP)
-	JEQ          skip81
+	JEQ          skip88
 	VBROADCASTSS alpha+24(FP), Z20
 	VMULPS       Z0, Z20, Z0
 	VMULPS       Z1, Z20, Z1
@@ -2500,9 +2216,9 @@ depth80:
 	VMULPS       Z14, Z20, Z14
 	VMULPS       Z15, Z20, Z15
 
-skip81:
+skip88:
 	TESTB        $0x02, (SP)
-	JEQ          skip82
+	JEQ          skip89
 	VBROADCASTSS beta+112(FP), Z20
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Z16
@@ -2541,9 +2257,9 @@ skip81:
 	VMOVUPS      192(R11), Z16
 	VFMADD231PS  Z16, Z20, Z15
 
-skip82:
+skip89:
 	TESTB  $0x04, (SP)
-	JEQ    skip83
+	JEQ    skip90
 	VXORPS Z20, Z20, Z20
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
@@ -2562,7 +2278,7 @@ skip82:
 	VMAXPS Z14, Z20, Z14
 	VMAXPS Z15, Z20, Z15
 
-skip83:
+skip90:
 	MOVQ    R9, R11
 	VMOVUPS Z0, (R11)
 	VMOVUPS Z1, 64(R11)
@@ -2583,16 +2299,16 @@ skip83:
 	VMOVUPS Z13, 64(R11)
 	VMOVUPS Z14, 128(R11)
 	VMOVUPS Z15, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x40, R10
-	JGE     columns78
+	JGE     columns85
 
-skip77:
+skip84:
 	ADDQ $0x40, R10
-	JEQ  skip84
+	JEQ  skip91
 	CMPQ R10, $0x30
-	JLE  skip86
+	JLE  skip93
 	SUBQ $0x30, R10
 
 	// 4×4 tile
@@ -2617,8 +2333,8 @@ skip77:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip87
+	CMPQ       R10, $0x02
+	JLT        skip94
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -2640,10 +2356,10 @@ skip77:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip87:
+skip94:
 	MOVQ 8(SP), R11
 
-depth88:
+depth95:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -2671,9 +2387,9 @@ depth88:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth88
+	JGT          depth95
 	TESTB        $0x01, (SP)
-	JEQ          skip89
+	JEQ          skip96
 	VBROADCASTSS alpha+24(FP), Z20
 	VMULPS       Z0, Z20, Z0
 	VMULPS       Z1, Z20, Z1
@@ -2692,9 +2408,9 @@ depth88:
 	VMULPS       Z14, Z20, Z14
 	VMULPS       Z15, Z20, Z15
 
-skip89:
+skip96:
 	TESTB        $0x02, (SP)
-	JEQ          skip90
+	JEQ          skip97
 	VBROADCASTSS beta+112(FP), Z20
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z16
@@ -2733,9 +2449,9 @@ skip89:
 	VMOVUPS.Z    192(R8), K1, Z16
 	VFMADD231PS  Z16, Z20, Z15
 
-skip90:
+skip97:
 	TESTB  $0x04, (SP)
-	JEQ    skip91
+	JEQ    skip98
 	VXORPS Z20, Z20, Z20
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
@@ -2754,7 +2470,7 @@ skip90:
 	VMAXPS Z14, Z20, Z14
 	VMAXPS Z15, Z20, Z15
 
-skip91:
+skip98:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -2780,11 +2496,11 @@ skip91:
 	ADDQ    DI, R8
 	VMOVUPS Z15, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done85
+	JMP     done92
 
-skip86:
+skip93:
 	CMPQ R10, $0x20
-	JLE  skip92
+	JLE  skip99
 	SUBQ $0x20, R10
 
 	// 4×3 tile
@@ -2805,8 +2521,8 @@ skip86:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip93
+	CMPQ       R10, $0x02
+	JLT        skip100
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -2824,10 +2540,10 @@ skip86:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip93:
+skip100:
 	MOVQ 8(SP), R11
 
-depth94:
+depth101:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS.Z    128(R8), K1, Z14
@@ -2850,9 +2566,9 @@ depth94:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth94
+	JGT          depth101
 	TESTB        $0x01, (SP)
-	JEQ          skip95
+	JEQ          skip102
 	VBROADCASTSS alpha+24(FP), Z15
 	VMULPS       Z0, Z15, Z0
 	VMULPS       Z1, Z15, Z1
@@ -2867,9 +2583,9 @@ depth94:
 	VMULPS       Z10, Z15, Z10
 	VMULPS       Z11, Z15, Z11
 
-skip95:
+skip102:
 	TESTB        $0x02, (SP)
-	JEQ          skip96
+	JEQ          skip103
 	VBROADCASTSS beta+112(FP), Z15
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z12
@@ -2900,9 +2616,9 @@ skip95:
 	VMOVUPS.Z    128(R8), K1, Z12
 	VFMADD231PS  Z12, Z15, Z11
 
-skip96:
+skip103:
 	TESTB  $0x04, (SP)
-	JEQ    skip97
+	JEQ    skip104
 	VXORPS Z15, Z15, Z15
 	VMAXPS Z0, Z15, Z0
 	VMAXPS Z1, Z15, Z1
@@ -2917,7 +2633,7 @@ skip96:
 	VMAXPS Z10, Z15, Z10
 	VMAXPS Z11, Z15, Z11
 
-skip97:
+skip104:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -2939,11 +2655,11 @@ skip97:
 	ADDQ    DI, R8
 	VMOVUPS Z11, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done85
+	JMP     done92
 
-skip92:
+skip99:
 	CMPQ R10, $0x10
-	JLE  skip98
+	JLE  skip105
 	SUBQ $0x10, R10
 
 	// 4×2 tile
@@ -2960,8 +2676,8 @@ skip92:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip99
+	CMPQ       R10, $0x02
+	JLT        skip106
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -2975,10 +2691,10 @@ skip92:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip99:
+skip106:
 	MOVQ 8(SP), R11
 
-depth100:
+depth107:
 	VMOVUPS      (R8), Z8
 	VMOVUPS.Z    64(R8), K1, Z9
 	VBROADCASTSS (R11), Z10
@@ -2996,9 +2712,9 @@ depth100:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth100
+	JGT          depth107
 	TESTB        $0x01, (SP)
-	JEQ          skip101
+	JEQ          skip108
 	VBROADCASTSS alpha+24(FP), Z10
 	VMULPS       Z0, Z10, Z0
 	VMULPS       Z1, Z10, Z1
@@ -3009,9 +2725,9 @@ depth100:
 	VMULPS       Z6, Z10, Z6
 	VMULPS       Z7, Z10, Z7
 
-skip101:
+skip108:
 	TESTB        $0x02, (SP)
-	JEQ          skip102
+	JEQ          skip109
 	VBROADCASTSS beta+112(FP), Z10
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z8
@@ -3034,9 +2750,9 @@ skip101:
 	VMOVUPS.Z    64(R8), K1, Z8
 	VFMADD231PS  Z8, Z10, Z7
 
-skip102:
+skip109:
 	TESTB  $0x04, (SP)
-	JEQ    skip103
+	JEQ    skip110
 	VXORPS Z10, Z10, Z10
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
@@ -3047,7 +2763,7 @@ skip102:
 	VMAXPS Z6, Z10, Z6
 	VMAXPS Z7, Z10, Z7
 
-skip103:
+skip110:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
@@ -3065,9 +2781,9 @@ skip103:
 	ADDQ    DI, R8
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done85
+	JMP     done92
 
-skip98:
+skip105:
 	SUBQ $0x00, R10
 
 	// 4×1 tile
@@ -3080,8 +2796,8 @@ skip98:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip104
+	CMPQ       R10, $0x02
+	JLT        skip111
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
@@ -3091,10 +2807,10 @@ skip98:
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 
-skip104:
+skip111:
 	MOVQ 8(SP), R11
 
-depth105:
+depth112:
 	VMOVUPS.Z    (R8), K1, Z4
 	VBROADCASTSS (R11), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -3107,18 +2823,18 @@ depth105:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth105
+	JGT          depth112
 	TESTB        $0x01, (SP)
-	JEQ          skip106
+	JEQ          skip113
 	VBROADCASTSS alpha+24(FP), Z5
 	VMULPS       Z0, Z5, Z0
 	VMULPS       Z1, Z5, Z1
 	VMULPS       Z2, Z5, Z2
 	VMULPS       Z3, Z5, Z3
 
-skip106:
+skip113:
 	TESTB        $0x02, (SP)
-	JEQ          skip107
+	JEQ          skip114
 	VBROADCASTSS beta+112(FP), Z5
 	MOVQ         R9, R8
 	VMOVUPS.Z    (R8), K1, Z4
@@ -3133,16 +2849,16 @@ skip106:
 	VMOVUPS.Z    (R8), K1, Z4
 	VFMADD231PS  Z4, Z5, Z3
 
-skip107:
+skip114:
 	TESTB  $0x04, (SP)
-	JEQ    skip108
+	JEQ    skip115
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
 	VMAXPS Z2, Z5, Z2
 	VMAXPS Z3, Z5, Z3
 
-skip108:
+skip115:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -3157,29 +2873,29 @@ skip108:
 	VMOVUPS Z3, K1, (R8)
 	ADDQ    DI, R8
 
-done85:
-skip84:
+done92:
+skip91:
 	IMUL3Q $0x04, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x04, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x04, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x04, 32(SP)
+	JMP    done6
 
-skip76:
+skip83:
 	CMPQ   R8, $0x02
-	JLE    skip109
+	JLE    skip116
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x03, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x40, R10
-	JLT    skip110
+	JLT    skip117
 
-columns111:
+columns118:
 	// 3×4 tile
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -3194,8 +2910,8 @@ columns111:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip112
+	CMPQ       R11, $0x02
+	JLT        skip119
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -3212,11 +2928,11 @@ columns111:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip112:
+skip119:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth113:
+depth120:
 	VMOVUPS      (R13), Z12
 	VMOVUPS      64(R13), Z13
 	VMOVUPS      128(R13), Z14
@@ -3239,9 +2955,9 @@ depth113:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth113
+	JGT          depth120
 	TESTB        $0x01, (SP)
-	JEQ          skip114
+	JEQ          skip121
 	VBROADCASTSS alpha+24(FP), Z16
 	VMULPS       Z0, Z16, Z0
 	VMULPS       Z1, Z16, Z1
@@ -3256,9 +2972,9 @@ depth113:
 	VMULPS       Z10, Z16, Z10
 	VMULPS       Z11, Z16, Z11
 
-skip114:
+skip121:
 	TESTB        $0x02, (SP)
-	JEQ          skip115
+	JEQ          skip122
 	VBROADCASTSS beta+112(FP), Z16
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Z12
@@ -3288,9 +3004,9 @@ skip114:
 	VMOVUPS      192(R11), Z12
 	VFMADD231PS  Z12, Z16, Z11
 
-skip115:
+skip122:
 	TESTB  $0x04, (SP)
-	JEQ    skip116
+	JEQ    skip123
 	VXORPS Z16, Z16, Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
@@ -3305,7 +3021,7 @@ skip115:
 	VMAXPS Z10, Z16, Z10
 	VMAXPS Z11, Z16, Z11
 
-skip116:
+skip123:
 	MOVQ    R9, R11
 	VMOVUPS Z0, (R11)
 	VMOVUPS Z1, 64(R11)
@@ -3321,16 +3037,16 @@ skip116:
 	VMOVUPS Z9, 64(R11)
 	VMOVUPS Z10, 128(R11)
 	VMOVUPS Z11, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x40, R10
-	JGE     columns111
+	JGE     columns118
 
-skip110:
+skip117:
 	ADDQ $0x40, R10
-	JEQ  skip117
+	JEQ  skip124
 	CMPQ R10, $0x30
-	JLE  skip119
+	JLE  skip126
 	SUBQ $0x30, R10
 
 	// 3×4 tile
@@ -3351,8 +3067,8 @@ skip110:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip120
+	CMPQ       R10, $0x02
+	JLT        skip127
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -3369,10 +3085,10 @@ skip110:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip120:
+skip127:
 	MOVQ 8(SP), R11
 
-depth121:
+depth128:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -3395,9 +3111,9 @@ depth121:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth121
+	JGT          depth128
 	TESTB        $0x01, (SP)
-	JEQ          skip122
+	JEQ          skip129
 	VBROADCASTSS alpha+24(FP), Z16
 	VMULPS       Z0, Z16, Z0
 	VMULPS       Z1, Z16, Z1
@@ -3412,9 +3128,9 @@ depth121:
 	VMULPS       Z10, Z16, Z10
 	VMULPS       Z11, Z16, Z11
 
-skip122:
+skip129:
 	TESTB        $0x02, (SP)
-	JEQ          skip123
+	JEQ          skip130
 	VBROADCASTSS beta+112(FP), Z16
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z12
@@ -3444,9 +3160,9 @@ skip122:
 	VMOVUPS.Z    192(R8), K1, Z12
 	VFMADD231PS  Z12, Z16, Z11
 
-skip123:
+skip130:
 	TESTB  $0x04, (SP)
-	JEQ    skip124
+	JEQ    skip131
 	VXORPS Z16, Z16, Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
@@ -3461,7 +3177,7 @@ skip123:
 	VMAXPS Z10, Z16, Z10
 	VMAXPS Z11, Z16, Z11
 
-skip124:
+skip131:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -3481,11 +3197,11 @@ skip124:
 	ADDQ    DI, R8
 	VMOVUPS Z11, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done118
+	JMP     done125
 
-skip119:
+skip126:
 	CMPQ R10, $0x20
-	JLE  skip125
+	JLE  skip132
 	SUBQ $0x20, R10
 
 	// 3×3 tile
@@ -3503,8 +3219,8 @@ skip119:
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip126
+	CMPQ       R10, $0x02
+	JLT        skip133
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -3518,10 +3234,10 @@ skip119:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip126:
+skip133:
 	MOVQ 8(SP), R11
 
-depth127:
+depth134:
 	VMOVUPS      (R8), Z9
 	VMOVUPS      64(R8), Z10
 	VMOVUPS.Z    128(R8), K1, Z11
@@ -3540,9 +3256,9 @@ depth127:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth127
+	JGT          depth134
 	TESTB        $0x01, (SP)
-	JEQ          skip128
+	JEQ          skip135
 	VBROADCASTSS alpha+24(FP), Z12
 	VMULPS       Z0, Z12, Z0
 	VMULPS       Z1, Z12, Z1
@@ -3554,9 +3270,9 @@ depth127:
 	VMULPS       Z7, Z12, Z7
 	VMULPS       Z8, Z12, Z8
 
-skip128:
+skip135:
 	TESTB        $0x02, (SP)
-	JEQ          skip129
+	JEQ          skip136
 	VBROADCASTSS beta+112(FP), Z12
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z9
@@ -3580,9 +3296,9 @@ skip128:
 	VMOVUPS.Z    128(R8), K1, Z9
 	VFMADD231PS  Z9, Z12, Z8
 
-skip129:
+skip136:
 	TESTB  $0x04, (SP)
-	JEQ    skip130
+	JEQ    skip137
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -3594,7 +3310,7 @@ skip129:
 	VMAXPS Z7, Z12, Z7
 	VMAXPS Z8, Z12, Z8
 
-skip130:
+skip137:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -3611,11 +3327,11 @@ skip130:
 	ADDQ    DI, R8
 	VMOVUPS Z8, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done118
+	JMP     done125
 
-skip125:
+skip132:
 	CMPQ R10, $0x10
-	JLE  skip131
+	JLE  skip138
 	SUBQ $0x10, R10
 
 	// 3×2 tile
@@ -3630,8 +3346,8 @@ skip125:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip132
+	CMPQ       R10, $0x02
+	JLT        skip139
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -3642,10 +3358,10 @@ skip125:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip132:
+skip139:
 	MOVQ 8(SP), R11
 
-depth133:
+depth140:
 	VMOVUPS      (R8), Z6
 	VMOVUPS.Z    64(R8), K1, Z7
 	VBROADCASTSS (R11), Z8
@@ -3660,9 +3376,9 @@ depth133:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth133
+	JGT          depth140
 	TESTB        $0x01, (SP)
-	JEQ          skip134
+	JEQ          skip141
 	VBROADCASTSS alpha+24(FP), Z8
 	VMULPS       Z0, Z8, Z0
 	VMULPS       Z1, Z8, Z1
@@ -3671,9 +3387,9 @@ depth133:
 	VMULPS       Z4, Z8, Z4
 	VMULPS       Z5, Z8, Z5
 
-skip134:
+skip141:
 	TESTB        $0x02, (SP)
-	JEQ          skip135
+	JEQ          skip142
 	VBROADCASTSS beta+112(FP), Z8
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z6
@@ -3691,9 +3407,9 @@ skip134:
 	VMOVUPS.Z    64(R8), K1, Z6
 	VFMADD231PS  Z6, Z8, Z5
 
-skip135:
+skip142:
 	TESTB  $0x04, (SP)
-	JEQ    skip136
+	JEQ    skip143
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -3702,7 +3418,7 @@ skip135:
 	VMAXPS Z4, Z8, Z4
 	VMAXPS Z5, Z8, Z5
 
-skip136:
+skip143:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
@@ -3716,9 +3432,9 @@ skip136:
 	ADDQ    DI, R8
 	VMOVUPS Z5, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done118
+	JMP     done125
 
-skip131:
+skip138:
 	SUBQ $0x00, R10
 
 	// 3×1 tile
@@ -3730,8 +3446,8 @@ skip131:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip137
+	CMPQ       R10, $0x02
+	JLT        skip144
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
@@ -3739,10 +3455,10 @@ skip131:
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 
-skip137:
+skip144:
 	MOVQ 8(SP), R11
 
-depth138:
+depth145:
 	VMOVUPS.Z    (R8), K1, Z3
 	VBROADCASTSS (R11), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -3753,17 +3469,17 @@ depth138:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth138
+	JGT          depth145
 	TESTB        $0x01, (SP)
-	JEQ          skip139
+	JEQ          skip146
 	VBROADCASTSS alpha+24(FP), Z4
 	VMULPS       Z0, Z4, Z0
 	VMULPS       Z1, Z4, Z1
 	VMULPS       Z2, Z4, Z2
 
-skip139:
+skip146:
 	TESTB        $0x02, (SP)
-	JEQ          skip140
+	JEQ          skip147
 	VBROADCASTSS beta+112(FP), Z4
 	MOVQ         R9, R8
 	VMOVUPS.Z    (R8), K1, Z3
@@ -3775,15 +3491,15 @@ skip139:
 	VMOVUPS.Z    (R8), K1, Z3
 	VFMADD231PS  Z3, Z4, Z2
 
-skip140:
+skip147:
 	TESTB  $0x04, (SP)
-	JEQ    skip141
+	JEQ    skip148
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 
-skip141:
+skip148:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -3795,29 +3511,29 @@ skip141:
 	VMOVUPS Z2, K1, (R8)
 	ADDQ    DI, R8
 
-done118:
-skip117:
+done125:
+skip124:
 	IMUL3Q $0x03, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x03, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x03, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x03, 32(SP)
+	JMP    done6
 
-skip109:
+skip116:
 	CMPQ   R8, $0x01
-	JLE    skip142
+	JLE    skip149
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x02, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x40, R10
-	JLT    skip143
+	JLT    skip150
 
-columns144:
+columns151:
 	// 2×4 tile
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -3828,8 +3544,8 @@ columns144:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip145
+	CMPQ       R11, $0x02
+	JLT        skip152
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -3841,11 +3557,11 @@ columns144:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip145:
+skip152:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth146:
+depth153:
 	VMOVUPS      (R13), Z8
 	VMOVUPS      64(R13), Z9
 	VMOVUPS      128(R13), Z10
@@ -3863,9 +3579,9 @@ depth146:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth146
+	JGT          depth153
 	TESTB        $0x01, (SP)
-	JEQ          skip147
+	JEQ          skip154
 	VBROADCASTSS alpha+24(FP), Z12
 	VMULPS       Z0, Z12, Z0
 	VMULPS       Z1, Z12, Z1
@@ -3876,9 +3592,9 @@ depth146:
 	VMULPS       Z6, Z12, Z6
 	VMULPS       Z7, Z12, Z7
 
-skip147:
+skip154:
 	TESTB        $0x02, (SP)
-	JEQ          skip148
+	JEQ          skip155
 	VBROADCASTSS beta+112(FP), Z12
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Z8
@@ -3899,9 +3615,9 @@ skip147:
 	VMOVUPS      192(R11), Z8
 	VFMADD231PS  Z8, Z12, Z7
 
-skip148:
+skip155:
 	TESTB  $0x04, (SP)
-	JEQ    skip149
+	JEQ    skip156
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -3912,7 +3628,7 @@ skip148:
 	VMAXPS Z6, Z12, Z6
 	VMAXPS Z7, Z12, Z7
 
-skip149:
+skip156:
 	MOVQ    R9, R11
 	VMOVUPS Z0, (R11)
 	VMOVUPS Z1, 64(R11)
@@ -3923,16 +3639,16 @@ skip149:
 	VMOVUPS Z5, 64(R11)
 	VMOVUPS Z6, 128(R11)
 	VMOVUPS Z7, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x40, R10
-	JGE     columns144
+	JGE     columns151
 
-skip143:
+skip150:
 	ADDQ $0x40, R10
-	JEQ  skip150
+	JEQ  skip157
 	CMPQ R10, $0x30
-	JLE  skip152
+	JLE  skip159
 	SUBQ $0x30, R10
 
 	// 2×4 tile
@@ -3949,8 +3665,8 @@ skip143:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip153
+	CMPQ       R10, $0x02
+	JLT        skip160
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -3962,10 +3678,10 @@ skip143:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip153:
+skip160:
 	MOVQ 8(SP), R11
 
-depth154:
+depth161:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -3983,9 +3699,9 @@ depth154:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth154
+	JGT          depth161
 	TESTB        $0x01, (SP)
-	JEQ          skip155
+	JEQ          skip162
 	VBROADCASTSS alpha+24(FP), Z12
 	VMULPS       Z0, Z12, Z0
 	VMULPS       Z1, Z12, Z1
@@ -3996,9 +3712,9 @@ depth154:
 	VMULPS       Z6, Z12, Z6
 	VMULPS       Z7, Z12, Z7
 
-skip155:
+skip162:
 	TESTB        $0x02, (SP)
-	JEQ          skip156
+	JEQ          skip163
 	VBROADCASTSS beta+112(FP), Z12
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z8
@@ -4019,9 +3735,9 @@ skip155:
 	VMOVUPS.Z    192(R8), K1, Z8
 	VFMADD231PS  Z8, Z12, Z7
 
-skip156:
+skip163:
 	TESTB  $0x04, (SP)
-	JEQ    skip157
+	JEQ    skip164
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -4032,7 +3748,7 @@ skip156:
 	VMAXPS Z6, Z12, Z6
 	VMAXPS Z7, Z12, Z7
 
-skip157:
+skip164:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -4046,11 +3762,11 @@ skip157:
 	ADDQ    DI, R8
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done151
+	JMP     done158
 
-skip152:
+skip159:
 	CMPQ R10, $0x20
-	JLE  skip158
+	JLE  skip165
 	SUBQ $0x20, R10
 
 	// 2×3 tile
@@ -4065,8 +3781,8 @@ skip152:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip159
+	CMPQ       R10, $0x02
+	JLT        skip166
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -4076,10 +3792,10 @@ skip152:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip159:
+skip166:
 	MOVQ 8(SP), R11
 
-depth160:
+depth167:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
 	VMOVUPS.Z    128(R8), K1, Z8
@@ -4094,9 +3810,9 @@ depth160:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth160
+	JGT          depth167
 	TESTB        $0x01, (SP)
-	JEQ          skip161
+	JEQ          skip168
 	VBROADCASTSS alpha+24(FP), Z9
 	VMULPS       Z0, Z9, Z0
 	VMULPS       Z1, Z9, Z1
@@ -4105,9 +3821,9 @@ depth160:
 	VMULPS       Z4, Z9, Z4
 	VMULPS       Z5, Z9, Z5
 
-skip161:
+skip168:
 	TESTB        $0x02, (SP)
-	JEQ          skip162
+	JEQ          skip169
 	VBROADCASTSS beta+112(FP), Z9
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z6
@@ -4124,9 +3840,9 @@ skip161:
 	VMOVUPS.Z    128(R8), K1, Z6
 	VFMADD231PS  Z6, Z9, Z5
 
-skip162:
+skip169:
 	TESTB  $0x04, (SP)
-	JEQ    skip163
+	JEQ    skip170
 	VXORPS Z9, Z9, Z9
 	VMAXPS Z0, Z9, Z0
 	VMAXPS Z1, Z9, Z1
@@ -4135,7 +3851,7 @@ skip162:
 	VMAXPS Z4, Z9, Z4
 	VMAXPS Z5, Z9, Z5
 
-skip163:
+skip170:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -4147,11 +3863,11 @@ skip163:
 	ADDQ    DI, R8
 	VMOVUPS Z5, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done151
+	JMP     done158
 
-skip158:
+skip165:
 	CMPQ R10, $0x10
-	JLE  skip164
+	JLE  skip171
 	SUBQ $0x10, R10
 
 	// 2×2 tile
@@ -4164,8 +3880,8 @@ skip158:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip165
+	CMPQ       R10, $0x02
+	JLT        skip172
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -4173,10 +3889,10 @@ skip158:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip165:
+skip172:
 	MOVQ 8(SP), R11
 
-depth166:
+depth173:
 	VMOVUPS      (R8), Z4
 	VMOVUPS.Z    64(R8), K1, Z5
 	VBROADCASTSS (R11), Z6
@@ -4188,18 +3904,18 @@ depth166:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth166
+	JGT          depth173
 	TESTB        $0x01, (SP)
-	JEQ          skip167
+	JEQ          skip174
 	VBROADCASTSS alpha+24(FP), Z6
 	VMULPS       Z0, Z6, Z0
 	VMULPS       Z1, Z6, Z1
 	VMULPS       Z2, Z6, Z2
 	VMULPS       Z3, Z6, Z3
 
-skip167:
+skip174:
 	TESTB        $0x02, (SP)
-	JEQ          skip168
+	JEQ          skip175
 	VBROADCASTSS beta+112(FP), Z6
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z4
@@ -4212,16 +3928,16 @@ skip167:
 	VMOVUPS.Z    64(R8), K1, Z4
 	VFMADD231PS  Z4, Z6, Z3
 
-skip168:
+skip175:
 	TESTB  $0x04, (SP)
-	JEQ    skip169
+	JEQ    skip176
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
 	VMAXPS Z3, Z6, Z3
 
-skip169:
+skip176:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	ADDQ    DI, R8
@@ -4231,9 +3947,9 @@ skip169:
 	ADDQ    DI, R8
 	VMOVUPS Z3, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done151
+	JMP     done158
 
-skip164:
+skip171:
 	SUBQ $0x00, R10
 
 	// 2×1 tile
@@ -4244,17 +3960,17 @@ skip164:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip170
+	CMPQ       R10, $0x02
+	JLT        skip177
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 
-skip170:
+skip177:
 	MOVQ 8(SP), R11
 
-depth171:
+depth178:
 	VMOVUPS.Z    (R8), K1, Z2
 	VBROADCASTSS (R11), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -4263,16 +3979,16 @@ depth171:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth171
+	JGT          depth178
 	TESTB        $0x01, (SP)
-	JEQ          skip172
+	JEQ          skip179
 	VBROADCASTSS alpha+24(FP), Z3
 	VMULPS       Z0, Z3, Z0
 	VMULPS       Z1, Z3, Z1
 
-skip172:
+skip179:
 	TESTB        $0x02, (SP)
-	JEQ          skip173
+	JEQ          skip180
 	VBROADCASTSS beta+112(FP), Z3
 	MOVQ         R9, R8
 	VMOVUPS.Z    (R8), K1, Z2
@@ -4281,14 +3997,14 @@ skip172:
 	VMOVUPS.Z    (R8), K1, Z2
 	VFMADD231PS  Z2, Z3, Z1
 
-skip173:
+skip180:
 	TESTB  $0x04, (SP)
-	JEQ    skip174
+	JEQ    skip181
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 
-skip174:
+skip181:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
@@ -4297,45 +4013,45 @@ skip174:
 	VMOVUPS Z1, K1, (R8)
 	ADDQ    DI, R8
 
-done151:
-skip150:
+done158:
+skip157:
 	IMUL3Q $0x02, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x02, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x02, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x02, 32(SP)
+	JMP    done6
 
-skip142:
+skip149:
 	MOVQ b_base+72(FP), R8
-	MOVQ 32(SP), R9
+	MOVQ 40(SP), R9
 	MOVQ n+8(FP), R10
 	MOVQ 8(SP), R11
 	ADDQ AX, R11
 	MOVQ R11, 16(SP)
 	SUBQ $0x40, R10
-	JLT  skip175
+	JLT  skip182
 
-columns176:
+columns183:
 	// 1×4 tile
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip177
+	CMPQ       R11, $0x02
+	JLT        skip184
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip177:
+skip184:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth178:
+depth185:
 	VMOVUPS      (R13), Z4
 	VMOVUPS      64(R13), Z5
 	VMOVUPS      128(R13), Z6
@@ -4348,18 +4064,18 @@ depth178:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth178
+	JGT          depth185
 	TESTB        $0x01, (SP)
-	JEQ          skip179
+	JEQ          skip186
 	VBROADCASTSS alpha+24(FP), Z8
 	VMULPS       Z0, Z8, Z0
 	VMULPS       Z1, Z8, Z1
 	VMULPS       Z2, Z8, Z2
 	VMULPS       Z3, Z8, Z3
 
-skip179:
+skip186:
 	TESTB        $0x02, (SP)
-	JEQ          skip180
+	JEQ          skip187
 	VBROADCASTSS beta+112(FP), Z8
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Z4
@@ -4371,31 +4087,31 @@ skip179:
 	VMOVUPS      192(R11), Z4
 	VFMADD231PS  Z4, Z8, Z3
 
-skip180:
+skip187:
 	TESTB  $0x04, (SP)
-	JEQ    skip181
+	JEQ    skip188
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 
-skip181:
+skip188:
 	MOVQ    R9, R11
 	VMOVUPS Z0, (R11)
 	VMOVUPS Z1, 64(R11)
 	VMOVUPS Z2, 128(R11)
 	VMOVUPS Z3, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x40, R10
-	JGE     columns176
+	JGE     columns183
 
-skip175:
+skip182:
 	ADDQ $0x40, R10
-	JEQ  skip182
+	JEQ  skip189
 	CMPQ R10, $0x30
-	JLE  skip184
+	JLE  skip191
 	SUBQ $0x30, R10
 
 	// 1×4 tile
@@ -4408,18 +4124,18 @@ skip175:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip185
+	CMPQ       R10, $0x02
+	JLT        skip192
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip185:
+skip192:
 	MOVQ 8(SP), R11
 
-depth186:
+depth193:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -4432,18 +4148,18 @@ depth186:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth186
+	JGT          depth193
 	TESTB        $0x01, (SP)
-	JEQ          skip187
+	JEQ          skip194
 	VBROADCASTSS alpha+24(FP), Z8
 	VMULPS       Z0, Z8, Z0
 	VMULPS       Z1, Z8, Z1
 	VMULPS       Z2, Z8, Z2
 	VMULPS       Z3, Z8, Z3
 
-skip187:
+skip194:
 	TESTB        $0x02, (SP)
-	JEQ          skip188
+	JEQ          skip195
 	VBROADCASTSS beta+112(FP), Z8
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z4
@@ -4455,16 +4171,16 @@ skip187:
 	VMOVUPS.Z    192(R8), K1, Z4
 	VFMADD231PS  Z4, Z8, Z3
 
-skip188:
+skip195:
 	TESTB  $0x04, (SP)
-	JEQ    skip189
+	JEQ    skip196
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
 	VMAXPS Z3, Z8, Z3
 
-skip189:
+skip196:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
@@ -4472,11 +4188,11 @@ skip189:
 	LEAQ    192(R9), R8
 	VMOVUPS Z3, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done183
+	JMP     done190
 
-skip184:
+skip191:
 	CMPQ R10, $0x20
-	JLE  skip190
+	JLE  skip197
 	SUBQ $0x20, R10
 
 	// 1×3 tile
@@ -4488,17 +4204,17 @@ skip184:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip191
+	CMPQ       R10, $0x02
+	JLT        skip198
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip191:
+skip198:
 	MOVQ 8(SP), R11
 
-depth192:
+depth199:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VMOVUPS.Z    128(R8), K1, Z5
@@ -4509,17 +4225,17 @@ depth192:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth192
+	JGT          depth199
 	TESTB        $0x01, (SP)
-	JEQ          skip193
+	JEQ          skip200
 	VBROADCASTSS alpha+24(FP), Z6
 	VMULPS       Z0, Z6, Z0
 	VMULPS       Z1, Z6, Z1
 	VMULPS       Z2, Z6, Z2
 
-skip193:
+skip200:
 	TESTB        $0x02, (SP)
-	JEQ          skip194
+	JEQ          skip201
 	VBROADCASTSS beta+112(FP), Z6
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z3
@@ -4529,26 +4245,26 @@ skip193:
 	VMOVUPS.Z    128(R8), K1, Z3
 	VFMADD231PS  Z3, Z6, Z2
 
-skip194:
+skip201:
 	TESTB  $0x04, (SP)
-	JEQ    skip195
+	JEQ    skip202
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
 
-skip195:
+skip202:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
 	LEAQ    128(R9), R8
 	VMOVUPS Z2, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done183
+	JMP     done190
 
-skip190:
+skip197:
 	CMPQ R10, $0x10
-	JLE  skip196
+	JLE  skip203
 	SUBQ $0x10, R10
 
 	// 1×2 tile
@@ -4559,16 +4275,16 @@ skip190:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip197
+	CMPQ       R10, $0x02
+	JLT        skip204
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip197:
+skip204:
 	MOVQ 8(SP), R11
 
-depth198:
+depth205:
 	VMOVUPS      (R8), Z2
 	VMOVUPS.Z    64(R8), K1, Z3
 	VBROADCASTSS (R11), Z4
@@ -4577,16 +4293,16 @@ depth198:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth198
+	JGT          depth205
 	TESTB        $0x01, (SP)
-	JEQ          skip199
+	JEQ          skip206
 	VBROADCASTSS alpha+24(FP), Z4
 	VMULPS       Z0, Z4, Z0
 	VMULPS       Z1, Z4, Z1
 
-skip199:
+skip206:
 	TESTB        $0x02, (SP)
-	JEQ          skip200
+	JEQ          skip207
 	VBROADCASTSS beta+112(FP), Z4
 	MOVQ         R9, R8
 	VMOVUPS      (R8), Z2
@@ -4594,22 +4310,22 @@ skip199:
 	VMOVUPS.Z    64(R8), K1, Z2
 	VFMADD231PS  Z2, Z4, Z1
 
-skip200:
+skip207:
 	TESTB  $0x04, (SP)
-	JEQ    skip201
+	JEQ    skip208
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 
-skip201:
+skip208:
 	MOVQ    R9, R8
 	VMOVUPS Z0, (R8)
 	LEAQ    64(R9), R8
 	VMOVUPS Z1, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done183
+	JMP     done190
 
-skip196:
+skip203:
 	SUBQ $0x00, R10
 
 	// 1×1 tile
@@ -4619,57 +4335,57 @@ skip196:
 	VPTESTMD   Z3, Z3, K1
 	VXORPS     Z0, Z0, Z0
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip202
+	CMPQ       R10, $0x02
+	JLT        skip209
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 
-skip202:
+skip209:
 	MOVQ 8(SP), R11
 
-depth203:
+depth210:
 	VMOVUPS.Z    (R8), K1, Z1
 	VBROADCASTSS (R11), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth203
+	JGT          depth210
 	TESTB        $0x01, (SP)
-	JEQ          skip204
+	JEQ          skip211
 	VBROADCASTSS alpha+24(FP), Z2
 	VMULPS       Z0, Z2, Z0
 
-skip204:
+skip211:
 	TESTB        $0x02, (SP)
-	JEQ          skip205
+	JEQ          skip212
 	VBROADCASTSS beta+112(FP), Z2
 	MOVQ         R9, R8
 	VMOVUPS.Z    (R8), K1, Z1
 	VFMADD231PS  Z1, Z2, Z0
 
-skip205:
+skip212:
 	TESTB  $0x04, (SP)
-	JEQ    skip206
+	JEQ    skip213
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 
-skip206:
+skip213:
 	MOVQ    R9, R8
 	LEAQ    (R9), R8
 	VMOVUPS Z0, K1, (R8)
 	ADDQ    DI, R8
 
-done183:
-skip182:
+done190:
+skip189:
 	ADDQ AX, 8(SP)
-	ADDQ DI, 32(SP)
-	SUBQ $0x01, 24(SP)
+	ADDQ DI, 40(SP)
+	SUBQ $0x01, 32(SP)
 
-done4:
-	JMP group1
+done6:
+	JMP group3
 
-skip2:
+skip4:
 	VZEROUPPER
 	RET
 
@@ -4775,20 +4491,20 @@ block3:
 	VMOVUPS   (R9)(SI*1), X2
 	VMOVUPS   (R10)(SI*1), X3
 	VUNPCKLPS X1, X0, X4
-	VUNPCKHPS X1, X0, X0
 	VUNPCKLPS X3, X2, X5
-	VUNPCKHPS X3, X2, X2
-	VUNPCKLPD X5, X4, X1
-	VMOVUPS   X1, (R11)
+	VUNPCKLPD X5, X4, X6
+	VMOVUPS   X6, (R11)
 	ADDQ      BX, R11
-	VUNPCKHPD X5, X4, X1
-	VMOVUPS   X1, (R11)
+	VUNPCKHPD X5, X4, X6
+	VMOVUPS   X6, (R11)
 	ADDQ      BX, R11
-	VUNPCKLPD X2, X0, X1
-	VMOVUPS   X1, (R11)
+	VUNPCKHPS X1, X0, X4
+	VUNPCKHPS X3, X2, X5
+	VUNPCKLPD X5, X4, X6
+	VMOVUPS   X6, (R11)
 	ADDQ      BX, R11
-	VUNPCKHPD X2, X0, X1
-	VMOVUPS   X1, (R11)
+	VUNPCKHPD X5, X4, X6
+	VMOVUPS   X6, (R11)
 	ADDQ      BX, R11
 	ADDQ      $0x10, SI
 	SUBQ      $0x04, R12
@@ -4885,20 +4601,20 @@ block3:
 	VMOVUPS   (R10)(DI*1), X2
 	VMOVUPS   (R11)(DI*1), X3
 	VUNPCKLPS X1, X0, X4
-	VUNPCKHPS X1, X0, X0
 	VUNPCKLPS X3, X2, X5
-	VUNPCKHPS X3, X2, X2
-	VUNPCKLPD X5, X4, X1
-	VMOVUPS   X1, (R12)
+	VUNPCKLPD X5, X4, X6
+	VMOVUPS   X6, (R12)
 	ADDQ      SI, R12
-	VUNPCKHPD X5, X4, X1
-	VMOVUPS   X1, (R12)
+	VUNPCKHPD X5, X4, X6
+	VMOVUPS   X6, (R12)
 	ADDQ      SI, R12
-	VUNPCKLPD X2, X0, X1
-	VMOVUPS   X1, (R12)
+	VUNPCKHPS X1, X0, X4
+	VUNPCKHPS X3, X2, X5
+	VUNPCKLPD X5, X4, X6
+	VMOVUPS   X6, (R12)
 	ADDQ      SI, R12
-	VUNPCKHPD X2, X0, X1
-	VMOVUPS   X1, (R12)
+	VUNPCKHPD X5, X4, X6
+	VMOVUPS   X6, (R12)
 	ADDQ      SI, R12
 	ADDQ      $0x10, DI
 	SUBQ      $0x04, R13
@@ -4931,40 +4647,48 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotsF32AVX512(m int, n int, k int, a []float32, lda int, b []float32, ldb int, c []float32, ldc int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·dotsF32AVX512(SB), NOSPLIT, $24-120
-	MOVQ n+8(FP), AX
+// func gemmCosSinF32AVX512(m int, n int, k int, a []float32, rsa int, csa int, b []float32, ldb int, scale float32, cos []float32, sin []float32, ldc int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gemmCosSinF32AVX512(SB), NOSPLIT, $32-160
+	MOVQ m+0(FP), AX
 	MOVQ AX, (SP)
-	MOVQ b_base+56(FP), AX
+	MOVQ cos_base+104(FP), AX
 	MOVQ AX, 8(SP)
-	MOVQ c_base+88(FP), AX
-	MOVQ AX, 16(SP)
-	MOVQ lda+48(FP), AX
+	MOVQ sin_base+128(FP), AX
+	SUBQ 8(SP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ CX, 16(SP)
+	MOVQ AX, 24(SP)
+	MOVQ rsa+48(FP), AX
 	SHLQ $0x02, AX
 	LEAQ (AX)(AX*2), CX
-	MOVQ ldb+80(FP), DX
-	SHLQ $0x02, DX
-	MOVQ ldc+112(FP), BX
+	LEAQ (AX)(AX*4), DX
+	MOVQ csa+56(FP), BX
 	SHLQ $0x02, BX
+	MOVQ ldb+88(FP), SI
+	SHLQ $0x02, SI
+	MOVQ ldc+152(FP), DI
+	SHLQ $0x02, DI
 
 group1:
 	CMPQ (SP), $0x00
 	JLE  skip2
-	MOVQ (SP), SI
-	CMPQ SI, $0x03
+	MOVQ (SP), R8
+	CMPQ R8, $0x06
 	JLE  skip3
-	INCQ SI
-	SHRQ $0x01, SI
+	INCQ R8
+	SHRQ $0x01, R8
 
 skip3:
-	CMPQ SI, $0x02
+	CMPQ R8, $0x05
 	JLE  skip5
-	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
-	MOVQ m+0(FP), R8
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x20, R10
+	JLT  skip6
 
-rows6:
+columns7:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4977,32 +4701,4995 @@ rows6:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth8:
+	VMOVUPS      (R12), Z12
+	VMOVUPS      64(R12), Z13
+	VBROADCASTSS (R11), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R11)(AX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R11)(AX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R11)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R11)(AX*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R11)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth8
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z12
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z13
+	VMOVUPS      Z13, Z14
+	VMOVUPS      Z13, Z15
+	VMOVUPS      Z13, Z16
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z17
+	VFMADD231PS  Z17, Z0, Z14
+	VFMADD231PS  Z17, Z1, Z15
+	VFMADD231PS  Z17, Z2, Z16
+	VSUBPS       Z13, Z14, Z17
+	VSUBPS       Z13, Z15, Z18
+	VSUBPS       Z13, Z16, Z13
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z19
+	VFNMADD231PS Z19, Z17, Z0
+	VFNMADD231PS Z19, Z18, Z1
+	VFNMADD231PS Z19, Z13, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z19
+	VFNMADD231PS Z19, Z17, Z0
+	VFNMADD231PS Z19, Z18, Z1
+	VFNMADD231PS Z19, Z13, Z2
+	VPSLLD       $0x1f, Z14, Z13
+	VPSLLD       $0x1f, Z15, Z14
+	VPSLLD       $0x1f, Z16, Z15
+	VXORPS       Z12, Z13, Z13
+	VXORPS       Z12, Z14, Z14
+	VXORPS       Z12, Z15, Z12
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z15
+	VANDNPS      Z0, Z15, Z16
+	VANDNPS      Z1, Z15, Z17
+	VANDNPS      Z2, Z15, Z15
+	VXORPS       Z16, Z0, Z0
+	VXORPS       Z17, Z1, Z1
+	VXORPS       Z15, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z18
+	VMINPS       Z16, Z18, Z16
+	VMINPS       Z17, Z18, Z17
+	VMINPS       Z15, Z18, Z15
+	VMULPS       Z16, Z16, Z18
+	VMULPS       Z17, Z17, Z19
+	VMULPS       Z15, Z15, Z20
+	VXORPS       Z0, Z16, Z0
+	VXORPS       Z1, Z17, Z1
+	VXORPS       Z2, Z15, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z21
+	VFMADD213PS  Z21, Z18, Z15
+	VFMADD213PS  Z21, Z19, Z16
+	VFMADD213PS  Z21, Z20, Z17
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z21
+	VFMADD213PS  Z21, Z18, Z15
+	VFMADD213PS  Z21, Z19, Z16
+	VFMADD213PS  Z21, Z20, Z17
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z21
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z22
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z23
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z24
+	VFMADD213PS  Z24, Z18, Z15
+	VFMADD213PS  Z24, Z19, Z16
+	VFMADD213PS  Z24, Z20, Z17
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z24
+	VFMADD213PS  Z24, Z18, Z21
+	VFMADD213PS  Z24, Z19, Z22
+	VFMADD213PS  Z24, Z20, Z23
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z24
+	VFMADD213PS  Z24, Z18, Z15
+	VFMADD213PS  Z24, Z19, Z16
+	VFMADD213PS  Z24, Z20, Z17
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z24
+	VFMADD213PS  Z24, Z18, Z21
+	VFMADD213PS  Z24, Z19, Z22
+	VFMADD213PS  Z24, Z20, Z23
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z24
+	VFMADD213PS  Z24, Z18, Z15
+	VFMADD213PS  Z24, Z19, Z16
+	VFMADD213PS  Z24, Z20, Z17
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z24
+	VFMADD213PS  Z24, Z18, Z21
+	VFMADD213PS  Z24, Z19, Z22
+	VFMADD213PS  Z24, Z20, Z23
+	VMULPS       Z13, Z15, Z15
+	VMULPS       Z14, Z16, Z16
+	VMULPS       Z12, Z17, Z17
+	VMOVUPS      Z15, (R12)
+	VMOVUPS      Z16, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z17, (R12)
+	VMULPS       Z0, Z18, Z15
+	VMULPS       Z1, Z19, Z16
+	VMULPS       Z2, Z20, Z17
+	VFMADD213PS  Z0, Z15, Z21
+	VFMADD213PS  Z1, Z16, Z22
+	VFMADD213PS  Z2, Z17, Z23
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z21, Z0, Z1
+	VMINPS       Z22, Z0, Z2
+	VMINPS       Z23, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z15
+	VMAXPS       Z1, Z15, Z1
+	VMAXPS       Z2, Z15, Z2
+	VMAXPS       Z0, Z15, Z0
+	VMULPS       Z13, Z1, Z1
+	VMULPS       Z14, Z2, Z2
+	VMULPS       Z12, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z12
+	VMOVUPS      Z1, Z13
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z14
+	VFMADD231PS  Z14, Z3, Z2
+	VFMADD231PS  Z14, Z4, Z12
+	VFMADD231PS  Z14, Z5, Z13
+	VSUBPS       Z1, Z2, Z14
+	VSUBPS       Z1, Z12, Z15
+	VSUBPS       Z1, Z13, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z16
+	VFNMADD231PS Z16, Z14, Z3
+	VFNMADD231PS Z16, Z15, Z4
+	VFNMADD231PS Z16, Z1, Z5
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z16
+	VFNMADD231PS Z16, Z14, Z3
+	VFNMADD231PS Z16, Z15, Z4
+	VFNMADD231PS Z16, Z1, Z5
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z12, Z2
+	VPSLLD       $0x1f, Z13, Z12
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z12, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z12
+	VANDNPS      Z3, Z12, Z13
+	VANDNPS      Z4, Z12, Z14
+	VANDNPS      Z5, Z12, Z12
+	VXORPS       Z13, Z3, Z3
+	VXORPS       Z14, Z4, Z4
+	VXORPS       Z12, Z5, Z5
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z15
+	VMINPS       Z13, Z15, Z13
+	VMINPS       Z14, Z15, Z14
+	VMINPS       Z12, Z15, Z12
+	VMULPS       Z13, Z13, Z15
+	VMULPS       Z14, Z14, Z16
+	VMULPS       Z12, Z12, Z17
+	VXORPS       Z3, Z13, Z3
+	VXORPS       Z4, Z14, Z4
+	VXORPS       Z5, Z12, Z5
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z18
+	VFMADD213PS  Z18, Z15, Z12
+	VFMADD213PS  Z18, Z16, Z13
+	VFMADD213PS  Z18, Z17, Z14
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z18
+	VFMADD213PS  Z18, Z15, Z12
+	VFMADD213PS  Z18, Z16, Z13
+	VFMADD213PS  Z18, Z17, Z14
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z19
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z21
+	VFMADD213PS  Z21, Z15, Z12
+	VFMADD213PS  Z21, Z16, Z13
+	VFMADD213PS  Z21, Z17, Z14
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z21
+	VFMADD213PS  Z21, Z15, Z18
+	VFMADD213PS  Z21, Z16, Z19
+	VFMADD213PS  Z21, Z17, Z20
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z21
+	VFMADD213PS  Z21, Z15, Z12
+	VFMADD213PS  Z21, Z16, Z13
+	VFMADD213PS  Z21, Z17, Z14
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z21
+	VFMADD213PS  Z21, Z15, Z18
+	VFMADD213PS  Z21, Z16, Z19
+	VFMADD213PS  Z21, Z17, Z20
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z21
+	VFMADD213PS  Z21, Z15, Z12
+	VFMADD213PS  Z21, Z16, Z13
+	VFMADD213PS  Z21, Z17, Z14
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z21
+	VFMADD213PS  Z21, Z15, Z18
+	VFMADD213PS  Z21, Z16, Z19
+	VFMADD213PS  Z21, Z17, Z20
+	VMULPS       Z1, Z12, Z12
+	VMULPS       Z2, Z13, Z13
+	VMULPS       Z0, Z14, Z14
+	VMOVUPS      Z12, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z13, (R12)
+	VMOVUPS      Z14, 64(R12)
+	ADDQ         DI, R12
+	VMULPS       Z3, Z15, Z12
+	VMULPS       Z4, Z16, Z13
+	VMULPS       Z5, Z17, Z14
+	VFMADD213PS  Z3, Z12, Z18
+	VFMADD213PS  Z4, Z13, Z19
+	VFMADD213PS  Z5, Z14, Z20
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
+	VMINPS       Z18, Z3, Z4
+	VMINPS       Z19, Z3, Z5
+	VMINPS       Z20, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z12
+	VMAXPS       Z4, Z12, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMAXPS       Z3, Z12, Z3
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         DI, R11
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z3
+	VMOVUPS      Z1, Z4
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z5
+	VFMADD231PS  Z5, Z6, Z2
+	VFMADD231PS  Z5, Z7, Z3
+	VFMADD231PS  Z5, Z8, Z4
+	VSUBPS       Z1, Z2, Z5
+	VSUBPS       Z1, Z3, Z12
+	VSUBPS       Z1, Z4, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z13
+	VFNMADD231PS Z13, Z5, Z6
+	VFNMADD231PS Z13, Z12, Z7
+	VFNMADD231PS Z13, Z1, Z8
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z13
+	VFNMADD231PS Z13, Z5, Z6
+	VFNMADD231PS Z13, Z12, Z7
+	VFNMADD231PS Z13, Z1, Z8
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z3, Z2
+	VPSLLD       $0x1f, Z4, Z3
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z3, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VANDNPS      Z6, Z3, Z4
+	VANDNPS      Z7, Z3, Z5
+	VANDNPS      Z8, Z3, Z3
+	VXORPS       Z4, Z6, Z6
+	VXORPS       Z5, Z7, Z7
+	VXORPS       Z3, Z8, Z8
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VMINPS       Z4, Z12, Z4
+	VMINPS       Z5, Z12, Z5
+	VMINPS       Z3, Z12, Z3
+	VMULPS       Z4, Z4, Z12
+	VMULPS       Z5, Z5, Z13
+	VMULPS       Z3, Z3, Z14
+	VXORPS       Z6, Z4, Z4
+	VXORPS       Z7, Z5, Z5
+	VXORPS       Z8, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z15
+	VFMADD213PS  Z15, Z12, Z6
+	VFMADD213PS  Z15, Z13, Z7
+	VFMADD213PS  Z15, Z14, Z8
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z15
+	VFMADD213PS  Z15, Z12, Z6
+	VFMADD213PS  Z15, Z13, Z7
+	VFMADD213PS  Z15, Z14, Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z18
+	VFMADD213PS  Z18, Z12, Z6
+	VFMADD213PS  Z18, Z13, Z7
+	VFMADD213PS  Z18, Z14, Z8
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z18
+	VFMADD213PS  Z18, Z12, Z6
+	VFMADD213PS  Z18, Z13, Z7
+	VFMADD213PS  Z18, Z14, Z8
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z18
+	VFMADD213PS  Z18, Z12, Z6
+	VFMADD213PS  Z18, Z13, Z7
+	VFMADD213PS  Z18, Z14, Z8
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z2, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	VMOVUPS      Z6, (R12)
+	VMOVUPS      Z7, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z8, (R12)
+	VMULPS       Z4, Z12, Z6
+	VMULPS       Z5, Z13, Z7
+	VMULPS       Z3, Z14, Z8
+	VFMADD213PS  Z4, Z6, Z15
+	VFMADD213PS  Z5, Z7, Z16
+	VFMADD213PS  Z3, Z8, Z17
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
+	VMINPS       Z15, Z3, Z4
+	VMINPS       Z16, Z3, Z5
+	VMINPS       Z17, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z6
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z3, Z6, Z3
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z3
+	VMOVUPS      Z1, Z4
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z5
+	VFMADD231PS  Z5, Z9, Z2
+	VFMADD231PS  Z5, Z10, Z3
+	VFMADD231PS  Z5, Z11, Z4
+	VSUBPS       Z1, Z2, Z5
+	VSUBPS       Z1, Z3, Z6
+	VSUBPS       Z1, Z4, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z7
+	VFNMADD231PS Z7, Z5, Z9
+	VFNMADD231PS Z7, Z6, Z10
+	VFNMADD231PS Z7, Z1, Z11
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z7
+	VFNMADD231PS Z7, Z5, Z9
+	VFNMADD231PS Z7, Z6, Z10
+	VFNMADD231PS Z7, Z1, Z11
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z3, Z2
+	VPSLLD       $0x1f, Z4, Z3
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z3, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VANDNPS      Z9, Z3, Z4
+	VANDNPS      Z10, Z3, Z5
+	VANDNPS      Z11, Z3, Z3
+	VXORPS       Z4, Z9, Z6
+	VXORPS       Z5, Z10, Z7
+	VXORPS       Z3, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z9
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z3, Z9, Z3
+	VMULPS       Z4, Z4, Z9
+	VMULPS       Z5, Z5, Z10
+	VMULPS       Z3, Z3, Z11
+	VXORPS       Z6, Z4, Z4
+	VXORPS       Z7, Z5, Z5
+	VXORPS       Z8, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z2, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	VMOVUPS      Z6, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z7, (R12)
+	VMOVUPS      Z8, 64(R12)
+	ADDQ         DI, R12
+	VMULPS       Z4, Z9, Z6
+	VMULPS       Z5, Z10, Z7
+	VMULPS       Z3, Z11, Z8
+	VFMADD213PS  Z4, Z6, Z12
+	VFMADD213PS  Z5, Z7, Z13
+	VFMADD213PS  Z3, Z8, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
+	VMINPS       Z12, Z3, Z4
+	VMINPS       Z13, Z3, Z5
+	VMINPS       Z14, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z6
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z3, Z6, Z3
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R10
+	JGE          columns7
+
+skip6:
+	ADDQ $0x20, R10
+	SUBQ $0x10, R10
+	JLT  skip9
+
+columns10:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth11:
+	VMOVUPS      (R12), Z6
+	VBROADCASTSS (R11), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R11)(AX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R11)(AX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R11)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R11)(AX*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R11)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth11
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z6
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z7
+	VMOVUPS      Z7, Z8
+	VMOVUPS      Z7, Z9
+	VMOVUPS      Z7, Z10
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z11
+	VFMADD231PS  Z11, Z0, Z8
+	VFMADD231PS  Z11, Z1, Z9
+	VFMADD231PS  Z11, Z2, Z10
+	VSUBPS       Z7, Z8, Z11
+	VSUBPS       Z7, Z9, Z12
+	VSUBPS       Z7, Z10, Z7
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z13
+	VFNMADD231PS Z13, Z11, Z0
+	VFNMADD231PS Z13, Z12, Z1
+	VFNMADD231PS Z13, Z7, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z13
+	VFNMADD231PS Z13, Z11, Z0
+	VFNMADD231PS Z13, Z12, Z1
+	VFNMADD231PS Z13, Z7, Z2
+	VPSLLD       $0x1f, Z8, Z7
+	VPSLLD       $0x1f, Z9, Z8
+	VPSLLD       $0x1f, Z10, Z9
+	VXORPS       Z6, Z7, Z7
+	VXORPS       Z6, Z8, Z8
+	VXORPS       Z6, Z9, Z6
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z9
+	VANDNPS      Z0, Z9, Z10
+	VANDNPS      Z1, Z9, Z11
+	VANDNPS      Z2, Z9, Z9
+	VXORPS       Z10, Z0, Z0
+	VXORPS       Z11, Z1, Z1
+	VXORPS       Z9, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z9, Z12, Z9
+	VMULPS       Z10, Z10, Z12
+	VMULPS       Z11, Z11, Z13
+	VMULPS       Z9, Z9, Z14
+	VXORPS       Z0, Z10, Z0
+	VXORPS       Z1, Z11, Z1
+	VXORPS       Z2, Z9, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z15
+	VFMADD213PS  Z15, Z12, Z9
+	VFMADD213PS  Z15, Z13, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z15
+	VFMADD213PS  Z15, Z12, Z9
+	VFMADD213PS  Z15, Z13, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z18
+	VFMADD213PS  Z18, Z12, Z9
+	VFMADD213PS  Z18, Z13, Z10
+	VFMADD213PS  Z18, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z18
+	VFMADD213PS  Z18, Z12, Z9
+	VFMADD213PS  Z18, Z13, Z10
+	VFMADD213PS  Z18, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z18
+	VFMADD213PS  Z18, Z12, Z9
+	VFMADD213PS  Z18, Z13, Z10
+	VFMADD213PS  Z18, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VMULPS       Z7, Z9, Z9
+	VMULPS       Z8, Z10, Z10
+	VMULPS       Z6, Z11, Z11
+	VMOVUPS      Z9, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z10, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z11, (R12)
+	ADDQ         DI, R12
+	VMULPS       Z0, Z12, Z9
+	VMULPS       Z1, Z13, Z10
+	VMULPS       Z2, Z14, Z11
+	VFMADD213PS  Z0, Z9, Z15
+	VFMADD213PS  Z1, Z10, Z16
+	VFMADD213PS  Z2, Z11, Z17
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z15, Z0, Z1
+	VMINPS       Z16, Z0, Z2
+	VMINPS       Z17, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z9
+	VMAXPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z9, Z2
+	VMAXPS       Z0, Z9, Z0
+	VMULPS       Z7, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z1, Z7
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z8
+	VFMADD231PS  Z8, Z3, Z2
+	VFMADD231PS  Z8, Z4, Z6
+	VFMADD231PS  Z8, Z5, Z7
+	VSUBPS       Z1, Z2, Z8
+	VSUBPS       Z1, Z6, Z9
+	VSUBPS       Z1, Z7, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z10
+	VFNMADD231PS Z10, Z8, Z3
+	VFNMADD231PS Z10, Z9, Z4
+	VFNMADD231PS Z10, Z1, Z5
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z10
+	VFNMADD231PS Z10, Z8, Z3
+	VFNMADD231PS Z10, Z9, Z4
+	VFNMADD231PS Z10, Z1, Z5
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z6, Z2
+	VPSLLD       $0x1f, Z7, Z6
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z6, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VANDNPS      Z3, Z6, Z7
+	VANDNPS      Z4, Z6, Z8
+	VANDNPS      Z5, Z6, Z6
+	VXORPS       Z7, Z3, Z3
+	VXORPS       Z8, Z4, Z4
+	VXORPS       Z6, Z5, Z5
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z9
+	VMINPS       Z7, Z9, Z7
+	VMINPS       Z8, Z9, Z8
+	VMINPS       Z6, Z9, Z6
+	VMULPS       Z7, Z7, Z9
+	VMULPS       Z8, Z8, Z10
+	VMULPS       Z6, Z6, Z11
+	VXORPS       Z3, Z7, Z3
+	VXORPS       Z4, Z8, Z4
+	VXORPS       Z5, Z6, Z5
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z2, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	VMOVUPS      Z6, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z7, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z8, (R12)
+	ADDQ         DI, R12
+	VMULPS       Z3, Z9, Z6
+	VMULPS       Z4, Z10, Z7
+	VMULPS       Z5, Z11, Z8
+	VFMADD213PS  Z3, Z6, Z12
+	VFMADD213PS  Z4, Z7, Z13
+	VFMADD213PS  Z5, Z8, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
+	VMINPS       Z12, Z3, Z4
+	VMINPS       Z13, Z3, Z5
+	VMINPS       Z14, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z6
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z3, Z6, Z3
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x10, R10
+	JGE          columns10
+
+skip9:
+	ADDQ     $0x10, R10
+	JEQ      skip12
+	NEGQ     R10
+	LEAQ     onesF32AVX512<>+0(SB), R11
+	VMOVUPS  64(R11)(R10*4), Z0
+	VPTESTMD Z0, Z0, K1
+	VXORPS   Z0, Z0, Z0
+	VXORPS   Z1, Z1, Z1
+	VXORPS   Z2, Z2, Z2
+	VXORPS   Z3, Z3, Z3
+	VXORPS   Z4, Z4, Z4
+	VXORPS   Z5, Z5, Z5
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth13:
+	VMOVUPS.Z    (R8), K1, Z6
+	VBROADCASTSS (R10), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R10)(AX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R10)(AX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R10)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R10)(AX*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R10)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth13
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSS scale+96(FP), Z6
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z7
+	VMOVUPS      Z7, Z8
+	VMOVUPS      Z7, Z9
+	VMOVUPS      Z7, Z10
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z11
+	VFMADD231PS  Z11, Z0, Z8
+	VFMADD231PS  Z11, Z1, Z9
+	VFMADD231PS  Z11, Z2, Z10
+	VSUBPS       Z7, Z8, Z11
+	VSUBPS       Z7, Z9, Z12
+	VSUBPS       Z7, Z10, Z7
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z13
+	VFNMADD231PS Z13, Z11, Z0
+	VFNMADD231PS Z13, Z12, Z1
+	VFNMADD231PS Z13, Z7, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z13
+	VFNMADD231PS Z13, Z11, Z0
+	VFNMADD231PS Z13, Z12, Z1
+	VFNMADD231PS Z13, Z7, Z2
+	VPSLLD       $0x1f, Z8, Z7
+	VPSLLD       $0x1f, Z9, Z8
+	VPSLLD       $0x1f, Z10, Z9
+	VXORPS       Z6, Z7, Z7
+	VXORPS       Z6, Z8, Z8
+	VXORPS       Z6, Z9, Z6
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z9
+	VANDNPS      Z0, Z9, Z10
+	VANDNPS      Z1, Z9, Z11
+	VANDNPS      Z2, Z9, Z9
+	VXORPS       Z10, Z0, Z0
+	VXORPS       Z11, Z1, Z1
+	VXORPS       Z9, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z9, Z12, Z9
+	VMULPS       Z10, Z10, Z12
+	VMULPS       Z11, Z11, Z13
+	VMULPS       Z9, Z9, Z14
+	VXORPS       Z0, Z10, Z0
+	VXORPS       Z1, Z11, Z1
+	VXORPS       Z2, Z9, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z15
+	VFMADD213PS  Z15, Z12, Z9
+	VFMADD213PS  Z15, Z13, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z15
+	VFMADD213PS  Z15, Z12, Z9
+	VFMADD213PS  Z15, Z13, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z18
+	VFMADD213PS  Z18, Z12, Z9
+	VFMADD213PS  Z18, Z13, Z10
+	VFMADD213PS  Z18, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z18
+	VFMADD213PS  Z18, Z12, Z9
+	VFMADD213PS  Z18, Z13, Z10
+	VFMADD213PS  Z18, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z18
+	VFMADD213PS  Z18, Z12, Z9
+	VFMADD213PS  Z18, Z13, Z10
+	VFMADD213PS  Z18, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VMULPS       Z7, Z9, Z9
+	VMULPS       Z8, Z10, Z10
+	VMULPS       Z6, Z11, Z11
+	VMOVUPS      Z9, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z10, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z11, K1, (R9)
+	ADDQ         DI, R9
+	VMULPS       Z0, Z12, Z9
+	VMULPS       Z1, Z13, Z10
+	VMULPS       Z2, Z14, Z11
+	VFMADD213PS  Z0, Z9, Z15
+	VFMADD213PS  Z1, Z10, Z16
+	VFMADD213PS  Z2, Z11, Z17
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z15, Z0, Z1
+	VMINPS       Z16, Z0, Z2
+	VMINPS       Z17, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z9
+	VMAXPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z9, Z2
+	VMAXPS       Z0, Z9, Z0
+	VMULPS       Z7, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z0, K1, (R8)
+	ADDQ         DI, R8
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z1, Z7
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z8
+	VFMADD231PS  Z8, Z3, Z2
+	VFMADD231PS  Z8, Z4, Z6
+	VFMADD231PS  Z8, Z5, Z7
+	VSUBPS       Z1, Z2, Z8
+	VSUBPS       Z1, Z6, Z9
+	VSUBPS       Z1, Z7, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z10
+	VFNMADD231PS Z10, Z8, Z3
+	VFNMADD231PS Z10, Z9, Z4
+	VFNMADD231PS Z10, Z1, Z5
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z10
+	VFNMADD231PS Z10, Z8, Z3
+	VFNMADD231PS Z10, Z9, Z4
+	VFNMADD231PS Z10, Z1, Z5
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z6, Z2
+	VPSLLD       $0x1f, Z7, Z6
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z6, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VANDNPS      Z3, Z6, Z7
+	VANDNPS      Z4, Z6, Z8
+	VANDNPS      Z5, Z6, Z6
+	VXORPS       Z7, Z3, Z3
+	VXORPS       Z8, Z4, Z4
+	VXORPS       Z6, Z5, Z5
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z9
+	VMINPS       Z7, Z9, Z7
+	VMINPS       Z8, Z9, Z8
+	VMINPS       Z6, Z9, Z6
+	VMULPS       Z7, Z7, Z9
+	VMULPS       Z8, Z8, Z10
+	VMULPS       Z6, Z6, Z11
+	VXORPS       Z3, Z7, Z3
+	VXORPS       Z4, Z8, Z4
+	VXORPS       Z5, Z6, Z5
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z2, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	VMOVUPS      Z6, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z7, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z8, K1, (R9)
+	ADDQ         DI, R9
+	VMULPS       Z3, Z9, Z6
+	VMULPS       Z4, Z10, Z7
+	VMULPS       Z5, Z11, Z8
+	VFMADD213PS  Z3, Z6, Z12
+	VFMADD213PS  Z4, Z7, Z13
+	VFMADD213PS  Z5, Z8, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
+	VMINPS       Z12, Z3, Z4
+	VMINPS       Z13, Z3, Z5
+	VMINPS       Z14, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z6
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z3, Z6, Z3
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip12:
+	IMUL3Q $0x06, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x06, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x06, (SP)
+	JMP    done4
+
+skip5:
+	CMPQ R8, $0x04
+	JLE  skip14
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x20, R10
+	JLT  skip15
+
+columns16:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth17:
+	VMOVUPS      (R12), Z10
+	VMOVUPS      64(R12), Z11
+	VBROADCASTSS (R11), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (R11)(AX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R11)(AX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R11)(CX*1), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (R11)(AX*4), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth17
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z10
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z11
+	VMOVUPS      Z11, Z12
+	VMOVUPS      Z11, Z13
+	VMOVUPS      Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z15
+	VFMADD231PS  Z15, Z0, Z12
+	VFMADD231PS  Z15, Z1, Z13
+	VFMADD231PS  Z15, Z2, Z14
+	VSUBPS       Z11, Z12, Z15
+	VSUBPS       Z11, Z13, Z16
+	VSUBPS       Z11, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z17
+	VFNMADD231PS Z17, Z15, Z0
+	VFNMADD231PS Z17, Z16, Z1
+	VFNMADD231PS Z17, Z11, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z17
+	VFNMADD231PS Z17, Z15, Z0
+	VFNMADD231PS Z17, Z16, Z1
+	VFNMADD231PS Z17, Z11, Z2
+	VPSLLD       $0x1f, Z12, Z11
+	VPSLLD       $0x1f, Z13, Z12
+	VPSLLD       $0x1f, Z14, Z13
+	VXORPS       Z10, Z11, Z11
+	VXORPS       Z10, Z12, Z12
+	VXORPS       Z10, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z13
+	VANDNPS      Z0, Z13, Z14
+	VANDNPS      Z1, Z13, Z15
+	VANDNPS      Z2, Z13, Z13
+	VXORPS       Z14, Z0, Z0
+	VXORPS       Z15, Z1, Z1
+	VXORPS       Z13, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z16
+	VMINPS       Z14, Z16, Z14
+	VMINPS       Z15, Z16, Z15
+	VMINPS       Z13, Z16, Z13
+	VMULPS       Z14, Z14, Z16
+	VMULPS       Z15, Z15, Z17
+	VMULPS       Z13, Z13, Z18
+	VXORPS       Z0, Z14, Z0
+	VXORPS       Z1, Z15, Z1
+	VXORPS       Z2, Z13, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z19
+	VFMADD213PS  Z19, Z16, Z13
+	VFMADD213PS  Z19, Z17, Z14
+	VFMADD213PS  Z19, Z18, Z15
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z19
+	VFMADD213PS  Z19, Z16, Z13
+	VFMADD213PS  Z19, Z17, Z14
+	VFMADD213PS  Z19, Z18, Z15
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z19
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z21
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z22
+	VFMADD213PS  Z22, Z16, Z13
+	VFMADD213PS  Z22, Z17, Z14
+	VFMADD213PS  Z22, Z18, Z15
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z22
+	VFMADD213PS  Z22, Z16, Z19
+	VFMADD213PS  Z22, Z17, Z20
+	VFMADD213PS  Z22, Z18, Z21
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z22
+	VFMADD213PS  Z22, Z16, Z13
+	VFMADD213PS  Z22, Z17, Z14
+	VFMADD213PS  Z22, Z18, Z15
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z22
+	VFMADD213PS  Z22, Z16, Z19
+	VFMADD213PS  Z22, Z17, Z20
+	VFMADD213PS  Z22, Z18, Z21
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z22
+	VFMADD213PS  Z22, Z16, Z13
+	VFMADD213PS  Z22, Z17, Z14
+	VFMADD213PS  Z22, Z18, Z15
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z22
+	VFMADD213PS  Z22, Z16, Z19
+	VFMADD213PS  Z22, Z17, Z20
+	VFMADD213PS  Z22, Z18, Z21
+	VMULPS       Z11, Z13, Z13
+	VMULPS       Z12, Z14, Z14
+	VMULPS       Z10, Z15, Z15
+	VMOVUPS      Z13, (R12)
+	VMOVUPS      Z14, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z15, (R12)
+	VMULPS       Z0, Z16, Z13
+	VMULPS       Z1, Z17, Z14
+	VMULPS       Z2, Z18, Z15
+	VFMADD213PS  Z0, Z13, Z19
+	VFMADD213PS  Z1, Z14, Z20
+	VFMADD213PS  Z2, Z15, Z21
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z19, Z0, Z1
+	VMINPS       Z20, Z0, Z2
+	VMINPS       Z21, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z13
+	VMAXPS       Z1, Z13, Z1
+	VMAXPS       Z2, Z13, Z2
+	VMAXPS       Z0, Z13, Z0
+	VMULPS       Z11, Z1, Z1
+	VMULPS       Z12, Z2, Z2
+	VMULPS       Z10, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z10
+	VMOVUPS      Z1, Z11
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z12
+	VFMADD231PS  Z12, Z3, Z2
+	VFMADD231PS  Z12, Z4, Z10
+	VFMADD231PS  Z12, Z5, Z11
+	VSUBPS       Z1, Z2, Z12
+	VSUBPS       Z1, Z10, Z13
+	VSUBPS       Z1, Z11, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z14
+	VFNMADD231PS Z14, Z12, Z3
+	VFNMADD231PS Z14, Z13, Z4
+	VFNMADD231PS Z14, Z1, Z5
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z14
+	VFNMADD231PS Z14, Z12, Z3
+	VFNMADD231PS Z14, Z13, Z4
+	VFNMADD231PS Z14, Z1, Z5
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z10, Z2
+	VPSLLD       $0x1f, Z11, Z10
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z10, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z10
+	VANDNPS      Z3, Z10, Z11
+	VANDNPS      Z4, Z10, Z12
+	VANDNPS      Z5, Z10, Z10
+	VXORPS       Z11, Z3, Z3
+	VXORPS       Z12, Z4, Z4
+	VXORPS       Z10, Z5, Z5
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z13
+	VMINPS       Z11, Z13, Z11
+	VMINPS       Z12, Z13, Z12
+	VMINPS       Z10, Z13, Z10
+	VMULPS       Z11, Z11, Z13
+	VMULPS       Z12, Z12, Z14
+	VMULPS       Z10, Z10, Z15
+	VXORPS       Z3, Z11, Z3
+	VXORPS       Z4, Z12, Z4
+	VXORPS       Z5, Z10, Z5
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z16
+	VFMADD213PS  Z16, Z13, Z10
+	VFMADD213PS  Z16, Z14, Z11
+	VFMADD213PS  Z16, Z15, Z12
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z16
+	VFMADD213PS  Z16, Z13, Z10
+	VFMADD213PS  Z16, Z14, Z11
+	VFMADD213PS  Z16, Z15, Z12
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z19
+	VFMADD213PS  Z19, Z13, Z10
+	VFMADD213PS  Z19, Z14, Z11
+	VFMADD213PS  Z19, Z15, Z12
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z19
+	VFMADD213PS  Z19, Z13, Z16
+	VFMADD213PS  Z19, Z14, Z17
+	VFMADD213PS  Z19, Z15, Z18
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z19
+	VFMADD213PS  Z19, Z13, Z10
+	VFMADD213PS  Z19, Z14, Z11
+	VFMADD213PS  Z19, Z15, Z12
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z19
+	VFMADD213PS  Z19, Z13, Z16
+	VFMADD213PS  Z19, Z14, Z17
+	VFMADD213PS  Z19, Z15, Z18
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z19
+	VFMADD213PS  Z19, Z13, Z10
+	VFMADD213PS  Z19, Z14, Z11
+	VFMADD213PS  Z19, Z15, Z12
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z19
+	VFMADD213PS  Z19, Z13, Z16
+	VFMADD213PS  Z19, Z14, Z17
+	VFMADD213PS  Z19, Z15, Z18
+	VMULPS       Z1, Z10, Z10
+	VMULPS       Z2, Z11, Z11
+	VMULPS       Z0, Z12, Z12
+	VMOVUPS      Z10, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z11, (R12)
+	VMOVUPS      Z12, 64(R12)
+	ADDQ         DI, R12
+	VMULPS       Z3, Z13, Z10
+	VMULPS       Z4, Z14, Z11
+	VMULPS       Z5, Z15, Z12
+	VFMADD213PS  Z3, Z10, Z16
+	VFMADD213PS  Z4, Z11, Z17
+	VFMADD213PS  Z5, Z12, Z18
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
+	VMINPS       Z16, Z3, Z4
+	VMINPS       Z17, Z3, Z5
+	VMINPS       Z18, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z10
+	VMAXPS       Z4, Z10, Z4
+	VMAXPS       Z5, Z10, Z5
+	VMAXPS       Z3, Z10, Z3
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         DI, R11
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z3
+	VMOVUPS      Z1, Z4
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z5
+	VFMADD231PS  Z5, Z6, Z2
+	VFMADD231PS  Z5, Z7, Z3
+	VFMADD231PS  Z5, Z8, Z4
+	VSUBPS       Z1, Z2, Z5
+	VSUBPS       Z1, Z3, Z10
+	VSUBPS       Z1, Z4, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z11
+	VFNMADD231PS Z11, Z5, Z6
+	VFNMADD231PS Z11, Z10, Z7
+	VFNMADD231PS Z11, Z1, Z8
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z11
+	VFNMADD231PS Z11, Z5, Z6
+	VFNMADD231PS Z11, Z10, Z7
+	VFNMADD231PS Z11, Z1, Z8
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z3, Z2
+	VPSLLD       $0x1f, Z4, Z3
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z3, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VANDNPS      Z6, Z3, Z4
+	VANDNPS      Z7, Z3, Z5
+	VANDNPS      Z8, Z3, Z3
+	VXORPS       Z4, Z6, Z6
+	VXORPS       Z5, Z7, Z7
+	VXORPS       Z3, Z8, Z8
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z10
+	VMINPS       Z4, Z10, Z4
+	VMINPS       Z5, Z10, Z5
+	VMINPS       Z3, Z10, Z3
+	VMULPS       Z4, Z4, Z10
+	VMULPS       Z5, Z5, Z11
+	VMULPS       Z3, Z3, Z12
+	VXORPS       Z6, Z4, Z4
+	VXORPS       Z7, Z5, Z5
+	VXORPS       Z8, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z13
+	VFMADD213PS  Z13, Z10, Z6
+	VFMADD213PS  Z13, Z11, Z7
+	VFMADD213PS  Z13, Z12, Z8
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z13
+	VFMADD213PS  Z13, Z10, Z6
+	VFMADD213PS  Z13, Z11, Z7
+	VFMADD213PS  Z13, Z12, Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z16
+	VFMADD213PS  Z16, Z10, Z6
+	VFMADD213PS  Z16, Z11, Z7
+	VFMADD213PS  Z16, Z12, Z8
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z16
+	VFMADD213PS  Z16, Z10, Z6
+	VFMADD213PS  Z16, Z11, Z7
+	VFMADD213PS  Z16, Z12, Z8
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z16
+	VFMADD213PS  Z16, Z10, Z6
+	VFMADD213PS  Z16, Z11, Z7
+	VFMADD213PS  Z16, Z12, Z8
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z2, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	VMOVUPS      Z6, (R12)
+	VMOVUPS      Z7, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z8, (R12)
+	VMULPS       Z4, Z10, Z6
+	VMULPS       Z5, Z11, Z7
+	VMULPS       Z3, Z12, Z8
+	VFMADD213PS  Z4, Z6, Z13
+	VFMADD213PS  Z5, Z7, Z14
+	VFMADD213PS  Z3, Z8, Z15
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
+	VMINPS       Z13, Z3, Z4
+	VMINPS       Z14, Z3, Z5
+	VMINPS       Z15, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z6
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z3, Z6, Z3
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z3
+	VFMADD231PS  Z3, Z9, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z3
+	VFNMADD231PS Z3, Z1, Z9
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z3
+	VFNMADD231PS Z3, Z1, Z9
+	VPSLLD       $0x1f, Z2, Z1
+	VXORPS       Z0, Z1, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z1
+	VANDNPS      Z9, Z1, Z1
+	VXORPS       Z1, Z9, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z3
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VMULPS       Z0, Z2, Z2
+	VMOVUPS      Z2, 64(R12)
+	ADDQ         DI, R12
+	VMULPS       Z1, Z3, Z2
+	VFMADD213PS  Z1, Z2, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z1
+	VMINPS       Z4, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R10
+	JGE          columns16
+
+skip15:
+	ADDQ $0x20, R10
+	SUBQ $0x10, R10
+	JLT  skip18
+
+columns19:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth20:
+	VMOVUPS      (R12), Z5
+	VBROADCASTSS (R11), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (R11)(AX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R11)(AX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (R11)(CX*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (R11)(AX*4), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth20
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z5
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z6
+	VMOVUPS      Z6, Z7
+	VMOVUPS      Z6, Z8
+	VMOVUPS      Z6, Z9
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z10
+	VFMADD231PS  Z10, Z0, Z7
+	VFMADD231PS  Z10, Z1, Z8
+	VFMADD231PS  Z10, Z2, Z9
+	VSUBPS       Z6, Z7, Z10
+	VSUBPS       Z6, Z8, Z11
+	VSUBPS       Z6, Z9, Z6
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z12
+	VFNMADD231PS Z12, Z10, Z0
+	VFNMADD231PS Z12, Z11, Z1
+	VFNMADD231PS Z12, Z6, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z12
+	VFNMADD231PS Z12, Z10, Z0
+	VFNMADD231PS Z12, Z11, Z1
+	VFNMADD231PS Z12, Z6, Z2
+	VPSLLD       $0x1f, Z7, Z6
+	VPSLLD       $0x1f, Z8, Z7
+	VPSLLD       $0x1f, Z9, Z8
+	VXORPS       Z5, Z6, Z6
+	VXORPS       Z5, Z7, Z7
+	VXORPS       Z5, Z8, Z5
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z8
+	VANDNPS      Z0, Z8, Z9
+	VANDNPS      Z1, Z8, Z10
+	VANDNPS      Z2, Z8, Z8
+	VXORPS       Z9, Z0, Z0
+	VXORPS       Z10, Z1, Z1
+	VXORPS       Z8, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z11
+	VMINPS       Z9, Z11, Z9
+	VMINPS       Z10, Z11, Z10
+	VMINPS       Z8, Z11, Z8
+	VMULPS       Z9, Z9, Z11
+	VMULPS       Z10, Z10, Z12
+	VMULPS       Z8, Z8, Z13
+	VXORPS       Z0, Z9, Z0
+	VXORPS       Z1, Z10, Z1
+	VXORPS       Z2, Z8, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z14
+	VFMADD213PS  Z14, Z11, Z8
+	VFMADD213PS  Z14, Z12, Z9
+	VFMADD213PS  Z14, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z14
+	VFMADD213PS  Z14, Z11, Z8
+	VFMADD213PS  Z14, Z12, Z9
+	VFMADD213PS  Z14, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z17
+	VFMADD213PS  Z17, Z11, Z8
+	VFMADD213PS  Z17, Z12, Z9
+	VFMADD213PS  Z17, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z17
+	VFMADD213PS  Z17, Z11, Z14
+	VFMADD213PS  Z17, Z12, Z15
+	VFMADD213PS  Z17, Z13, Z16
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z17
+	VFMADD213PS  Z17, Z11, Z8
+	VFMADD213PS  Z17, Z12, Z9
+	VFMADD213PS  Z17, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z17
+	VFMADD213PS  Z17, Z11, Z14
+	VFMADD213PS  Z17, Z12, Z15
+	VFMADD213PS  Z17, Z13, Z16
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z17
+	VFMADD213PS  Z17, Z11, Z8
+	VFMADD213PS  Z17, Z12, Z9
+	VFMADD213PS  Z17, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z17
+	VFMADD213PS  Z17, Z11, Z14
+	VFMADD213PS  Z17, Z12, Z15
+	VFMADD213PS  Z17, Z13, Z16
+	VMULPS       Z6, Z8, Z8
+	VMULPS       Z7, Z9, Z9
+	VMULPS       Z5, Z10, Z10
+	VMOVUPS      Z8, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z9, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z10, (R12)
+	ADDQ         DI, R12
+	VMULPS       Z0, Z11, Z8
+	VMULPS       Z1, Z12, Z9
+	VMULPS       Z2, Z13, Z10
+	VFMADD213PS  Z0, Z8, Z14
+	VFMADD213PS  Z1, Z9, Z15
+	VFMADD213PS  Z2, Z10, Z16
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z14, Z0, Z1
+	VMINPS       Z15, Z0, Z2
+	VMINPS       Z16, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z8
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z0, Z8, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z5, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z5
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z6
+	VFMADD231PS  Z6, Z3, Z2
+	VFMADD231PS  Z6, Z4, Z5
+	VSUBPS       Z1, Z2, Z6
+	VSUBPS       Z1, Z5, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z7
+	VFNMADD231PS Z7, Z6, Z3
+	VFNMADD231PS Z7, Z1, Z4
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z7
+	VFNMADD231PS Z7, Z6, Z3
+	VFNMADD231PS Z7, Z1, Z4
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z5, Z2
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
+	VANDNPS      Z3, Z2, Z5
+	VANDNPS      Z4, Z2, Z2
+	VXORPS       Z5, Z3, Z3
+	VXORPS       Z2, Z4, Z4
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z2, Z6, Z2
+	VMULPS       Z5, Z5, Z6
+	VMULPS       Z2, Z2, Z7
+	VXORPS       Z3, Z5, Z3
+	VXORPS       Z4, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VMULPS       Z1, Z4, Z4
+	VMULPS       Z0, Z5, Z5
+	VMOVUPS      Z4, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z5, (R12)
+	ADDQ         DI, R12
+	VMULPS       Z3, Z6, Z4
+	VMULPS       Z2, Z7, Z5
+	VFMADD213PS  Z3, Z4, Z8
+	VFMADD213PS  Z2, Z5, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z2
+	VMINPS       Z8, Z2, Z3
+	VMINPS       Z9, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VMAXPS       Z2, Z4, Z2
+	VMULPS       Z1, Z3, Z1
+	VMULPS       Z0, Z2, Z0
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x10, R10
+	JGE          columns19
+
+skip18:
+	ADDQ     $0x10, R10
+	JEQ      skip21
+	NEGQ     R10
+	LEAQ     onesF32AVX512<>+0(SB), R11
+	VMOVUPS  64(R11)(R10*4), Z0
+	VPTESTMD Z0, Z0, K1
+	VXORPS   Z0, Z0, Z0
+	VXORPS   Z1, Z1, Z1
+	VXORPS   Z2, Z2, Z2
+	VXORPS   Z3, Z3, Z3
+	VXORPS   Z4, Z4, Z4
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth22:
+	VMOVUPS.Z    (R8), K1, Z5
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (R10)(AX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R10)(AX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (R10)(CX*1), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (R10)(AX*4), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth22
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSS scale+96(FP), Z5
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z6
+	VMOVUPS      Z6, Z7
+	VMOVUPS      Z6, Z8
+	VMOVUPS      Z6, Z9
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z10
+	VFMADD231PS  Z10, Z0, Z7
+	VFMADD231PS  Z10, Z1, Z8
+	VFMADD231PS  Z10, Z2, Z9
+	VSUBPS       Z6, Z7, Z10
+	VSUBPS       Z6, Z8, Z11
+	VSUBPS       Z6, Z9, Z6
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z12
+	VFNMADD231PS Z12, Z10, Z0
+	VFNMADD231PS Z12, Z11, Z1
+	VFNMADD231PS Z12, Z6, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z12
+	VFNMADD231PS Z12, Z10, Z0
+	VFNMADD231PS Z12, Z11, Z1
+	VFNMADD231PS Z12, Z6, Z2
+	VPSLLD       $0x1f, Z7, Z6
+	VPSLLD       $0x1f, Z8, Z7
+	VPSLLD       $0x1f, Z9, Z8
+	VXORPS       Z5, Z6, Z6
+	VXORPS       Z5, Z7, Z7
+	VXORPS       Z5, Z8, Z5
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z8
+	VANDNPS      Z0, Z8, Z9
+	VANDNPS      Z1, Z8, Z10
+	VANDNPS      Z2, Z8, Z8
+	VXORPS       Z9, Z0, Z0
+	VXORPS       Z10, Z1, Z1
+	VXORPS       Z8, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z11
+	VMINPS       Z9, Z11, Z9
+	VMINPS       Z10, Z11, Z10
+	VMINPS       Z8, Z11, Z8
+	VMULPS       Z9, Z9, Z11
+	VMULPS       Z10, Z10, Z12
+	VMULPS       Z8, Z8, Z13
+	VXORPS       Z0, Z9, Z0
+	VXORPS       Z1, Z10, Z1
+	VXORPS       Z2, Z8, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z14
+	VFMADD213PS  Z14, Z11, Z8
+	VFMADD213PS  Z14, Z12, Z9
+	VFMADD213PS  Z14, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z14
+	VFMADD213PS  Z14, Z11, Z8
+	VFMADD213PS  Z14, Z12, Z9
+	VFMADD213PS  Z14, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z17
+	VFMADD213PS  Z17, Z11, Z8
+	VFMADD213PS  Z17, Z12, Z9
+	VFMADD213PS  Z17, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z17
+	VFMADD213PS  Z17, Z11, Z14
+	VFMADD213PS  Z17, Z12, Z15
+	VFMADD213PS  Z17, Z13, Z16
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z17
+	VFMADD213PS  Z17, Z11, Z8
+	VFMADD213PS  Z17, Z12, Z9
+	VFMADD213PS  Z17, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z17
+	VFMADD213PS  Z17, Z11, Z14
+	VFMADD213PS  Z17, Z12, Z15
+	VFMADD213PS  Z17, Z13, Z16
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z17
+	VFMADD213PS  Z17, Z11, Z8
+	VFMADD213PS  Z17, Z12, Z9
+	VFMADD213PS  Z17, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z17
+	VFMADD213PS  Z17, Z11, Z14
+	VFMADD213PS  Z17, Z12, Z15
+	VFMADD213PS  Z17, Z13, Z16
+	VMULPS       Z6, Z8, Z8
+	VMULPS       Z7, Z9, Z9
+	VMULPS       Z5, Z10, Z10
+	VMOVUPS      Z8, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z9, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z10, K1, (R9)
+	ADDQ         DI, R9
+	VMULPS       Z0, Z11, Z8
+	VMULPS       Z1, Z12, Z9
+	VMULPS       Z2, Z13, Z10
+	VFMADD213PS  Z0, Z8, Z14
+	VFMADD213PS  Z1, Z9, Z15
+	VFMADD213PS  Z2, Z10, Z16
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z14, Z0, Z1
+	VMINPS       Z15, Z0, Z2
+	VMINPS       Z16, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z8
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z0, Z8, Z0
+	VMULPS       Z6, Z1, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z5, Z0, Z0
+	VMOVUPS      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z0, K1, (R8)
+	ADDQ         DI, R8
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z5
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z6
+	VFMADD231PS  Z6, Z3, Z2
+	VFMADD231PS  Z6, Z4, Z5
+	VSUBPS       Z1, Z2, Z6
+	VSUBPS       Z1, Z5, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z7
+	VFNMADD231PS Z7, Z6, Z3
+	VFNMADD231PS Z7, Z1, Z4
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z7
+	VFNMADD231PS Z7, Z6, Z3
+	VFNMADD231PS Z7, Z1, Z4
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z5, Z2
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
+	VANDNPS      Z3, Z2, Z5
+	VANDNPS      Z4, Z2, Z2
+	VXORPS       Z5, Z3, Z3
+	VXORPS       Z2, Z4, Z4
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z2, Z6, Z2
+	VMULPS       Z5, Z5, Z6
+	VMULPS       Z2, Z2, Z7
+	VXORPS       Z3, Z5, Z3
+	VXORPS       Z4, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VMULPS       Z1, Z4, Z4
+	VMULPS       Z0, Z5, Z5
+	VMOVUPS      Z4, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z5, K1, (R9)
+	ADDQ         DI, R9
+	VMULPS       Z3, Z6, Z4
+	VMULPS       Z2, Z7, Z5
+	VFMADD213PS  Z3, Z4, Z8
+	VFMADD213PS  Z2, Z5, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z2
+	VMINPS       Z8, Z2, Z3
+	VMINPS       Z9, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VMAXPS       Z2, Z4, Z2
+	VMULPS       Z1, Z3, Z1
+	VMULPS       Z0, Z2, Z0
+	VMOVUPS      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip21:
+	IMUL3Q $0x05, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x05, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x05, (SP)
+	JMP    done4
+
+skip14:
+	CMPQ R8, $0x03
+	JLE  skip23
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x20, R10
+	JLT  skip24
+
+columns25:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth26:
+	VMOVUPS      (R12), Z8
+	VMOVUPS      64(R12), Z9
+	VBROADCASTSS (R11), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R11)(AX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R11)(AX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R11)(CX*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth26
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z8
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z9
+	VMOVUPS      Z9, Z10
+	VMOVUPS      Z9, Z11
+	VMOVUPS      Z9, Z12
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z13
+	VFMADD231PS  Z13, Z0, Z10
+	VFMADD231PS  Z13, Z1, Z11
+	VFMADD231PS  Z13, Z2, Z12
+	VSUBPS       Z9, Z10, Z13
+	VSUBPS       Z9, Z11, Z14
+	VSUBPS       Z9, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z15
+	VFNMADD231PS Z15, Z13, Z0
+	VFNMADD231PS Z15, Z14, Z1
+	VFNMADD231PS Z15, Z9, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z15
+	VFNMADD231PS Z15, Z13, Z0
+	VFNMADD231PS Z15, Z14, Z1
+	VFNMADD231PS Z15, Z9, Z2
+	VPSLLD       $0x1f, Z10, Z9
+	VPSLLD       $0x1f, Z11, Z10
+	VPSLLD       $0x1f, Z12, Z11
+	VXORPS       Z8, Z9, Z9
+	VXORPS       Z8, Z10, Z10
+	VXORPS       Z8, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z11
+	VANDNPS      Z0, Z11, Z12
+	VANDNPS      Z1, Z11, Z13
+	VANDNPS      Z2, Z11, Z11
+	VXORPS       Z12, Z0, Z0
+	VXORPS       Z13, Z1, Z1
+	VXORPS       Z11, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z14
+	VMINPS       Z12, Z14, Z12
+	VMINPS       Z13, Z14, Z13
+	VMINPS       Z11, Z14, Z11
+	VMULPS       Z12, Z12, Z14
+	VMULPS       Z13, Z13, Z15
+	VMULPS       Z11, Z11, Z16
+	VXORPS       Z0, Z12, Z0
+	VXORPS       Z1, Z13, Z1
+	VXORPS       Z2, Z11, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z17
+	VFMADD213PS  Z17, Z14, Z11
+	VFMADD213PS  Z17, Z15, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z17
+	VFMADD213PS  Z17, Z14, Z11
+	VFMADD213PS  Z17, Z15, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z19
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z20
+	VFMADD213PS  Z20, Z14, Z11
+	VFMADD213PS  Z20, Z15, Z12
+	VFMADD213PS  Z20, Z16, Z13
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z20
+	VFMADD213PS  Z20, Z14, Z17
+	VFMADD213PS  Z20, Z15, Z18
+	VFMADD213PS  Z20, Z16, Z19
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z20
+	VFMADD213PS  Z20, Z14, Z11
+	VFMADD213PS  Z20, Z15, Z12
+	VFMADD213PS  Z20, Z16, Z13
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z20
+	VFMADD213PS  Z20, Z14, Z17
+	VFMADD213PS  Z20, Z15, Z18
+	VFMADD213PS  Z20, Z16, Z19
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z20
+	VFMADD213PS  Z20, Z14, Z11
+	VFMADD213PS  Z20, Z15, Z12
+	VFMADD213PS  Z20, Z16, Z13
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z20
+	VFMADD213PS  Z20, Z14, Z17
+	VFMADD213PS  Z20, Z15, Z18
+	VFMADD213PS  Z20, Z16, Z19
+	VMULPS       Z9, Z11, Z11
+	VMULPS       Z10, Z12, Z12
+	VMULPS       Z8, Z13, Z13
+	VMOVUPS      Z11, (R12)
+	VMOVUPS      Z12, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z13, (R12)
+	VMULPS       Z0, Z14, Z11
+	VMULPS       Z1, Z15, Z12
+	VMULPS       Z2, Z16, Z13
+	VFMADD213PS  Z0, Z11, Z17
+	VFMADD213PS  Z1, Z12, Z18
+	VFMADD213PS  Z2, Z13, Z19
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z17, Z0, Z1
+	VMINPS       Z18, Z0, Z2
+	VMINPS       Z19, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z11
+	VMAXPS       Z1, Z11, Z1
+	VMAXPS       Z2, Z11, Z2
+	VMAXPS       Z0, Z11, Z0
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z10, Z2, Z2
+	VMULPS       Z8, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z8
+	VMOVUPS      Z1, Z9
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z10
+	VFMADD231PS  Z10, Z3, Z2
+	VFMADD231PS  Z10, Z4, Z8
+	VFMADD231PS  Z10, Z5, Z9
+	VSUBPS       Z1, Z2, Z10
+	VSUBPS       Z1, Z8, Z11
+	VSUBPS       Z1, Z9, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z12
+	VFNMADD231PS Z12, Z10, Z3
+	VFNMADD231PS Z12, Z11, Z4
+	VFNMADD231PS Z12, Z1, Z5
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z12
+	VFNMADD231PS Z12, Z10, Z3
+	VFNMADD231PS Z12, Z11, Z4
+	VFNMADD231PS Z12, Z1, Z5
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z8, Z2
+	VPSLLD       $0x1f, Z9, Z8
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z8, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z8
+	VANDNPS      Z3, Z8, Z9
+	VANDNPS      Z4, Z8, Z10
+	VANDNPS      Z5, Z8, Z8
+	VXORPS       Z9, Z3, Z3
+	VXORPS       Z10, Z4, Z4
+	VXORPS       Z8, Z5, Z5
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z11
+	VMINPS       Z9, Z11, Z9
+	VMINPS       Z10, Z11, Z10
+	VMINPS       Z8, Z11, Z8
+	VMULPS       Z9, Z9, Z11
+	VMULPS       Z10, Z10, Z12
+	VMULPS       Z8, Z8, Z13
+	VXORPS       Z3, Z9, Z3
+	VXORPS       Z4, Z10, Z4
+	VXORPS       Z5, Z8, Z5
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z14
+	VFMADD213PS  Z14, Z11, Z8
+	VFMADD213PS  Z14, Z12, Z9
+	VFMADD213PS  Z14, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z14
+	VFMADD213PS  Z14, Z11, Z8
+	VFMADD213PS  Z14, Z12, Z9
+	VFMADD213PS  Z14, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z17
+	VFMADD213PS  Z17, Z11, Z8
+	VFMADD213PS  Z17, Z12, Z9
+	VFMADD213PS  Z17, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z17
+	VFMADD213PS  Z17, Z11, Z14
+	VFMADD213PS  Z17, Z12, Z15
+	VFMADD213PS  Z17, Z13, Z16
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z17
+	VFMADD213PS  Z17, Z11, Z8
+	VFMADD213PS  Z17, Z12, Z9
+	VFMADD213PS  Z17, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z17
+	VFMADD213PS  Z17, Z11, Z14
+	VFMADD213PS  Z17, Z12, Z15
+	VFMADD213PS  Z17, Z13, Z16
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z17
+	VFMADD213PS  Z17, Z11, Z8
+	VFMADD213PS  Z17, Z12, Z9
+	VFMADD213PS  Z17, Z13, Z10
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z17
+	VFMADD213PS  Z17, Z11, Z14
+	VFMADD213PS  Z17, Z12, Z15
+	VFMADD213PS  Z17, Z13, Z16
+	VMULPS       Z1, Z8, Z8
+	VMULPS       Z2, Z9, Z9
+	VMULPS       Z0, Z10, Z10
+	VMOVUPS      Z8, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z9, (R12)
+	VMOVUPS      Z10, 64(R12)
+	ADDQ         DI, R12
+	VMULPS       Z3, Z11, Z8
+	VMULPS       Z4, Z12, Z9
+	VMULPS       Z5, Z13, Z10
+	VFMADD213PS  Z3, Z8, Z14
+	VFMADD213PS  Z4, Z9, Z15
+	VFMADD213PS  Z5, Z10, Z16
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
+	VMINPS       Z14, Z3, Z4
+	VMINPS       Z15, Z3, Z5
+	VMINPS       Z16, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z8
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z3, Z8, Z3
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         DI, R11
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z3
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z4, Z7, Z3
+	VSUBPS       Z1, Z2, Z4
+	VSUBPS       Z1, Z3, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z5
+	VFNMADD231PS Z5, Z4, Z6
+	VFNMADD231PS Z5, Z1, Z7
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z5
+	VFNMADD231PS Z5, Z4, Z6
+	VFNMADD231PS Z5, Z1, Z7
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z3, Z2
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
+	VANDNPS      Z6, Z2, Z3
+	VANDNPS      Z7, Z2, Z2
+	VXORPS       Z3, Z6, Z4
+	VXORPS       Z2, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VMINPS       Z3, Z6, Z3
+	VMINPS       Z2, Z6, Z2
+	VMULPS       Z3, Z3, Z6
+	VMULPS       Z2, Z2, Z7
+	VXORPS       Z4, Z3, Z3
+	VXORPS       Z5, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VMULPS       Z1, Z4, Z4
+	VMULPS       Z0, Z5, Z5
+	VMOVUPS      Z4, (R12)
+	VMOVUPS      Z5, 64(R12)
+	ADDQ         DI, R12
+	VMULPS       Z3, Z6, Z4
+	VMULPS       Z2, Z7, Z5
+	VFMADD213PS  Z3, Z4, Z8
+	VFMADD213PS  Z2, Z5, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z2
+	VMINPS       Z8, Z2, Z3
+	VMINPS       Z9, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VMAXPS       Z2, Z4, Z2
+	VMULPS       Z1, Z3, Z1
+	VMULPS       Z0, Z2, Z0
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R10
+	JGE          columns25
+
+skip24:
+	ADDQ $0x20, R10
+	SUBQ $0x10, R10
+	JLT  skip27
+
+columns28:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth29:
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (R11), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R11)(AX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R11)(AX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R11)(CX*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth29
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z4
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z5
+	VMOVUPS      Z5, Z6
+	VMOVUPS      Z5, Z7
+	VMOVUPS      Z5, Z8
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z9
+	VFMADD231PS  Z9, Z0, Z6
+	VFMADD231PS  Z9, Z1, Z7
+	VFMADD231PS  Z9, Z2, Z8
+	VSUBPS       Z5, Z6, Z9
+	VSUBPS       Z5, Z7, Z10
+	VSUBPS       Z5, Z8, Z5
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VFNMADD231PS Z11, Z10, Z1
+	VFNMADD231PS Z11, Z5, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VFNMADD231PS Z11, Z10, Z1
+	VFNMADD231PS Z11, Z5, Z2
+	VPSLLD       $0x1f, Z6, Z5
+	VPSLLD       $0x1f, Z7, Z6
+	VPSLLD       $0x1f, Z8, Z7
+	VXORPS       Z4, Z5, Z5
+	VXORPS       Z4, Z6, Z6
+	VXORPS       Z4, Z7, Z4
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z7
+	VANDNPS      Z0, Z7, Z8
+	VANDNPS      Z1, Z7, Z9
+	VANDNPS      Z2, Z7, Z7
+	VXORPS       Z8, Z0, Z0
+	VXORPS       Z9, Z1, Z1
+	VXORPS       Z7, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z10
+	VMINPS       Z8, Z10, Z8
+	VMINPS       Z9, Z10, Z9
+	VMINPS       Z7, Z10, Z7
+	VMULPS       Z8, Z8, Z10
+	VMULPS       Z9, Z9, Z11
+	VMULPS       Z7, Z7, Z12
+	VXORPS       Z0, Z8, Z0
+	VXORPS       Z1, Z9, Z1
+	VXORPS       Z2, Z7, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z13
+	VFMADD213PS  Z13, Z10, Z7
+	VFMADD213PS  Z13, Z11, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z13
+	VFMADD213PS  Z13, Z10, Z7
+	VFMADD213PS  Z13, Z11, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z16
+	VFMADD213PS  Z16, Z10, Z7
+	VFMADD213PS  Z16, Z11, Z8
+	VFMADD213PS  Z16, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z16
+	VFMADD213PS  Z16, Z10, Z7
+	VFMADD213PS  Z16, Z11, Z8
+	VFMADD213PS  Z16, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z16
+	VFMADD213PS  Z16, Z10, Z7
+	VFMADD213PS  Z16, Z11, Z8
+	VFMADD213PS  Z16, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VMULPS       Z5, Z7, Z7
+	VMULPS       Z6, Z8, Z8
+	VMULPS       Z4, Z9, Z9
+	VMOVUPS      Z7, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z8, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z9, (R12)
+	ADDQ         DI, R12
+	VMULPS       Z0, Z10, Z7
+	VMULPS       Z1, Z11, Z8
+	VMULPS       Z2, Z12, Z9
+	VFMADD213PS  Z0, Z7, Z13
+	VFMADD213PS  Z1, Z8, Z14
+	VFMADD213PS  Z2, Z9, Z15
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z13, Z0, Z1
+	VMINPS       Z14, Z0, Z2
+	VMINPS       Z15, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z7
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z0, Z7, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VFNMADD231PS Z4, Z1, Z3
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z4
+	VFNMADD231PS Z4, Z1, Z3
+	VPSLLD       $0x1f, Z2, Z1
+	VXORPS       Z0, Z1, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z1
+	VANDNPS      Z3, Z1, Z1
+	VXORPS       Z1, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z3
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VMULPS       Z0, Z2, Z2
+	VMOVUPS      Z2, (R12)
+	ADDQ         DI, R12
+	VMULPS       Z1, Z3, Z2
+	VFMADD213PS  Z1, Z2, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z1
+	VMINPS       Z4, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x10, R10
+	JGE          columns28
+
+skip27:
+	ADDQ     $0x10, R10
+	JEQ      skip30
+	NEGQ     R10
+	LEAQ     onesF32AVX512<>+0(SB), R11
+	VMOVUPS  64(R11)(R10*4), Z0
+	VPTESTMD Z0, Z0, K1
+	VXORPS   Z0, Z0, Z0
+	VXORPS   Z1, Z1, Z1
+	VXORPS   Z2, Z2, Z2
+	VXORPS   Z3, Z3, Z3
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth31:
+	VMOVUPS.Z    (R8), K1, Z4
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R10)(AX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R10)(AX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R10)(CX*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth31
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSS scale+96(FP), Z4
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z5
+	VMOVUPS      Z5, Z6
+	VMOVUPS      Z5, Z7
+	VMOVUPS      Z5, Z8
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z9
+	VFMADD231PS  Z9, Z0, Z6
+	VFMADD231PS  Z9, Z1, Z7
+	VFMADD231PS  Z9, Z2, Z8
+	VSUBPS       Z5, Z6, Z9
+	VSUBPS       Z5, Z7, Z10
+	VSUBPS       Z5, Z8, Z5
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VFNMADD231PS Z11, Z10, Z1
+	VFNMADD231PS Z11, Z5, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VFNMADD231PS Z11, Z10, Z1
+	VFNMADD231PS Z11, Z5, Z2
+	VPSLLD       $0x1f, Z6, Z5
+	VPSLLD       $0x1f, Z7, Z6
+	VPSLLD       $0x1f, Z8, Z7
+	VXORPS       Z4, Z5, Z5
+	VXORPS       Z4, Z6, Z6
+	VXORPS       Z4, Z7, Z4
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z7
+	VANDNPS      Z0, Z7, Z8
+	VANDNPS      Z1, Z7, Z9
+	VANDNPS      Z2, Z7, Z7
+	VXORPS       Z8, Z0, Z0
+	VXORPS       Z9, Z1, Z1
+	VXORPS       Z7, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z10
+	VMINPS       Z8, Z10, Z8
+	VMINPS       Z9, Z10, Z9
+	VMINPS       Z7, Z10, Z7
+	VMULPS       Z8, Z8, Z10
+	VMULPS       Z9, Z9, Z11
+	VMULPS       Z7, Z7, Z12
+	VXORPS       Z0, Z8, Z0
+	VXORPS       Z1, Z9, Z1
+	VXORPS       Z2, Z7, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z13
+	VFMADD213PS  Z13, Z10, Z7
+	VFMADD213PS  Z13, Z11, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z13
+	VFMADD213PS  Z13, Z10, Z7
+	VFMADD213PS  Z13, Z11, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z16
+	VFMADD213PS  Z16, Z10, Z7
+	VFMADD213PS  Z16, Z11, Z8
+	VFMADD213PS  Z16, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z16
+	VFMADD213PS  Z16, Z10, Z7
+	VFMADD213PS  Z16, Z11, Z8
+	VFMADD213PS  Z16, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z16
+	VFMADD213PS  Z16, Z10, Z7
+	VFMADD213PS  Z16, Z11, Z8
+	VFMADD213PS  Z16, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VMULPS       Z5, Z7, Z7
+	VMULPS       Z6, Z8, Z8
+	VMULPS       Z4, Z9, Z9
+	VMOVUPS      Z7, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z8, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z9, K1, (R9)
+	ADDQ         DI, R9
+	VMULPS       Z0, Z10, Z7
+	VMULPS       Z1, Z11, Z8
+	VMULPS       Z2, Z12, Z9
+	VFMADD213PS  Z0, Z7, Z13
+	VFMADD213PS  Z1, Z8, Z14
+	VFMADD213PS  Z2, Z9, Z15
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z13, Z0, Z1
+	VMINPS       Z14, Z0, Z2
+	VMINPS       Z15, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z7
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z0, Z7, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z0, K1, (R8)
+	ADDQ         DI, R8
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VFNMADD231PS Z4, Z1, Z3
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z4
+	VFNMADD231PS Z4, Z1, Z3
+	VPSLLD       $0x1f, Z2, Z1
+	VXORPS       Z0, Z1, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z1
+	VANDNPS      Z3, Z1, Z1
+	VXORPS       Z1, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z3
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VMULPS       Z0, Z2, Z2
+	VMOVUPS      Z2, K1, (R9)
+	ADDQ         DI, R9
+	VMULPS       Z1, Z3, Z2
+	VFMADD213PS  Z1, Z2, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z1
+	VMINPS       Z4, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip30:
+	IMUL3Q $0x04, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x04, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x04, (SP)
+	JMP    done4
+
+skip23:
+	CMPQ R8, $0x02
+	JLE  skip32
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x20, R10
+	JLT  skip33
+
+columns34:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth35:
+	VMOVUPS      (R12), Z6
+	VMOVUPS      64(R12), Z7
+	VBROADCASTSS (R11), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R11)(AX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R11)(AX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth35
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z6
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z7
+	VMOVUPS      Z7, Z8
+	VMOVUPS      Z7, Z9
+	VMOVUPS      Z7, Z10
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z11
+	VFMADD231PS  Z11, Z0, Z8
+	VFMADD231PS  Z11, Z1, Z9
+	VFMADD231PS  Z11, Z2, Z10
+	VSUBPS       Z7, Z8, Z11
+	VSUBPS       Z7, Z9, Z12
+	VSUBPS       Z7, Z10, Z7
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z13
+	VFNMADD231PS Z13, Z11, Z0
+	VFNMADD231PS Z13, Z12, Z1
+	VFNMADD231PS Z13, Z7, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z13
+	VFNMADD231PS Z13, Z11, Z0
+	VFNMADD231PS Z13, Z12, Z1
+	VFNMADD231PS Z13, Z7, Z2
+	VPSLLD       $0x1f, Z8, Z7
+	VPSLLD       $0x1f, Z9, Z8
+	VPSLLD       $0x1f, Z10, Z9
+	VXORPS       Z6, Z7, Z7
+	VXORPS       Z6, Z8, Z8
+	VXORPS       Z6, Z9, Z6
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z9
+	VANDNPS      Z0, Z9, Z10
+	VANDNPS      Z1, Z9, Z11
+	VANDNPS      Z2, Z9, Z9
+	VXORPS       Z10, Z0, Z0
+	VXORPS       Z11, Z1, Z1
+	VXORPS       Z9, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z9, Z12, Z9
+	VMULPS       Z10, Z10, Z12
+	VMULPS       Z11, Z11, Z13
+	VMULPS       Z9, Z9, Z14
+	VXORPS       Z0, Z10, Z0
+	VXORPS       Z1, Z11, Z1
+	VXORPS       Z2, Z9, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z15
+	VFMADD213PS  Z15, Z12, Z9
+	VFMADD213PS  Z15, Z13, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z15
+	VFMADD213PS  Z15, Z12, Z9
+	VFMADD213PS  Z15, Z13, Z10
+	VFMADD213PS  Z15, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z18
+	VFMADD213PS  Z18, Z12, Z9
+	VFMADD213PS  Z18, Z13, Z10
+	VFMADD213PS  Z18, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z18
+	VFMADD213PS  Z18, Z12, Z9
+	VFMADD213PS  Z18, Z13, Z10
+	VFMADD213PS  Z18, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z18
+	VFMADD213PS  Z18, Z12, Z9
+	VFMADD213PS  Z18, Z13, Z10
+	VFMADD213PS  Z18, Z14, Z11
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z18
+	VFMADD213PS  Z18, Z12, Z15
+	VFMADD213PS  Z18, Z13, Z16
+	VFMADD213PS  Z18, Z14, Z17
+	VMULPS       Z7, Z9, Z9
+	VMULPS       Z8, Z10, Z10
+	VMULPS       Z6, Z11, Z11
+	VMOVUPS      Z9, (R12)
+	VMOVUPS      Z10, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z11, (R12)
+	VMULPS       Z0, Z12, Z9
+	VMULPS       Z1, Z13, Z10
+	VMULPS       Z2, Z14, Z11
+	VFMADD213PS  Z0, Z9, Z15
+	VFMADD213PS  Z1, Z10, Z16
+	VFMADD213PS  Z2, Z11, Z17
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z15, Z0, Z1
+	VMINPS       Z16, Z0, Z2
+	VMINPS       Z17, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z9
+	VMAXPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z9, Z2
+	VMAXPS       Z0, Z9, Z0
+	VMULPS       Z7, Z1, Z1
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z6, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z1, Z7
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z8
+	VFMADD231PS  Z8, Z3, Z2
+	VFMADD231PS  Z8, Z4, Z6
+	VFMADD231PS  Z8, Z5, Z7
+	VSUBPS       Z1, Z2, Z8
+	VSUBPS       Z1, Z6, Z9
+	VSUBPS       Z1, Z7, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z10
+	VFNMADD231PS Z10, Z8, Z3
+	VFNMADD231PS Z10, Z9, Z4
+	VFNMADD231PS Z10, Z1, Z5
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z10
+	VFNMADD231PS Z10, Z8, Z3
+	VFNMADD231PS Z10, Z9, Z4
+	VFNMADD231PS Z10, Z1, Z5
+	VPSLLD       $0x1f, Z2, Z1
+	VPSLLD       $0x1f, Z6, Z2
+	VPSLLD       $0x1f, Z7, Z6
+	VXORPS       Z0, Z1, Z1
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z6, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VANDNPS      Z3, Z6, Z7
+	VANDNPS      Z4, Z6, Z8
+	VANDNPS      Z5, Z6, Z6
+	VXORPS       Z7, Z3, Z3
+	VXORPS       Z8, Z4, Z4
+	VXORPS       Z6, Z5, Z5
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z9
+	VMINPS       Z7, Z9, Z7
+	VMINPS       Z8, Z9, Z8
+	VMINPS       Z6, Z9, Z6
+	VMULPS       Z7, Z7, Z9
+	VMULPS       Z8, Z8, Z10
+	VMULPS       Z6, Z6, Z11
+	VXORPS       Z3, Z7, Z3
+	VXORPS       Z4, Z8, Z4
+	VXORPS       Z5, Z6, Z5
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VMULPS       Z1, Z6, Z6
+	VMULPS       Z2, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	VMOVUPS      Z6, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z7, (R12)
+	VMOVUPS      Z8, 64(R12)
+	ADDQ         DI, R12
+	VMULPS       Z3, Z9, Z6
+	VMULPS       Z4, Z10, Z7
+	VMULPS       Z5, Z11, Z8
+	VFMADD213PS  Z3, Z6, Z12
+	VFMADD213PS  Z4, Z7, Z13
+	VFMADD213PS  Z5, Z8, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
+	VMINPS       Z12, Z3, Z4
+	VMINPS       Z13, Z3, Z5
+	VMINPS       Z14, Z3, Z3
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z6
+	VMAXPS       Z4, Z6, Z4
+	VMAXPS       Z5, Z6, Z5
+	VMAXPS       Z3, Z6, Z3
+	VMULPS       Z1, Z4, Z1
+	VMULPS       Z2, Z5, Z2
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R10
+	JGE          columns34
+
+skip33:
+	ADDQ $0x20, R10
+	SUBQ $0x10, R10
+	JLT  skip36
+
+columns37:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth38:
+	VMOVUPS      (R12), Z3
+	VBROADCASTSS (R11), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R11)(AX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R11)(AX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth38
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z3
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VMOVUPS      Z4, Z5
+	VMOVUPS      Z4, Z6
+	VMOVUPS      Z4, Z7
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z8
+	VFMADD231PS  Z8, Z0, Z5
+	VFMADD231PS  Z8, Z1, Z6
+	VFMADD231PS  Z8, Z2, Z7
+	VSUBPS       Z4, Z5, Z8
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z4, Z7, Z4
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VFNMADD231PS Z10, Z9, Z1
+	VFNMADD231PS Z10, Z4, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VFNMADD231PS Z10, Z9, Z1
+	VFNMADD231PS Z10, Z4, Z2
+	VPSLLD       $0x1f, Z5, Z4
+	VPSLLD       $0x1f, Z6, Z5
+	VPSLLD       $0x1f, Z7, Z6
+	VXORPS       Z3, Z4, Z4
+	VXORPS       Z3, Z5, Z5
+	VXORPS       Z3, Z6, Z3
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VANDNPS      Z0, Z6, Z7
+	VANDNPS      Z1, Z6, Z8
+	VANDNPS      Z2, Z6, Z6
+	VXORPS       Z7, Z0, Z0
+	VXORPS       Z8, Z1, Z1
+	VXORPS       Z6, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z9
+	VMINPS       Z7, Z9, Z7
+	VMINPS       Z8, Z9, Z8
+	VMINPS       Z6, Z9, Z6
+	VMULPS       Z7, Z7, Z9
+	VMULPS       Z8, Z8, Z10
+	VMULPS       Z6, Z6, Z11
+	VXORPS       Z0, Z7, Z0
+	VXORPS       Z1, Z8, Z1
+	VXORPS       Z2, Z6, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VMULPS       Z4, Z6, Z6
+	VMULPS       Z5, Z7, Z7
+	VMULPS       Z3, Z8, Z8
+	VMOVUPS      Z6, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z7, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z8, (R12)
+	ADDQ         DI, R12
+	VMULPS       Z0, Z9, Z6
+	VMULPS       Z1, Z10, Z7
+	VMULPS       Z2, Z11, Z8
+	VFMADD213PS  Z0, Z6, Z12
+	VFMADD213PS  Z1, Z7, Z13
+	VFMADD213PS  Z2, Z8, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z12, Z0, Z1
+	VMINPS       Z13, Z0, Z2
+	VMINPS       Z14, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z6
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z0, Z6, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x10, R10
+	JGE          columns37
+
+skip36:
+	ADDQ     $0x10, R10
+	JEQ      skip39
+	NEGQ     R10
+	LEAQ     onesF32AVX512<>+0(SB), R11
+	VMOVUPS  64(R11)(R10*4), Z0
+	VPTESTMD Z0, Z0, K1
+	VXORPS   Z0, Z0, Z0
+	VXORPS   Z1, Z1, Z1
+	VXORPS   Z2, Z2, Z2
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth40:
+	VMOVUPS.Z    (R8), K1, Z3
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R10)(AX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R10)(AX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth40
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSS scale+96(FP), Z3
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VMOVUPS      Z4, Z5
+	VMOVUPS      Z4, Z6
+	VMOVUPS      Z4, Z7
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z8
+	VFMADD231PS  Z8, Z0, Z5
+	VFMADD231PS  Z8, Z1, Z6
+	VFMADD231PS  Z8, Z2, Z7
+	VSUBPS       Z4, Z5, Z8
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z4, Z7, Z4
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VFNMADD231PS Z10, Z9, Z1
+	VFNMADD231PS Z10, Z4, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z10
+	VFNMADD231PS Z10, Z8, Z0
+	VFNMADD231PS Z10, Z9, Z1
+	VFNMADD231PS Z10, Z4, Z2
+	VPSLLD       $0x1f, Z5, Z4
+	VPSLLD       $0x1f, Z6, Z5
+	VPSLLD       $0x1f, Z7, Z6
+	VXORPS       Z3, Z4, Z4
+	VXORPS       Z3, Z5, Z5
+	VXORPS       Z3, Z6, Z3
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VANDNPS      Z0, Z6, Z7
+	VANDNPS      Z1, Z6, Z8
+	VANDNPS      Z2, Z6, Z6
+	VXORPS       Z7, Z0, Z0
+	VXORPS       Z8, Z1, Z1
+	VXORPS       Z6, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z9
+	VMINPS       Z7, Z9, Z7
+	VMINPS       Z8, Z9, Z8
+	VMINPS       Z6, Z9, Z6
+	VMULPS       Z7, Z7, Z9
+	VMULPS       Z8, Z8, Z10
+	VMULPS       Z6, Z6, Z11
+	VXORPS       Z0, Z7, Z0
+	VXORPS       Z1, Z8, Z1
+	VXORPS       Z2, Z6, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z12
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z12, Z10, Z7
+	VFMADD213PS  Z12, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z15
+	VFMADD213PS  Z15, Z9, Z6
+	VFMADD213PS  Z15, Z10, Z7
+	VFMADD213PS  Z15, Z11, Z8
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z15
+	VFMADD213PS  Z15, Z9, Z12
+	VFMADD213PS  Z15, Z10, Z13
+	VFMADD213PS  Z15, Z11, Z14
+	VMULPS       Z4, Z6, Z6
+	VMULPS       Z5, Z7, Z7
+	VMULPS       Z3, Z8, Z8
+	VMOVUPS      Z6, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z7, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z8, K1, (R9)
+	ADDQ         DI, R9
+	VMULPS       Z0, Z9, Z6
+	VMULPS       Z1, Z10, Z7
+	VMULPS       Z2, Z11, Z8
+	VFMADD213PS  Z0, Z6, Z12
+	VFMADD213PS  Z1, Z7, Z13
+	VFMADD213PS  Z2, Z8, Z14
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z12, Z0, Z1
+	VMINPS       Z13, Z0, Z2
+	VMINPS       Z14, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z6
+	VMAXPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMAXPS       Z0, Z6, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z3, Z0, Z0
+	VMOVUPS      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip39:
+	IMUL3Q $0x03, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x03, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x03, (SP)
+	JMP    done4
+
+skip32:
+	CMPQ R8, $0x01
+	JLE  skip41
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x20, R10
+	JLT  skip42
+
+columns43:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth44:
+	VMOVUPS      (R12), Z4
+	VMOVUPS      64(R12), Z5
+	VBROADCASTSS (R11), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R11)(AX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth44
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z4
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z5
+	VMOVUPS      Z5, Z6
+	VMOVUPS      Z5, Z7
+	VMOVUPS      Z5, Z8
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z9
+	VFMADD231PS  Z9, Z0, Z6
+	VFMADD231PS  Z9, Z1, Z7
+	VFMADD231PS  Z9, Z2, Z8
+	VSUBPS       Z5, Z6, Z9
+	VSUBPS       Z5, Z7, Z10
+	VSUBPS       Z5, Z8, Z5
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VFNMADD231PS Z11, Z10, Z1
+	VFNMADD231PS Z11, Z5, Z2
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z11
+	VFNMADD231PS Z11, Z9, Z0
+	VFNMADD231PS Z11, Z10, Z1
+	VFNMADD231PS Z11, Z5, Z2
+	VPSLLD       $0x1f, Z6, Z5
+	VPSLLD       $0x1f, Z7, Z6
+	VPSLLD       $0x1f, Z8, Z7
+	VXORPS       Z4, Z5, Z5
+	VXORPS       Z4, Z6, Z6
+	VXORPS       Z4, Z7, Z4
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z7
+	VANDNPS      Z0, Z7, Z8
+	VANDNPS      Z1, Z7, Z9
+	VANDNPS      Z2, Z7, Z7
+	VXORPS       Z8, Z0, Z0
+	VXORPS       Z9, Z1, Z1
+	VXORPS       Z7, Z2, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z10
+	VMINPS       Z8, Z10, Z8
+	VMINPS       Z9, Z10, Z9
+	VMINPS       Z7, Z10, Z7
+	VMULPS       Z8, Z8, Z10
+	VMULPS       Z9, Z9, Z11
+	VMULPS       Z7, Z7, Z12
+	VXORPS       Z0, Z8, Z0
+	VXORPS       Z1, Z9, Z1
+	VXORPS       Z2, Z7, Z2
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z13
+	VFMADD213PS  Z13, Z10, Z7
+	VFMADD213PS  Z13, Z11, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z13
+	VFMADD213PS  Z13, Z10, Z7
+	VFMADD213PS  Z13, Z11, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z16
+	VFMADD213PS  Z16, Z10, Z7
+	VFMADD213PS  Z16, Z11, Z8
+	VFMADD213PS  Z16, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z16
+	VFMADD213PS  Z16, Z10, Z7
+	VFMADD213PS  Z16, Z11, Z8
+	VFMADD213PS  Z16, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z16
+	VFMADD213PS  Z16, Z10, Z7
+	VFMADD213PS  Z16, Z11, Z8
+	VFMADD213PS  Z16, Z12, Z9
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z16
+	VFMADD213PS  Z16, Z10, Z13
+	VFMADD213PS  Z16, Z11, Z14
+	VFMADD213PS  Z16, Z12, Z15
+	VMULPS       Z5, Z7, Z7
+	VMULPS       Z6, Z8, Z8
+	VMULPS       Z4, Z9, Z9
+	VMOVUPS      Z7, (R12)
+	VMOVUPS      Z8, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z9, (R12)
+	VMULPS       Z0, Z10, Z7
+	VMULPS       Z1, Z11, Z8
+	VMULPS       Z2, Z12, Z9
+	VFMADD213PS  Z0, Z7, Z13
+	VFMADD213PS  Z1, Z8, Z14
+	VFMADD213PS  Z2, Z9, Z15
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z13, Z0, Z1
+	VMINPS       Z14, Z0, Z2
+	VMINPS       Z15, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z7
+	VMAXPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMAXPS       Z0, Z7, Z0
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	VBROADCASTSS scale+96(FP), Z0
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VMOVUPS      Z1, Z2
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VSUBPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VFNMADD231PS Z4, Z1, Z3
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z4
+	VFNMADD231PS Z4, Z1, Z3
+	VPSLLD       $0x1f, Z2, Z1
+	VXORPS       Z0, Z1, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z1
+	VANDNPS      Z3, Z1, Z1
+	VXORPS       Z1, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VMINPS       Z1, Z3, Z1
+	VMULPS       Z1, Z1, Z3
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VMULPS       Z0, Z2, Z2
+	VMOVUPS      Z2, 64(R12)
+	ADDQ         DI, R12
+	VMULPS       Z1, Z3, Z2
+	VFMADD213PS  Z1, Z2, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z1
+	VMINPS       Z4, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R10
+	JGE          columns43
+
+skip42:
+	ADDQ $0x20, R10
+	SUBQ $0x10, R10
+	JLT  skip45
+
+columns46:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth47:
+	VMOVUPS      (R12), Z2
+	VBROADCASTSS (R11), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R11)(AX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth47
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z2
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z3
+	VMOVUPS      Z3, Z4
+	VMOVUPS      Z3, Z5
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z6
+	VFMADD231PS  Z6, Z0, Z4
+	VFMADD231PS  Z6, Z1, Z5
+	VSUBPS       Z3, Z4, Z6
+	VSUBPS       Z3, Z5, Z3
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VFNMADD231PS Z7, Z3, Z1
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VFNMADD231PS Z7, Z3, Z1
+	VPSLLD       $0x1f, Z4, Z3
+	VPSLLD       $0x1f, Z5, Z4
+	VXORPS       Z2, Z3, Z3
+	VXORPS       Z2, Z4, Z2
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z4
+	VANDNPS      Z0, Z4, Z5
+	VANDNPS      Z1, Z4, Z4
+	VXORPS       Z5, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z4, Z6, Z4
+	VMULPS       Z5, Z5, Z6
+	VMULPS       Z4, Z4, Z7
+	VXORPS       Z0, Z5, Z0
+	VXORPS       Z1, Z4, Z1
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VMULPS       Z3, Z4, Z4
+	VMULPS       Z2, Z5, Z5
+	VMOVUPS      Z4, (R12)
+	ADDQ         DI, R12
+	VMOVUPS      Z5, (R12)
+	ADDQ         DI, R12
+	VMULPS       Z0, Z6, Z4
+	VMULPS       Z1, Z7, Z5
+	VFMADD213PS  Z0, Z4, Z8
+	VFMADD213PS  Z1, Z5, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z8, Z0, Z1
+	VMINPS       Z9, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z0, Z4, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x10, R10
+	JGE          columns46
+
+skip45:
+	ADDQ     $0x10, R10
+	JEQ      skip48
+	NEGQ     R10
+	LEAQ     onesF32AVX512<>+0(SB), R11
+	VMOVUPS  64(R11)(R10*4), Z0
+	VPTESTMD Z0, Z0, K1
+	VXORPS   Z0, Z0, Z0
+	VXORPS   Z1, Z1, Z1
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth49:
+	VMOVUPS.Z    (R8), K1, Z2
+	VBROADCASTSS (R10), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R10)(AX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth49
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSS scale+96(FP), Z2
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z3
+	VMOVUPS      Z3, Z4
+	VMOVUPS      Z3, Z5
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z6
+	VFMADD231PS  Z6, Z0, Z4
+	VFMADD231PS  Z6, Z1, Z5
+	VSUBPS       Z3, Z4, Z6
+	VSUBPS       Z3, Z5, Z3
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VFNMADD231PS Z7, Z3, Z1
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VFNMADD231PS Z7, Z3, Z1
+	VPSLLD       $0x1f, Z4, Z3
+	VPSLLD       $0x1f, Z5, Z4
+	VXORPS       Z2, Z3, Z3
+	VXORPS       Z2, Z4, Z2
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z4
+	VANDNPS      Z0, Z4, Z5
+	VANDNPS      Z1, Z4, Z4
+	VXORPS       Z5, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z4, Z6, Z4
+	VMULPS       Z5, Z5, Z6
+	VMULPS       Z4, Z4, Z7
+	VXORPS       Z0, Z5, Z0
+	VXORPS       Z1, Z4, Z1
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VMULPS       Z3, Z4, Z4
+	VMULPS       Z2, Z5, Z5
+	VMOVUPS      Z4, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPS      Z5, K1, (R9)
+	ADDQ         DI, R9
+	VMULPS       Z0, Z6, Z4
+	VMULPS       Z1, Z7, Z5
+	VFMADD213PS  Z0, Z4, Z8
+	VFMADD213PS  Z1, Z5, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z8, Z0, Z1
+	VMINPS       Z9, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z0, Z4, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPS      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip48:
+	IMUL3Q $0x02, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x02, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x02, (SP)
+	JMP    done4
+
+skip41:
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x20, R10
+	JLT  skip50
+
+columns51:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth52:
+	VMOVUPS      (R12), Z2
+	VMOVUPS      64(R12), Z3
+	VBROADCASTSS (R11), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth52
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z2
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z3
+	VMOVUPS      Z3, Z4
+	VMOVUPS      Z3, Z5
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z6
+	VFMADD231PS  Z6, Z0, Z4
+	VFMADD231PS  Z6, Z1, Z5
+	VSUBPS       Z3, Z4, Z6
+	VSUBPS       Z3, Z5, Z3
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VFNMADD231PS Z7, Z3, Z1
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z7
+	VFNMADD231PS Z7, Z6, Z0
+	VFNMADD231PS Z7, Z3, Z1
+	VPSLLD       $0x1f, Z4, Z3
+	VPSLLD       $0x1f, Z5, Z4
+	VXORPS       Z2, Z3, Z3
+	VXORPS       Z2, Z4, Z2
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z4
+	VANDNPS      Z0, Z4, Z5
+	VANDNPS      Z1, Z4, Z4
+	VXORPS       Z5, Z0, Z0
+	VXORPS       Z4, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VMINPS       Z5, Z6, Z5
+	VMINPS       Z4, Z6, Z4
+	VMULPS       Z5, Z5, Z6
+	VMULPS       Z4, Z4, Z7
+	VXORPS       Z0, Z5, Z0
+	VXORPS       Z1, Z4, Z1
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z8
+	VFMADD213PS  Z8, Z6, Z4
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z10
+	VFMADD213PS  Z10, Z6, Z4
+	VFMADD213PS  Z10, Z7, Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z10
+	VFMADD213PS  Z10, Z6, Z8
+	VFMADD213PS  Z10, Z7, Z9
+	VMULPS       Z3, Z4, Z4
+	VMULPS       Z2, Z5, Z5
+	VMOVUPS      Z4, (R12)
+	VMOVUPS      Z5, 64(R12)
+	ADDQ         DI, R12
+	VMULPS       Z0, Z6, Z4
+	VMULPS       Z1, Z7, Z5
+	VFMADD213PS  Z0, Z4, Z8
+	VFMADD213PS  Z1, Z5, Z9
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z8, Z0, Z1
+	VMINPS       Z9, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z4
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z0, Z4, Z0
+	VMULPS       Z3, Z1, Z1
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x20, R10
+	JGE          columns51
+
+skip50:
+	ADDQ $0x20, R10
+	SUBQ $0x10, R10
+	JLT  skip53
+
+columns54:
+	VXORPS Z0, Z0, Z0
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth55:
+	VMOVUPS      (R12), Z1
+	VBROADCASTSS (R11), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth55
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSS scale+96(FP), Z1
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z2
+	VMOVUPS      Z2, Z3
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VFMADD231PS  Z4, Z0, Z3
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VFNMADD231PS Z4, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z4
+	VFNMADD231PS Z4, Z2, Z0
+	VPSLLD       $0x1f, Z3, Z2
+	VXORPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
+	VANDNPS      Z0, Z2, Z2
+	VXORPS       Z2, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMULPS       Z2, Z2, Z3
+	VXORPS       Z0, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VMULPS       Z1, Z2, Z2
+	VMOVUPS      Z2, (R12)
+	ADDQ         DI, R12
+	VMULPS       Z0, Z3, Z2
+	VFMADD213PS  Z0, Z2, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z4, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x10, R10
+	JGE          columns54
+
+skip53:
+	ADDQ     $0x10, R10
+	JEQ      skip56
+	NEGQ     R10
+	LEAQ     onesF32AVX512<>+0(SB), R11
+	VMOVUPS  64(R11)(R10*4), Z0
+	VPTESTMD Z0, Z0, K1
+	VXORPS   Z0, Z0, Z0
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth57:
+	VMOVUPS.Z    (R8), K1, Z1
+	VBROADCASTSS (R10), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth57
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSS scale+96(FP), Z1
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z2
+	VMOVUPS      Z2, Z3
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VFMADD231PS  Z4, Z0, Z3
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VFNMADD231PS Z4, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z4
+	VFNMADD231PS Z4, Z2, Z0
+	VPSLLD       $0x1f, Z3, Z2
+	VXORPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
+	VANDNPS      Z0, Z2, Z2
+	VXORPS       Z2, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMULPS       Z2, Z2, Z3
+	VXORPS       Z0, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VMULPS       Z1, Z2, Z2
+	VMOVUPS      Z2, K1, (R9)
+	ADDQ         DI, R9
+	VMULPS       Z0, Z3, Z2
+	VFMADD213PS  Z0, Z2, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
+	VMINPS       Z4, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip56:
+	ADDQ AX, 16(SP)
+	ADDQ DI, 8(SP)
+	SUBQ $0x01, (SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
+// func dotsF32AVX512(m int, n int, k int, a []float32, lda int, b []float32, ldb int, c []float32, ldc int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·dotsF32AVX512(SB), NOSPLIT, $32-120
+	MOVQ ldc+112(FP), AX
+	SHLQ $0x02, AX
+	MOVQ c_base+88(FP), CX
+	MOVQ CX, (SP)
+	MOVQ n+8(FP), CX
+	MOVQ CX, 8(SP)
+	MOVQ b_base+56(FP), CX
+	MOVQ CX, 16(SP)
+	MOVQ lda+48(FP), CX
+	SHLQ $0x02, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ ldb+80(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (BX)(BX*2), SI
+	LEAQ (BX)(BX*4), DI
+
+group1:
+	CMPQ 8(SP), $0x00
+	JLE  skip2
+	MOVQ 8(SP), R8
+	CMPQ R8, $0x06
+	JLE  skip3
+	INCQ R8
+	SHRQ $0x01, R8
+
+skip3:
+	CMPQ R8, $0x05
+	JLE  skip5
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows6:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+	VXORPS Z30, Z30, Z30
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x10, R12
+	JLT    skip7
+
+depth8:
+	VMOVUPS     (R11), Z0
+	VMOVUPS     (R11)(BX*1), Z1
+	VMOVUPS     (R11)(BX*2), Z2
+	VMOVUPS     (R11)(SI*1), Z3
+	VMOVUPS     (R11)(BX*4), Z4
+	VMOVUPS     (R11)(DI*1), Z5
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VFMADD231PS Z4, Z6, Z23
+	VFMADD231PS Z5, Z6, Z27
+	VMOVUPS     (R10)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VFMADD231PS Z4, Z6, Z24
+	VFMADD231PS Z5, Z6, Z28
+	VMOVUPS     (R10)(CX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VFMADD231PS Z4, Z6, Z25
+	VFMADD231PS Z5, Z6, Z29
+	VMOVUPS     (R10)(DX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	VFMADD231PS Z4, Z6, Z26
+	VFMADD231PS Z5, Z6, Z30
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x10, R12
+	JGE         depth8
+
+skip7:
+	ADDQ        $0x10, R12
+	JEQ         skip9
+	NEGQ        R12
+	LEAQ        onesF32AVX512<>+0(SB), R13
+	VMOVUPS     64(R13)(R12*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R11), K1, Z0
+	VMOVUPS.Z   (R11)(BX*1), K1, Z1
+	VMOVUPS.Z   (R11)(BX*2), K1, Z2
+	VMOVUPS.Z   (R11)(SI*1), K1, Z3
+	VMOVUPS.Z   (R11)(BX*4), K1, Z4
+	VMOVUPS.Z   (R11)(DI*1), K1, Z5
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VFMADD231PS Z4, Z6, Z23
+	VFMADD231PS Z5, Z6, Z27
+	VMOVUPS.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VFMADD231PS Z4, Z6, Z24
+	VFMADD231PS Z5, Z6, Z28
+	VMOVUPS.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VFMADD231PS Z4, Z6, Z25
+	VFMADD231PS Z5, Z6, Z29
+	VMOVUPS.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	VFMADD231PS Z4, Z6, Z26
+	VFMADD231PS Z5, Z6, Z30
+
+skip9:
+	MOVQ          R9, R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VMOVLPS       X7, (R10)
+	VMOVHPS       X7, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VMOVLPS       X11, (R10)
+	VMOVHPS       X11, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z16, Z15, Z0
+	VUNPCKHPS     Z16, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VUNPCKLPS     Z18, Z17, Z0
+	VUNPCKHPS     Z18, Z17, Z17
+	VADDPS        Z0, Z17, Z17
+	VUNPCKLPD     Z17, Z15, Z0
+	VUNPCKHPD     Z17, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPS        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPS        X0, X15, X15
+	VMOVLPS       X15, (R10)
+	VMOVHPS       X15, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z20, Z19, Z0
+	VUNPCKHPS     Z20, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VUNPCKLPS     Z22, Z21, Z0
+	VUNPCKHPS     Z22, Z21, Z21
+	VADDPS        Z0, Z21, Z21
+	VUNPCKLPD     Z21, Z19, Z0
+	VUNPCKHPD     Z21, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPS        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPS        X0, X19, X19
+	VMOVLPS       X19, (R10)
+	VMOVHPS       X19, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z24, Z23, Z0
+	VUNPCKHPS     Z24, Z23, Z23
+	VADDPS        Z0, Z23, Z23
+	VUNPCKLPS     Z26, Z25, Z0
+	VUNPCKHPS     Z26, Z25, Z25
+	VADDPS        Z0, Z25, Z25
+	VUNPCKLPD     Z25, Z23, Z0
+	VUNPCKHPD     Z25, Z23, Z23
+	VADDPS        Z0, Z23, Z23
+	VEXTRACTF64X4 $0x01, Z23, Y0
+	VADDPS        Y0, Y23, Y23
+	VEXTRACTF32X4 $0x01, Y23, X0
+	VADDPS        X0, X23, X23
+	VMOVLPS       X23, (R10)
+	VMOVHPS       X23, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z28, Z27, Z0
+	VUNPCKHPS     Z28, Z27, Z27
+	VADDPS        Z0, Z27, Z27
+	VUNPCKLPS     Z30, Z29, Z0
+	VUNPCKHPS     Z30, Z29, Z29
+	VADDPS        Z0, Z29, Z29
+	VUNPCKLPD     Z29, Z27, Z0
+	VUNPCKHPD     Z29, Z27, Z27
+	VADDPS        Z0, Z27, Z27
+	VEXTRACTF64X4 $0x01, Z27, Y0
+	VADDPS        Y0, Y27, Y27
+	VEXTRACTF32X4 $0x01, Y27, X0
+	VADDPS        X0, X27, X27
+	VMOVLPS       X27, (R10)
+	VMOVHPS       X27, 8(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x10, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows6
+	IMUL3Q        $0x06, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x06, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x06, 8(SP)
+	JMP           done4
+
+skip5:
+	CMPQ R8, $0x04
+	JLE  skip10
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows11:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x10, R12
+	JLT    skip12
+
+depth13:
+	VMOVUPS     (R11), Z0
+	VMOVUPS     (R11)(BX*1), Z1
+	VMOVUPS     (R11)(BX*2), Z2
+	VMOVUPS     (R11)(SI*1), Z3
+	VMOVUPS     (R11)(BX*4), Z4
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VFMADD231PS Z4, Z6, Z23
+	VMOVUPS     (R10)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VFMADD231PS Z4, Z6, Z24
+	VMOVUPS     (R10)(CX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VFMADD231PS Z4, Z6, Z25
+	VMOVUPS     (R10)(DX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	VFMADD231PS Z4, Z6, Z26
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x10, R12
+	JGE         depth13
+
+skip12:
+	ADDQ        $0x10, R12
+	JEQ         skip14
+	NEGQ        R12
+	LEAQ        onesF32AVX512<>+0(SB), R13
+	VMOVUPS     64(R13)(R12*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R11), K1, Z0
+	VMOVUPS.Z   (R11)(BX*1), K1, Z1
+	VMOVUPS.Z   (R11)(BX*2), K1, Z2
+	VMOVUPS.Z   (R11)(SI*1), K1, Z3
+	VMOVUPS.Z   (R11)(BX*4), K1, Z4
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VFMADD231PS Z4, Z6, Z23
+	VMOVUPS.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VFMADD231PS Z4, Z6, Z24
+	VMOVUPS.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VFMADD231PS Z4, Z6, Z25
+	VMOVUPS.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	VFMADD231PS Z4, Z6, Z26
+
+skip14:
+	MOVQ          R9, R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VMOVLPS       X7, (R10)
+	VMOVHPS       X7, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VMOVLPS       X11, (R10)
+	VMOVHPS       X11, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z16, Z15, Z0
+	VUNPCKHPS     Z16, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VUNPCKLPS     Z18, Z17, Z0
+	VUNPCKHPS     Z18, Z17, Z17
+	VADDPS        Z0, Z17, Z17
+	VUNPCKLPD     Z17, Z15, Z0
+	VUNPCKHPD     Z17, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPS        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPS        X0, X15, X15
+	VMOVLPS       X15, (R10)
+	VMOVHPS       X15, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z20, Z19, Z0
+	VUNPCKHPS     Z20, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VUNPCKLPS     Z22, Z21, Z0
+	VUNPCKHPS     Z22, Z21, Z21
+	VADDPS        Z0, Z21, Z21
+	VUNPCKLPD     Z21, Z19, Z0
+	VUNPCKHPD     Z21, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPS        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPS        X0, X19, X19
+	VMOVLPS       X19, (R10)
+	VMOVHPS       X19, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z24, Z23, Z0
+	VUNPCKHPS     Z24, Z23, Z23
+	VADDPS        Z0, Z23, Z23
+	VUNPCKLPS     Z26, Z25, Z0
+	VUNPCKHPS     Z26, Z25, Z25
+	VADDPS        Z0, Z25, Z25
+	VUNPCKLPD     Z25, Z23, Z0
+	VUNPCKHPD     Z25, Z23, Z23
+	VADDPS        Z0, Z23, Z23
+	VEXTRACTF64X4 $0x01, Z23, Y0
+	VADDPS        Y0, Y23, Y23
+	VEXTRACTF32X4 $0x01, Y23, X0
+	VADDPS        X0, X23, X23
+	VMOVLPS       X23, (R10)
+	VMOVHPS       X23, 8(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x10, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows11
+	IMUL3Q        $0x05, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x05, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x05, 8(SP)
+	JMP           done4
+
+skip10:
+	CMPQ R8, $0x03
+	JLE  skip15
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows16:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x10, R12
+	JLT    skip17
+
+depth18:
+	VMOVUPS     (R11), Z0
+	VMOVUPS     (R11)(BX*1), Z1
+	VMOVUPS     (R11)(BX*2), Z2
+	VMOVUPS     (R11)(SI*1), Z3
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VMOVUPS     (R10)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VMOVUPS     (R10)(CX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VMOVUPS     (R10)(DX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x10, R12
+	JGE         depth18
+
+skip17:
+	ADDQ        $0x10, R12
+	JEQ         skip19
+	NEGQ        R12
+	LEAQ        onesF32AVX512<>+0(SB), R13
+	VMOVUPS     64(R13)(R12*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R11), K1, Z0
+	VMOVUPS.Z   (R11)(BX*1), K1, Z1
+	VMOVUPS.Z   (R11)(BX*2), K1, Z2
+	VMOVUPS.Z   (R11)(SI*1), K1, Z3
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VMOVUPS.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VMOVUPS.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VMOVUPS.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+
+skip19:
+	MOVQ          R9, R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VMOVLPS       X7, (R10)
+	VMOVHPS       X7, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VMOVLPS       X11, (R10)
+	VMOVHPS       X11, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z16, Z15, Z0
+	VUNPCKHPS     Z16, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VUNPCKLPS     Z18, Z17, Z0
+	VUNPCKHPS     Z18, Z17, Z17
+	VADDPS        Z0, Z17, Z17
+	VUNPCKLPD     Z17, Z15, Z0
+	VUNPCKHPD     Z17, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPS        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPS        X0, X15, X15
+	VMOVLPS       X15, (R10)
+	VMOVHPS       X15, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z20, Z19, Z0
+	VUNPCKHPS     Z20, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VUNPCKLPS     Z22, Z21, Z0
+	VUNPCKHPS     Z22, Z21, Z21
+	VADDPS        Z0, Z21, Z21
+	VUNPCKLPD     Z21, Z19, Z0
+	VUNPCKHPD     Z21, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPS        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPS        X0, X19, X19
+	VMOVLPS       X19, (R10)
+	VMOVHPS       X19, 8(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x10, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows16
+	IMUL3Q        $0x04, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x04, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x04, 8(SP)
+	JMP           done4
+
+skip15:
+	CMPQ R8, $0x02
+	JLE  skip20
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows21:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x10, R12
+	JLT    skip22
+
+depth23:
+	VMOVUPS     (R11), Z0
+	VMOVUPS     (R11)(BX*1), Z1
+	VMOVUPS     (R11)(BX*2), Z2
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VMOVUPS     (R10)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VMOVUPS     (R10)(CX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VMOVUPS     (R10)(DX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x10, R12
+	JGE         depth23
+
+skip22:
+	ADDQ        $0x10, R12
+	JEQ         skip24
+	NEGQ        R12
+	LEAQ        onesF32AVX512<>+0(SB), R13
+	VMOVUPS     64(R13)(R12*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R11), K1, Z0
+	VMOVUPS.Z   (R11)(BX*1), K1, Z1
+	VMOVUPS.Z   (R11)(BX*2), K1, Z2
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VMOVUPS.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VMOVUPS.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VMOVUPS.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+
+skip24:
+	MOVQ          R9, R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VMOVLPS       X7, (R10)
+	VMOVHPS       X7, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VMOVLPS       X11, (R10)
+	VMOVHPS       X11, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z16, Z15, Z0
+	VUNPCKHPS     Z16, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VUNPCKLPS     Z18, Z17, Z0
+	VUNPCKHPS     Z18, Z17, Z17
+	VADDPS        Z0, Z17, Z17
+	VUNPCKLPD     Z17, Z15, Z0
+	VUNPCKHPD     Z17, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPS        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPS        X0, X15, X15
+	VMOVLPS       X15, (R10)
+	VMOVHPS       X15, 8(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x10, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows21
+	IMUL3Q        $0x03, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x03, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x03, 8(SP)
+	JMP           done4
+
+skip20:
+	CMPQ R8, $0x01
+	JLE  skip25
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows26:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x10, R12
+	JLT    skip27
+
+depth28:
+	VMOVUPS     (R11), Z0
+	VMOVUPS     (R11)(BX*1), Z1
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VMOVUPS     (R10)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VMOVUPS     (R10)(CX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VMOVUPS     (R10)(DX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x10, R12
+	JGE         depth28
+
+skip27:
+	ADDQ        $0x10, R12
+	JEQ         skip29
+	NEGQ        R12
+	LEAQ        onesF32AVX512<>+0(SB), R13
+	VMOVUPS     64(R13)(R12*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R11), K1, Z0
+	VMOVUPS.Z   (R11)(BX*1), K1, Z1
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VMOVUPS.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VMOVUPS.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VMOVUPS.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+
+skip29:
+	MOVQ          R9, R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VMOVLPS       X7, (R10)
+	VMOVHPS       X7, 8(R10)
+	ADDQ          AX, R10
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VMOVLPS       X11, (R10)
+	VMOVHPS       X11, 8(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x10, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows26
+	IMUL3Q        $0x02, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x02, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x02, 8(SP)
+	JMP           done4
+
+skip25:
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows30:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x10, R12
+	JLT    skip31
+
+depth32:
+	VMOVUPS     (R11), Z0
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VMOVUPS     (R10)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VMOVUPS     (R10)(CX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VMOVUPS     (R10)(DX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x10, R12
+	JGE         depth32
+
+skip31:
+	ADDQ        $0x10, R12
+	JEQ         skip33
+	NEGQ        R12
+	LEAQ        onesF32AVX512<>+0(SB), R13
+	VMOVUPS     64(R13)(R12*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R11), K1, Z0
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VMOVUPS.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VMOVUPS.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VMOVUPS.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+
+skip33:
+	MOVQ          R9, R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VMOVLPS       X7, (R10)
+	VMOVHPS       X7, 8(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x10, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows30
+	ADDQ          BX, 16(SP)
+	ADDQ          AX, (SP)
+	SUBQ          $0x01, 8(SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
+// func gemmDotsF32AVX512(m int, n int, k int, alpha float32, a []float32, lda int, b []float32, ldb int, beta float32, c []float32, ldc int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, FMA3
+TEXT ·gemmDotsF32AVX512(SB), NOSPLIT, $48-136
+	VMOVSS beta+96(FP), X0
+	VMOVSS constantsF32AVX512<>+8(SB), X1
+	VCMPPS $0x04, X0, X1, X0
+	VMOVD  X0, AX
+	MOVQ   AX, (SP)
+	MOVQ   ldc+128(FP), AX
+	SHLQ   $0x02, AX
+	MOVQ   AX, 8(SP)
+	MOVQ   c_base+104(FP), AX
+	MOVQ   AX, 16(SP)
+	MOVQ   n+8(FP), AX
+	MOVQ   AX, 24(SP)
+	MOVQ   b_base+64(FP), AX
+	MOVQ   AX, 32(SP)
+	MOVQ   lda+56(FP), AX
+	SHLQ   $0x02, AX
+	LEAQ   (AX)(AX*2), CX
+	MOVQ   ldb+88(FP), DX
+	SHLQ   $0x02, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (DX)(DX*4), SI
+
+group1:
+	CMPQ 24(SP), $0x00
+	JLE  skip2
+	MOVQ 24(SP), DI
+	CMPQ DI, $0x06
+	JLE  skip3
+	INCQ DI
+	SHRQ $0x01, DI
+
+skip3:
+	CMPQ DI, $0x05
+	JLE  skip5
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows6:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+	VXORPS Z30, Z30, Z30
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
 	MOVQ   k+16(FP), R11
 	SUBQ   $0x10, R11
 	JLT    skip7
 
 depth8:
-	VMOVUPS     (R10), Z12
-	VMOVUPS     (R10)(DX*1), Z13
-	VMOVUPS     (R10)(DX*2), Z14
-	VMOVUPS     (R9), Z15
-	VFMADD231PS Z12, Z15, Z0
-	VFMADD231PS Z13, Z15, Z4
-	VFMADD231PS Z14, Z15, Z8
-	VMOVUPS     (R9)(AX*1), Z15
-	VFMADD231PS Z12, Z15, Z1
-	VFMADD231PS Z13, Z15, Z5
-	VFMADD231PS Z14, Z15, Z9
-	VMOVUPS     (R9)(AX*2), Z15
-	VFMADD231PS Z12, Z15, Z2
-	VFMADD231PS Z13, Z15, Z6
-	VFMADD231PS Z14, Z15, Z10
-	VMOVUPS     (R9)(CX*1), Z15
-	VFMADD231PS Z12, Z15, Z3
-	VFMADD231PS Z13, Z15, Z7
-	VFMADD231PS Z14, Z15, Z11
+	VMOVUPS     (R10), Z0
+	VMOVUPS     (R10)(DX*1), Z1
+	VMOVUPS     (R10)(DX*2), Z2
+	VMOVUPS     (R10)(BX*1), Z3
+	VMOVUPS     (R10)(DX*4), Z4
+	VMOVUPS     (R10)(SI*1), Z5
+	VMOVUPS     (R9), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VFMADD231PS Z4, Z6, Z23
+	VFMADD231PS Z5, Z6, Z27
+	VMOVUPS     (R9)(AX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VFMADD231PS Z4, Z6, Z24
+	VFMADD231PS Z5, Z6, Z28
+	VMOVUPS     (R9)(AX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VFMADD231PS Z4, Z6, Z25
+	VFMADD231PS Z5, Z6, Z29
+	VMOVUPS     (R9)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	VFMADD231PS Z4, Z6, Z26
+	VFMADD231PS Z5, Z6, Z30
 	ADDQ        $0x40, R9
 	ADDQ        $0x40, R10
 	SUBQ        $0x10, R11
@@ -5013,277 +9700,1042 @@ skip7:
 	JEQ         skip9
 	NEGQ        R11
 	LEAQ        onesF32AVX512<>+0(SB), R12
-	VMOVUPS     64(R12)(R11*4), Z13
-	VPTESTMD    Z13, Z13, K1
-	VMOVUPS.Z   (R10), K1, Z12
-	VMOVUPS.Z   (R9), K1, Z15
-	VFMADD231PS Z12, Z15, Z0
-	VMOVUPS.Z   (R9)(AX*1), K1, Z15
-	VFMADD231PS Z12, Z15, Z1
-	VMOVUPS.Z   (R9)(AX*2), K1, Z15
-	VFMADD231PS Z12, Z15, Z2
-	VMOVUPS.Z   (R9)(CX*1), K1, Z15
-	VFMADD231PS Z12, Z15, Z3
-	VMOVUPS.Z   (R10)(DX*1), K1, Z12
-	VMOVUPS.Z   (R9), K1, Z15
-	VFMADD231PS Z12, Z15, Z4
-	VMOVUPS.Z   (R9)(AX*1), K1, Z15
-	VFMADD231PS Z12, Z15, Z5
-	VMOVUPS.Z   (R9)(AX*2), K1, Z15
-	VFMADD231PS Z12, Z15, Z6
-	VMOVUPS.Z   (R9)(CX*1), K1, Z15
-	VFMADD231PS Z12, Z15, Z7
-	VMOVUPS.Z   (R10)(DX*2), K1, Z12
-	VMOVUPS.Z   (R9), K1, Z15
-	VFMADD231PS Z12, Z15, Z8
-	VMOVUPS.Z   (R9)(AX*1), K1, Z15
-	VFMADD231PS Z12, Z15, Z9
-	VMOVUPS.Z   (R9)(AX*2), K1, Z15
-	VFMADD231PS Z12, Z15, Z10
-	VMOVUPS.Z   (R9)(CX*1), K1, Z15
-	VFMADD231PS Z12, Z15, Z11
+	VMOVUPS     64(R12)(R11*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R10), K1, Z0
+	VMOVUPS.Z   (R10)(DX*1), K1, Z1
+	VMOVUPS.Z   (R10)(DX*2), K1, Z2
+	VMOVUPS.Z   (R10)(BX*1), K1, Z3
+	VMOVUPS.Z   (R10)(DX*4), K1, Z4
+	VMOVUPS.Z   (R10)(SI*1), K1, Z5
+	VMOVUPS.Z   (R9), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VFMADD231PS Z4, Z6, Z23
+	VFMADD231PS Z5, Z6, Z27
+	VMOVUPS.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VFMADD231PS Z4, Z6, Z24
+	VFMADD231PS Z5, Z6, Z28
+	VMOVUPS.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VFMADD231PS Z4, Z6, Z25
+	VFMADD231PS Z5, Z6, Z29
+	VMOVUPS.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	VFMADD231PS Z4, Z6, Z26
+	VFMADD231PS Z5, Z6, Z30
 
 skip9:
-	VUNPCKLPS     Z1, Z0, Z15
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z15, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z15
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z15, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z15
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z15, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y15
-	VADDPS        Y15, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X15
-	VADDPS        X15, X0, X0
-	VMOVLPS       X0, (DI)
-	VMOVHPS       X0, 8(DI)
-	VUNPCKLPS     Z5, Z4, Z15
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z15, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z15
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z15, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z15
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z15, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y15
-	VADDPS        Y15, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X15
-	VADDPS        X15, X4, X4
-	VMOVLPS       X4, (DI)(BX*1)
-	VMOVHPS       X4, 8(DI)(BX*1)
-	VUNPCKLPS     Z9, Z8, Z15
-	VUNPCKHPS     Z9, Z8, Z8
-	VADDPS        Z15, Z8, Z8
-	VUNPCKLPS     Z11, Z10, Z15
-	VUNPCKHPS     Z11, Z10, Z10
-	VADDPS        Z15, Z10, Z10
-	VUNPCKLPD     Z10, Z8, Z15
-	VUNPCKHPD     Z10, Z8, Z8
-	VADDPS        Z15, Z8, Z8
-	VEXTRACTF64X4 $0x01, Z8, Y15
-	VADDPS        Y15, Y8, Y8
-	VEXTRACTF32X4 $0x01, Y8, X15
-	VADDPS        X15, X8, X8
-	VMOVLPS       X8, (DI)(BX*2)
-	VMOVHPS       X8, 8(DI)(BX*2)
-	IMUL3Q        $0x04, AX, R9
-	ADDQ          R9, SI
-	ADDQ          $0x10, DI
-	SUBQ          $0x04, R8
-	JGT           rows6
-	IMUL3Q        $0x03, DX, SI
-	ADDQ          SI, 8(SP)
-	IMUL3Q        $0x03, BX, SI
-	ADDQ          SI, 16(SP)
-	SUBQ          $0x03, (SP)
-	JMP           done4
-
-skip5:
-	CMPQ SI, $0x01
-	JLE  skip10
-	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
-	MOVQ m+0(FP), R8
-
-rows11:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
-	MOVQ   k+16(FP), R11
-	SUBQ   $0x10, R11
-	JLT    skip12
-
-depth13:
-	VMOVUPS     (R10), Z8
-	VMOVUPS     (R10)(DX*1), Z9
-	VMOVUPS     (R9), Z11
-	VFMADD231PS Z8, Z11, Z0
-	VFMADD231PS Z9, Z11, Z4
-	VMOVUPS     (R9)(AX*1), Z11
-	VFMADD231PS Z8, Z11, Z1
-	VFMADD231PS Z9, Z11, Z5
-	VMOVUPS     (R9)(AX*2), Z11
-	VFMADD231PS Z8, Z11, Z2
-	VFMADD231PS Z9, Z11, Z6
-	VMOVUPS     (R9)(CX*1), Z11
-	VFMADD231PS Z8, Z11, Z3
-	VFMADD231PS Z9, Z11, Z7
-	ADDQ        $0x40, R9
-	ADDQ        $0x40, R10
-	SUBQ        $0x10, R11
-	JGE         depth13
-
-skip12:
-	ADDQ        $0x10, R11
-	JEQ         skip14
-	NEGQ        R11
-	LEAQ        onesF32AVX512<>+0(SB), R12
-	VMOVUPS     64(R12)(R11*4), Z9
-	VPTESTMD    Z9, Z9, K1
-	VMOVUPS.Z   (R10), K1, Z8
-	VMOVUPS.Z   (R9), K1, Z11
-	VFMADD231PS Z8, Z11, Z0
-	VMOVUPS.Z   (R9)(AX*1), K1, Z11
-	VFMADD231PS Z8, Z11, Z1
-	VMOVUPS.Z   (R9)(AX*2), K1, Z11
-	VFMADD231PS Z8, Z11, Z2
-	VMOVUPS.Z   (R9)(CX*1), K1, Z11
-	VFMADD231PS Z8, Z11, Z3
-	VMOVUPS.Z   (R10)(DX*1), K1, Z8
-	VMOVUPS.Z   (R9), K1, Z11
-	VFMADD231PS Z8, Z11, Z4
-	VMOVUPS.Z   (R9)(AX*1), K1, Z11
-	VFMADD231PS Z8, Z11, Z5
-	VMOVUPS.Z   (R9)(AX*2), K1, Z11
-	VFMADD231PS Z8, Z11, Z6
-	VMOVUPS.Z   (R9)(CX*1), K1, Z11
-	VFMADD231PS Z8, Z11, Z7
-
-skip14:
-	VUNPCKLPS     Z1, Z0, Z11
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z11, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z11
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z11, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z11
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z11, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y11
-	VADDPS        Y11, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X11
-	VADDPS        X11, X0, X0
-	VMOVLPS       X0, (DI)
-	VMOVHPS       X0, 8(DI)
-	VUNPCKLPS     Z5, Z4, Z11
-	VUNPCKHPS     Z5, Z4, Z4
-	VADDPS        Z11, Z4, Z4
-	VUNPCKLPS     Z7, Z6, Z11
-	VUNPCKHPS     Z7, Z6, Z6
-	VADDPS        Z11, Z6, Z6
-	VUNPCKLPD     Z6, Z4, Z11
-	VUNPCKHPD     Z6, Z4, Z4
-	VADDPS        Z11, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y11
-	VADDPS        Y11, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X11
-	VADDPS        X11, X4, X4
-	VMOVLPS       X4, (DI)(BX*1)
-	VMOVHPS       X4, 8(DI)(BX*1)
-	IMUL3Q        $0x04, AX, R9
-	ADDQ          R9, SI
-	ADDQ          $0x10, DI
-	SUBQ          $0x04, R8
-	JGT           rows11
-	IMUL3Q        $0x02, DX, SI
-	ADDQ          SI, 8(SP)
-	IMUL3Q        $0x02, BX, SI
-	ADDQ          SI, 16(SP)
-	SUBQ          $0x02, (SP)
-	JMP           done4
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VUNPCKLPS     Z16, Z15, Z0
+	VUNPCKHPS     Z16, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VUNPCKLPS     Z18, Z17, Z0
+	VUNPCKHPS     Z18, Z17, Z17
+	VADDPS        Z0, Z17, Z17
+	VUNPCKLPD     Z17, Z15, Z0
+	VUNPCKHPD     Z17, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPS        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPS        X0, X15, X15
+	VUNPCKLPS     Z20, Z19, Z0
+	VUNPCKHPS     Z20, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VUNPCKLPS     Z22, Z21, Z0
+	VUNPCKHPS     Z22, Z21, Z21
+	VADDPS        Z0, Z21, Z21
+	VUNPCKLPD     Z21, Z19, Z0
+	VUNPCKHPD     Z21, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPS        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPS        X0, X19, X19
+	VUNPCKLPS     Z24, Z23, Z0
+	VUNPCKHPS     Z24, Z23, Z23
+	VADDPS        Z0, Z23, Z23
+	VUNPCKLPS     Z26, Z25, Z0
+	VUNPCKHPS     Z26, Z25, Z25
+	VADDPS        Z0, Z25, Z25
+	VUNPCKLPD     Z25, Z23, Z0
+	VUNPCKHPD     Z25, Z23, Z23
+	VADDPS        Z0, Z23, Z23
+	VEXTRACTF64X4 $0x01, Z23, Y0
+	VADDPS        Y0, Y23, Y23
+	VEXTRACTF32X4 $0x01, Y23, X0
+	VADDPS        X0, X23, X23
+	VUNPCKLPS     Z28, Z27, Z0
+	VUNPCKHPS     Z28, Z27, Z27
+	VADDPS        Z0, Z27, Z27
+	VUNPCKLPS     Z30, Z29, Z0
+	VUNPCKHPS     Z30, Z29, Z29
+	VADDPS        Z0, Z29, Z29
+	VUNPCKLPD     Z29, Z27, Z0
+	VUNPCKHPD     Z29, Z27, Z27
+	VADDPS        Z0, Z27, Z27
+	VEXTRACTF64X4 $0x01, Z27, Y0
+	VADDPS        Y0, Y27, Y27
+	VEXTRACTF32X4 $0x01, Y27, X0
+	VADDPS        X0, X27, X27
+	VBROADCASTSS  alpha+24(FP), Z0
+	VMULPS        X0, X7, X7
+	VMULPS        X0, X11, X11
+	VMULPS        X0, X15, X15
+	VMULPS        X0, X19, X19
+	VMULPS        X0, X23, X23
+	VMULPS        X0, X27, X27
+	TESTB         $0x01, (SP)
+	JEQ           skip10
+	VBROADCASTSS  beta+96(FP), Z0
+	VMOVSS        (R8), X1
+	VINSERTPS     $0x10, (R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, (R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, (R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X7
+	VMOVSS        4(R8), X1
+	VINSERTPS     $0x10, 4(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 4(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 4(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X11
+	VMOVSS        8(R8), X1
+	VINSERTPS     $0x10, 8(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 8(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 8(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X15
+	VMOVSS        12(R8), X1
+	VINSERTPS     $0x10, 12(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 12(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 12(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X19
+	VMOVSS        16(R8), X1
+	VINSERTPS     $0x10, 16(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 16(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 16(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X23
+	VMOVSS        20(R8), X1
+	VINSERTPS     $0x10, 20(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 20(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 20(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X27
 
 skip10:
-	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
-	MOVQ m+0(FP), R8
+	VMOVSS     X7, (R8)
+	VEXTRACTPS $0x01, X7, (R8)(R9*1)
+	VEXTRACTPS $0x02, X7, (R8)(R9*2)
+	VEXTRACTPS $0x03, X7, (R8)(R10*1)
+	VMOVSS     X11, 4(R8)
+	VEXTRACTPS $0x01, X11, 4(R8)(R9*1)
+	VEXTRACTPS $0x02, X11, 4(R8)(R9*2)
+	VEXTRACTPS $0x03, X11, 4(R8)(R10*1)
+	VMOVSS     X15, 8(R8)
+	VEXTRACTPS $0x01, X15, 8(R8)(R9*1)
+	VEXTRACTPS $0x02, X15, 8(R8)(R9*2)
+	VEXTRACTPS $0x03, X15, 8(R8)(R10*1)
+	VMOVSS     X19, 12(R8)
+	VEXTRACTPS $0x01, X19, 12(R8)(R9*1)
+	VEXTRACTPS $0x02, X19, 12(R8)(R9*2)
+	VEXTRACTPS $0x03, X19, 12(R8)(R10*1)
+	VMOVSS     X23, 16(R8)
+	VEXTRACTPS $0x01, X23, 16(R8)(R9*1)
+	VEXTRACTPS $0x02, X23, 16(R8)(R9*2)
+	VEXTRACTPS $0x03, X23, 16(R8)(R10*1)
+	VMOVSS     X27, 20(R8)
+	VEXTRACTPS $0x01, X27, 20(R8)(R9*1)
+	VEXTRACTPS $0x02, X27, 20(R8)(R9*2)
+	VEXTRACTPS $0x03, X27, 20(R8)(R10*1)
+	IMUL3Q     $0x04, R9, R9
+	ADDQ       R9, R8
+	IMUL3Q     $0x04, AX, R9
+	ADDQ       R9, DI
+	SUBQ       $0x04, 40(SP)
+	JGT        rows6
+	IMUL3Q     $0x06, DX, DI
+	ADDQ       DI, 32(SP)
+	ADDQ       $0x18, 16(SP)
+	SUBQ       $0x06, 24(SP)
+	JMP        done4
 
-rows15:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
+skip5:
+	CMPQ DI, $0x04
+	JLE  skip11
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows12:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
 	MOVQ   k+16(FP), R11
 	SUBQ   $0x10, R11
-	JLT    skip16
+	JLT    skip13
 
-depth17:
-	VMOVUPS     (R10), Z4
-	VMOVUPS     (R9), Z7
-	VFMADD231PS Z4, Z7, Z0
-	VMOVUPS     (R9)(AX*1), Z7
-	VFMADD231PS Z4, Z7, Z1
-	VMOVUPS     (R9)(AX*2), Z7
-	VFMADD231PS Z4, Z7, Z2
-	VMOVUPS     (R9)(CX*1), Z7
-	VFMADD231PS Z4, Z7, Z3
+depth14:
+	VMOVUPS     (R10), Z0
+	VMOVUPS     (R10)(DX*1), Z1
+	VMOVUPS     (R10)(DX*2), Z2
+	VMOVUPS     (R10)(BX*1), Z3
+	VMOVUPS     (R10)(DX*4), Z4
+	VMOVUPS     (R9), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VFMADD231PS Z4, Z6, Z23
+	VMOVUPS     (R9)(AX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VFMADD231PS Z4, Z6, Z24
+	VMOVUPS     (R9)(AX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VFMADD231PS Z4, Z6, Z25
+	VMOVUPS     (R9)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	VFMADD231PS Z4, Z6, Z26
 	ADDQ        $0x40, R9
 	ADDQ        $0x40, R10
 	SUBQ        $0x10, R11
-	JGE         depth17
+	JGE         depth14
 
-skip16:
+skip13:
 	ADDQ        $0x10, R11
-	JEQ         skip18
+	JEQ         skip15
 	NEGQ        R11
 	LEAQ        onesF32AVX512<>+0(SB), R12
 	VMOVUPS     64(R12)(R11*4), Z5
 	VPTESTMD    Z5, Z5, K1
-	VMOVUPS.Z   (R10), K1, Z4
-	VMOVUPS.Z   (R9), K1, Z7
-	VFMADD231PS Z4, Z7, Z0
-	VMOVUPS.Z   (R9)(AX*1), K1, Z7
-	VFMADD231PS Z4, Z7, Z1
-	VMOVUPS.Z   (R9)(AX*2), K1, Z7
-	VFMADD231PS Z4, Z7, Z2
-	VMOVUPS.Z   (R9)(CX*1), K1, Z7
-	VFMADD231PS Z4, Z7, Z3
+	VMOVUPS.Z   (R10), K1, Z0
+	VMOVUPS.Z   (R10)(DX*1), K1, Z1
+	VMOVUPS.Z   (R10)(DX*2), K1, Z2
+	VMOVUPS.Z   (R10)(BX*1), K1, Z3
+	VMOVUPS.Z   (R10)(DX*4), K1, Z4
+	VMOVUPS.Z   (R9), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VFMADD231PS Z4, Z6, Z23
+	VMOVUPS.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VFMADD231PS Z4, Z6, Z24
+	VMOVUPS.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VFMADD231PS Z4, Z6, Z25
+	VMOVUPS.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	VFMADD231PS Z4, Z6, Z26
 
-skip18:
-	VUNPCKLPS     Z1, Z0, Z7
-	VUNPCKHPS     Z1, Z0, Z0
-	VADDPS        Z7, Z0, Z0
-	VUNPCKLPS     Z3, Z2, Z7
-	VUNPCKHPS     Z3, Z2, Z2
-	VADDPS        Z7, Z2, Z2
-	VUNPCKLPD     Z2, Z0, Z7
-	VUNPCKHPD     Z2, Z0, Z0
-	VADDPS        Z7, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y7
-	VADDPS        Y7, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X7
-	VADDPS        X7, X0, X0
-	VMOVLPS       X0, (DI)
-	VMOVHPS       X0, 8(DI)
-	IMUL3Q        $0x04, AX, R9
-	ADDQ          R9, SI
-	ADDQ          $0x10, DI
-	SUBQ          $0x04, R8
-	JGT           rows15
-	ADDQ          DX, 8(SP)
-	ADDQ          BX, 16(SP)
-	SUBQ          $0x01, (SP)
+skip15:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VUNPCKLPS     Z16, Z15, Z0
+	VUNPCKHPS     Z16, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VUNPCKLPS     Z18, Z17, Z0
+	VUNPCKHPS     Z18, Z17, Z17
+	VADDPS        Z0, Z17, Z17
+	VUNPCKLPD     Z17, Z15, Z0
+	VUNPCKHPD     Z17, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPS        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPS        X0, X15, X15
+	VUNPCKLPS     Z20, Z19, Z0
+	VUNPCKHPS     Z20, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VUNPCKLPS     Z22, Z21, Z0
+	VUNPCKHPS     Z22, Z21, Z21
+	VADDPS        Z0, Z21, Z21
+	VUNPCKLPD     Z21, Z19, Z0
+	VUNPCKHPD     Z21, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPS        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPS        X0, X19, X19
+	VUNPCKLPS     Z24, Z23, Z0
+	VUNPCKHPS     Z24, Z23, Z23
+	VADDPS        Z0, Z23, Z23
+	VUNPCKLPS     Z26, Z25, Z0
+	VUNPCKHPS     Z26, Z25, Z25
+	VADDPS        Z0, Z25, Z25
+	VUNPCKLPD     Z25, Z23, Z0
+	VUNPCKHPD     Z25, Z23, Z23
+	VADDPS        Z0, Z23, Z23
+	VEXTRACTF64X4 $0x01, Z23, Y0
+	VADDPS        Y0, Y23, Y23
+	VEXTRACTF32X4 $0x01, Y23, X0
+	VADDPS        X0, X23, X23
+	VBROADCASTSS  alpha+24(FP), Z0
+	VMULPS        X0, X7, X7
+	VMULPS        X0, X11, X11
+	VMULPS        X0, X15, X15
+	VMULPS        X0, X19, X19
+	VMULPS        X0, X23, X23
+	TESTB         $0x01, (SP)
+	JEQ           skip16
+	VBROADCASTSS  beta+96(FP), Z0
+	VMOVSS        (R8), X1
+	VINSERTPS     $0x10, (R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, (R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, (R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X7
+	VMOVSS        4(R8), X1
+	VINSERTPS     $0x10, 4(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 4(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 4(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X11
+	VMOVSS        8(R8), X1
+	VINSERTPS     $0x10, 8(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 8(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 8(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X15
+	VMOVSS        12(R8), X1
+	VINSERTPS     $0x10, 12(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 12(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 12(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X19
+	VMOVSS        16(R8), X1
+	VINSERTPS     $0x10, 16(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 16(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 16(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X23
+
+skip16:
+	VMOVSS     X7, (R8)
+	VEXTRACTPS $0x01, X7, (R8)(R9*1)
+	VEXTRACTPS $0x02, X7, (R8)(R9*2)
+	VEXTRACTPS $0x03, X7, (R8)(R10*1)
+	VMOVSS     X11, 4(R8)
+	VEXTRACTPS $0x01, X11, 4(R8)(R9*1)
+	VEXTRACTPS $0x02, X11, 4(R8)(R9*2)
+	VEXTRACTPS $0x03, X11, 4(R8)(R10*1)
+	VMOVSS     X15, 8(R8)
+	VEXTRACTPS $0x01, X15, 8(R8)(R9*1)
+	VEXTRACTPS $0x02, X15, 8(R8)(R9*2)
+	VEXTRACTPS $0x03, X15, 8(R8)(R10*1)
+	VMOVSS     X19, 12(R8)
+	VEXTRACTPS $0x01, X19, 12(R8)(R9*1)
+	VEXTRACTPS $0x02, X19, 12(R8)(R9*2)
+	VEXTRACTPS $0x03, X19, 12(R8)(R10*1)
+	VMOVSS     X23, 16(R8)
+	VEXTRACTPS $0x01, X23, 16(R8)(R9*1)
+	VEXTRACTPS $0x02, X23, 16(R8)(R9*2)
+	VEXTRACTPS $0x03, X23, 16(R8)(R10*1)
+	IMUL3Q     $0x04, R9, R9
+	ADDQ       R9, R8
+	IMUL3Q     $0x04, AX, R9
+	ADDQ       R9, DI
+	SUBQ       $0x04, 40(SP)
+	JGT        rows12
+	IMUL3Q     $0x05, DX, DI
+	ADDQ       DI, 32(SP)
+	ADDQ       $0x14, 16(SP)
+	SUBQ       $0x05, 24(SP)
+	JMP        done4
+
+skip11:
+	CMPQ DI, $0x03
+	JLE  skip17
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows18:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
+	MOVQ   k+16(FP), R11
+	SUBQ   $0x10, R11
+	JLT    skip19
+
+depth20:
+	VMOVUPS     (R10), Z0
+	VMOVUPS     (R10)(DX*1), Z1
+	VMOVUPS     (R10)(DX*2), Z2
+	VMOVUPS     (R10)(BX*1), Z3
+	VMOVUPS     (R9), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VMOVUPS     (R9)(AX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VMOVUPS     (R9)(AX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VMOVUPS     (R9)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+	ADDQ        $0x40, R9
+	ADDQ        $0x40, R10
+	SUBQ        $0x10, R11
+	JGE         depth20
+
+skip19:
+	ADDQ        $0x10, R11
+	JEQ         skip21
+	NEGQ        R11
+	LEAQ        onesF32AVX512<>+0(SB), R12
+	VMOVUPS     64(R12)(R11*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R10), K1, Z0
+	VMOVUPS.Z   (R10)(DX*1), K1, Z1
+	VMOVUPS.Z   (R10)(DX*2), K1, Z2
+	VMOVUPS.Z   (R10)(BX*1), K1, Z3
+	VMOVUPS.Z   (R9), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VFMADD231PS Z3, Z6, Z19
+	VMOVUPS.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VFMADD231PS Z3, Z6, Z20
+	VMOVUPS.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VFMADD231PS Z3, Z6, Z21
+	VMOVUPS.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	VFMADD231PS Z3, Z6, Z22
+
+skip21:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VUNPCKLPS     Z16, Z15, Z0
+	VUNPCKHPS     Z16, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VUNPCKLPS     Z18, Z17, Z0
+	VUNPCKHPS     Z18, Z17, Z17
+	VADDPS        Z0, Z17, Z17
+	VUNPCKLPD     Z17, Z15, Z0
+	VUNPCKHPD     Z17, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPS        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPS        X0, X15, X15
+	VUNPCKLPS     Z20, Z19, Z0
+	VUNPCKHPS     Z20, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VUNPCKLPS     Z22, Z21, Z0
+	VUNPCKHPS     Z22, Z21, Z21
+	VADDPS        Z0, Z21, Z21
+	VUNPCKLPD     Z21, Z19, Z0
+	VUNPCKHPD     Z21, Z19, Z19
+	VADDPS        Z0, Z19, Z19
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPS        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPS        X0, X19, X19
+	VBROADCASTSS  alpha+24(FP), Z0
+	VMULPS        X0, X7, X7
+	VMULPS        X0, X11, X11
+	VMULPS        X0, X15, X15
+	VMULPS        X0, X19, X19
+	TESTB         $0x01, (SP)
+	JEQ           skip22
+	VBROADCASTSS  beta+96(FP), Z0
+	VMOVSS        (R8), X1
+	VINSERTPS     $0x10, (R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, (R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, (R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X7
+	VMOVSS        4(R8), X1
+	VINSERTPS     $0x10, 4(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 4(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 4(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X11
+	VMOVSS        8(R8), X1
+	VINSERTPS     $0x10, 8(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 8(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 8(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X15
+	VMOVSS        12(R8), X1
+	VINSERTPS     $0x10, 12(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 12(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 12(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X19
+
+skip22:
+	VMOVSS     X7, (R8)
+	VEXTRACTPS $0x01, X7, (R8)(R9*1)
+	VEXTRACTPS $0x02, X7, (R8)(R9*2)
+	VEXTRACTPS $0x03, X7, (R8)(R10*1)
+	VMOVSS     X11, 4(R8)
+	VEXTRACTPS $0x01, X11, 4(R8)(R9*1)
+	VEXTRACTPS $0x02, X11, 4(R8)(R9*2)
+	VEXTRACTPS $0x03, X11, 4(R8)(R10*1)
+	VMOVSS     X15, 8(R8)
+	VEXTRACTPS $0x01, X15, 8(R8)(R9*1)
+	VEXTRACTPS $0x02, X15, 8(R8)(R9*2)
+	VEXTRACTPS $0x03, X15, 8(R8)(R10*1)
+	VMOVSS     X19, 12(R8)
+	VEXTRACTPS $0x01, X19, 12(R8)(R9*1)
+	VEXTRACTPS $0x02, X19, 12(R8)(R9*2)
+	VEXTRACTPS $0x03, X19, 12(R8)(R10*1)
+	IMUL3Q     $0x04, R9, R9
+	ADDQ       R9, R8
+	IMUL3Q     $0x04, AX, R9
+	ADDQ       R9, DI
+	SUBQ       $0x04, 40(SP)
+	JGT        rows18
+	IMUL3Q     $0x04, DX, DI
+	ADDQ       DI, 32(SP)
+	ADDQ       $0x10, 16(SP)
+	SUBQ       $0x04, 24(SP)
+	JMP        done4
+
+skip17:
+	CMPQ DI, $0x02
+	JLE  skip23
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows24:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
+	MOVQ   k+16(FP), R11
+	SUBQ   $0x10, R11
+	JLT    skip25
+
+depth26:
+	VMOVUPS     (R10), Z0
+	VMOVUPS     (R10)(DX*1), Z1
+	VMOVUPS     (R10)(DX*2), Z2
+	VMOVUPS     (R9), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VMOVUPS     (R9)(AX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VMOVUPS     (R9)(AX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VMOVUPS     (R9)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+	ADDQ        $0x40, R9
+	ADDQ        $0x40, R10
+	SUBQ        $0x10, R11
+	JGE         depth26
+
+skip25:
+	ADDQ        $0x10, R11
+	JEQ         skip27
+	NEGQ        R11
+	LEAQ        onesF32AVX512<>+0(SB), R12
+	VMOVUPS     64(R12)(R11*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R10), K1, Z0
+	VMOVUPS.Z   (R10)(DX*1), K1, Z1
+	VMOVUPS.Z   (R10)(DX*2), K1, Z2
+	VMOVUPS.Z   (R9), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VFMADD231PS Z2, Z6, Z15
+	VMOVUPS.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VFMADD231PS Z2, Z6, Z16
+	VMOVUPS.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VFMADD231PS Z2, Z6, Z17
+	VMOVUPS.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	VFMADD231PS Z2, Z6, Z18
+
+skip27:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VUNPCKLPS     Z16, Z15, Z0
+	VUNPCKHPS     Z16, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VUNPCKLPS     Z18, Z17, Z0
+	VUNPCKHPS     Z18, Z17, Z17
+	VADDPS        Z0, Z17, Z17
+	VUNPCKLPD     Z17, Z15, Z0
+	VUNPCKHPD     Z17, Z15, Z15
+	VADDPS        Z0, Z15, Z15
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPS        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPS        X0, X15, X15
+	VBROADCASTSS  alpha+24(FP), Z0
+	VMULPS        X0, X7, X7
+	VMULPS        X0, X11, X11
+	VMULPS        X0, X15, X15
+	TESTB         $0x01, (SP)
+	JEQ           skip28
+	VBROADCASTSS  beta+96(FP), Z0
+	VMOVSS        (R8), X1
+	VINSERTPS     $0x10, (R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, (R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, (R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X7
+	VMOVSS        4(R8), X1
+	VINSERTPS     $0x10, 4(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 4(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 4(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X11
+	VMOVSS        8(R8), X1
+	VINSERTPS     $0x10, 8(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 8(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 8(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X15
+
+skip28:
+	VMOVSS     X7, (R8)
+	VEXTRACTPS $0x01, X7, (R8)(R9*1)
+	VEXTRACTPS $0x02, X7, (R8)(R9*2)
+	VEXTRACTPS $0x03, X7, (R8)(R10*1)
+	VMOVSS     X11, 4(R8)
+	VEXTRACTPS $0x01, X11, 4(R8)(R9*1)
+	VEXTRACTPS $0x02, X11, 4(R8)(R9*2)
+	VEXTRACTPS $0x03, X11, 4(R8)(R10*1)
+	VMOVSS     X15, 8(R8)
+	VEXTRACTPS $0x01, X15, 8(R8)(R9*1)
+	VEXTRACTPS $0x02, X15, 8(R8)(R9*2)
+	VEXTRACTPS $0x03, X15, 8(R8)(R10*1)
+	IMUL3Q     $0x04, R9, R9
+	ADDQ       R9, R8
+	IMUL3Q     $0x04, AX, R9
+	ADDQ       R9, DI
+	SUBQ       $0x04, 40(SP)
+	JGT        rows24
+	IMUL3Q     $0x03, DX, DI
+	ADDQ       DI, 32(SP)
+	ADDQ       $0x0c, 16(SP)
+	SUBQ       $0x03, 24(SP)
+	JMP        done4
+
+skip23:
+	CMPQ DI, $0x01
+	JLE  skip29
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows30:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
+	MOVQ   k+16(FP), R11
+	SUBQ   $0x10, R11
+	JLT    skip31
+
+depth32:
+	VMOVUPS     (R10), Z0
+	VMOVUPS     (R10)(DX*1), Z1
+	VMOVUPS     (R9), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VMOVUPS     (R9)(AX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VMOVUPS     (R9)(AX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VMOVUPS     (R9)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+	ADDQ        $0x40, R9
+	ADDQ        $0x40, R10
+	SUBQ        $0x10, R11
+	JGE         depth32
+
+skip31:
+	ADDQ        $0x10, R11
+	JEQ         skip33
+	NEGQ        R11
+	LEAQ        onesF32AVX512<>+0(SB), R12
+	VMOVUPS     64(R12)(R11*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R10), K1, Z0
+	VMOVUPS.Z   (R10)(DX*1), K1, Z1
+	VMOVUPS.Z   (R9), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VFMADD231PS Z1, Z6, Z11
+	VMOVUPS.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VFMADD231PS Z1, Z6, Z12
+	VMOVUPS.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VFMADD231PS Z1, Z6, Z13
+	VMOVUPS.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+	VFMADD231PS Z1, Z6, Z14
+
+skip33:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VUNPCKLPS     Z12, Z11, Z0
+	VUNPCKHPS     Z12, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VUNPCKLPS     Z14, Z13, Z0
+	VUNPCKHPS     Z14, Z13, Z13
+	VADDPS        Z0, Z13, Z13
+	VUNPCKLPD     Z13, Z11, Z0
+	VUNPCKHPD     Z13, Z11, Z11
+	VADDPS        Z0, Z11, Z11
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPS        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPS        X0, X11, X11
+	VBROADCASTSS  alpha+24(FP), Z0
+	VMULPS        X0, X7, X7
+	VMULPS        X0, X11, X11
+	TESTB         $0x01, (SP)
+	JEQ           skip34
+	VBROADCASTSS  beta+96(FP), Z0
+	VMOVSS        (R8), X1
+	VINSERTPS     $0x10, (R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, (R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, (R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X7
+	VMOVSS        4(R8), X1
+	VINSERTPS     $0x10, 4(R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, 4(R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, 4(R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X11
+
+skip34:
+	VMOVSS     X7, (R8)
+	VEXTRACTPS $0x01, X7, (R8)(R9*1)
+	VEXTRACTPS $0x02, X7, (R8)(R9*2)
+	VEXTRACTPS $0x03, X7, (R8)(R10*1)
+	VMOVSS     X11, 4(R8)
+	VEXTRACTPS $0x01, X11, 4(R8)(R9*1)
+	VEXTRACTPS $0x02, X11, 4(R8)(R9*2)
+	VEXTRACTPS $0x03, X11, 4(R8)(R10*1)
+	IMUL3Q     $0x04, R9, R9
+	ADDQ       R9, R8
+	IMUL3Q     $0x04, AX, R9
+	ADDQ       R9, DI
+	SUBQ       $0x04, 40(SP)
+	JGT        rows30
+	IMUL3Q     $0x02, DX, DI
+	ADDQ       DI, 32(SP)
+	ADDQ       $0x08, 16(SP)
+	SUBQ       $0x02, 24(SP)
+	JMP        done4
+
+skip29:
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows35:
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
+	MOVQ   k+16(FP), R11
+	SUBQ   $0x10, R11
+	JLT    skip36
+
+depth37:
+	VMOVUPS     (R10), Z0
+	VMOVUPS     (R9), Z6
+	VFMADD231PS Z0, Z6, Z7
+	VMOVUPS     (R9)(AX*1), Z6
+	VFMADD231PS Z0, Z6, Z8
+	VMOVUPS     (R9)(AX*2), Z6
+	VFMADD231PS Z0, Z6, Z9
+	VMOVUPS     (R9)(CX*1), Z6
+	VFMADD231PS Z0, Z6, Z10
+	ADDQ        $0x40, R9
+	ADDQ        $0x40, R10
+	SUBQ        $0x10, R11
+	JGE         depth37
+
+skip36:
+	ADDQ        $0x10, R11
+	JEQ         skip38
+	NEGQ        R11
+	LEAQ        onesF32AVX512<>+0(SB), R12
+	VMOVUPS     64(R12)(R11*4), Z5
+	VPTESTMD    Z5, Z5, K1
+	VMOVUPS.Z   (R10), K1, Z0
+	VMOVUPS.Z   (R9), K1, Z6
+	VFMADD231PS Z0, Z6, Z7
+	VMOVUPS.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z8
+	VMOVUPS.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PS Z0, Z6, Z9
+	VMOVUPS.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PS Z0, Z6, Z10
+
+skip38:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPS     Z8, Z7, Z0
+	VUNPCKHPS     Z8, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VUNPCKLPS     Z10, Z9, Z0
+	VUNPCKHPS     Z10, Z9, Z9
+	VADDPS        Z0, Z9, Z9
+	VUNPCKLPD     Z9, Z7, Z0
+	VUNPCKHPD     Z9, Z7, Z7
+	VADDPS        Z0, Z7, Z7
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPS        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPS        X0, X7, X7
+	VBROADCASTSS  alpha+24(FP), Z0
+	VMULPS        X0, X7, X7
+	TESTB         $0x01, (SP)
+	JEQ           skip39
+	VBROADCASTSS  beta+96(FP), Z0
+	VMOVSS        (R8), X1
+	VINSERTPS     $0x10, (R8)(R9*1), X1, X1
+	VINSERTPS     $0x20, (R8)(R9*2), X1, X1
+	VINSERTPS     $0x30, (R8)(R10*1), X1, X1
+	VFMADD231PS   X1, X0, X7
+
+skip39:
+	VMOVSS     X7, (R8)
+	VEXTRACTPS $0x01, X7, (R8)(R9*1)
+	VEXTRACTPS $0x02, X7, (R8)(R9*2)
+	VEXTRACTPS $0x03, X7, (R8)(R10*1)
+	IMUL3Q     $0x04, R9, R9
+	ADDQ       R9, R8
+	IMUL3Q     $0x04, AX, R9
+	ADDQ       R9, DI
+	SUBQ       $0x04, 40(SP)
+	JGT        rows35
+	ADDQ       DX, 32(SP)
+	ADDQ       $0x04, 16(SP)
+	SUBQ       $0x01, 24(SP)
 
 done4:
 	JMP group1
@@ -10365,6 +15817,491 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func rotateRowsF32AVX512(m int, n int, cos []float32, sin []float32, a []float32, first int, step int)
+// Requires: AVX, AVX512F
+TEXT ·rotateRowsF32AVX512(SB), NOSPLIT, $8-104
+	MOVQ cos_base+16(FP), AX
+	MOVQ sin_base+40(FP), CX
+	MOVQ m+0(FP), DX
+	MOVQ step+96(FP), BX
+	SHLQ $0x02, BX
+	MOVQ a_base+64(FP), SI
+	MOVQ first+88(FP), DI
+	SHLQ $0x02, DI
+	ADDQ DI, SI
+	MOVQ n+8(FP), DI
+	SHRQ $0x04, DI
+	MOVQ DI, (SP)
+
+group1:
+	CMPQ (SP), $0x00
+	JLE  skip2
+	MOVQ (SP), DI
+	CMPQ DI, $0x08
+	JLE  skip3
+	INCQ DI
+	SHRQ $0x01, DI
+
+skip3:
+	CMPQ    DI, $0x07
+	JLE     skip5
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	VMOVUPS 256(DI), Z8
+	VMOVUPS 320(DI), Z9
+	VMOVUPS 384(DI), Z10
+	VMOVUPS 448(DI), Z11
+	MOVQ    $+0, R9
+
+count6:
+	VBROADCASTSS (AX)(R9*4), Z0
+	VBROADCASTSS (CX)(R9*4), Z1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVUPS      Z3, (DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z4
+	VMOVUPS      64(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z5, Z0, Z3
+	VMOVUPS      Z3, 64(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z5
+	VMOVUPS      128(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z6, Z0, Z3
+	VMOVUPS      Z3, 128(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z6
+	VMOVUPS      192(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z7, Z0, Z3
+	VMOVUPS      Z3, 192(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z7
+	VMOVUPS      256(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z8, Z0, Z3
+	VMOVUPS      Z3, 256(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z8
+	VMOVUPS      320(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z9, Z0, Z3
+	VMOVUPS      Z3, 320(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z9
+	VMOVUPS      384(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z10, Z0, Z3
+	VMOVUPS      Z3, 384(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z10
+	VMOVUPS      448(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z11, Z0, Z3
+	VMOVUPS      Z3, 448(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z11
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count6
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	VMOVUPS      Z6, 128(DI)
+	VMOVUPS      Z7, 192(DI)
+	VMOVUPS      Z8, 256(DI)
+	VMOVUPS      Z9, 320(DI)
+	VMOVUPS      Z10, 384(DI)
+	VMOVUPS      Z11, 448(DI)
+	ADDQ         $+512, SI
+	SUBQ         $0x08, (SP)
+	JMP          done4
+
+skip5:
+	CMPQ    DI, $0x06
+	JLE     skip7
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	VMOVUPS 256(DI), Z8
+	VMOVUPS 320(DI), Z9
+	VMOVUPS 384(DI), Z10
+	MOVQ    $+0, R9
+
+count8:
+	VBROADCASTSS (AX)(R9*4), Z0
+	VBROADCASTSS (CX)(R9*4), Z1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVUPS      Z3, (DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z4
+	VMOVUPS      64(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z5, Z0, Z3
+	VMOVUPS      Z3, 64(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z5
+	VMOVUPS      128(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z6, Z0, Z3
+	VMOVUPS      Z3, 128(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z6
+	VMOVUPS      192(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z7, Z0, Z3
+	VMOVUPS      Z3, 192(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z7
+	VMOVUPS      256(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z8, Z0, Z3
+	VMOVUPS      Z3, 256(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z8
+	VMOVUPS      320(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z9, Z0, Z3
+	VMOVUPS      Z3, 320(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z9
+	VMOVUPS      384(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z10, Z0, Z3
+	VMOVUPS      Z3, 384(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z10
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count8
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	VMOVUPS      Z6, 128(DI)
+	VMOVUPS      Z7, 192(DI)
+	VMOVUPS      Z8, 256(DI)
+	VMOVUPS      Z9, 320(DI)
+	VMOVUPS      Z10, 384(DI)
+	ADDQ         $+448, SI
+	SUBQ         $0x07, (SP)
+	JMP          done4
+
+skip7:
+	CMPQ    DI, $0x05
+	JLE     skip9
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	VMOVUPS 256(DI), Z8
+	VMOVUPS 320(DI), Z9
+	MOVQ    $+0, R9
+
+count10:
+	VBROADCASTSS (AX)(R9*4), Z0
+	VBROADCASTSS (CX)(R9*4), Z1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVUPS      Z3, (DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z4
+	VMOVUPS      64(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z5, Z0, Z3
+	VMOVUPS      Z3, 64(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z5
+	VMOVUPS      128(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z6, Z0, Z3
+	VMOVUPS      Z3, 128(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z6
+	VMOVUPS      192(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z7, Z0, Z3
+	VMOVUPS      Z3, 192(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z7
+	VMOVUPS      256(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z8, Z0, Z3
+	VMOVUPS      Z3, 256(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z8
+	VMOVUPS      320(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z9, Z0, Z3
+	VMOVUPS      Z3, 320(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z9
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count10
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	VMOVUPS      Z6, 128(DI)
+	VMOVUPS      Z7, 192(DI)
+	VMOVUPS      Z8, 256(DI)
+	VMOVUPS      Z9, 320(DI)
+	ADDQ         $+384, SI
+	SUBQ         $0x06, (SP)
+	JMP          done4
+
+skip9:
+	CMPQ    DI, $0x04
+	JLE     skip11
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	VMOVUPS 256(DI), Z8
+	MOVQ    $+0, R9
+
+count12:
+	VBROADCASTSS (AX)(R9*4), Z0
+	VBROADCASTSS (CX)(R9*4), Z1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVUPS      Z3, (DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z4
+	VMOVUPS      64(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z5, Z0, Z3
+	VMOVUPS      Z3, 64(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z5
+	VMOVUPS      128(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z6, Z0, Z3
+	VMOVUPS      Z3, 128(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z6
+	VMOVUPS      192(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z7, Z0, Z3
+	VMOVUPS      Z3, 192(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z7
+	VMOVUPS      256(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z8, Z0, Z3
+	VMOVUPS      Z3, 256(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z8
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count12
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	VMOVUPS      Z6, 128(DI)
+	VMOVUPS      Z7, 192(DI)
+	VMOVUPS      Z8, 256(DI)
+	ADDQ         $+320, SI
+	SUBQ         $0x05, (SP)
+	JMP          done4
+
+skip11:
+	CMPQ    DI, $0x03
+	JLE     skip13
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	VMOVUPS 192(DI), Z7
+	MOVQ    $+0, R9
+
+count14:
+	VBROADCASTSS (AX)(R9*4), Z0
+	VBROADCASTSS (CX)(R9*4), Z1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVUPS      Z3, (DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z4
+	VMOVUPS      64(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z5, Z0, Z3
+	VMOVUPS      Z3, 64(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z5
+	VMOVUPS      128(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z6, Z0, Z3
+	VMOVUPS      Z3, 128(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z6
+	VMOVUPS      192(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z7, Z0, Z3
+	VMOVUPS      Z3, 192(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z7
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count14
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	VMOVUPS      Z6, 128(DI)
+	VMOVUPS      Z7, 192(DI)
+	ADDQ         $+256, SI
+	SUBQ         $0x04, (SP)
+	JMP          done4
+
+skip13:
+	CMPQ    DI, $0x02
+	JLE     skip15
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	VMOVUPS 128(DI), Z6
+	MOVQ    $+0, R9
+
+count16:
+	VBROADCASTSS (AX)(R9*4), Z0
+	VBROADCASTSS (CX)(R9*4), Z1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVUPS      Z3, (DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z4
+	VMOVUPS      64(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z5, Z0, Z3
+	VMOVUPS      Z3, 64(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z5
+	VMOVUPS      128(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z6, Z0, Z3
+	VMOVUPS      Z3, 128(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z6
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count16
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	VMOVUPS      Z6, 128(DI)
+	ADDQ         $+192, SI
+	SUBQ         $0x03, (SP)
+	JMP          done4
+
+skip15:
+	CMPQ    DI, $0x01
+	JLE     skip17
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Z4
+	VMOVUPS 64(DI), Z5
+	MOVQ    $+0, R9
+
+count18:
+	VBROADCASTSS (AX)(R9*4), Z0
+	VBROADCASTSS (CX)(R9*4), Z1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVUPS      Z3, (DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z4
+	VMOVUPS      64(R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z5, Z0, Z3
+	VMOVUPS      Z3, 64(DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z5
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count18
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	ADDQ         $+128, SI
+	SUBQ         $0x02, (SP)
+	JMP          done4
+
+skip17:
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPS (DI), Z4
+	MOVQ    $+0, R9
+
+count19:
+	VBROADCASTSS (AX)(R9*4), Z0
+	VBROADCASTSS (CX)(R9*4), Z1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Z2
+	VMULPS       Z2, Z1, Z3
+	VFMADD231PS  Z4, Z0, Z3
+	VMOVUPS      Z3, (DI)
+	VMULPS       Z2, Z0, Z2
+	VFNMADD213PS Z2, Z1, Z4
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count19
+	VMOVUPS      Z4, (DI)
+	ADDQ         $+64, SI
+	SUBQ         $0x01, (SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
 // func sqrtF32AVX512(dst []float32, x []float32)
 // Requires: AVX, AVX512F
 TEXT ·sqrtF32AVX512(SB), NOSPLIT, $0-48
@@ -10815,6 +16752,354 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func absSumF32AVX512(x []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·absSumF32AVX512(SB), NOSPLIT, $0-28
+	MOVQ   x_base+0(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   x_len+8(FP), DX
+	XORQ   AX, AX
+	SUBQ   $0x40, DX
+	JLT    skip1
+
+vectors2:
+	VMOVUPS      (CX)(AX*4), Z4
+	VMOVUPS      64(CX)(AX*4), Z5
+	VMOVUPS      128(CX)(AX*4), Z6
+	VMOVUPS      192(CX)(AX*4), Z7
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z8
+	VANDNPS      Z4, Z8, Z4
+	VANDNPS      Z5, Z8, Z5
+	VANDNPS      Z6, Z8, Z6
+	VANDNPS      Z7, Z8, Z7
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	ADDQ         $0x40, AX
+	SUBQ         $0x40, DX
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x40, DX
+	SUBQ $0x10, DX
+	JLT  skip3
+
+vectors4:
+	VMOVUPS      (CX)(AX*4), Z4
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z5
+	VANDNPS      Z4, Z5, Z4
+	VADDPS       Z4, Z0, Z0
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, DX
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x10, DX
+	JEQ          skip5
+	NEGQ         DX
+	LEAQ         onesF32AVX512<>+0(SB), BX
+	VMOVUPS      64(BX)(DX*4), Z4
+	VPTESTMD     Z4, Z4, K1
+	VMOVUPS.Z    (CX)(AX*4), K1, Z4
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z5
+	VANDNPS      Z4, Z5, Z4
+	VMOVUPS.Z    Z4, K1, Z4
+	VADDPS       Z4, Z0, Z0
+
+skip5:
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSS        X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func rotateF32AVX512(x []float32, y []float32, cos float32, sin float32)
+// Requires: AVX, AVX512F
+TEXT ·rotateF32AVX512(SB), NOSPLIT, $0-56
+	MOVQ x_base+0(FP), CX
+	MOVQ y_base+24(FP), DX
+	MOVQ x_len+8(FP), BX
+	XORQ AX, AX
+	SUBQ $0x40, BX
+	JLT  skip1
+
+vectors2:
+	VMOVUPS      (CX)(AX*4), Z0
+	VMOVUPS      64(CX)(AX*4), Z1
+	VMOVUPS      128(CX)(AX*4), Z2
+	VMOVUPS      192(CX)(AX*4), Z3
+	VMOVUPS      (DX)(AX*4), Z4
+	VMOVUPS      64(DX)(AX*4), Z5
+	VMOVUPS      128(DX)(AX*4), Z6
+	VMOVUPS      192(DX)(AX*4), Z7
+	VBROADCASTSS cos+48(FP), Z8
+	VBROADCASTSS sin+52(FP), Z9
+	VMULPS       Z4, Z9, Z10
+	VMULPS       Z5, Z9, Z11
+	VMULPS       Z6, Z9, Z12
+	VMULPS       Z7, Z9, Z13
+	VFMADD231PS  Z0, Z8, Z10
+	VFMADD231PS  Z1, Z8, Z11
+	VFMADD231PS  Z2, Z8, Z12
+	VFMADD231PS  Z3, Z8, Z13
+	VMOVUPS      Z10, (CX)(AX*4)
+	VMOVUPS      Z11, 64(CX)(AX*4)
+	VMOVUPS      Z12, 128(CX)(AX*4)
+	VMOVUPS      Z13, 192(CX)(AX*4)
+	VMULPS       Z4, Z8, Z4
+	VMULPS       Z5, Z8, Z5
+	VMULPS       Z6, Z8, Z6
+	VMULPS       Z7, Z8, Z7
+	VFNMADD231PS Z0, Z9, Z4
+	VFNMADD231PS Z1, Z9, Z5
+	VFNMADD231PS Z2, Z9, Z6
+	VFNMADD231PS Z3, Z9, Z7
+	VMOVUPS      Z4, (DX)(AX*4)
+	VMOVUPS      Z5, 64(DX)(AX*4)
+	VMOVUPS      Z6, 128(DX)(AX*4)
+	VMOVUPS      Z7, 192(DX)(AX*4)
+	ADDQ         $0x40, AX
+	SUBQ         $0x40, BX
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x40, BX
+	SUBQ $0x10, BX
+	JLT  skip3
+
+vectors4:
+	VMOVUPS      (CX)(AX*4), Z0
+	VMOVUPS      (DX)(AX*4), Z1
+	VBROADCASTSS cos+48(FP), Z2
+	VBROADCASTSS sin+52(FP), Z3
+	VMULPS       Z1, Z3, Z4
+	VFMADD231PS  Z0, Z2, Z4
+	VMOVUPS      Z4, (CX)(AX*4)
+	VMULPS       Z1, Z2, Z1
+	VFNMADD231PS Z0, Z3, Z1
+	VMOVUPS      Z1, (DX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, BX
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x10, BX
+	JEQ          skip5
+	NEGQ         BX
+	LEAQ         onesF32AVX512<>+0(SB), SI
+	VMOVUPS      64(SI)(BX*4), Z0
+	VPTESTMD     Z0, Z0, K1
+	VMOVUPS.Z    (CX)(AX*4), K1, Z0
+	VMOVUPS.Z    (DX)(AX*4), K1, Z1
+	VBROADCASTSS cos+48(FP), Z2
+	VBROADCASTSS sin+52(FP), Z3
+	VMULPS       Z1, Z3, Z4
+	VFMADD231PS  Z0, Z2, Z4
+	VMOVUPS      Z4, K1, (CX)(AX*4)
+	VMULPS       Z1, Z2, Z1
+	VFNMADD231PS Z0, Z3, Z1
+	VMOVUPS      Z1, K1, (DX)(AX*4)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func dotAxpyF32AVX512(y []float32, x []float32, a0 []float32, a1 []float32, a2 []float32, a3 []float32, s0 float32, s1 float32, s2 float32, s3 float32) (d0 float32, d1 float32, d2 float32, d3 float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·dotAxpyF32AVX512(SB), NOSPLIT, $0-176
+	MOVQ   y_base+0(FP), CX
+	MOVQ   x_base+24(FP), DX
+	MOVQ   a0_base+48(FP), BX
+	MOVQ   a1_base+72(FP), SI
+	MOVQ   a2_base+96(FP), DI
+	MOVQ   a3_base+120(FP), R8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   y_len+8(FP), R9
+	XORQ   AX, AX
+	SUBQ   $0x40, R9
+	JLT    skip1
+
+vectors2:
+	VMOVUPS      (DX)(AX*4), Z4
+	VMOVUPS      64(DX)(AX*4), Z5
+	VMOVUPS      128(DX)(AX*4), Z6
+	VMOVUPS      192(DX)(AX*4), Z7
+	VMOVUPS      (CX)(AX*4), Z8
+	VMOVUPS      64(CX)(AX*4), Z9
+	VMOVUPS      128(CX)(AX*4), Z10
+	VMOVUPS      192(CX)(AX*4), Z11
+	VMOVUPS      (BX)(AX*4), Z12
+	VMOVUPS      64(BX)(AX*4), Z13
+	VMOVUPS      128(BX)(AX*4), Z14
+	VMOVUPS      192(BX)(AX*4), Z15
+	VFMADD231PS  Z4, Z12, Z0
+	VFMADD231PS  Z5, Z13, Z0
+	VFMADD231PS  Z6, Z14, Z0
+	VFMADD231PS  Z7, Z15, Z0
+	VBROADCASTSS s0+144(FP), Z16
+	VFMADD231PS  Z16, Z12, Z8
+	VFMADD231PS  Z16, Z13, Z9
+	VFMADD231PS  Z16, Z14, Z10
+	VFMADD231PS  Z16, Z15, Z11
+	VMOVUPS      (SI)(AX*4), Z12
+	VMOVUPS      64(SI)(AX*4), Z13
+	VMOVUPS      128(SI)(AX*4), Z14
+	VMOVUPS      192(SI)(AX*4), Z15
+	VFMADD231PS  Z4, Z12, Z1
+	VFMADD231PS  Z5, Z13, Z1
+	VFMADD231PS  Z6, Z14, Z1
+	VFMADD231PS  Z7, Z15, Z1
+	VBROADCASTSS s1+148(FP), Z16
+	VFMADD231PS  Z16, Z12, Z8
+	VFMADD231PS  Z16, Z13, Z9
+	VFMADD231PS  Z16, Z14, Z10
+	VFMADD231PS  Z16, Z15, Z11
+	VMOVUPS      (DI)(AX*4), Z12
+	VMOVUPS      64(DI)(AX*4), Z13
+	VMOVUPS      128(DI)(AX*4), Z14
+	VMOVUPS      192(DI)(AX*4), Z15
+	VFMADD231PS  Z4, Z12, Z2
+	VFMADD231PS  Z5, Z13, Z2
+	VFMADD231PS  Z6, Z14, Z2
+	VFMADD231PS  Z7, Z15, Z2
+	VBROADCASTSS s2+152(FP), Z16
+	VFMADD231PS  Z16, Z12, Z8
+	VFMADD231PS  Z16, Z13, Z9
+	VFMADD231PS  Z16, Z14, Z10
+	VFMADD231PS  Z16, Z15, Z11
+	VMOVUPS      (R8)(AX*4), Z12
+	VMOVUPS      64(R8)(AX*4), Z13
+	VMOVUPS      128(R8)(AX*4), Z14
+	VMOVUPS      192(R8)(AX*4), Z15
+	VFMADD231PS  Z4, Z12, Z3
+	VFMADD231PS  Z5, Z13, Z3
+	VFMADD231PS  Z6, Z14, Z3
+	VFMADD231PS  Z7, Z15, Z3
+	VBROADCASTSS s3+156(FP), Z4
+	VFMADD231PS  Z4, Z12, Z8
+	VFMADD231PS  Z4, Z13, Z9
+	VFMADD231PS  Z4, Z14, Z10
+	VFMADD231PS  Z4, Z15, Z11
+	VMOVUPS      Z8, (CX)(AX*4)
+	VMOVUPS      Z9, 64(CX)(AX*4)
+	VMOVUPS      Z10, 128(CX)(AX*4)
+	VMOVUPS      Z11, 192(CX)(AX*4)
+	ADDQ         $0x40, AX
+	SUBQ         $0x40, R9
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x40, R9
+	SUBQ $0x10, R9
+	JLT  skip3
+
+vectors4:
+	VMOVUPS      (DX)(AX*4), Z4
+	VMOVUPS      (CX)(AX*4), Z5
+	VMOVUPS      (BX)(AX*4), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VBROADCASTSS s0+144(FP), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	VMOVUPS      (SI)(AX*4), Z6
+	VFMADD231PS  Z4, Z6, Z1
+	VBROADCASTSS s1+148(FP), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	VMOVUPS      (DI)(AX*4), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VBROADCASTSS s2+152(FP), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	VMOVUPS      (R8)(AX*4), Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VBROADCASTSS s3+156(FP), Z4
+	VFMADD231PS  Z4, Z6, Z5
+	VMOVUPS      Z5, (CX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, R9
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x10, R9
+	JEQ          skip5
+	NEGQ         R9
+	LEAQ         onesF32AVX512<>+0(SB), R10
+	VMOVUPS      64(R10)(R9*4), Z4
+	VPTESTMD     Z4, Z4, K1
+	VMOVUPS.Z    (DX)(AX*4), K1, Z4
+	VMOVUPS.Z    (CX)(AX*4), K1, Z5
+	VMOVUPS.Z    (BX)(AX*4), K1, Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VBROADCASTSS s0+144(FP), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	VMOVUPS.Z    (SI)(AX*4), K1, Z6
+	VFMADD231PS  Z4, Z6, Z1
+	VBROADCASTSS s1+148(FP), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	VMOVUPS.Z    (DI)(AX*4), K1, Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VBROADCASTSS s2+152(FP), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	VMOVUPS.Z    (R8)(AX*4), K1, Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VBROADCASTSS s3+156(FP), Z4
+	VFMADD231PS  Z4, Z6, Z5
+	VMOVUPS      Z5, K1, (CX)(AX*4)
+
+skip5:
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VUNPCKHPD     X0, X0, X4
+	VADDPS        X4, X0, X0
+	VMOVSHDUP     X0, X4
+	VADDPS        X4, X0, X0
+	VMOVSS        X0, d0+160(FP)
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPS        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSHDUP     X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, d1+164(FP)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPS        Y0, Y2, Y2
+	VEXTRACTF32X4 $0x01, Y2, X0
+	VADDPS        X0, X2, X2
+	VUNPCKHPD     X2, X2, X0
+	VADDPS        X0, X2, X2
+	VMOVSHDUP     X2, X0
+	VADDPS        X0, X2, X2
+	VMOVSS        X2, d2+168(FP)
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPS        Y0, Y3, Y3
+	VEXTRACTF32X4 $0x01, Y3, X0
+	VADDPS        X0, X3, X3
+	VUNPCKHPD     X3, X3, X0
+	VADDPS        X0, X3, X3
+	VMOVSHDUP     X3, X0
+	VADDPS        X0, X3, X3
+	VMOVSS        X3, d3+172(FP)
+	VZEROUPPER
+	RET
+
 // func stepF32AVX512(dst []float32, x []float32)
 // Requires: AVX, AVX512F
 TEXT ·stepF32AVX512(SB), NOSPLIT, $0-48
@@ -11151,22 +17436,22 @@ vectors2:
 	VMOVUPS      64(DX)(AX*4), Z1
 	VMOVUPS      128(DX)(AX*4), Z2
 	VMOVUPS      192(DX)(AX*4), Z3
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z4
 	VMOVUPS      Z4, Z5
 	VMOVUPS      Z4, Z6
 	VMOVUPS      Z4, Z7
 	VMOVUPS      Z4, Z8
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z9
 	VFMADD231PS  Z9, Z0, Z5
 	VFMADD231PS  Z9, Z1, Z6
 	VFMADD231PS  Z9, Z2, Z7
@@ -11175,31 +17460,31 @@ vectors2:
 	VSUBPS       Z4, Z6, Z10
 	VSUBPS       Z4, Z7, Z11
 	VSUBPS       Z4, Z8, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z12
 	VFNMADD231PS Z12, Z9, Z0
 	VFNMADD231PS Z12, Z10, Z1
 	VFNMADD231PS Z12, Z11, Z2
 	VFNMADD231PS Z12, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z12
 	VFNMADD231PS Z12, Z9, Z0
 	VFNMADD231PS Z12, Z10, Z1
 	VFNMADD231PS Z12, Z11, Z2
 	VFNMADD231PS Z12, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
@@ -11209,12 +17494,12 @@ vectors2:
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
@@ -11242,31 +17527,31 @@ skip1:
 
 vectors4:
 	VMOVUPS      (DX)(AX*4), Z0
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
 	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VPSLLD       $0x17, Z2, Z0
 	VMULPS       Z0, Z1, Z0
@@ -11283,31 +17568,31 @@ skip3:
 	VMOVUPS      64(SI)(BX*4), Z0
 	VPTESTMD     Z0, Z0, K1
 	VMOVUPS.Z    (DX)(AX*4), K1, Z0
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
 	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VPSLLD       $0x17, Z2, Z0
 	VMULPS       Z0, Z1, Z0
@@ -11332,8 +17617,8 @@ vectors2:
 	VMOVUPS      64(DX)(AX*4), Z1
 	VMOVUPS      128(DX)(AX*4), Z2
 	VMOVUPS      192(DX)(AX*4), Z3
-	VBROADCASTSS constantsF32AVX512<>+104(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+232(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+240(SB), Z5
 	VMULPS       Z5, Z0, Z6
 	VMULPS       Z5, Z1, Z7
 	VMULPS       Z5, Z2, Z8
@@ -11350,7 +17635,7 @@ vectors2:
 	VCMPPS       $0x11, Z4, Z3, K1
 	VMOVUPS      Z3, Z4
 	VMOVUPS      Z5, K1, Z4
-	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+248(SB), Z5
 	VPADDD       Z5, Z9, Z8
 	VPADDD       Z5, Z6, Z6
 	VPADDD       Z5, Z7, Z7
@@ -11359,18 +17644,18 @@ vectors2:
 	VPSRLD       $0x17, Z6, Z9
 	VPSRLD       $0x17, Z7, Z10
 	VPSRLD       $0x17, Z4, Z11
-	VBROADCASTSS constantsF32AVX512<>+128(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+256(SB), Z12
 	VORPS        Z12, Z5, Z5
 	VORPS        Z12, Z9, Z9
 	VORPS        Z12, Z10, Z10
 	VORPS        Z12, Z11, Z11
-	VBROADCASTSS constantsF32AVX512<>+136(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+264(SB), Z12
 	VSUBPS       Z12, Z5, Z5
 	VSUBPS       Z12, Z9, Z9
 	VSUBPS       Z12, Z10, Z10
 	VSUBPS       Z12, Z11, Z11
-	VBROADCASTSS constantsF32AVX512<>+104(SB), Z12
-	VBROADCASTSS constantsF32AVX512<>+144(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+232(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+272(SB), Z13
 	VCMPPS       $0x11, Z12, Z0, K1
 	VMOVUPS.Z    Z13, K1, Z14
 	VCMPPS       $0x11, Z12, Z1, K1
@@ -11383,12 +17668,12 @@ vectors2:
 	VSUBPS       Z15, Z9, Z9
 	VSUBPS       Z16, Z10, Z10
 	VSUBPS       Z12, Z11, Z11
-	VBROADCASTSS constantsF32AVX512<>+152(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+280(SB), Z12
 	VANDPS       Z12, Z8, Z8
 	VANDPS       Z12, Z6, Z6
 	VANDPS       Z12, Z7, Z7
 	VANDPS       Z12, Z4, Z4
-	VBROADCASTSS constantsF32AVX512<>+160(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+288(SB), Z12
 	VPADDD       Z12, Z8, Z8
 	VPADDD       Z12, Z6, Z6
 	VPADDD       Z12, Z7, Z7
@@ -11398,7 +17683,7 @@ vectors2:
 	VSUBPS       Z12, Z6, Z6
 	VSUBPS       Z12, Z7, Z7
 	VSUBPS       Z12, Z4, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z12
 	VADDPS       Z12, Z8, Z13
 	VADDPS       Z12, Z6, Z14
 	VADDPS       Z12, Z7, Z15
@@ -11411,16 +17696,16 @@ vectors2:
 	VMULPS       Z14, Z14, Z17
 	VMULPS       Z15, Z15, Z18
 	VMULPS       Z12, Z12, Z19
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z20
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z21
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z22
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z23
-	VBROADCASTSS constantsF32AVX512<>+176(SB), Z24
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z21
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z22
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z23
+	VBROADCASTSS constantsF32AVX512<>+304(SB), Z24
 	VFMADD213PS  Z24, Z16, Z20
 	VFMADD213PS  Z24, Z17, Z21
 	VFMADD213PS  Z24, Z18, Z22
 	VFMADD213PS  Z24, Z19, Z23
-	VBROADCASTSS constantsF32AVX512<>+184(SB), Z24
+	VBROADCASTSS constantsF32AVX512<>+312(SB), Z24
 	VFMADD213PS  Z24, Z16, Z20
 	VFMADD213PS  Z24, Z17, Z21
 	VFMADD213PS  Z24, Z18, Z22
@@ -11433,17 +17718,17 @@ vectors2:
 	VFNMADD231PS Z21, Z14, Z6
 	VFNMADD231PS Z22, Z15, Z7
 	VFNMADD231PS Z23, Z12, Z4
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z12
 	VFMADD231PS  Z12, Z5, Z8
 	VFMADD231PS  Z12, Z9, Z6
 	VFMADD231PS  Z12, Z10, Z7
 	VFMADD231PS  Z12, Z11, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z12
 	VFMADD231PS  Z12, Z5, Z8
 	VFMADD231PS  Z12, Z9, Z6
 	VFMADD231PS  Z12, Z10, Z7
 	VFMADD231PS  Z12, Z11, Z4
-	VBROADCASTSS constantsF32AVX512<>+192(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+320(SB), Z5
 	VCMPPS       $0x11, Z5, Z0, K1
 	VMOVUPS      Z0, Z9
 	VMOVUPS      Z8, K1, Z9
@@ -11457,7 +17742,7 @@ vectors2:
 	VMOVUPS      Z3, Z5
 	VMOVUPS      Z4, K1, Z5
 	VBROADCASTSS constantsF32AVX512<>+8(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+200(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+328(SB), Z7
 	VCMPPS       $0x00, Z4, Z0, K1
 	VMOVUPS      Z9, Z9
 	VMOVUPS      Z7, K1, Z9
@@ -11471,7 +17756,7 @@ vectors2:
 	VMOVUPS      Z5, Z4
 	VMOVUPS      Z7, K1, Z4
 	VBROADCASTSS constantsF32AVX512<>+8(SB), Z5
-	VBROADCASTSS constantsF32AVX512<>+208(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+336(SB), Z7
 	VCMPPS       $0x11, Z5, Z0, K1
 	VMOVUPS      Z9, Z0
 	VMOVUPS      Z7, K1, Z0
@@ -11499,56 +17784,56 @@ skip1:
 
 vectors4:
 	VMOVUPS      (DX)(AX*4), Z0
-	VBROADCASTSS constantsF32AVX512<>+104(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+112(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+232(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+240(SB), Z2
 	VMULPS       Z2, Z0, Z2
 	VCMPPS       $0x11, Z1, Z0, K1
 	VMOVUPS      Z0, Z1
 	VMOVUPS      Z2, K1, Z1
-	VBROADCASTSS constantsF32AVX512<>+120(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
 	VPADDD       Z2, Z1, Z1
 	VPSRLD       $0x17, Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+128(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+256(SB), Z3
 	VORPS        Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+136(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+264(SB), Z3
 	VSUBPS       Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+104(SB), Z3
-	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+232(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+272(SB), Z4
 	VCMPPS       $0x11, Z3, Z0, K1
 	VMOVUPS.Z    Z4, K1, Z3
 	VSUBPS       Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+152(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+280(SB), Z3
 	VANDPS       Z3, Z1, Z1
-	VBROADCASTSS constantsF32AVX512<>+160(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+288(SB), Z3
 	VPADDD       Z3, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VSUBPS       Z3, Z1, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VADDPS       Z3, Z1, Z3
 	VDIVPS       Z3, Z1, Z3
 	VMULPS       Z3, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z5
-	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+304(SB), Z6
 	VFMADD213PS  Z6, Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+312(SB), Z6
 	VFMADD213PS  Z6, Z4, Z5
 	VFMADD213PS  Z1, Z4, Z5
 	VFNMADD231PS Z5, Z3, Z1
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFMADD231PS  Z3, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFMADD231PS  Z3, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+192(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+320(SB), Z2
 	VCMPPS       $0x11, Z2, Z0, K1
 	VMOVUPS      Z0, Z2
 	VMOVUPS      Z1, K1, Z2
 	VBROADCASTSS constantsF32AVX512<>+8(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+200(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+328(SB), Z3
 	VCMPPS       $0x00, Z1, Z0, K1
 	VMOVUPS      Z2, Z1
 	VMOVUPS      Z3, K1, Z1
 	VBROADCASTSS constantsF32AVX512<>+8(SB), Z2
-	VBROADCASTSS constantsF32AVX512<>+208(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+336(SB), Z3
 	VCMPPS       $0x11, Z2, Z0, K1
 	VMOVUPS      Z1, Z0
 	VMOVUPS      Z3, K1, Z0
@@ -11565,56 +17850,56 @@ skip3:
 	VMOVUPS      64(SI)(BX*4), Z0
 	VPTESTMD     Z0, Z0, K1
 	VMOVUPS.Z    (DX)(AX*4), K1, Z0
-	VBROADCASTSS constantsF32AVX512<>+104(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+112(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+232(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+240(SB), Z2
 	VMULPS       Z2, Z0, Z2
 	VCMPPS       $0x11, Z1, Z0, K2
 	VMOVUPS      Z0, Z1
 	VMOVUPS      Z2, K2, Z1
-	VBROADCASTSS constantsF32AVX512<>+120(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
 	VPADDD       Z2, Z1, Z1
 	VPSRLD       $0x17, Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+128(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+256(SB), Z3
 	VORPS        Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+136(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+264(SB), Z3
 	VSUBPS       Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+104(SB), Z3
-	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+232(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+272(SB), Z4
 	VCMPPS       $0x11, Z3, Z0, K2
 	VMOVUPS.Z    Z4, K2, Z3
 	VSUBPS       Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+152(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+280(SB), Z3
 	VANDPS       Z3, Z1, Z1
-	VBROADCASTSS constantsF32AVX512<>+160(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+288(SB), Z3
 	VPADDD       Z3, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VSUBPS       Z3, Z1, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VADDPS       Z3, Z1, Z3
 	VDIVPS       Z3, Z1, Z3
 	VMULPS       Z3, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z5
-	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+304(SB), Z6
 	VFMADD213PS  Z6, Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+312(SB), Z6
 	VFMADD213PS  Z6, Z4, Z5
 	VFMADD213PS  Z1, Z4, Z5
 	VFNMADD231PS Z5, Z3, Z1
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFMADD231PS  Z3, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFMADD231PS  Z3, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+192(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+320(SB), Z2
 	VCMPPS       $0x11, Z2, Z0, K2
 	VMOVUPS      Z0, Z2
 	VMOVUPS      Z1, K2, Z2
 	VBROADCASTSS constantsF32AVX512<>+8(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+200(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+328(SB), Z3
 	VCMPPS       $0x00, Z1, Z0, K2
 	VMOVUPS      Z2, Z1
 	VMOVUPS      Z3, K2, Z1
 	VBROADCASTSS constantsF32AVX512<>+8(SB), Z2
-	VBROADCASTSS constantsF32AVX512<>+208(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+336(SB), Z3
 	VCMPPS       $0x11, Z2, Z0, K2
 	VMOVUPS      Z1, Z0
 	VMOVUPS      Z3, K2, Z0
@@ -11640,12 +17925,12 @@ vectors2:
 	VMOVUPS      64(BX)(AX*4), Z1
 	VMOVUPS      128(BX)(AX*4), Z2
 	VMOVUPS      192(BX)(AX*4), Z3
-	VBROADCASTSS constantsF32AVX512<>+216(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
 	VMOVUPS      Z4, Z5
 	VMOVUPS      Z4, Z6
 	VMOVUPS      Z4, Z7
 	VMOVUPS      Z4, Z8
-	VBROADCASTSS constantsF32AVX512<>+224(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z9
 	VFMADD231PS  Z9, Z0, Z5
 	VFMADD231PS  Z9, Z1, Z6
 	VFMADD231PS  Z9, Z2, Z7
@@ -11654,12 +17939,12 @@ vectors2:
 	VSUBPS       Z4, Z6, Z10
 	VSUBPS       Z4, Z7, Z11
 	VSUBPS       Z4, Z8, Z4
-	VBROADCASTSS constantsF32AVX512<>+232(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z12
 	VFNMADD231PS Z12, Z9, Z0
 	VFNMADD231PS Z12, Z10, Z1
 	VFNMADD231PS Z12, Z11, Z2
 	VFNMADD231PS Z12, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+240(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z12
 	VFNMADD231PS Z12, Z9, Z0
 	VFNMADD231PS Z12, Z10, Z1
 	VFNMADD231PS Z12, Z11, Z2
@@ -11668,7 +17953,7 @@ vectors2:
 	VPSLLD       $0x1f, Z6, Z5
 	VPSLLD       $0x1f, Z7, Z6
 	VPSLLD       $0x1f, Z8, Z7
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z8
 	VANDNPS      Z0, Z8, Z9
 	VANDNPS      Z1, Z8, Z10
 	VANDNPS      Z2, Z8, Z11
@@ -11677,11 +17962,7 @@ vectors2:
 	VXORPS       Z10, Z1, Z1
 	VXORPS       Z11, Z2, Z2
 	VXORPS       Z8, Z3, Z3
-	VXORPS       Z4, Z0, Z0
-	VXORPS       Z5, Z1, Z1
-	VXORPS       Z6, Z2, Z2
-	VXORPS       Z7, Z3, Z3
-	VBROADCASTSS constantsF32AVX512<>+256(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
 	VMINPS       Z9, Z12, Z9
 	VMINPS       Z10, Z12, Z10
 	VMINPS       Z11, Z12, Z11
@@ -11694,40 +17975,40 @@ vectors2:
 	VXORPS       Z1, Z10, Z1
 	VXORPS       Z2, Z11, Z2
 	VXORPS       Z3, Z8, Z3
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z8
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z9
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z10
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z11
-	VBROADCASTSS constantsF32AVX512<>+272(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z16
 	VFMADD213PS  Z16, Z12, Z8
 	VFMADD213PS  Z16, Z13, Z9
 	VFMADD213PS  Z16, Z14, Z10
 	VFMADD213PS  Z16, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+280(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z16
 	VFMADD213PS  Z16, Z12, Z8
 	VFMADD213PS  Z16, Z13, Z9
 	VFMADD213PS  Z16, Z14, Z10
 	VFMADD213PS  Z16, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z16
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z17
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z18
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z19
-	VBROADCASTSS constantsF32AVX512<>+296(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z19
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z20
 	VFMADD213PS  Z20, Z12, Z8
 	VFMADD213PS  Z20, Z13, Z9
 	VFMADD213PS  Z20, Z14, Z10
 	VFMADD213PS  Z20, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+304(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z20
 	VFMADD213PS  Z20, Z12, Z16
 	VFMADD213PS  Z20, Z13, Z17
 	VFMADD213PS  Z20, Z14, Z18
 	VFMADD213PS  Z20, Z15, Z19
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z20
 	VFMADD213PS  Z20, Z12, Z8
 	VFMADD213PS  Z20, Z13, Z9
 	VFMADD213PS  Z20, Z14, Z10
 	VFMADD213PS  Z20, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+320(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z20
 	VFMADD213PS  Z20, Z12, Z16
 	VFMADD213PS  Z20, Z13, Z17
 	VFMADD213PS  Z20, Z14, Z18
@@ -11737,37 +18018,41 @@ vectors2:
 	VFMADD213PS  Z20, Z13, Z9
 	VFMADD213PS  Z20, Z14, Z10
 	VFMADD213PS  Z20, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+328(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z20
 	VFMADD213PS  Z20, Z12, Z16
 	VFMADD213PS  Z20, Z13, Z17
 	VFMADD213PS  Z20, Z14, Z18
 	VFMADD213PS  Z20, Z15, Z19
-	VXORPS       Z4, Z8, Z4
-	VXORPS       Z5, Z9, Z5
-	VXORPS       Z6, Z10, Z6
-	VXORPS       Z7, Z11, Z7
-	VMOVUPS      Z4, (DX)(AX*4)
-	VMOVUPS      Z5, 64(DX)(AX*4)
-	VMOVUPS      Z6, 128(DX)(AX*4)
-	VMOVUPS      Z7, 192(DX)(AX*4)
-	VMULPS       Z0, Z12, Z4
-	VMULPS       Z1, Z13, Z5
-	VMULPS       Z2, Z14, Z6
-	VMULPS       Z3, Z15, Z7
-	VFMADD213PS  Z0, Z4, Z16
-	VFMADD213PS  Z1, Z5, Z17
-	VFMADD213PS  Z2, Z6, Z18
-	VFMADD213PS  Z3, Z7, Z19
+	VXORPS       Z4, Z8, Z8
+	VXORPS       Z5, Z9, Z9
+	VXORPS       Z6, Z10, Z10
+	VXORPS       Z7, Z11, Z11
+	VMOVUPS      Z8, (DX)(AX*4)
+	VMOVUPS      Z9, 64(DX)(AX*4)
+	VMOVUPS      Z10, 128(DX)(AX*4)
+	VMOVUPS      Z11, 192(DX)(AX*4)
+	VMULPS       Z0, Z12, Z8
+	VMULPS       Z1, Z13, Z9
+	VMULPS       Z2, Z14, Z10
+	VMULPS       Z3, Z15, Z11
+	VFMADD213PS  Z0, Z8, Z16
+	VFMADD213PS  Z1, Z9, Z17
+	VFMADD213PS  Z2, Z10, Z18
+	VFMADD213PS  Z3, Z11, Z19
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
 	VMINPS       Z16, Z0, Z1
 	VMINPS       Z17, Z0, Z2
 	VMINPS       Z18, Z0, Z3
 	VMINPS       Z19, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+336(SB), Z4
-	VMAXPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMAXPS       Z0, Z4, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z8
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z0, Z8, Z0
+	VXORPS       Z4, Z1, Z1
+	VXORPS       Z5, Z2, Z2
+	VXORPS       Z6, Z3, Z3
+	VXORPS       Z7, Z0, Z0
 	VMOVUPS      Z1, (CX)(AX*4)
 	VMOVUPS      Z2, 64(CX)(AX*4)
 	VMOVUPS      Z3, 128(CX)(AX*4)
@@ -11783,50 +18068,50 @@ skip1:
 
 vectors4:
 	VMOVUPS      (BX)(AX*4), Z0
-	VBROADCASTSS constantsF32AVX512<>+216(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
 	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+232(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+240(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
 	VPSLLD       $0x1f, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
 	VANDNPS      Z0, Z2, Z2
 	VXORPS       Z2, Z0, Z0
-	VXORPS       Z1, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+256(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
 	VMINPS       Z2, Z3, Z2
 	VMULPS       Z2, Z2, Z3
 	VXORPS       Z0, Z2, Z0
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z2
-	VBROADCASTSS constantsF32AVX512<>+272(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+280(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+296(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+304(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+320(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+328(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
-	VXORPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (DX)(AX*4)
-	VMULPS       Z0, Z3, Z1
-	VFMADD213PS  Z0, Z1, Z4
+	VXORPS       Z1, Z2, Z2
+	VMOVUPS      Z2, (DX)(AX*4)
+	VMULPS       Z0, Z3, Z2
+	VFMADD213PS  Z0, Z2, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
 	VMINPS       Z4, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+336(SB), Z1
-	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (CX)(AX*4)
 	ADDQ         $0x10, AX
 	SUBQ         $0x10, SI
@@ -11840,59 +18125,59 @@ skip3:
 	VMOVUPS      64(DI)(SI*4), Z0
 	VPTESTMD     Z0, Z0, K1
 	VMOVUPS.Z    (BX)(AX*4), K1, Z0
-	VBROADCASTSS constantsF32AVX512<>+216(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
 	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+232(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+240(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
 	VPSLLD       $0x1f, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
 	VANDNPS      Z0, Z2, Z2
 	VXORPS       Z2, Z0, Z0
-	VXORPS       Z1, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+256(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
 	VMINPS       Z2, Z3, Z2
 	VMULPS       Z2, Z2, Z3
 	VXORPS       Z0, Z2, Z0
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z2
-	VBROADCASTSS constantsF32AVX512<>+272(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+280(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+296(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+304(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+320(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+328(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
-	VXORPS       Z1, Z2, Z1
-	VMOVUPS      Z1, K1, (DX)(AX*4)
-	VMULPS       Z0, Z3, Z1
-	VFMADD213PS  Z0, Z1, Z4
+	VXORPS       Z1, Z2, Z2
+	VMOVUPS      Z2, K1, (DX)(AX*4)
+	VMULPS       Z0, Z3, Z2
+	VFMADD213PS  Z0, Z2, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
 	VMINPS       Z4, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+336(SB), Z1
-	VMAXPS       Z0, Z1, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VXORPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (CX)(AX*4)
 
 skip5:
 	VZEROUPPER
 	RET
 
-// func sinCosRowsF32AVX512(sin []float32, cos []float32, x []float32, m int, n int, ld int)
+// func sinCosRowsF32AVX512(sin []float32, cos []float32, x []float32, m int, n int, ld int, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·sinCosRowsF32AVX512(SB), NOSPLIT, $0-96
+TEXT ·sinCosRowsF32AVX512(SB), NOSPLIT, $0-100
 	MOVQ sin_base+0(FP), CX
 	MOVQ cos_base+24(FP), DX
 	MOVQ x_base+48(FP), BX
@@ -11907,52 +18192,53 @@ row1:
 	JLT  skip2
 
 vectors3:
-	VMOVUPS      (BX)(AX*4), Z0
-	VMOVUPS      64(BX)(AX*4), Z1
-	VMOVUPS      128(BX)(AX*4), Z2
-	VMOVUPS      192(BX)(AX*4), Z3
-	VBROADCASTSS constantsF32AVX512<>+216(SB), Z4
-	VMOVUPS      Z4, Z5
-	VMOVUPS      Z4, Z6
-	VMOVUPS      Z4, Z7
-	VMOVUPS      Z4, Z8
-	VBROADCASTSS constantsF32AVX512<>+224(SB), Z9
-	VFMADD231PS  Z9, Z0, Z5
-	VFMADD231PS  Z9, Z1, Z6
-	VFMADD231PS  Z9, Z2, Z7
-	VFMADD231PS  Z9, Z3, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z4, Z6, Z10
-	VSUBPS       Z4, Z7, Z11
-	VSUBPS       Z4, Z8, Z4
-	VBROADCASTSS constantsF32AVX512<>+232(SB), Z12
-	VFNMADD231PS Z12, Z9, Z0
-	VFNMADD231PS Z12, Z10, Z1
-	VFNMADD231PS Z12, Z11, Z2
-	VFNMADD231PS Z12, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+240(SB), Z12
-	VFNMADD231PS Z12, Z9, Z0
-	VFNMADD231PS Z12, Z10, Z1
-	VFNMADD231PS Z12, Z11, Z2
-	VFNMADD231PS Z12, Z4, Z3
-	VPSLLD       $0x1f, Z5, Z4
+	VBROADCASTSS scale+96(FP), Z0
+	VMOVUPS      (BX)(AX*4), Z1
+	VMOVUPS      64(BX)(AX*4), Z2
+	VMOVUPS      128(BX)(AX*4), Z3
+	VMOVUPS      192(BX)(AX*4), Z4
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z5
+	VMOVUPS      Z5, Z6
+	VMOVUPS      Z5, Z7
+	VMOVUPS      Z5, Z8
+	VMOVUPS      Z5, Z9
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z10
+	VFMADD231PS  Z10, Z1, Z6
+	VFMADD231PS  Z10, Z2, Z7
+	VFMADD231PS  Z10, Z3, Z8
+	VFMADD231PS  Z10, Z4, Z9
+	VSUBPS       Z5, Z6, Z10
+	VSUBPS       Z5, Z7, Z11
+	VSUBPS       Z5, Z8, Z12
+	VSUBPS       Z5, Z9, Z5
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z13
+	VFNMADD231PS Z13, Z10, Z1
+	VFNMADD231PS Z13, Z11, Z2
+	VFNMADD231PS Z13, Z12, Z3
+	VFNMADD231PS Z13, Z5, Z4
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z13
+	VFNMADD231PS Z13, Z10, Z1
+	VFNMADD231PS Z13, Z11, Z2
+	VFNMADD231PS Z13, Z12, Z3
+	VFNMADD231PS Z13, Z5, Z4
 	VPSLLD       $0x1f, Z6, Z5
 	VPSLLD       $0x1f, Z7, Z6
 	VPSLLD       $0x1f, Z8, Z7
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z8
-	VANDNPS      Z0, Z8, Z9
-	VANDNPS      Z1, Z8, Z10
-	VANDNPS      Z2, Z8, Z11
-	VANDNPS      Z3, Z8, Z8
-	VXORPS       Z9, Z0, Z0
-	VXORPS       Z10, Z1, Z1
-	VXORPS       Z11, Z2, Z2
-	VXORPS       Z8, Z3, Z3
-	VXORPS       Z4, Z0, Z0
-	VXORPS       Z5, Z1, Z1
-	VXORPS       Z6, Z2, Z2
-	VXORPS       Z7, Z3, Z3
-	VBROADCASTSS constantsF32AVX512<>+256(SB), Z12
+	VPSLLD       $0x1f, Z9, Z8
+	VXORPS       Z0, Z5, Z5
+	VXORPS       Z0, Z6, Z6
+	VXORPS       Z0, Z7, Z7
+	VXORPS       Z0, Z8, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z8
+	VANDNPS      Z1, Z8, Z9
+	VANDNPS      Z2, Z8, Z10
+	VANDNPS      Z3, Z8, Z11
+	VANDNPS      Z4, Z8, Z8
+	VXORPS       Z9, Z1, Z1
+	VXORPS       Z10, Z2, Z2
+	VXORPS       Z11, Z3, Z3
+	VXORPS       Z8, Z4, Z4
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
 	VMINPS       Z9, Z12, Z9
 	VMINPS       Z10, Z12, Z10
 	VMINPS       Z11, Z12, Z11
@@ -11961,44 +18247,44 @@ vectors3:
 	VMULPS       Z10, Z10, Z13
 	VMULPS       Z11, Z11, Z14
 	VMULPS       Z8, Z8, Z15
-	VXORPS       Z0, Z9, Z0
-	VXORPS       Z1, Z10, Z1
-	VXORPS       Z2, Z11, Z2
-	VXORPS       Z3, Z8, Z3
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z8
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z9
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z10
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z11
-	VBROADCASTSS constantsF32AVX512<>+272(SB), Z16
+	VXORPS       Z1, Z9, Z1
+	VXORPS       Z2, Z10, Z2
+	VXORPS       Z3, Z11, Z3
+	VXORPS       Z4, Z8, Z4
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z16
 	VFMADD213PS  Z16, Z12, Z8
 	VFMADD213PS  Z16, Z13, Z9
 	VFMADD213PS  Z16, Z14, Z10
 	VFMADD213PS  Z16, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+280(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z16
 	VFMADD213PS  Z16, Z12, Z8
 	VFMADD213PS  Z16, Z13, Z9
 	VFMADD213PS  Z16, Z14, Z10
 	VFMADD213PS  Z16, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z16
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z17
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z18
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z19
-	VBROADCASTSS constantsF32AVX512<>+296(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z19
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z20
 	VFMADD213PS  Z20, Z12, Z8
 	VFMADD213PS  Z20, Z13, Z9
 	VFMADD213PS  Z20, Z14, Z10
 	VFMADD213PS  Z20, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+304(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z20
 	VFMADD213PS  Z20, Z12, Z16
 	VFMADD213PS  Z20, Z13, Z17
 	VFMADD213PS  Z20, Z14, Z18
 	VFMADD213PS  Z20, Z15, Z19
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z20
 	VFMADD213PS  Z20, Z12, Z8
 	VFMADD213PS  Z20, Z13, Z9
 	VFMADD213PS  Z20, Z14, Z10
 	VFMADD213PS  Z20, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+320(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z20
 	VFMADD213PS  Z20, Z12, Z16
 	VFMADD213PS  Z20, Z13, Z17
 	VFMADD213PS  Z20, Z14, Z18
@@ -12008,40 +18294,44 @@ vectors3:
 	VFMADD213PS  Z20, Z13, Z9
 	VFMADD213PS  Z20, Z14, Z10
 	VFMADD213PS  Z20, Z15, Z11
-	VBROADCASTSS constantsF32AVX512<>+328(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z20
 	VFMADD213PS  Z20, Z12, Z16
 	VFMADD213PS  Z20, Z13, Z17
 	VFMADD213PS  Z20, Z14, Z18
 	VFMADD213PS  Z20, Z15, Z19
-	VXORPS       Z4, Z8, Z4
-	VXORPS       Z5, Z9, Z5
-	VXORPS       Z6, Z10, Z6
-	VXORPS       Z7, Z11, Z7
-	VMOVUPS      Z4, (DX)(AX*4)
-	VMOVUPS      Z5, 64(DX)(AX*4)
-	VMOVUPS      Z6, 128(DX)(AX*4)
-	VMOVUPS      Z7, 192(DX)(AX*4)
-	VMULPS       Z0, Z12, Z4
-	VMULPS       Z1, Z13, Z5
-	VMULPS       Z2, Z14, Z6
-	VMULPS       Z3, Z15, Z7
-	VFMADD213PS  Z0, Z4, Z16
-	VFMADD213PS  Z1, Z5, Z17
-	VFMADD213PS  Z2, Z6, Z18
-	VFMADD213PS  Z3, Z7, Z19
-	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
-	VMINPS       Z16, Z0, Z1
-	VMINPS       Z17, Z0, Z2
-	VMINPS       Z18, Z0, Z3
-	VMINPS       Z19, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+336(SB), Z4
-	VMAXPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMAXPS       Z3, Z4, Z3
-	VMAXPS       Z0, Z4, Z0
-	VMOVUPS      Z1, (CX)(AX*4)
-	VMOVUPS      Z2, 64(CX)(AX*4)
-	VMOVUPS      Z3, 128(CX)(AX*4)
+	VMULPS       Z5, Z8, Z8
+	VMULPS       Z6, Z9, Z9
+	VMULPS       Z7, Z10, Z10
+	VMULPS       Z0, Z11, Z11
+	VMOVUPS      Z8, (DX)(AX*4)
+	VMOVUPS      Z9, 64(DX)(AX*4)
+	VMOVUPS      Z10, 128(DX)(AX*4)
+	VMOVUPS      Z11, 192(DX)(AX*4)
+	VMULPS       Z1, Z12, Z8
+	VMULPS       Z2, Z13, Z9
+	VMULPS       Z3, Z14, Z10
+	VMULPS       Z4, Z15, Z11
+	VFMADD213PS  Z1, Z8, Z16
+	VFMADD213PS  Z2, Z9, Z17
+	VFMADD213PS  Z3, Z10, Z18
+	VFMADD213PS  Z4, Z11, Z19
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z1
+	VMINPS       Z16, Z1, Z2
+	VMINPS       Z17, Z1, Z3
+	VMINPS       Z18, Z1, Z4
+	VMINPS       Z19, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z8
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z1, Z8, Z1
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z7, Z4, Z4
+	VMULPS       Z0, Z1, Z0
+	VMOVUPS      Z2, (CX)(AX*4)
+	VMOVUPS      Z3, 64(CX)(AX*4)
+	VMOVUPS      Z4, 128(CX)(AX*4)
 	VMOVUPS      Z0, 192(CX)(AX*4)
 	ADDQ         $0x40, AX
 	SUBQ         $0x40, R8
@@ -12053,51 +18343,53 @@ skip2:
 	JLT  skip4
 
 vectors5:
-	VMOVUPS      (BX)(AX*4), Z0
-	VBROADCASTSS constantsF32AVX512<>+216(SB), Z1
-	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
-	VFMADD231PS  Z3, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+232(SB), Z3
-	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+240(SB), Z3
-	VFNMADD231PS Z3, Z1, Z0
-	VPSLLD       $0x1f, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
-	VANDNPS      Z0, Z2, Z2
-	VXORPS       Z2, Z0, Z0
-	VXORPS       Z1, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+256(SB), Z3
+	VBROADCASTSS scale+96(FP), Z0
+	VMOVUPS      (BX)(AX*4), Z1
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z2
+	VMOVUPS      Z2, Z3
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VFNMADD231PS Z4, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z4
+	VFNMADD231PS Z4, Z2, Z1
+	VPSLLD       $0x1f, Z3, Z2
+	VXORPS       Z0, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
+	VANDNPS      Z1, Z2, Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
 	VMINPS       Z2, Z3, Z2
 	VMULPS       Z2, Z2, Z3
-	VXORPS       Z0, Z2, Z0
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z2
-	VBROADCASTSS constantsF32AVX512<>+272(SB), Z4
+	VXORPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+280(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+296(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+304(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+320(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+328(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
-	VXORPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (DX)(AX*4)
-	VMULPS       Z0, Z3, Z1
-	VFMADD213PS  Z0, Z1, Z4
-	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
-	VMINPS       Z4, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+336(SB), Z1
-	VMAXPS       Z0, Z1, Z0
+	VMULPS       Z0, Z2, Z2
+	VMOVUPS      Z2, (DX)(AX*4)
+	VMULPS       Z1, Z3, Z2
+	VFMADD213PS  Z1, Z2, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z1
+	VMINPS       Z4, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z0, Z1, Z0
 	VMOVUPS      Z0, (CX)(AX*4)
 	ADDQ         $0x10, AX
 	SUBQ         $0x10, R8
@@ -12110,51 +18402,53 @@ skip4:
 	LEAQ         onesF32AVX512<>+0(SB), R9
 	VMOVUPS      64(R9)(R8*4), Z0
 	VPTESTMD     Z0, Z0, K1
-	VMOVUPS.Z    (BX)(AX*4), K1, Z0
-	VBROADCASTSS constantsF32AVX512<>+216(SB), Z1
-	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
-	VFMADD231PS  Z3, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+232(SB), Z3
-	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+240(SB), Z3
-	VFNMADD231PS Z3, Z1, Z0
-	VPSLLD       $0x1f, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
-	VANDNPS      Z0, Z2, Z2
-	VXORPS       Z2, Z0, Z0
-	VXORPS       Z1, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+256(SB), Z3
+	VBROADCASTSS scale+96(FP), Z0
+	VMOVUPS.Z    (BX)(AX*4), K1, Z1
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z2
+	VMOVUPS      Z2, Z3
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VSUBPS       Z2, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VFNMADD231PS Z4, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z4
+	VFNMADD231PS Z4, Z2, Z1
+	VPSLLD       $0x1f, Z3, Z2
+	VXORPS       Z0, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
+	VANDNPS      Z1, Z2, Z2
+	VXORPS       Z2, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
 	VMINPS       Z2, Z3, Z2
 	VMULPS       Z2, Z2, Z3
-	VXORPS       Z0, Z2, Z0
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z2
-	VBROADCASTSS constantsF32AVX512<>+272(SB), Z4
+	VXORPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+280(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
 	VFMADD213PS  Z4, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+296(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+304(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+320(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
 	VFMADD213PS  Z5, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+328(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
 	VFMADD213PS  Z5, Z3, Z4
-	VXORPS       Z1, Z2, Z1
-	VMOVUPS      Z1, K1, (DX)(AX*4)
-	VMULPS       Z0, Z3, Z1
-	VFMADD213PS  Z0, Z1, Z4
-	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
-	VMINPS       Z4, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+336(SB), Z1
-	VMAXPS       Z0, Z1, Z0
+	VMULPS       Z0, Z2, Z2
+	VMOVUPS      Z2, K1, (DX)(AX*4)
+	VMULPS       Z1, Z3, Z2
+	VFMADD213PS  Z1, Z2, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z1
+	VMINPS       Z4, Z1, Z1
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (CX)(AX*4)
 
 skip6:
@@ -12272,7 +18566,7 @@ vectors2:
 	VFMADD213PS  Z9, Z8, Z5
 	VFMADD213PS  Z9, Z8, Z6
 	VFMADD213PS  Z9, Z8, Z7
-	VBROADCASTSS constantsF32AVX512<>+120(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+248(SB), Z8
 	VPADDD       Z8, Z4, Z4
 	VPADDD       Z8, Z5, Z5
 	VPADDD       Z8, Z6, Z6
@@ -12281,22 +18575,22 @@ vectors2:
 	VPSRLD       $0x17, Z5, Z9
 	VPSRLD       $0x17, Z6, Z10
 	VPSRLD       $0x17, Z7, Z11
-	VBROADCASTSS constantsF32AVX512<>+128(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+256(SB), Z12
 	VORPS        Z12, Z8, Z8
 	VORPS        Z12, Z9, Z9
 	VORPS        Z12, Z10, Z10
 	VORPS        Z12, Z11, Z11
-	VBROADCASTSS constantsF32AVX512<>+136(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+264(SB), Z12
 	VSUBPS       Z12, Z8, Z8
 	VSUBPS       Z12, Z9, Z9
 	VSUBPS       Z12, Z10, Z10
 	VSUBPS       Z12, Z11, Z11
-	VBROADCASTSS constantsF32AVX512<>+152(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+280(SB), Z12
 	VANDPS       Z12, Z4, Z4
 	VANDPS       Z12, Z5, Z5
 	VANDPS       Z12, Z6, Z6
 	VANDPS       Z12, Z7, Z7
-	VBROADCASTSS constantsF32AVX512<>+160(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+288(SB), Z12
 	VPADDD       Z12, Z4, Z4
 	VPADDD       Z12, Z5, Z5
 	VPADDD       Z12, Z6, Z6
@@ -12306,7 +18600,7 @@ vectors2:
 	VSUBPS       Z12, Z5, Z5
 	VSUBPS       Z12, Z6, Z6
 	VSUBPS       Z12, Z7, Z7
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z12
 	VADDPS       Z12, Z4, Z13
 	VADDPS       Z12, Z5, Z14
 	VADDPS       Z12, Z6, Z15
@@ -12319,16 +18613,16 @@ vectors2:
 	VMULPS       Z14, Z14, Z17
 	VMULPS       Z15, Z15, Z18
 	VMULPS       Z12, Z12, Z19
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z20
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z21
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z22
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z23
-	VBROADCASTSS constantsF32AVX512<>+176(SB), Z24
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z20
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z21
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z22
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z23
+	VBROADCASTSS constantsF32AVX512<>+304(SB), Z24
 	VFMADD213PS  Z24, Z16, Z20
 	VFMADD213PS  Z24, Z17, Z21
 	VFMADD213PS  Z24, Z18, Z22
 	VFMADD213PS  Z24, Z19, Z23
-	VBROADCASTSS constantsF32AVX512<>+184(SB), Z24
+	VBROADCASTSS constantsF32AVX512<>+312(SB), Z24
 	VFMADD213PS  Z24, Z16, Z20
 	VFMADD213PS  Z24, Z17, Z21
 	VFMADD213PS  Z24, Z18, Z22
@@ -12341,12 +18635,12 @@ vectors2:
 	VFNMADD231PS Z21, Z14, Z5
 	VFNMADD231PS Z22, Z15, Z6
 	VFNMADD231PS Z23, Z12, Z7
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z12
 	VFMADD231PS  Z12, Z8, Z4
 	VFMADD231PS  Z12, Z9, Z5
 	VFMADD231PS  Z12, Z10, Z6
 	VFMADD231PS  Z12, Z11, Z7
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z12
 	VFMADD231PS  Z12, Z8, Z4
 	VFMADD231PS  Z12, Z9, Z5
 	VFMADD231PS  Z12, Z10, Z6
@@ -12408,12 +18702,12 @@ vectors2:
 	VMULPS       Z8, Z2, Z2
 	VMULPS       Z8, Z3, Z3
 	VMULPS       Z8, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+216(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z8
 	VMOVUPS      Z8, Z9
 	VMOVUPS      Z8, Z10
 	VMOVUPS      Z8, Z11
 	VMOVUPS      Z8, Z12
-	VBROADCASTSS constantsF32AVX512<>+224(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z13
 	VFMADD231PS  Z13, Z1, Z9
 	VFMADD231PS  Z13, Z2, Z10
 	VFMADD231PS  Z13, Z3, Z11
@@ -12422,12 +18716,12 @@ vectors2:
 	VSUBPS       Z8, Z10, Z14
 	VSUBPS       Z8, Z11, Z15
 	VSUBPS       Z8, Z12, Z8
-	VBROADCASTSS constantsF32AVX512<>+232(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z16
 	VFNMADD231PS Z16, Z13, Z1
 	VFNMADD231PS Z16, Z14, Z2
 	VFNMADD231PS Z16, Z15, Z3
 	VFNMADD231PS Z16, Z8, Z0
-	VBROADCASTSS constantsF32AVX512<>+240(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z16
 	VFNMADD231PS Z16, Z13, Z1
 	VFNMADD231PS Z16, Z14, Z2
 	VFNMADD231PS Z16, Z15, Z3
@@ -12436,114 +18730,110 @@ vectors2:
 	VPSLLD       $0x1f, Z10, Z9
 	VPSLLD       $0x1f, Z11, Z10
 	VPSLLD       $0x1f, Z12, Z11
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z12
-	VANDNPS      Z1, Z12, Z13
-	VANDNPS      Z2, Z12, Z14
-	VANDNPS      Z3, Z12, Z15
-	VANDNPS      Z0, Z12, Z12
-	VXORPS       Z13, Z1, Z1
-	VXORPS       Z14, Z2, Z2
-	VXORPS       Z15, Z3, Z3
-	VXORPS       Z12, Z0, Z0
-	VXORPS       Z8, Z1, Z1
-	VXORPS       Z9, Z2, Z2
-	VXORPS       Z10, Z3, Z3
-	VXORPS       Z11, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+256(SB), Z16
-	VMINPS       Z13, Z16, Z13
-	VMINPS       Z14, Z16, Z14
-	VMINPS       Z15, Z16, Z15
-	VMINPS       Z12, Z16, Z12
-	VMULPS       Z13, Z13, Z16
-	VMULPS       Z14, Z14, Z17
-	VMULPS       Z15, Z15, Z18
-	VMULPS       Z12, Z12, Z19
-	VXORPS       Z1, Z13, Z1
-	VXORPS       Z2, Z14, Z2
-	VXORPS       Z3, Z15, Z3
-	VXORPS       Z0, Z12, Z0
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z12
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z13
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z14
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z15
-	VBROADCASTSS constantsF32AVX512<>+272(SB), Z20
-	VFMADD213PS  Z20, Z16, Z12
-	VFMADD213PS  Z20, Z17, Z13
-	VFMADD213PS  Z20, Z18, Z14
-	VFMADD213PS  Z20, Z19, Z15
-	VBROADCASTSS constantsF32AVX512<>+280(SB), Z20
-	VFMADD213PS  Z20, Z16, Z12
-	VFMADD213PS  Z20, Z17, Z13
-	VFMADD213PS  Z20, Z18, Z14
-	VFMADD213PS  Z20, Z19, Z15
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z20
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z21
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z22
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z23
-	VBROADCASTSS constantsF32AVX512<>+296(SB), Z24
-	VFMADD213PS  Z24, Z16, Z12
-	VFMADD213PS  Z24, Z17, Z13
-	VFMADD213PS  Z24, Z18, Z14
-	VFMADD213PS  Z24, Z19, Z15
-	VBROADCASTSS constantsF32AVX512<>+304(SB), Z24
-	VFMADD213PS  Z24, Z16, Z20
-	VFMADD213PS  Z24, Z17, Z21
-	VFMADD213PS  Z24, Z18, Z22
-	VFMADD213PS  Z24, Z19, Z23
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z24
-	VFMADD213PS  Z24, Z16, Z12
-	VFMADD213PS  Z24, Z17, Z13
-	VFMADD213PS  Z24, Z18, Z14
-	VFMADD213PS  Z24, Z19, Z15
-	VBROADCASTSS constantsF32AVX512<>+320(SB), Z24
-	VFMADD213PS  Z24, Z16, Z20
-	VFMADD213PS  Z24, Z17, Z21
-	VFMADD213PS  Z24, Z18, Z22
-	VFMADD213PS  Z24, Z19, Z23
-	VBROADCASTSS constantsF32AVX512<>+0(SB), Z24
-	VFMADD213PS  Z24, Z16, Z12
-	VFMADD213PS  Z24, Z17, Z13
-	VFMADD213PS  Z24, Z18, Z14
-	VFMADD213PS  Z24, Z19, Z15
-	VBROADCASTSS constantsF32AVX512<>+328(SB), Z24
-	VFMADD213PS  Z24, Z16, Z20
-	VFMADD213PS  Z24, Z17, Z21
-	VFMADD213PS  Z24, Z18, Z22
-	VFMADD213PS  Z24, Z19, Z23
-	VXORPS       Z8, Z12, Z8
-	VXORPS       Z9, Z13, Z9
-	VXORPS       Z10, Z14, Z10
-	VXORPS       Z11, Z15, Z11
-	VMULPS       Z8, Z4, Z8
-	VMULPS       Z9, Z5, Z9
-	VMULPS       Z10, Z6, Z10
-	VMULPS       Z11, Z7, Z11
+	VXORPS       Z4, Z8, Z4
+	VXORPS       Z5, Z9, Z5
+	VXORPS       Z6, Z10, Z6
+	VXORPS       Z7, Z11, Z7
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z8
+	VANDNPS      Z1, Z8, Z9
+	VANDNPS      Z2, Z8, Z10
+	VANDNPS      Z3, Z8, Z11
+	VANDNPS      Z0, Z8, Z8
+	VXORPS       Z9, Z1, Z1
+	VXORPS       Z10, Z2, Z2
+	VXORPS       Z11, Z3, Z3
+	VXORPS       Z8, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VMINPS       Z9, Z12, Z9
+	VMINPS       Z10, Z12, Z10
+	VMINPS       Z11, Z12, Z11
+	VMINPS       Z8, Z12, Z8
+	VMULPS       Z9, Z9, Z12
+	VMULPS       Z10, Z10, Z13
+	VMULPS       Z11, Z11, Z14
+	VMULPS       Z8, Z8, Z15
+	VXORPS       Z1, Z9, Z1
+	VXORPS       Z2, Z10, Z2
+	VXORPS       Z3, Z11, Z3
+	VXORPS       Z0, Z8, Z0
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z8
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z16
+	VFMADD213PS  Z16, Z12, Z8
+	VFMADD213PS  Z16, Z13, Z9
+	VFMADD213PS  Z16, Z14, Z10
+	VFMADD213PS  Z16, Z15, Z11
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z16
+	VFMADD213PS  Z16, Z12, Z8
+	VFMADD213PS  Z16, Z13, Z9
+	VFMADD213PS  Z16, Z14, Z10
+	VFMADD213PS  Z16, Z15, Z11
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z19
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z20
+	VFMADD213PS  Z20, Z12, Z8
+	VFMADD213PS  Z20, Z13, Z9
+	VFMADD213PS  Z20, Z14, Z10
+	VFMADD213PS  Z20, Z15, Z11
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z20
+	VFMADD213PS  Z20, Z12, Z16
+	VFMADD213PS  Z20, Z13, Z17
+	VFMADD213PS  Z20, Z14, Z18
+	VFMADD213PS  Z20, Z15, Z19
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z20
+	VFMADD213PS  Z20, Z12, Z8
+	VFMADD213PS  Z20, Z13, Z9
+	VFMADD213PS  Z20, Z14, Z10
+	VFMADD213PS  Z20, Z15, Z11
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z20
+	VFMADD213PS  Z20, Z12, Z16
+	VFMADD213PS  Z20, Z13, Z17
+	VFMADD213PS  Z20, Z14, Z18
+	VFMADD213PS  Z20, Z15, Z19
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z20
+	VFMADD213PS  Z20, Z12, Z8
+	VFMADD213PS  Z20, Z13, Z9
+	VFMADD213PS  Z20, Z14, Z10
+	VFMADD213PS  Z20, Z15, Z11
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z20
+	VFMADD213PS  Z20, Z12, Z16
+	VFMADD213PS  Z20, Z13, Z17
+	VFMADD213PS  Z20, Z14, Z18
+	VFMADD213PS  Z20, Z15, Z19
+	VMULPS       Z4, Z8, Z8
+	VMULPS       Z5, Z9, Z9
+	VMULPS       Z6, Z10, Z10
+	VMULPS       Z7, Z11, Z11
 	VMOVUPS      Z8, (CX)(AX*4)
 	VMOVUPS      Z9, 64(CX)(AX*4)
 	VMOVUPS      Z10, 128(CX)(AX*4)
 	VMOVUPS      Z11, 192(CX)(AX*4)
-	VMULPS       Z1, Z16, Z8
-	VMULPS       Z2, Z17, Z9
-	VMULPS       Z3, Z18, Z10
-	VMULPS       Z0, Z19, Z11
-	VFMADD213PS  Z1, Z8, Z20
-	VFMADD213PS  Z2, Z9, Z21
-	VFMADD213PS  Z3, Z10, Z22
-	VFMADD213PS  Z0, Z11, Z23
+	VMULPS       Z1, Z12, Z8
+	VMULPS       Z2, Z13, Z9
+	VMULPS       Z3, Z14, Z10
+	VMULPS       Z0, Z15, Z11
+	VFMADD213PS  Z1, Z8, Z16
+	VFMADD213PS  Z2, Z9, Z17
+	VFMADD213PS  Z3, Z10, Z18
+	VFMADD213PS  Z0, Z11, Z19
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
-	VMINPS       Z20, Z0, Z1
-	VMINPS       Z21, Z0, Z2
-	VMINPS       Z22, Z0, Z3
-	VMINPS       Z23, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+336(SB), Z8
+	VMINPS       Z16, Z0, Z1
+	VMINPS       Z17, Z0, Z2
+	VMINPS       Z18, Z0, Z3
+	VMINPS       Z19, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z8
 	VMAXPS       Z1, Z8, Z1
 	VMAXPS       Z2, Z8, Z2
 	VMAXPS       Z3, Z8, Z3
 	VMAXPS       Z0, Z8, Z0
-	VMULPS       Z1, Z4, Z1
-	VMULPS       Z2, Z5, Z2
-	VMULPS       Z3, Z6, Z3
-	VMULPS       Z0, Z7, Z0
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z7, Z0, Z0
 	VMOVUPS      Z1, (DX)(AX*4)
 	VMOVUPS      Z2, 64(DX)(AX*4)
 	VMOVUPS      Z3, 128(DX)(AX*4)
@@ -12590,33 +18880,33 @@ vectors4:
 	VBROADCASTSS constantsF32AVX512<>+360(SB), Z2
 	VBROADCASTSS constantsF32AVX512<>+368(SB), Z3
 	VFMADD213PS  Z3, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+120(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
 	VPADDD       Z2, Z1, Z1
 	VPSRLD       $0x17, Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+128(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+256(SB), Z3
 	VORPS        Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+136(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+264(SB), Z3
 	VSUBPS       Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+152(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+280(SB), Z3
 	VANDPS       Z3, Z1, Z1
-	VBROADCASTSS constantsF32AVX512<>+160(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+288(SB), Z3
 	VPADDD       Z3, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VSUBPS       Z3, Z1, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VADDPS       Z3, Z1, Z3
 	VDIVPS       Z3, Z1, Z3
 	VMULPS       Z3, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z5
-	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+304(SB), Z6
 	VFMADD213PS  Z6, Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+312(SB), Z6
 	VFMADD213PS  Z6, Z4, Z5
 	VFMADD213PS  Z1, Z4, Z5
 	VFNMADD231PS Z5, Z3, Z1
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFMADD231PS  Z3, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFMADD231PS  Z3, Z2, Z1
 	VBROADCASTSS constantsF32AVX512<>+376(SB), Z2
 	VMULPS       Z2, Z1, Z1
@@ -12636,52 +18926,51 @@ vectors4:
 	VCVTDQ2PS    Z0, Z0
 	VBROADCASTSS constantsF32AVX512<>+392(SB), Z2
 	VMULPS       Z2, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+216(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z2
 	VMOVUPS      Z2, Z3
-	VBROADCASTSS constantsF32AVX512<>+224(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
 	VFMADD231PS  Z4, Z0, Z3
 	VSUBPS       Z2, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+232(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
 	VFNMADD231PS Z4, Z2, Z0
-	VBROADCASTSS constantsF32AVX512<>+240(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z4
 	VFNMADD231PS Z4, Z2, Z0
 	VPSLLD       $0x1f, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z3
-	VANDNPS      Z0, Z3, Z3
-	VXORPS       Z3, Z0, Z0
+	VXORPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
+	VANDNPS      Z0, Z2, Z2
 	VXORPS       Z2, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+256(SB), Z4
-	VMINPS       Z3, Z4, Z3
-	VMULPS       Z3, Z3, Z4
-	VXORPS       Z0, Z3, Z0
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z3
-	VBROADCASTSS constantsF32AVX512<>+272(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+280(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z5
-	VBROADCASTSS constantsF32AVX512<>+296(SB), Z6
-	VFMADD213PS  Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+304(SB), Z6
-	VFMADD213PS  Z6, Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z6
-	VFMADD213PS  Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+320(SB), Z6
-	VFMADD213PS  Z6, Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+0(SB), Z6
-	VFMADD213PS  Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+328(SB), Z6
-	VFMADD213PS  Z6, Z4, Z5
-	VXORPS       Z2, Z3, Z2
-	VMULPS       Z2, Z1, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMULPS       Z2, Z2, Z3
+	VXORPS       Z0, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VMULPS       Z1, Z2, Z2
 	VMOVUPS      Z2, (CX)(AX*4)
-	VMULPS       Z0, Z4, Z2
-	VFMADD213PS  Z0, Z2, Z5
+	VMULPS       Z0, Z3, Z2
+	VFMADD213PS  Z0, Z2, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
-	VMINPS       Z5, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+336(SB), Z2
+	VMINPS       Z4, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
 	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z0, Z1, Z0
+	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (DX)(AX*4)
 	ADDQ         $0x10, AX
 	SUBQ         $0x10, BX
@@ -12726,33 +19015,33 @@ skip3:
 	VBROADCASTSS constantsF32AVX512<>+360(SB), Z2
 	VBROADCASTSS constantsF32AVX512<>+368(SB), Z3
 	VFMADD213PS  Z3, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+120(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
 	VPADDD       Z2, Z1, Z1
 	VPSRLD       $0x17, Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+128(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+256(SB), Z3
 	VORPS        Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+136(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+264(SB), Z3
 	VSUBPS       Z3, Z2, Z2
-	VBROADCASTSS constantsF32AVX512<>+152(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+280(SB), Z3
 	VANDPS       Z3, Z1, Z1
-	VBROADCASTSS constantsF32AVX512<>+160(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+288(SB), Z3
 	VPADDD       Z3, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VSUBPS       Z3, Z1, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VADDPS       Z3, Z1, Z3
 	VDIVPS       Z3, Z1, Z3
 	VMULPS       Z3, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+168(SB), Z5
-	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+296(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+304(SB), Z6
 	VFMADD213PS  Z6, Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+312(SB), Z6
 	VFMADD213PS  Z6, Z4, Z5
 	VFMADD213PS  Z1, Z4, Z5
 	VFNMADD231PS Z5, Z3, Z1
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFMADD231PS  Z3, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFMADD231PS  Z3, Z2, Z1
 	VBROADCASTSS constantsF32AVX512<>+376(SB), Z2
 	VMULPS       Z2, Z1, Z1
@@ -12772,52 +19061,51 @@ skip3:
 	VCVTDQ2PS    Z0, Z0
 	VBROADCASTSS constantsF32AVX512<>+392(SB), Z2
 	VMULPS       Z2, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+216(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+16(SB), Z2
 	VMOVUPS      Z2, Z3
-	VBROADCASTSS constantsF32AVX512<>+224(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
 	VFMADD231PS  Z4, Z0, Z3
 	VSUBPS       Z2, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+232(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
 	VFNMADD231PS Z4, Z2, Z0
-	VBROADCASTSS constantsF32AVX512<>+240(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+40(SB), Z4
 	VFNMADD231PS Z4, Z2, Z0
 	VPSLLD       $0x1f, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z3
-	VANDNPS      Z0, Z3, Z3
-	VXORPS       Z3, Z0, Z0
+	VXORPS       Z1, Z2, Z1
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
+	VANDNPS      Z0, Z2, Z2
 	VXORPS       Z2, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+256(SB), Z4
-	VMINPS       Z3, Z4, Z3
-	VMULPS       Z3, Z3, Z4
-	VXORPS       Z0, Z3, Z0
-	VBROADCASTSS constantsF32AVX512<>+264(SB), Z3
-	VBROADCASTSS constantsF32AVX512<>+272(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+280(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+288(SB), Z5
-	VBROADCASTSS constantsF32AVX512<>+296(SB), Z6
-	VFMADD213PS  Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+304(SB), Z6
-	VFMADD213PS  Z6, Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z6
-	VFMADD213PS  Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+320(SB), Z6
-	VFMADD213PS  Z6, Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+0(SB), Z6
-	VFMADD213PS  Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+328(SB), Z6
-	VFMADD213PS  Z6, Z4, Z5
-	VXORPS       Z2, Z3, Z2
-	VMULPS       Z2, Z1, Z2
+	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMULPS       Z2, Z2, Z3
+	VXORPS       Z0, Z2, Z0
+	VBROADCASTSS constantsF32AVX512<>+64(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+72(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+80(SB), Z4
+	VFMADD213PS  Z4, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+88(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+96(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+104(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+120(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VBROADCASTSS constantsF32AVX512<>+0(SB), Z5
+	VFMADD213PS  Z5, Z3, Z2
+	VBROADCASTSS constantsF32AVX512<>+128(SB), Z5
+	VFMADD213PS  Z5, Z3, Z4
+	VMULPS       Z1, Z2, Z2
 	VMOVUPS      Z2, K1, (CX)(AX*4)
-	VMULPS       Z0, Z4, Z2
-	VFMADD213PS  Z0, Z2, Z5
+	VMULPS       Z0, Z3, Z2
+	VFMADD213PS  Z0, Z2, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z0
-	VMINPS       Z5, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+336(SB), Z2
+	VMINPS       Z4, Z0, Z0
+	VBROADCASTSS constantsF32AVX512<>+136(SB), Z2
 	VMAXPS       Z0, Z2, Z0
-	VMULPS       Z0, Z1, Z0
+	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (DX)(AX*4)
 
 skip5:
@@ -12858,28 +19146,28 @@ vectors2:
 	VMULPS       Z4, Z4, Z7
 	VMULPS       Z5, Z5, Z8
 	VMULPS       Z2, Z2, Z9
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z10
 	VBROADCASTSS constantsF32AVX512<>+400(SB), Z11
 	VFMADD213PS  Z11, Z10, Z6
 	VFMADD213PS  Z11, Z10, Z7
 	VFMADD213PS  Z11, Z10, Z8
 	VFMADD213PS  Z11, Z10, Z9
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z10
 	VMAXPS       Z6, Z10, Z6
 	VMAXPS       Z7, Z10, Z7
 	VMAXPS       Z8, Z10, Z8
 	VMAXPS       Z9, Z10, Z9
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z10
 	VMINPS       Z6, Z10, Z6
 	VMINPS       Z7, Z10, Z7
 	VMINPS       Z8, Z10, Z8
 	VMINPS       Z9, Z10, Z9
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z10
 	VMOVUPS      Z10, Z11
 	VMOVUPS      Z10, Z12
 	VMOVUPS      Z10, Z13
 	VMOVUPS      Z10, Z14
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z15
 	VFMADD231PS  Z15, Z6, Z11
 	VFMADD231PS  Z15, Z7, Z12
 	VFMADD231PS  Z15, Z8, Z13
@@ -12888,31 +19176,31 @@ vectors2:
 	VSUBPS       Z10, Z12, Z16
 	VSUBPS       Z10, Z13, Z17
 	VSUBPS       Z10, Z14, Z10
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z18
 	VFNMADD231PS Z18, Z15, Z6
 	VFNMADD231PS Z18, Z16, Z7
 	VFNMADD231PS Z18, Z17, Z8
 	VFNMADD231PS Z18, Z10, Z9
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z18
 	VFNMADD231PS Z18, Z15, Z6
 	VFNMADD231PS Z18, Z16, Z7
 	VFNMADD231PS Z18, Z17, Z8
 	VFNMADD231PS Z18, Z10, Z9
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z15
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z16
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z17
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z16
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z17
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z18
 	VFMADD213PS  Z18, Z6, Z10
 	VFMADD213PS  Z18, Z7, Z15
 	VFMADD213PS  Z18, Z8, Z16
 	VFMADD213PS  Z18, Z9, Z17
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z18
 	VFMADD213PS  Z18, Z6, Z10
 	VFMADD213PS  Z18, Z7, Z15
 	VFMADD213PS  Z18, Z8, Z16
 	VFMADD213PS  Z18, Z9, Z17
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z18
 	VFMADD213PS  Z18, Z6, Z10
 	VFMADD213PS  Z18, Z7, Z15
 	VFMADD213PS  Z18, Z8, Z16
@@ -12922,12 +19210,12 @@ vectors2:
 	VFMADD213PS  Z18, Z7, Z15
 	VFMADD213PS  Z18, Z8, Z16
 	VFMADD213PS  Z18, Z9, Z17
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z18
 	VFMADD213PS  Z18, Z6, Z10
 	VFMADD213PS  Z18, Z7, Z15
 	VFMADD213PS  Z18, Z8, Z16
 	VFMADD213PS  Z18, Z9, Z17
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z18
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z18
 	VFMADD213PS  Z18, Z6, Z10
 	VFMADD213PS  Z18, Z7, Z15
 	VFMADD213PS  Z18, Z8, Z16
@@ -12953,7 +19241,7 @@ vectors2:
 	VADDPS       Z12, Z1, Z1
 	VADDPS       Z13, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z10
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z11
 	VANDNPS      Z3, Z11, Z12
 	VANDNPS      Z4, Z11, Z13
 	VANDNPS      Z5, Z11, Z14
@@ -13039,34 +19327,34 @@ vectors4:
 	VMOVUPS      (DX)(AX*4), Z3
 	VMULPS       Z3, Z2, Z2
 	VMULPS       Z2, Z2, Z3
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z4
 	VBROADCASTSS constantsF32AVX512<>+400(SB), Z5
 	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z4
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z4
 	VMOVUPS      Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VPSLLD       $0x17, Z5, Z3
 	VMULPS       Z3, Z4, Z3
@@ -13074,7 +19362,7 @@ vectors4:
 	VMULPS       Z4, Z3, Z4
 	VADDPS       Z4, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z5
 	VANDNPS      Z2, Z5, Z5
 	VBROADCASTSS constantsF32AVX512<>+408(SB), Z6
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z7
@@ -13116,34 +19404,34 @@ skip3:
 	VMOVUPS.Z    (DX)(AX*4), K1, Z3
 	VMULPS       Z3, Z2, Z2
 	VMULPS       Z2, Z2, Z3
-	VBROADCASTSS constantsF32AVX512<>+312(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+112(SB), Z4
 	VBROADCASTSS constantsF32AVX512<>+400(SB), Z5
 	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z4
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z4
 	VMOVUPS      Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VPSLLD       $0x17, Z5, Z3
 	VMULPS       Z3, Z4, Z3
@@ -13152,7 +19440,7 @@ skip3:
 	VMOVUPS.Z    Z4, K1, Z4
 	VADDPS       Z4, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z5
 	VANDNPS      Z2, Z5, Z5
 	VBROADCASTSS constantsF32AVX512<>+408(SB), Z6
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z7
@@ -13218,7 +19506,7 @@ vectors2:
 	VMOVUPS      64(SI)(AX*4), Z1
 	VMOVUPS      128(SI)(AX*4), Z2
 	VMOVUPS      192(SI)(AX*4), Z3
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z4
 	VANDNPS      Z0, Z4, Z5
 	VANDNPS      Z1, Z4, Z6
 	VANDNPS      Z2, Z4, Z7
@@ -13250,7 +19538,7 @@ vectors2:
 	VFMADD231PS  Z4, Z10, Z7
 	VFMADD231PS  Z4, Z11, Z8
 	VFMADD231PS  Z4, Z12, Z5
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z4
 	VANDNPS      Z6, Z4, Z9
 	VANDNPS      Z7, Z4, Z10
 	VANDNPS      Z8, Z4, Z11
@@ -13290,7 +19578,7 @@ vectors2:
 	VFMADD231PS  Z5, Z10, Z1
 	VFMADD231PS  Z5, Z11, Z2
 	VFMADD231PS  Z5, Z12, Z3
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z5
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z5
 	VANDNPS      Z0, Z5, Z9
 	VANDNPS      Z1, Z5, Z10
 	VANDNPS      Z2, Z5, Z11
@@ -13345,7 +19633,7 @@ skip1:
 
 vectors4:
 	VMOVUPS      (SI)(AX*4), Z0
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z1
 	VANDNPS      Z0, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+456(SB), Z2
 	VCMPPS       $0x15, Z2, Z1, K1
@@ -13356,7 +19644,7 @@ vectors4:
 	VMULPS       Z2, Z0, Z2
 	VMOVUPS      (DX)(AX*4), Z3
 	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z1
 	VANDNPS      Z2, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+456(SB), Z3
 	VCMPPS       $0x15, Z3, Z1, K1
@@ -13369,7 +19657,7 @@ vectors4:
 	VMULPS       Z3, Z0, Z0
 	VMOVUPS      (BX)(AX*4), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
 	VANDNPS      Z0, Z2, Z2
 	VBROADCASTSS constantsF32AVX512<>+464(SB), Z3
 	VCMPPS       $0x15, Z3, Z2, K1
@@ -13395,7 +19683,7 @@ skip3:
 	VMOVUPS      64(R8)(DI*4), Z0
 	VPTESTMD     Z0, Z0, K1
 	VMOVUPS.Z    (SI)(AX*4), K1, Z0
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z1
 	VANDNPS      Z0, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+456(SB), Z2
 	VCMPPS       $0x15, Z2, Z1, K2
@@ -13406,7 +19694,7 @@ skip3:
 	VMULPS       Z2, Z0, Z2
 	VMOVUPS.Z    (DX)(AX*4), K1, Z3
 	VFMADD231PS  Z1, Z3, Z2
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z1
 	VANDNPS      Z2, Z1, Z1
 	VBROADCASTSS constantsF32AVX512<>+456(SB), Z3
 	VCMPPS       $0x15, Z3, Z1, K2
@@ -13419,7 +19707,7 @@ skip3:
 	VMULPS       Z3, Z0, Z0
 	VMOVUPS.Z    (BX)(AX*4), K1, Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS constantsF32AVX512<>+248(SB), Z2
+	VBROADCASTSS constantsF32AVX512<>+48(SB), Z2
 	VANDNPS      Z0, Z2, Z2
 	VBROADCASTSS constantsF32AVX512<>+464(SB), Z3
 	VCMPPS       $0x15, Z3, Z2, K2
@@ -13563,22 +19851,22 @@ vectors2:
 	VMULPS       Z4, Z1, Z1
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z4
 	VMOVUPS      Z4, Z5
 	VMOVUPS      Z4, Z6
 	VMOVUPS      Z4, Z7
 	VMOVUPS      Z4, Z8
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z9
 	VFMADD231PS  Z9, Z0, Z5
 	VFMADD231PS  Z9, Z1, Z6
 	VFMADD231PS  Z9, Z2, Z7
@@ -13587,31 +19875,31 @@ vectors2:
 	VSUBPS       Z4, Z6, Z10
 	VSUBPS       Z4, Z7, Z11
 	VSUBPS       Z4, Z8, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z12
 	VFNMADD231PS Z12, Z9, Z0
 	VFNMADD231PS Z12, Z10, Z1
 	VFNMADD231PS Z12, Z11, Z2
 	VFNMADD231PS Z12, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z12
 	VFNMADD231PS Z12, Z9, Z0
 	VFNMADD231PS Z12, Z10, Z1
 	VFNMADD231PS Z12, Z11, Z2
 	VFNMADD231PS Z12, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
@@ -13621,12 +19909,12 @@ vectors2:
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
@@ -13673,31 +19961,31 @@ vectors4:
 	VMOVUPS      (BX)(AX*4), Z0
 	VBROADCASTSS constantsF32AVX512<>+472(SB), Z1
 	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
 	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VPSLLD       $0x17, Z2, Z0
 	VMULPS       Z0, Z1, Z0
@@ -13721,31 +20009,31 @@ skip3:
 	VMOVUPS.Z    (BX)(AX*4), K1, Z0
 	VBROADCASTSS constantsF32AVX512<>+472(SB), Z1
 	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
 	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VPSLLD       $0x17, Z2, Z0
 	VMULPS       Z0, Z1, Z0
@@ -13777,22 +20065,22 @@ vectors2:
 	VMOVUPS      64(SI)(AX*4), Z1
 	VMOVUPS      128(SI)(AX*4), Z2
 	VMOVUPS      192(SI)(AX*4), Z3
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
 	VMAXPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z4, Z2
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z4
 	VMINPS       Z0, Z4, Z0
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z4
 	VMOVUPS      Z4, Z5
 	VMOVUPS      Z4, Z6
 	VMOVUPS      Z4, Z7
 	VMOVUPS      Z4, Z8
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z9
 	VFMADD231PS  Z9, Z0, Z5
 	VFMADD231PS  Z9, Z1, Z6
 	VFMADD231PS  Z9, Z2, Z7
@@ -13801,31 +20089,31 @@ vectors2:
 	VSUBPS       Z4, Z6, Z10
 	VSUBPS       Z4, Z7, Z11
 	VSUBPS       Z4, Z8, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z12
 	VFNMADD231PS Z12, Z9, Z0
 	VFNMADD231PS Z12, Z10, Z1
 	VFNMADD231PS Z12, Z11, Z2
 	VFNMADD231PS Z12, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z12
 	VFNMADD231PS Z12, Z9, Z0
 	VFNMADD231PS Z12, Z10, Z1
 	VFNMADD231PS Z12, Z11, Z2
 	VFNMADD231PS Z12, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z9
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z10
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z11
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z9
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z10
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z11
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
@@ -13835,12 +20123,12 @@ vectors2:
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
 	VFMADD213PS  Z12, Z3, Z11
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z9
 	VFMADD213PS  Z12, Z2, Z10
@@ -13889,31 +20177,31 @@ skip1:
 
 vectors4:
 	VMOVUPS      (SI)(AX*4), Z0
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
 	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VPSLLD       $0x17, Z2, Z0
 	VMULPS       Z0, Z1, Z0
@@ -13936,31 +20224,31 @@ skip3:
 	VMOVUPS      64(R8)(DI*4), Z0
 	VPTESTMD     Z0, Z0, K1
 	VMOVUPS.Z    (SI)(AX*4), K1, Z0
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z1
 	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z1
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z1
 	VMOVUPS      Z1, Z2
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z3
 	VFMADD231PS  Z3, Z0, Z2
 	VSUBPS       Z1, Z2, Z1
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z3
 	VFNMADD231PS Z3, Z1, Z0
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z1
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z1
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z3
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z3
 	VFMADD213PS  Z3, Z0, Z1
 	VPSLLD       $0x17, Z2, Z0
 	VMULPS       Z0, Z1, Z0
@@ -14003,22 +20291,22 @@ vectors2:
 	VMULPS       Z7, Z4, Z4
 	VMULPS       Z7, Z5, Z5
 	VMULPS       Z7, Z6, Z6
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z7
 	VMAXPS       Z3, Z7, Z3
 	VMAXPS       Z4, Z7, Z4
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z7
 	VMINPS       Z3, Z7, Z3
 	VMINPS       Z4, Z7, Z4
 	VMINPS       Z5, Z7, Z5
 	VMINPS       Z6, Z7, Z6
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z7
 	VMOVUPS      Z7, Z8
 	VMOVUPS      Z7, Z9
 	VMOVUPS      Z7, Z10
 	VMOVUPS      Z7, Z11
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z12
 	VFMADD231PS  Z12, Z3, Z8
 	VFMADD231PS  Z12, Z4, Z9
 	VFMADD231PS  Z12, Z5, Z10
@@ -14027,31 +20315,31 @@ vectors2:
 	VSUBPS       Z7, Z9, Z13
 	VSUBPS       Z7, Z10, Z14
 	VSUBPS       Z7, Z11, Z7
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z15
 	VFNMADD231PS Z15, Z12, Z3
 	VFNMADD231PS Z15, Z13, Z4
 	VFNMADD231PS Z15, Z14, Z5
 	VFNMADD231PS Z15, Z7, Z6
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z15
 	VFNMADD231PS Z15, Z12, Z3
 	VFNMADD231PS Z15, Z13, Z4
 	VFNMADD231PS Z15, Z14, Z5
 	VFNMADD231PS Z15, Z7, Z6
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z12
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z13
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z14
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
 	VFMADD213PS  Z15, Z6, Z14
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
 	VFMADD213PS  Z15, Z6, Z14
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
@@ -14061,12 +20349,12 @@ vectors2:
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
 	VFMADD213PS  Z15, Z6, Z14
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
 	VFMADD213PS  Z15, Z6, Z14
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
@@ -14191,31 +20479,31 @@ vectors4:
 	VMOVUPS      (DI)(AX*4), Z3
 	VBROADCASTSS constantsF32AVX512<>+472(SB), Z4
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z4
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z4
 	VMOVUPS      Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VPSLLD       $0x17, Z5, Z3
 	VMULPS       Z3, Z4, Z3
@@ -14263,31 +20551,31 @@ skip3:
 	VMOVUPS.Z    (DI)(AX*4), K1, Z3
 	VBROADCASTSS constantsF32AVX512<>+472(SB), Z4
 	VMULPS       Z4, Z3, Z3
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z4
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z4
 	VMOVUPS      Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VPSLLD       $0x17, Z5, Z3
 	VMULPS       Z3, Z4, Z3
@@ -14378,22 +20666,22 @@ vectors2:
 	VMOVUPS      64(R8)(AX*4), Z4
 	VMOVUPS      128(R8)(AX*4), Z5
 	VMOVUPS      192(R8)(AX*4), Z6
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z7
 	VMAXPS       Z3, Z7, Z3
 	VMAXPS       Z4, Z7, Z4
 	VMAXPS       Z5, Z7, Z5
 	VMAXPS       Z6, Z7, Z6
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z7
 	VMINPS       Z3, Z7, Z3
 	VMINPS       Z4, Z7, Z4
 	VMINPS       Z5, Z7, Z5
 	VMINPS       Z6, Z7, Z6
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z7
 	VMOVUPS      Z7, Z8
 	VMOVUPS      Z7, Z9
 	VMOVUPS      Z7, Z10
 	VMOVUPS      Z7, Z11
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z12
 	VFMADD231PS  Z12, Z3, Z8
 	VFMADD231PS  Z12, Z4, Z9
 	VFMADD231PS  Z12, Z5, Z10
@@ -14402,31 +20690,31 @@ vectors2:
 	VSUBPS       Z7, Z9, Z13
 	VSUBPS       Z7, Z10, Z14
 	VSUBPS       Z7, Z11, Z7
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z15
 	VFNMADD231PS Z15, Z12, Z3
 	VFNMADD231PS Z15, Z13, Z4
 	VFNMADD231PS Z15, Z14, Z5
 	VFNMADD231PS Z15, Z7, Z6
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z15
 	VFNMADD231PS Z15, Z12, Z3
 	VFNMADD231PS Z15, Z13, Z4
 	VFNMADD231PS Z15, Z14, Z5
 	VFNMADD231PS Z15, Z7, Z6
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z7
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z12
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z13
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z14
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z7
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z12
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z13
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z14
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
 	VFMADD213PS  Z15, Z6, Z14
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
 	VFMADD213PS  Z15, Z6, Z14
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
@@ -14436,12 +20724,12 @@ vectors2:
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
 	VFMADD213PS  Z15, Z6, Z14
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
 	VFMADD213PS  Z15, Z6, Z14
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z15
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z15
 	VFMADD213PS  Z15, Z3, Z7
 	VFMADD213PS  Z15, Z4, Z12
 	VFMADD213PS  Z15, Z5, Z13
@@ -14554,31 +20842,31 @@ skip1:
 
 vectors4:
 	VMOVUPS      (R8)(AX*4), Z3
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z4
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z4
 	VMOVUPS      Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VPSLLD       $0x17, Z5, Z3
 	VMULPS       Z3, Z4, Z3
@@ -14620,31 +20908,31 @@ skip3:
 	VMOVUPS      64(R10)(R9*4), Z3
 	VPTESTMD     Z3, Z3, K1
 	VMOVUPS.Z    (R8)(AX*4), K1, Z3
-	VBROADCASTSS constantsF32AVX512<>+16(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+144(SB), Z4
 	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+24(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+152(SB), Z4
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+32(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+160(SB), Z4
 	VMOVUPS      Z4, Z5
-	VBROADCASTSS constantsF32AVX512<>+40(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+168(SB), Z6
 	VFMADD231PS  Z6, Z3, Z5
 	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS constantsF32AVX512<>+48(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+176(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+56(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+184(SB), Z6
 	VFNMADD231PS Z6, Z4, Z3
-	VBROADCASTSS constantsF32AVX512<>+64(SB), Z4
-	VBROADCASTSS constantsF32AVX512<>+72(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+192(SB), Z4
+	VBROADCASTSS constantsF32AVX512<>+200(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+80(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+208(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+88(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+216(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VBROADCASTSS constantsF32AVX512<>+0(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS constantsF32AVX512<>+96(SB), Z6
+	VBROADCASTSS constantsF32AVX512<>+224(SB), Z6
 	VFMADD213PS  Z6, Z3, Z4
 	VPSLLD       $0x17, Z5, Z3
 	VMULPS       Z3, Z4, Z3
@@ -14711,47 +20999,47 @@ skip5:
 
 DATA constantsF32AVX512<>+0(SB)/8, $0x000000003f800000
 DATA constantsF32AVX512<>+8(SB)/8, $0x0000000000000000
-DATA constantsF32AVX512<>+16(SB)/8, $0x00000000c2af0000
-DATA constantsF32AVX512<>+24(SB)/8, $0x0000000042b20000
-DATA constantsF32AVX512<>+32(SB)/8, $0x000000004b40007e
-DATA constantsF32AVX512<>+40(SB)/8, $0x000000003fb8aa3b
-DATA constantsF32AVX512<>+48(SB)/8, $0x000000003f317218
-DATA constantsF32AVX512<>+56(SB)/8, $0x00000000b102e308
-DATA constantsF32AVX512<>+64(SB)/8, $0x000000003b36be18
-DATA constantsF32AVX512<>+72(SB)/8, $0x000000003c8921c1
-DATA constantsF32AVX512<>+80(SB)/8, $0x000000003daaaa53
-DATA constantsF32AVX512<>+88(SB)/8, $0x000000003eaaaa3a
-DATA constantsF32AVX512<>+96(SB)/8, $0x0000000040000000
-DATA constantsF32AVX512<>+104(SB)/8, $0x0000000000800000
-DATA constantsF32AVX512<>+112(SB)/8, $0x000000004c000000
-DATA constantsF32AVX512<>+120(SB)/8, $0x00000000004afb0d
-DATA constantsF32AVX512<>+128(SB)/8, $0x000000004b000000
-DATA constantsF32AVX512<>+136(SB)/8, $0x000000004b00007f
-DATA constantsF32AVX512<>+144(SB)/8, $0x0000000041c80000
-DATA constantsF32AVX512<>+152(SB)/8, $0x00000000007fffff
-DATA constantsF32AVX512<>+160(SB)/8, $0x000000003f3504f3
-DATA constantsF32AVX512<>+168(SB)/8, $0x00000000be978e72
-DATA constantsF32AVX512<>+176(SB)/8, $0x00000000beccbd79
-DATA constantsF32AVX512<>+184(SB)/8, $0x00000000bf2aaaae
-DATA constantsF32AVX512<>+192(SB)/8, $0x000000007f800000
-DATA constantsF32AVX512<>+200(SB)/8, $0x00000000ff800000
-DATA constantsF32AVX512<>+208(SB)/8, $0x000000007fc00000
-DATA constantsF32AVX512<>+216(SB)/8, $0x000000004b400000
-DATA constantsF32AVX512<>+224(SB)/8, $0x000000003ea2f983
-DATA constantsF32AVX512<>+232(SB)/8, $0x0000000040490fdb
-DATA constantsF32AVX512<>+240(SB)/8, $0x00000000b3bbbd2e
-DATA constantsF32AVX512<>+248(SB)/8, $0x0000000080000000
-DATA constantsF32AVX512<>+256(SB)/8, $0x000000003fc9fbe7
-DATA constantsF32AVX512<>+264(SB)/8, $0x00000000b48d200e
-DATA constantsF32AVX512<>+272(SB)/8, $0x0000000037cfd1ff
-DATA constantsF32AVX512<>+280(SB)/8, $0x00000000bab60a90
-DATA constantsF32AVX512<>+288(SB)/8, $0x000000003630bf1d
-DATA constantsF32AVX512<>+296(SB)/8, $0x000000003d2aaaa9
-DATA constantsF32AVX512<>+304(SB)/8, $0x00000000b94fda6a
-DATA constantsF32AVX512<>+312(SB)/8, $0x00000000bf000000
-DATA constantsF32AVX512<>+320(SB)/8, $0x000000003c088824
-DATA constantsF32AVX512<>+328(SB)/8, $0x00000000be2aaaaa
-DATA constantsF32AVX512<>+336(SB)/8, $0x00000000bf800000
+DATA constantsF32AVX512<>+16(SB)/8, $0x000000004b400000
+DATA constantsF32AVX512<>+24(SB)/8, $0x000000003ea2f983
+DATA constantsF32AVX512<>+32(SB)/8, $0x0000000040490fdb
+DATA constantsF32AVX512<>+40(SB)/8, $0x00000000b3bbbd2e
+DATA constantsF32AVX512<>+48(SB)/8, $0x0000000080000000
+DATA constantsF32AVX512<>+56(SB)/8, $0x000000003fc9fbe7
+DATA constantsF32AVX512<>+64(SB)/8, $0x00000000b48d200e
+DATA constantsF32AVX512<>+72(SB)/8, $0x0000000037cfd1ff
+DATA constantsF32AVX512<>+80(SB)/8, $0x00000000bab60a90
+DATA constantsF32AVX512<>+88(SB)/8, $0x000000003630bf1d
+DATA constantsF32AVX512<>+96(SB)/8, $0x000000003d2aaaa9
+DATA constantsF32AVX512<>+104(SB)/8, $0x00000000b94fda6a
+DATA constantsF32AVX512<>+112(SB)/8, $0x00000000bf000000
+DATA constantsF32AVX512<>+120(SB)/8, $0x000000003c088824
+DATA constantsF32AVX512<>+128(SB)/8, $0x00000000be2aaaaa
+DATA constantsF32AVX512<>+136(SB)/8, $0x00000000bf800000
+DATA constantsF32AVX512<>+144(SB)/8, $0x00000000c2af0000
+DATA constantsF32AVX512<>+152(SB)/8, $0x0000000042b20000
+DATA constantsF32AVX512<>+160(SB)/8, $0x000000004b40007e
+DATA constantsF32AVX512<>+168(SB)/8, $0x000000003fb8aa3b
+DATA constantsF32AVX512<>+176(SB)/8, $0x000000003f317218
+DATA constantsF32AVX512<>+184(SB)/8, $0x00000000b102e308
+DATA constantsF32AVX512<>+192(SB)/8, $0x000000003b36be18
+DATA constantsF32AVX512<>+200(SB)/8, $0x000000003c8921c1
+DATA constantsF32AVX512<>+208(SB)/8, $0x000000003daaaa53
+DATA constantsF32AVX512<>+216(SB)/8, $0x000000003eaaaa3a
+DATA constantsF32AVX512<>+224(SB)/8, $0x0000000040000000
+DATA constantsF32AVX512<>+232(SB)/8, $0x0000000000800000
+DATA constantsF32AVX512<>+240(SB)/8, $0x000000004c000000
+DATA constantsF32AVX512<>+248(SB)/8, $0x00000000004afb0d
+DATA constantsF32AVX512<>+256(SB)/8, $0x000000004b000000
+DATA constantsF32AVX512<>+264(SB)/8, $0x000000004b00007f
+DATA constantsF32AVX512<>+272(SB)/8, $0x0000000041c80000
+DATA constantsF32AVX512<>+280(SB)/8, $0x00000000007fffff
+DATA constantsF32AVX512<>+288(SB)/8, $0x000000003f3504f3
+DATA constantsF32AVX512<>+296(SB)/8, $0x00000000be978e72
+DATA constantsF32AVX512<>+304(SB)/8, $0x00000000beccbd79
+DATA constantsF32AVX512<>+312(SB)/8, $0x00000000bf2aaaae
+DATA constantsF32AVX512<>+320(SB)/8, $0x000000007f800000
+DATA constantsF32AVX512<>+328(SB)/8, $0x00000000ff800000
+DATA constantsF32AVX512<>+336(SB)/8, $0x000000007fc00000
 DATA constantsF32AVX512<>+344(SB)/8, $0x000000007feb352d
 DATA constantsF32AVX512<>+352(SB)/8, $0x00000000846ca68b
 DATA constantsF32AVX512<>+360(SB)/8, $0x0000000030000000
@@ -14856,8 +21144,8 @@ DATA iotaF32AVX512<>+252(SB)/4, $0x0000003f
 GLOBL iotaF32AVX512<>(SB), RODATA|NOPTR, $256
 
 // func gemmF64AVX512(m int, n int, k int, alpha float64, a []float64, rsa int, csa int, b []float64, ldb int, psb int, beta float64, c []float64, ldc int, relu bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·gemmF64AVX512(SB), NOSPLIT, $48-153
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gemmF64AVX512(SB), NOSPLIT, $56-153
 	MOVBQZX relu+152(FP), AX
 	IMUL3Q  $0x04, AX, AX
 	VMOVSD  alpha+24(FP), X0
@@ -14875,13 +21163,29 @@ TEXT ·gemmF64AVX512(SB), NOSPLIT, $48-153
 	MOVQ    AX, (SP)
 	MOVQ    a_base+32(FP), AX
 	MOVQ    AX, 8(SP)
-	MOVQ    m+0(FP), AX
+	MOVQ    k+16(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    n+8(FP), CX
+
+halve1:
+	CMPQ CX, $0x00000040
+	JLT  skip2
+	SHRQ $0x01, CX
+	SHRQ $0x01, AX
+	JMP  halve1
+
+skip2:
+	MOVQ    $+384, CX
+	CMPQ    AX, CX
+	CMOVQGT CX, AX
 	MOVQ    AX, 24(SP)
-	MOVQ    c_base+120(FP), AX
+	MOVQ    m+0(FP), AX
 	MOVQ    AX, 32(SP)
+	MOVQ    c_base+120(FP), AX
+	MOVQ    AX, 40(SP)
 	MOVQ    psb+104(FP), AX
 	SHLQ    $0x03, AX
-	MOVQ    AX, 40(SP)
+	MOVQ    AX, 48(SP)
 	MOVQ    rsa+56(FP), AX
 	SHLQ    $0x03, AX
 	LEAQ    (AX)(AX*2), CX
@@ -14893,29 +21197,29 @@ TEXT ·gemmF64AVX512(SB), NOSPLIT, $48-153
 	MOVQ    ldc+144(FP), DI
 	SHLQ    $0x03, DI
 
-group1:
-	CMPQ 24(SP), $0x00
-	JLE  skip2
-	MOVQ 24(SP), R8
+group3:
+	CMPQ 32(SP), $0x00
+	JLE  skip4
+	MOVQ 32(SP), R8
 	CMPQ R8, $0x06
-	JLE  skip3
+	JLE  skip5
 	INCQ R8
 	SHRQ $0x01, R8
 
-skip3:
+skip5:
 	CMPQ   R8, $0x05
-	JLE    skip5
+	JLE    skip7
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x06, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x20, R10
-	JLT    skip6
+	JLT    skip8
 
-columns7:
+columns9:
 	// 6×4 tile
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
@@ -14942,8 +21246,8 @@ columns7:
 	VXORPD     Z22, Z22, Z22
 	VXORPD     Z23, Z23, Z23
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip8
+	CMPQ       R11, $0x02
+	JLT        skip10
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -14975,52 +21279,28 @@ columns7:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 	CMPQ       R11, $0x70
-	JLT        skip9
+	JLT        skip11
 	MOVQ       16(SP), R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	PREFETCHT1 128(R12)
-	PREFETCHT1 192(R12)
-	PREFETCHT1 256(R12)
-	PREFETCHT1 320(R12)
-	PREFETCHT1 (R12)(AX*1)
-	PREFETCHT1 64(R12)(AX*1)
-	PREFETCHT1 128(R12)(AX*1)
-	PREFETCHT1 192(R12)(AX*1)
-	PREFETCHT1 256(R12)(AX*1)
-	PREFETCHT1 320(R12)(AX*1)
-	PREFETCHT1 (R12)(AX*2)
-	PREFETCHT1 64(R12)(AX*2)
-	PREFETCHT1 128(R12)(AX*2)
-	PREFETCHT1 192(R12)(AX*2)
-	PREFETCHT1 256(R12)(AX*2)
-	PREFETCHT1 320(R12)(AX*2)
-	PREFETCHT1 (R12)(CX*1)
-	PREFETCHT1 64(R12)(CX*1)
-	PREFETCHT1 128(R12)(CX*1)
-	PREFETCHT1 192(R12)(CX*1)
-	PREFETCHT1 256(R12)(CX*1)
-	PREFETCHT1 320(R12)(CX*1)
-	PREFETCHT1 (R12)(AX*4)
-	PREFETCHT1 64(R12)(AX*4)
-	PREFETCHT1 128(R12)(AX*4)
-	PREFETCHT1 192(R12)(AX*4)
-	PREFETCHT1 256(R12)(AX*4)
-	PREFETCHT1 320(R12)(AX*4)
-	PREFETCHT1 (R12)(DX*1)
-	PREFETCHT1 64(R12)(DX*1)
-	PREFETCHT1 128(R12)(DX*1)
-	PREFETCHT1 192(R12)(DX*1)
-	PREFETCHT1 256(R12)(DX*1)
-	PREFETCHT1 320(R12)(DX*1)
-	ADDQ       $0x00000180, 16(SP)
+	MOVQ       24(SP), R13
 
-skip9:
-skip8:
+ahead12:
+	PREFETCHT1 (R12)
+	PREFETCHT1 (R12)(AX*1)
+	PREFETCHT1 (R12)(AX*2)
+	PREFETCHT1 (R12)(CX*1)
+	PREFETCHT1 (R12)(AX*4)
+	PREFETCHT1 (R12)(DX*1)
+	ADDQ       $0x40, R12
+	SUBQ       $0x40, R13
+	JGT        ahead12
+	MOVQ       R12, 16(SP)
+
+skip11:
+skip10:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth10:
+depth13:
 	VMOVUPD      (R13), Z24
 	VMOVUPD      64(R13), Z25
 	VMOVUPD      128(R13), Z26
@@ -15058,9 +21338,9 @@ depth10:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth10
+	JGT          depth13
 	TESTB        $0x01, (SP)
-	JEQ          skip11
+	JEQ          skip14
 	VBROADCASTSD alpha+24(FP), Z28
 	VMULPD       Z0, Z28, Z0
 	VMULPD       Z1, Z28, Z1
@@ -15087,9 +21367,9 @@ depth10:
 	VMULPD       Z22, Z28, Z22
 	VMULPD       Z23, Z28, Z23
 
-skip11:
+skip14:
 	TESTB        $0x02, (SP)
-	JEQ          skip12
+	JEQ          skip15
 	VBROADCASTSD beta+112(FP), Z28
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Z24
@@ -15146,9 +21426,9 @@ skip11:
 	VMOVUPD      192(R11), Z24
 	VFMADD231PD  Z24, Z28, Z23
 
-skip12:
+skip15:
 	TESTB  $0x04, (SP)
-	JEQ    skip13
+	JEQ    skip16
 	VXORPD Z28, Z28, Z28
 	VMAXPD Z0, Z28, Z0
 	VMAXPD Z1, Z28, Z1
@@ -15175,7 +21455,7 @@ skip12:
 	VMAXPD Z22, Z28, Z22
 	VMAXPD Z23, Z28, Z23
 
-skip13:
+skip16:
 	MOVQ    R9, R11
 	VMOVUPD Z0, (R11)
 	VMOVUPD Z1, 64(R11)
@@ -15206,16 +21486,16 @@ skip13:
 	VMOVUPD Z21, 64(R11)
 	VMOVUPD Z22, 128(R11)
 	VMOVUPD Z23, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x20, R10
-	JGE     columns7
+	JGE     columns9
 
-skip6:
+skip8:
 	ADDQ $0x20, R10
-	JEQ  skip14
+	JEQ  skip17
 	CMPQ R10, $0x18
-	JLE  skip16
+	JLE  skip19
 	SUBQ $0x18, R10
 
 	// 6×4 tile
@@ -15248,8 +21528,8 @@ skip6:
 	VXORPD     Z22, Z22, Z22
 	VXORPD     Z23, Z23, Z23
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip17
+	CMPQ       R10, $0x02
+	JLT        skip20
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -15281,51 +21561,27 @@ skip6:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 	CMPQ       R10, $0x70
-	JLT        skip18
+	JLT        skip21
 	MOVQ       16(SP), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 (R11)(AX*1)
-	PREFETCHT1 64(R11)(AX*1)
-	PREFETCHT1 128(R11)(AX*1)
-	PREFETCHT1 192(R11)(AX*1)
-	PREFETCHT1 256(R11)(AX*1)
-	PREFETCHT1 320(R11)(AX*1)
-	PREFETCHT1 (R11)(AX*2)
-	PREFETCHT1 64(R11)(AX*2)
-	PREFETCHT1 128(R11)(AX*2)
-	PREFETCHT1 192(R11)(AX*2)
-	PREFETCHT1 256(R11)(AX*2)
-	PREFETCHT1 320(R11)(AX*2)
-	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
-	PREFETCHT1 256(R11)(CX*1)
-	PREFETCHT1 320(R11)(CX*1)
-	PREFETCHT1 (R11)(AX*4)
-	PREFETCHT1 64(R11)(AX*4)
-	PREFETCHT1 128(R11)(AX*4)
-	PREFETCHT1 192(R11)(AX*4)
-	PREFETCHT1 256(R11)(AX*4)
-	PREFETCHT1 320(R11)(AX*4)
-	PREFETCHT1 (R11)(DX*1)
-	PREFETCHT1 64(R11)(DX*1)
-	PREFETCHT1 128(R11)(DX*1)
-	PREFETCHT1 192(R11)(DX*1)
-	PREFETCHT1 256(R11)(DX*1)
-	PREFETCHT1 320(R11)(DX*1)
-	ADDQ       $0x00000180, 16(SP)
+	MOVQ       24(SP), R12
 
-skip18:
-skip17:
+ahead22:
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(AX*1)
+	PREFETCHT1 (R11)(AX*2)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(AX*4)
+	PREFETCHT1 (R11)(DX*1)
+	ADDQ       $0x40, R11
+	SUBQ       $0x40, R12
+	JGT        ahead22
+	MOVQ       R11, 16(SP)
+
+skip21:
+skip20:
 	MOVQ 8(SP), R11
 
-depth19:
+depth23:
 	VMOVUPD      (R8), Z24
 	VMOVUPD      64(R8), Z25
 	VMOVUPD      128(R8), Z26
@@ -15363,9 +21619,9 @@ depth19:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth19
+	JGT          depth23
 	TESTB        $0x01, (SP)
-	JEQ          skip20
+	JEQ          skip24
 	VBROADCASTSD alpha+24(FP), Z28
 	VMULPD       Z0, Z28, Z0
 	VMULPD       Z1, Z28, Z1
@@ -15392,9 +21648,9 @@ depth19:
 	VMULPD       Z22, Z28, Z22
 	VMULPD       Z23, Z28, Z23
 
-skip20:
+skip24:
 	TESTB        $0x02, (SP)
-	JEQ          skip21
+	JEQ          skip25
 	VBROADCASTSD beta+112(FP), Z28
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z24
@@ -15451,9 +21707,9 @@ skip20:
 	VMOVUPD.Z    192(R8), K1, Z24
 	VFMADD231PD  Z24, Z28, Z23
 
-skip21:
+skip25:
 	TESTB  $0x04, (SP)
-	JEQ    skip22
+	JEQ    skip26
 	VXORPD Z28, Z28, Z28
 	VMAXPD Z0, Z28, Z0
 	VMAXPD Z1, Z28, Z1
@@ -15480,7 +21736,7 @@ skip21:
 	VMAXPD Z22, Z28, Z22
 	VMAXPD Z23, Z28, Z23
 
-skip22:
+skip26:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -15518,11 +21774,11 @@ skip22:
 	ADDQ    DI, R8
 	VMOVUPD Z23, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done15
+	JMP     done18
 
-skip16:
+skip19:
 	CMPQ R10, $0x10
-	JLE  skip23
+	JLE  skip27
 	SUBQ $0x10, R10
 
 	// 6×3 tile
@@ -15549,8 +21805,8 @@ skip16:
 	VXORPD     Z16, Z16, Z16
 	VXORPD     Z17, Z17, Z17
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip24
+	CMPQ       R10, $0x02
+	JLT        skip28
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -15576,51 +21832,27 @@ skip16:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 	CMPQ       R10, $0x70
-	JLT        skip25
+	JLT        skip29
 	MOVQ       16(SP), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 (R11)(AX*1)
-	PREFETCHT1 64(R11)(AX*1)
-	PREFETCHT1 128(R11)(AX*1)
-	PREFETCHT1 192(R11)(AX*1)
-	PREFETCHT1 256(R11)(AX*1)
-	PREFETCHT1 320(R11)(AX*1)
-	PREFETCHT1 (R11)(AX*2)
-	PREFETCHT1 64(R11)(AX*2)
-	PREFETCHT1 128(R11)(AX*2)
-	PREFETCHT1 192(R11)(AX*2)
-	PREFETCHT1 256(R11)(AX*2)
-	PREFETCHT1 320(R11)(AX*2)
-	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
-	PREFETCHT1 256(R11)(CX*1)
-	PREFETCHT1 320(R11)(CX*1)
-	PREFETCHT1 (R11)(AX*4)
-	PREFETCHT1 64(R11)(AX*4)
-	PREFETCHT1 128(R11)(AX*4)
-	PREFETCHT1 192(R11)(AX*4)
-	PREFETCHT1 256(R11)(AX*4)
-	PREFETCHT1 320(R11)(AX*4)
-	PREFETCHT1 (R11)(DX*1)
-	PREFETCHT1 64(R11)(DX*1)
-	PREFETCHT1 128(R11)(DX*1)
-	PREFETCHT1 192(R11)(DX*1)
-	PREFETCHT1 256(R11)(DX*1)
-	PREFETCHT1 320(R11)(DX*1)
-	ADDQ       $0x00000180, 16(SP)
+	MOVQ       24(SP), R12
 
-skip25:
-skip24:
+ahead30:
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(AX*1)
+	PREFETCHT1 (R11)(AX*2)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(AX*4)
+	PREFETCHT1 (R11)(DX*1)
+	ADDQ       $0x40, R11
+	SUBQ       $0x40, R12
+	JGT        ahead30
+	MOVQ       R11, 16(SP)
+
+skip29:
+skip28:
 	MOVQ 8(SP), R11
 
-depth26:
+depth31:
 	VMOVUPD      (R8), Z18
 	VMOVUPD      64(R8), Z19
 	VMOVUPD.Z    128(R8), K1, Z20
@@ -15651,9 +21883,9 @@ depth26:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth26
+	JGT          depth31
 	TESTB        $0x01, (SP)
-	JEQ          skip27
+	JEQ          skip32
 	VBROADCASTSD alpha+24(FP), Z21
 	VMULPD       Z0, Z21, Z0
 	VMULPD       Z1, Z21, Z1
@@ -15674,9 +21906,9 @@ depth26:
 	VMULPD       Z16, Z21, Z16
 	VMULPD       Z17, Z21, Z17
 
-skip27:
+skip32:
 	TESTB        $0x02, (SP)
-	JEQ          skip28
+	JEQ          skip33
 	VBROADCASTSD beta+112(FP), Z21
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z18
@@ -15721,9 +21953,9 @@ skip27:
 	VMOVUPD.Z    128(R8), K1, Z18
 	VFMADD231PD  Z18, Z21, Z17
 
-skip28:
+skip33:
 	TESTB  $0x04, (SP)
-	JEQ    skip29
+	JEQ    skip34
 	VXORPD Z21, Z21, Z21
 	VMAXPD Z0, Z21, Z0
 	VMAXPD Z1, Z21, Z1
@@ -15744,7 +21976,7 @@ skip28:
 	VMAXPD Z16, Z21, Z16
 	VMAXPD Z17, Z21, Z17
 
-skip29:
+skip34:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -15776,11 +22008,11 @@ skip29:
 	ADDQ    DI, R8
 	VMOVUPD Z17, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done15
+	JMP     done18
 
-skip23:
+skip27:
 	CMPQ R10, $0x08
-	JLE  skip30
+	JLE  skip35
 	SUBQ $0x08, R10
 
 	// 6×2 tile
@@ -15801,8 +22033,8 @@ skip23:
 	VXORPD     Z10, Z10, Z10
 	VXORPD     Z11, Z11, Z11
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip31
+	CMPQ       R10, $0x02
+	JLT        skip36
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -15822,51 +22054,27 @@ skip23:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 	CMPQ       R10, $0x70
-	JLT        skip32
+	JLT        skip37
 	MOVQ       16(SP), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 (R11)(AX*1)
-	PREFETCHT1 64(R11)(AX*1)
-	PREFETCHT1 128(R11)(AX*1)
-	PREFETCHT1 192(R11)(AX*1)
-	PREFETCHT1 256(R11)(AX*1)
-	PREFETCHT1 320(R11)(AX*1)
-	PREFETCHT1 (R11)(AX*2)
-	PREFETCHT1 64(R11)(AX*2)
-	PREFETCHT1 128(R11)(AX*2)
-	PREFETCHT1 192(R11)(AX*2)
-	PREFETCHT1 256(R11)(AX*2)
-	PREFETCHT1 320(R11)(AX*2)
-	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
-	PREFETCHT1 256(R11)(CX*1)
-	PREFETCHT1 320(R11)(CX*1)
-	PREFETCHT1 (R11)(AX*4)
-	PREFETCHT1 64(R11)(AX*4)
-	PREFETCHT1 128(R11)(AX*4)
-	PREFETCHT1 192(R11)(AX*4)
-	PREFETCHT1 256(R11)(AX*4)
-	PREFETCHT1 320(R11)(AX*4)
-	PREFETCHT1 (R11)(DX*1)
-	PREFETCHT1 64(R11)(DX*1)
-	PREFETCHT1 128(R11)(DX*1)
-	PREFETCHT1 192(R11)(DX*1)
-	PREFETCHT1 256(R11)(DX*1)
-	PREFETCHT1 320(R11)(DX*1)
-	ADDQ       $0x00000180, 16(SP)
+	MOVQ       24(SP), R12
 
-skip32:
-skip31:
+ahead38:
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(AX*1)
+	PREFETCHT1 (R11)(AX*2)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(AX*4)
+	PREFETCHT1 (R11)(DX*1)
+	ADDQ       $0x40, R11
+	SUBQ       $0x40, R12
+	JGT        ahead38
+	MOVQ       R11, 16(SP)
+
+skip37:
+skip36:
 	MOVQ 8(SP), R11
 
-depth33:
+depth39:
 	VMOVUPD      (R8), Z12
 	VMOVUPD.Z    64(R8), K1, Z13
 	VBROADCASTSD (R11), Z14
@@ -15890,9 +22098,9 @@ depth33:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth33
+	JGT          depth39
 	TESTB        $0x01, (SP)
-	JEQ          skip34
+	JEQ          skip40
 	VBROADCASTSD alpha+24(FP), Z14
 	VMULPD       Z0, Z14, Z0
 	VMULPD       Z1, Z14, Z1
@@ -15907,9 +22115,9 @@ depth33:
 	VMULPD       Z10, Z14, Z10
 	VMULPD       Z11, Z14, Z11
 
-skip34:
+skip40:
 	TESTB        $0x02, (SP)
-	JEQ          skip35
+	JEQ          skip41
 	VBROADCASTSD beta+112(FP), Z14
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z12
@@ -15942,9 +22150,9 @@ skip34:
 	VMOVUPD.Z    64(R8), K1, Z12
 	VFMADD231PD  Z12, Z14, Z11
 
-skip35:
+skip41:
 	TESTB  $0x04, (SP)
-	JEQ    skip36
+	JEQ    skip42
 	VXORPD Z14, Z14, Z14
 	VMAXPD Z0, Z14, Z0
 	VMAXPD Z1, Z14, Z1
@@ -15959,7 +22167,7 @@ skip35:
 	VMAXPD Z10, Z14, Z10
 	VMAXPD Z11, Z14, Z11
 
-skip36:
+skip42:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	ADDQ    DI, R8
@@ -15985,9 +22193,9 @@ skip36:
 	ADDQ    DI, R8
 	VMOVUPD Z11, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done15
+	JMP     done18
 
-skip30:
+skip35:
 	SUBQ $0x00, R10
 
 	// 6×1 tile
@@ -16002,8 +22210,8 @@ skip30:
 	VXORPD     Z4, Z4, Z4
 	VXORPD     Z5, Z5, Z5
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip37
+	CMPQ       R10, $0x02
+	JLT        skip43
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
@@ -16017,51 +22225,27 @@ skip30:
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 	CMPQ       R10, $0x70
-	JLT        skip38
+	JLT        skip44
 	MOVQ       16(SP), R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 (R11)(AX*1)
-	PREFETCHT1 64(R11)(AX*1)
-	PREFETCHT1 128(R11)(AX*1)
-	PREFETCHT1 192(R11)(AX*1)
-	PREFETCHT1 256(R11)(AX*1)
-	PREFETCHT1 320(R11)(AX*1)
-	PREFETCHT1 (R11)(AX*2)
-	PREFETCHT1 64(R11)(AX*2)
-	PREFETCHT1 128(R11)(AX*2)
-	PREFETCHT1 192(R11)(AX*2)
-	PREFETCHT1 256(R11)(AX*2)
-	PREFETCHT1 320(R11)(AX*2)
-	PREFETCHT1 (R11)(CX*1)
-	PREFETCHT1 64(R11)(CX*1)
-	PREFETCHT1 128(R11)(CX*1)
-	PREFETCHT1 192(R11)(CX*1)
-	PREFETCHT1 256(R11)(CX*1)
-	PREFETCHT1 320(R11)(CX*1)
-	PREFETCHT1 (R11)(AX*4)
-	PREFETCHT1 64(R11)(AX*4)
-	PREFETCHT1 128(R11)(AX*4)
-	PREFETCHT1 192(R11)(AX*4)
-	PREFETCHT1 256(R11)(AX*4)
-	PREFETCHT1 320(R11)(AX*4)
-	PREFETCHT1 (R11)(DX*1)
-	PREFETCHT1 64(R11)(DX*1)
-	PREFETCHT1 128(R11)(DX*1)
-	PREFETCHT1 192(R11)(DX*1)
-	PREFETCHT1 256(R11)(DX*1)
-	PREFETCHT1 320(R11)(DX*1)
-	ADDQ       $0x00000180, 16(SP)
+	MOVQ       24(SP), R12
 
-skip38:
-skip37:
+ahead45:
+	PREFETCHT1 (R11)
+	PREFETCHT1 (R11)(AX*1)
+	PREFETCHT1 (R11)(AX*2)
+	PREFETCHT1 (R11)(CX*1)
+	PREFETCHT1 (R11)(AX*4)
+	PREFETCHT1 (R11)(DX*1)
+	ADDQ       $0x40, R11
+	SUBQ       $0x40, R12
+	JGT        ahead45
+	MOVQ       R11, 16(SP)
+
+skip44:
+skip43:
 	MOVQ 8(SP), R11
 
-depth39:
+depth46:
 	VMOVUPD.Z    (R8), K1, Z6
 	VBROADCASTSD (R11), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -16078,9 +22262,9 @@ depth39:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth39
+	JGT          depth46
 	TESTB        $0x01, (SP)
-	JEQ          skip40
+	JEQ          skip47
 	VBROADCASTSD alpha+24(FP), Z7
 	VMULPD       Z0, Z7, Z0
 	VMULPD       Z1, Z7, Z1
@@ -16089,9 +22273,9 @@ depth39:
 	VMULPD       Z4, Z7, Z4
 	VMULPD       Z5, Z7, Z5
 
-skip40:
+skip47:
 	TESTB        $0x02, (SP)
-	JEQ          skip41
+	JEQ          skip48
 	VBROADCASTSD beta+112(FP), Z7
 	MOVQ         R9, R8
 	VMOVUPD.Z    (R8), K1, Z6
@@ -16112,9 +22296,9 @@ skip40:
 	VMOVUPD.Z    (R8), K1, Z6
 	VFMADD231PD  Z6, Z7, Z5
 
-skip41:
+skip48:
 	TESTB  $0x04, (SP)
-	JEQ    skip42
+	JEQ    skip49
 	VXORPD Z7, Z7, Z7
 	VMAXPD Z0, Z7, Z0
 	VMAXPD Z1, Z7, Z1
@@ -16123,7 +22307,7 @@ skip41:
 	VMAXPD Z4, Z7, Z4
 	VMAXPD Z5, Z7, Z5
 
-skip42:
+skip49:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -16144,29 +22328,29 @@ skip42:
 	VMOVUPD Z5, K1, (R8)
 	ADDQ    DI, R8
 
-done15:
-skip14:
+done18:
+skip17:
 	IMUL3Q $0x06, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x06, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x06, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x06, 32(SP)
+	JMP    done6
 
-skip5:
+skip7:
 	CMPQ   R8, $0x04
-	JLE    skip43
+	JLE    skip50
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x05, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x20, R10
-	JLT    skip44
+	JLT    skip51
 
-columns45:
+columns52:
 	// 5×4 tile
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
@@ -16189,8 +22373,8 @@ columns45:
 	VXORPD     Z18, Z18, Z18
 	VXORPD     Z19, Z19, Z19
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip46
+	CMPQ       R11, $0x02
+	JLT        skip53
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -16217,11 +22401,11 @@ columns45:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip46:
+skip53:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth47:
+depth54:
 	VMOVUPD      (R13), Z20
 	VMOVUPD      64(R13), Z21
 	VMOVUPD      128(R13), Z22
@@ -16254,9 +22438,9 @@ depth47:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth47
+	JGT          depth54
 	TESTB        $0x01, (SP)
-	JEQ          skip48
+	JEQ          skip55
 	VBROADCASTSD alpha+24(FP), Z24
 	VMULPD       Z0, Z24, Z0
 	VMULPD       Z1, Z24, Z1
@@ -16279,9 +22463,9 @@ depth47:
 	VMULPD       Z18, Z24, Z18
 	VMULPD       Z19, Z24, Z19
 
-skip48:
+skip55:
 	TESTB        $0x02, (SP)
-	JEQ          skip49
+	JEQ          skip56
 	VBROADCASTSD beta+112(FP), Z24
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Z20
@@ -16329,9 +22513,9 @@ skip48:
 	VMOVUPD      192(R11), Z20
 	VFMADD231PD  Z20, Z24, Z19
 
-skip49:
+skip56:
 	TESTB  $0x04, (SP)
-	JEQ    skip50
+	JEQ    skip57
 	VXORPD Z24, Z24, Z24
 	VMAXPD Z0, Z24, Z0
 	VMAXPD Z1, Z24, Z1
@@ -16354,7 +22538,7 @@ skip49:
 	VMAXPD Z18, Z24, Z18
 	VMAXPD Z19, Z24, Z19
 
-skip50:
+skip57:
 	MOVQ    R9, R11
 	VMOVUPD Z0, (R11)
 	VMOVUPD Z1, 64(R11)
@@ -16380,16 +22564,16 @@ skip50:
 	VMOVUPD Z17, 64(R11)
 	VMOVUPD Z18, 128(R11)
 	VMOVUPD Z19, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x20, R10
-	JGE     columns45
+	JGE     columns52
 
-skip44:
+skip51:
 	ADDQ $0x20, R10
-	JEQ  skip51
+	JEQ  skip58
 	CMPQ R10, $0x18
-	JLE  skip53
+	JLE  skip60
 	SUBQ $0x18, R10
 
 	// 5×4 tile
@@ -16418,8 +22602,8 @@ skip44:
 	VXORPD     Z18, Z18, Z18
 	VXORPD     Z19, Z19, Z19
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip54
+	CMPQ       R10, $0x02
+	JLT        skip61
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -16446,10 +22630,10 @@ skip44:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip54:
+skip61:
 	MOVQ 8(SP), R11
 
-depth55:
+depth62:
 	VMOVUPD      (R8), Z20
 	VMOVUPD      64(R8), Z21
 	VMOVUPD      128(R8), Z22
@@ -16482,9 +22666,9 @@ depth55:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth55
+	JGT          depth62
 	TESTB        $0x01, (SP)
-	JEQ          skip56
+	JEQ          skip63
 	VBROADCASTSD alpha+24(FP), Z24
 	VMULPD       Z0, Z24, Z0
 	VMULPD       Z1, Z24, Z1
@@ -16507,9 +22691,9 @@ depth55:
 	VMULPD       Z18, Z24, Z18
 	VMULPD       Z19, Z24, Z19
 
-skip56:
+skip63:
 	TESTB        $0x02, (SP)
-	JEQ          skip57
+	JEQ          skip64
 	VBROADCASTSD beta+112(FP), Z24
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z20
@@ -16557,9 +22741,9 @@ skip56:
 	VMOVUPD.Z    192(R8), K1, Z20
 	VFMADD231PD  Z20, Z24, Z19
 
-skip57:
+skip64:
 	TESTB  $0x04, (SP)
-	JEQ    skip58
+	JEQ    skip65
 	VXORPD Z24, Z24, Z24
 	VMAXPD Z0, Z24, Z0
 	VMAXPD Z1, Z24, Z1
@@ -16582,7 +22766,7 @@ skip57:
 	VMAXPD Z18, Z24, Z18
 	VMAXPD Z19, Z24, Z19
 
-skip58:
+skip65:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -16614,11 +22798,11 @@ skip58:
 	ADDQ    DI, R8
 	VMOVUPD Z19, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done52
+	JMP     done59
 
-skip53:
+skip60:
 	CMPQ R10, $0x10
-	JLE  skip59
+	JLE  skip66
 	SUBQ $0x10, R10
 
 	// 5×3 tile
@@ -16642,8 +22826,8 @@ skip53:
 	VXORPD     Z13, Z13, Z13
 	VXORPD     Z14, Z14, Z14
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip60
+	CMPQ       R10, $0x02
+	JLT        skip67
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -16665,10 +22849,10 @@ skip53:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip60:
+skip67:
 	MOVQ 8(SP), R11
 
-depth61:
+depth68:
 	VMOVUPD      (R8), Z15
 	VMOVUPD      64(R8), Z16
 	VMOVUPD.Z    128(R8), K1, Z17
@@ -16695,9 +22879,9 @@ depth61:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth61
+	JGT          depth68
 	TESTB        $0x01, (SP)
-	JEQ          skip62
+	JEQ          skip69
 	VBROADCASTSD alpha+24(FP), Z18
 	VMULPD       Z0, Z18, Z0
 	VMULPD       Z1, Z18, Z1
@@ -16715,9 +22899,9 @@ depth61:
 	VMULPD       Z13, Z18, Z13
 	VMULPD       Z14, Z18, Z14
 
-skip62:
+skip69:
 	TESTB        $0x02, (SP)
-	JEQ          skip63
+	JEQ          skip70
 	VBROADCASTSD beta+112(FP), Z18
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z15
@@ -16755,9 +22939,9 @@ skip62:
 	VMOVUPD.Z    128(R8), K1, Z15
 	VFMADD231PD  Z15, Z18, Z14
 
-skip63:
+skip70:
 	TESTB  $0x04, (SP)
-	JEQ    skip64
+	JEQ    skip71
 	VXORPD Z18, Z18, Z18
 	VMAXPD Z0, Z18, Z0
 	VMAXPD Z1, Z18, Z1
@@ -16775,7 +22959,7 @@ skip63:
 	VMAXPD Z13, Z18, Z13
 	VMAXPD Z14, Z18, Z14
 
-skip64:
+skip71:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -16802,11 +22986,11 @@ skip64:
 	ADDQ    DI, R8
 	VMOVUPD Z14, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done52
+	JMP     done59
 
-skip59:
+skip66:
 	CMPQ R10, $0x08
-	JLE  skip65
+	JLE  skip72
 	SUBQ $0x08, R10
 
 	// 5×2 tile
@@ -16825,8 +23009,8 @@ skip59:
 	VXORPD     Z8, Z8, Z8
 	VXORPD     Z9, Z9, Z9
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip66
+	CMPQ       R10, $0x02
+	JLT        skip73
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -16843,10 +23027,10 @@ skip59:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip66:
+skip73:
 	MOVQ 8(SP), R11
 
-depth67:
+depth74:
 	VMOVUPD      (R8), Z10
 	VMOVUPD.Z    64(R8), K1, Z11
 	VBROADCASTSD (R11), Z12
@@ -16867,9 +23051,9 @@ depth67:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth67
+	JGT          depth74
 	TESTB        $0x01, (SP)
-	JEQ          skip68
+	JEQ          skip75
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z0, Z12, Z0
 	VMULPD       Z1, Z12, Z1
@@ -16882,9 +23066,9 @@ depth67:
 	VMULPD       Z8, Z12, Z8
 	VMULPD       Z9, Z12, Z9
 
-skip68:
+skip75:
 	TESTB        $0x02, (SP)
-	JEQ          skip69
+	JEQ          skip76
 	VBROADCASTSD beta+112(FP), Z12
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z10
@@ -16912,9 +23096,9 @@ skip68:
 	VMOVUPD.Z    64(R8), K1, Z10
 	VFMADD231PD  Z10, Z12, Z9
 
-skip69:
+skip76:
 	TESTB  $0x04, (SP)
-	JEQ    skip70
+	JEQ    skip77
 	VXORPD Z12, Z12, Z12
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
@@ -16927,7 +23111,7 @@ skip69:
 	VMAXPD Z8, Z12, Z8
 	VMAXPD Z9, Z12, Z9
 
-skip70:
+skip77:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	ADDQ    DI, R8
@@ -16949,9 +23133,9 @@ skip70:
 	ADDQ    DI, R8
 	VMOVUPD Z9, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done52
+	JMP     done59
 
-skip65:
+skip72:
 	SUBQ $0x00, R10
 
 	// 5×1 tile
@@ -16965,8 +23149,8 @@ skip65:
 	VXORPD     Z3, Z3, Z3
 	VXORPD     Z4, Z4, Z4
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip71
+	CMPQ       R10, $0x02
+	JLT        skip78
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
@@ -16978,10 +23162,10 @@ skip65:
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 
-skip71:
+skip78:
 	MOVQ 8(SP), R11
 
-depth72:
+depth79:
 	VMOVUPD.Z    (R8), K1, Z5
 	VBROADCASTSD (R11), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -16996,9 +23180,9 @@ depth72:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth72
+	JGT          depth79
 	TESTB        $0x01, (SP)
-	JEQ          skip73
+	JEQ          skip80
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z0, Z6, Z0
 	VMULPD       Z1, Z6, Z1
@@ -17006,9 +23190,9 @@ depth72:
 	VMULPD       Z3, Z6, Z3
 	VMULPD       Z4, Z6, Z4
 
-skip73:
+skip80:
 	TESTB        $0x02, (SP)
-	JEQ          skip74
+	JEQ          skip81
 	VBROADCASTSD beta+112(FP), Z6
 	MOVQ         R9, R8
 	VMOVUPD.Z    (R8), K1, Z5
@@ -17026,9 +23210,9 @@ skip73:
 	VMOVUPD.Z    (R8), K1, Z5
 	VFMADD231PD  Z5, Z6, Z4
 
-skip74:
+skip81:
 	TESTB  $0x04, (SP)
-	JEQ    skip75
+	JEQ    skip82
 	VXORPD Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
@@ -17036,7 +23220,7 @@ skip74:
 	VMAXPD Z3, Z6, Z3
 	VMAXPD Z4, Z6, Z4
 
-skip75:
+skip82:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -17054,29 +23238,29 @@ skip75:
 	VMOVUPD Z4, K1, (R8)
 	ADDQ    DI, R8
 
-done52:
-skip51:
+done59:
+skip58:
 	IMUL3Q $0x05, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x05, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x05, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x05, 32(SP)
+	JMP    done6
 
-skip43:
+skip50:
 	CMPQ   R8, $0x03
-	JLE    skip76
+	JLE    skip83
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x04, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x20, R10
-	JLT    skip77
+	JLT    skip84
 
-columns78:
+columns85:
 	// 4×4 tile
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
@@ -17095,8 +23279,8 @@ columns78:
 	VXORPD     Z14, Z14, Z14
 	VXORPD     Z15, Z15, Z15
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip79
+	CMPQ       R11, $0x02
+	JLT        skip86
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -17118,11 +23302,11 @@ columns78:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip79:
+skip86:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth80:
+depth87:
 	VMOVUPD      (R13), Z16
 	VMOVUPD      64(R13), Z17
 	VMOVUPD      128(R13), Z18
@@ -17150,9 +23334,9 @@ depth80:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth80
+	JGT          depth87
 	TESTB        $0x01, (SP)
-	JEQ          skip81
+	JEQ          skip88
 	VBROADCASTSD alpha+24(FP), Z20
 	VMULPD       Z0, Z20, Z0
 	VMULPD       Z1, Z20, Z1
@@ -17171,9 +23355,9 @@ depth80:
 	VMULPD       Z14, Z20, Z14
 	VMULPD       Z15, Z20, Z15
 
-skip81:
+skip88:
 	TESTB        $0x02, (SP)
-	JEQ          skip82
+	JEQ          skip89
 	VBROADCASTSD beta+112(FP), Z20
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Z16
@@ -17212,9 +23396,9 @@ skip81:
 	VMOVUPD      192(R11), Z16
 	VFMADD231PD  Z16, Z20, Z15
 
-skip82:
+skip89:
 	TESTB  $0x04, (SP)
-	JEQ    skip83
+	JEQ    skip90
 	VXORPD Z20, Z20, Z20
 	VMAXPD Z0, Z20, Z0
 	VMAXPD Z1, Z20, Z1
@@ -17233,7 +23417,7 @@ skip82:
 	VMAXPD Z14, Z20, Z14
 	VMAXPD Z15, Z20, Z15
 
-skip83:
+skip90:
 	MOVQ    R9, R11
 	VMOVUPD Z0, (R11)
 	VMOVUPD Z1, 64(R11)
@@ -17254,16 +23438,16 @@ skip83:
 	VMOVUPD Z13, 64(R11)
 	VMOVUPD Z14, 128(R11)
 	VMOVUPD Z15, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x20, R10
-	JGE     columns78
+	JGE     columns85
 
-skip77:
+skip84:
 	ADDQ $0x20, R10
-	JEQ  skip84
+	JEQ  skip91
 	CMPQ R10, $0x18
-	JLE  skip86
+	JLE  skip93
 	SUBQ $0x18, R10
 
 	// 4×4 tile
@@ -17288,8 +23472,8 @@ skip77:
 	VXORPD     Z14, Z14, Z14
 	VXORPD     Z15, Z15, Z15
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip87
+	CMPQ       R10, $0x02
+	JLT        skip94
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -17311,10 +23495,10 @@ skip77:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip87:
+skip94:
 	MOVQ 8(SP), R11
 
-depth88:
+depth95:
 	VMOVUPD      (R8), Z16
 	VMOVUPD      64(R8), Z17
 	VMOVUPD      128(R8), Z18
@@ -17342,9 +23526,9 @@ depth88:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth88
+	JGT          depth95
 	TESTB        $0x01, (SP)
-	JEQ          skip89
+	JEQ          skip96
 	VBROADCASTSD alpha+24(FP), Z20
 	VMULPD       Z0, Z20, Z0
 	VMULPD       Z1, Z20, Z1
@@ -17363,9 +23547,9 @@ depth88:
 	VMULPD       Z14, Z20, Z14
 	VMULPD       Z15, Z20, Z15
 
-skip89:
+skip96:
 	TESTB        $0x02, (SP)
-	JEQ          skip90
+	JEQ          skip97
 	VBROADCASTSD beta+112(FP), Z20
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z16
@@ -17404,9 +23588,9 @@ skip89:
 	VMOVUPD.Z    192(R8), K1, Z16
 	VFMADD231PD  Z16, Z20, Z15
 
-skip90:
+skip97:
 	TESTB  $0x04, (SP)
-	JEQ    skip91
+	JEQ    skip98
 	VXORPD Z20, Z20, Z20
 	VMAXPD Z0, Z20, Z0
 	VMAXPD Z1, Z20, Z1
@@ -17425,7 +23609,7 @@ skip90:
 	VMAXPD Z14, Z20, Z14
 	VMAXPD Z15, Z20, Z15
 
-skip91:
+skip98:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -17451,11 +23635,11 @@ skip91:
 	ADDQ    DI, R8
 	VMOVUPD Z15, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done85
+	JMP     done92
 
-skip86:
+skip93:
 	CMPQ R10, $0x10
-	JLE  skip92
+	JLE  skip99
 	SUBQ $0x10, R10
 
 	// 4×3 tile
@@ -17476,8 +23660,8 @@ skip86:
 	VXORPD     Z10, Z10, Z10
 	VXORPD     Z11, Z11, Z11
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip93
+	CMPQ       R10, $0x02
+	JLT        skip100
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -17495,10 +23679,10 @@ skip86:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip93:
+skip100:
 	MOVQ 8(SP), R11
 
-depth94:
+depth101:
 	VMOVUPD      (R8), Z12
 	VMOVUPD      64(R8), Z13
 	VMOVUPD.Z    128(R8), K1, Z14
@@ -17521,9 +23705,9 @@ depth94:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth94
+	JGT          depth101
 	TESTB        $0x01, (SP)
-	JEQ          skip95
+	JEQ          skip102
 	VBROADCASTSD alpha+24(FP), Z15
 	VMULPD       Z0, Z15, Z0
 	VMULPD       Z1, Z15, Z1
@@ -17538,9 +23722,9 @@ depth94:
 	VMULPD       Z10, Z15, Z10
 	VMULPD       Z11, Z15, Z11
 
-skip95:
+skip102:
 	TESTB        $0x02, (SP)
-	JEQ          skip96
+	JEQ          skip103
 	VBROADCASTSD beta+112(FP), Z15
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z12
@@ -17571,9 +23755,9 @@ skip95:
 	VMOVUPD.Z    128(R8), K1, Z12
 	VFMADD231PD  Z12, Z15, Z11
 
-skip96:
+skip103:
 	TESTB  $0x04, (SP)
-	JEQ    skip97
+	JEQ    skip104
 	VXORPD Z15, Z15, Z15
 	VMAXPD Z0, Z15, Z0
 	VMAXPD Z1, Z15, Z1
@@ -17588,7 +23772,7 @@ skip96:
 	VMAXPD Z10, Z15, Z10
 	VMAXPD Z11, Z15, Z11
 
-skip97:
+skip104:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -17610,11 +23794,11 @@ skip97:
 	ADDQ    DI, R8
 	VMOVUPD Z11, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done85
+	JMP     done92
 
-skip92:
+skip99:
 	CMPQ R10, $0x08
-	JLE  skip98
+	JLE  skip105
 	SUBQ $0x08, R10
 
 	// 4×2 tile
@@ -17631,8 +23815,8 @@ skip92:
 	VXORPD     Z6, Z6, Z6
 	VXORPD     Z7, Z7, Z7
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip99
+	CMPQ       R10, $0x02
+	JLT        skip106
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -17646,10 +23830,10 @@ skip92:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip99:
+skip106:
 	MOVQ 8(SP), R11
 
-depth100:
+depth107:
 	VMOVUPD      (R8), Z8
 	VMOVUPD.Z    64(R8), K1, Z9
 	VBROADCASTSD (R11), Z10
@@ -17667,9 +23851,9 @@ depth100:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth100
+	JGT          depth107
 	TESTB        $0x01, (SP)
-	JEQ          skip101
+	JEQ          skip108
 	VBROADCASTSD alpha+24(FP), Z10
 	VMULPD       Z0, Z10, Z0
 	VMULPD       Z1, Z10, Z1
@@ -17680,9 +23864,9 @@ depth100:
 	VMULPD       Z6, Z10, Z6
 	VMULPD       Z7, Z10, Z7
 
-skip101:
+skip108:
 	TESTB        $0x02, (SP)
-	JEQ          skip102
+	JEQ          skip109
 	VBROADCASTSD beta+112(FP), Z10
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z8
@@ -17705,9 +23889,9 @@ skip101:
 	VMOVUPD.Z    64(R8), K1, Z8
 	VFMADD231PD  Z8, Z10, Z7
 
-skip102:
+skip109:
 	TESTB  $0x04, (SP)
-	JEQ    skip103
+	JEQ    skip110
 	VXORPD Z10, Z10, Z10
 	VMAXPD Z0, Z10, Z0
 	VMAXPD Z1, Z10, Z1
@@ -17718,7 +23902,7 @@ skip102:
 	VMAXPD Z6, Z10, Z6
 	VMAXPD Z7, Z10, Z7
 
-skip103:
+skip110:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	ADDQ    DI, R8
@@ -17736,9 +23920,9 @@ skip103:
 	ADDQ    DI, R8
 	VMOVUPD Z7, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done85
+	JMP     done92
 
-skip98:
+skip105:
 	SUBQ $0x00, R10
 
 	// 4×1 tile
@@ -17751,8 +23935,8 @@ skip98:
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip104
+	CMPQ       R10, $0x02
+	JLT        skip111
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
@@ -17762,10 +23946,10 @@ skip98:
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 
-skip104:
+skip111:
 	MOVQ 8(SP), R11
 
-depth105:
+depth112:
 	VMOVUPD.Z    (R8), K1, Z4
 	VBROADCASTSD (R11), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -17778,18 +23962,18 @@ depth105:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth105
+	JGT          depth112
 	TESTB        $0x01, (SP)
-	JEQ          skip106
+	JEQ          skip113
 	VBROADCASTSD alpha+24(FP), Z5
 	VMULPD       Z0, Z5, Z0
 	VMULPD       Z1, Z5, Z1
 	VMULPD       Z2, Z5, Z2
 	VMULPD       Z3, Z5, Z3
 
-skip106:
+skip113:
 	TESTB        $0x02, (SP)
-	JEQ          skip107
+	JEQ          skip114
 	VBROADCASTSD beta+112(FP), Z5
 	MOVQ         R9, R8
 	VMOVUPD.Z    (R8), K1, Z4
@@ -17804,16 +23988,16 @@ skip106:
 	VMOVUPD.Z    (R8), K1, Z4
 	VFMADD231PD  Z4, Z5, Z3
 
-skip107:
+skip114:
 	TESTB  $0x04, (SP)
-	JEQ    skip108
+	JEQ    skip115
 	VXORPD Z5, Z5, Z5
 	VMAXPD Z0, Z5, Z0
 	VMAXPD Z1, Z5, Z1
 	VMAXPD Z2, Z5, Z2
 	VMAXPD Z3, Z5, Z3
 
-skip108:
+skip115:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -17828,29 +24012,29 @@ skip108:
 	VMOVUPD Z3, K1, (R8)
 	ADDQ    DI, R8
 
-done85:
-skip84:
+done92:
+skip91:
 	IMUL3Q $0x04, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x04, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x04, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x04, 32(SP)
+	JMP    done6
 
-skip76:
+skip83:
 	CMPQ   R8, $0x02
-	JLE    skip109
+	JLE    skip116
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x03, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x20, R10
-	JLT    skip110
+	JLT    skip117
 
-columns111:
+columns118:
 	// 3×4 tile
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
@@ -17865,8 +24049,8 @@ columns111:
 	VXORPD     Z10, Z10, Z10
 	VXORPD     Z11, Z11, Z11
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip112
+	CMPQ       R11, $0x02
+	JLT        skip119
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -17883,11 +24067,11 @@ columns111:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip112:
+skip119:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth113:
+depth120:
 	VMOVUPD      (R13), Z12
 	VMOVUPD      64(R13), Z13
 	VMOVUPD      128(R13), Z14
@@ -17910,9 +24094,9 @@ depth113:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth113
+	JGT          depth120
 	TESTB        $0x01, (SP)
-	JEQ          skip114
+	JEQ          skip121
 	VBROADCASTSD alpha+24(FP), Z16
 	VMULPD       Z0, Z16, Z0
 	VMULPD       Z1, Z16, Z1
@@ -17927,9 +24111,9 @@ depth113:
 	VMULPD       Z10, Z16, Z10
 	VMULPD       Z11, Z16, Z11
 
-skip114:
+skip121:
 	TESTB        $0x02, (SP)
-	JEQ          skip115
+	JEQ          skip122
 	VBROADCASTSD beta+112(FP), Z16
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Z12
@@ -17959,9 +24143,9 @@ skip114:
 	VMOVUPD      192(R11), Z12
 	VFMADD231PD  Z12, Z16, Z11
 
-skip115:
+skip122:
 	TESTB  $0x04, (SP)
-	JEQ    skip116
+	JEQ    skip123
 	VXORPD Z16, Z16, Z16
 	VMAXPD Z0, Z16, Z0
 	VMAXPD Z1, Z16, Z1
@@ -17976,7 +24160,7 @@ skip115:
 	VMAXPD Z10, Z16, Z10
 	VMAXPD Z11, Z16, Z11
 
-skip116:
+skip123:
 	MOVQ    R9, R11
 	VMOVUPD Z0, (R11)
 	VMOVUPD Z1, 64(R11)
@@ -17992,16 +24176,16 @@ skip116:
 	VMOVUPD Z9, 64(R11)
 	VMOVUPD Z10, 128(R11)
 	VMOVUPD Z11, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x20, R10
-	JGE     columns111
+	JGE     columns118
 
-skip110:
+skip117:
 	ADDQ $0x20, R10
-	JEQ  skip117
+	JEQ  skip124
 	CMPQ R10, $0x18
-	JLE  skip119
+	JLE  skip126
 	SUBQ $0x18, R10
 
 	// 3×4 tile
@@ -18022,8 +24206,8 @@ skip110:
 	VXORPD     Z10, Z10, Z10
 	VXORPD     Z11, Z11, Z11
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip120
+	CMPQ       R10, $0x02
+	JLT        skip127
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -18040,10 +24224,10 @@ skip110:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip120:
+skip127:
 	MOVQ 8(SP), R11
 
-depth121:
+depth128:
 	VMOVUPD      (R8), Z12
 	VMOVUPD      64(R8), Z13
 	VMOVUPD      128(R8), Z14
@@ -18066,9 +24250,9 @@ depth121:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth121
+	JGT          depth128
 	TESTB        $0x01, (SP)
-	JEQ          skip122
+	JEQ          skip129
 	VBROADCASTSD alpha+24(FP), Z16
 	VMULPD       Z0, Z16, Z0
 	VMULPD       Z1, Z16, Z1
@@ -18083,9 +24267,9 @@ depth121:
 	VMULPD       Z10, Z16, Z10
 	VMULPD       Z11, Z16, Z11
 
-skip122:
+skip129:
 	TESTB        $0x02, (SP)
-	JEQ          skip123
+	JEQ          skip130
 	VBROADCASTSD beta+112(FP), Z16
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z12
@@ -18115,9 +24299,9 @@ skip122:
 	VMOVUPD.Z    192(R8), K1, Z12
 	VFMADD231PD  Z12, Z16, Z11
 
-skip123:
+skip130:
 	TESTB  $0x04, (SP)
-	JEQ    skip124
+	JEQ    skip131
 	VXORPD Z16, Z16, Z16
 	VMAXPD Z0, Z16, Z0
 	VMAXPD Z1, Z16, Z1
@@ -18132,7 +24316,7 @@ skip123:
 	VMAXPD Z10, Z16, Z10
 	VMAXPD Z11, Z16, Z11
 
-skip124:
+skip131:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -18152,11 +24336,11 @@ skip124:
 	ADDQ    DI, R8
 	VMOVUPD Z11, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done118
+	JMP     done125
 
-skip119:
+skip126:
 	CMPQ R10, $0x10
-	JLE  skip125
+	JLE  skip132
 	SUBQ $0x10, R10
 
 	// 3×3 tile
@@ -18174,8 +24358,8 @@ skip119:
 	VXORPD     Z7, Z7, Z7
 	VXORPD     Z8, Z8, Z8
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip126
+	CMPQ       R10, $0x02
+	JLT        skip133
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -18189,10 +24373,10 @@ skip119:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip126:
+skip133:
 	MOVQ 8(SP), R11
 
-depth127:
+depth134:
 	VMOVUPD      (R8), Z9
 	VMOVUPD      64(R8), Z10
 	VMOVUPD.Z    128(R8), K1, Z11
@@ -18211,9 +24395,9 @@ depth127:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth127
+	JGT          depth134
 	TESTB        $0x01, (SP)
-	JEQ          skip128
+	JEQ          skip135
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z0, Z12, Z0
 	VMULPD       Z1, Z12, Z1
@@ -18225,9 +24409,9 @@ depth127:
 	VMULPD       Z7, Z12, Z7
 	VMULPD       Z8, Z12, Z8
 
-skip128:
+skip135:
 	TESTB        $0x02, (SP)
-	JEQ          skip129
+	JEQ          skip136
 	VBROADCASTSD beta+112(FP), Z12
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z9
@@ -18251,9 +24435,9 @@ skip128:
 	VMOVUPD.Z    128(R8), K1, Z9
 	VFMADD231PD  Z9, Z12, Z8
 
-skip129:
+skip136:
 	TESTB  $0x04, (SP)
-	JEQ    skip130
+	JEQ    skip137
 	VXORPD Z12, Z12, Z12
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
@@ -18265,7 +24449,7 @@ skip129:
 	VMAXPD Z7, Z12, Z7
 	VMAXPD Z8, Z12, Z8
 
-skip130:
+skip137:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -18282,11 +24466,11 @@ skip130:
 	ADDQ    DI, R8
 	VMOVUPD Z8, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done118
+	JMP     done125
 
-skip125:
+skip132:
 	CMPQ R10, $0x08
-	JLE  skip131
+	JLE  skip138
 	SUBQ $0x08, R10
 
 	// 3×2 tile
@@ -18301,8 +24485,8 @@ skip125:
 	VXORPD     Z4, Z4, Z4
 	VXORPD     Z5, Z5, Z5
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip132
+	CMPQ       R10, $0x02
+	JLT        skip139
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -18313,10 +24497,10 @@ skip125:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip132:
+skip139:
 	MOVQ 8(SP), R11
 
-depth133:
+depth140:
 	VMOVUPD      (R8), Z6
 	VMOVUPD.Z    64(R8), K1, Z7
 	VBROADCASTSD (R11), Z8
@@ -18331,9 +24515,9 @@ depth133:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth133
+	JGT          depth140
 	TESTB        $0x01, (SP)
-	JEQ          skip134
+	JEQ          skip141
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z0, Z8, Z0
 	VMULPD       Z1, Z8, Z1
@@ -18342,9 +24526,9 @@ depth133:
 	VMULPD       Z4, Z8, Z4
 	VMULPD       Z5, Z8, Z5
 
-skip134:
+skip141:
 	TESTB        $0x02, (SP)
-	JEQ          skip135
+	JEQ          skip142
 	VBROADCASTSD beta+112(FP), Z8
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z6
@@ -18362,9 +24546,9 @@ skip134:
 	VMOVUPD.Z    64(R8), K1, Z6
 	VFMADD231PD  Z6, Z8, Z5
 
-skip135:
+skip142:
 	TESTB  $0x04, (SP)
-	JEQ    skip136
+	JEQ    skip143
 	VXORPD Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
@@ -18373,7 +24557,7 @@ skip135:
 	VMAXPD Z4, Z8, Z4
 	VMAXPD Z5, Z8, Z5
 
-skip136:
+skip143:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	ADDQ    DI, R8
@@ -18387,9 +24571,9 @@ skip136:
 	ADDQ    DI, R8
 	VMOVUPD Z5, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done118
+	JMP     done125
 
-skip131:
+skip138:
 	SUBQ $0x00, R10
 
 	// 3×1 tile
@@ -18401,8 +24585,8 @@ skip131:
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip137
+	CMPQ       R10, $0x02
+	JLT        skip144
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
@@ -18410,10 +24594,10 @@ skip131:
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 
-skip137:
+skip144:
 	MOVQ 8(SP), R11
 
-depth138:
+depth145:
 	VMOVUPD.Z    (R8), K1, Z3
 	VBROADCASTSD (R11), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -18424,17 +24608,17 @@ depth138:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth138
+	JGT          depth145
 	TESTB        $0x01, (SP)
-	JEQ          skip139
+	JEQ          skip146
 	VBROADCASTSD alpha+24(FP), Z4
 	VMULPD       Z0, Z4, Z0
 	VMULPD       Z1, Z4, Z1
 	VMULPD       Z2, Z4, Z2
 
-skip139:
+skip146:
 	TESTB        $0x02, (SP)
-	JEQ          skip140
+	JEQ          skip147
 	VBROADCASTSD beta+112(FP), Z4
 	MOVQ         R9, R8
 	VMOVUPD.Z    (R8), K1, Z3
@@ -18446,15 +24630,15 @@ skip139:
 	VMOVUPD.Z    (R8), K1, Z3
 	VFMADD231PD  Z3, Z4, Z2
 
-skip140:
+skip147:
 	TESTB  $0x04, (SP)
-	JEQ    skip141
+	JEQ    skip148
 	VXORPD Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 	VMAXPD Z2, Z4, Z2
 
-skip141:
+skip148:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	ADDQ    DI, R8
@@ -18466,29 +24650,29 @@ skip141:
 	VMOVUPD Z2, K1, (R8)
 	ADDQ    DI, R8
 
-done118:
-skip117:
+done125:
+skip124:
 	IMUL3Q $0x03, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x03, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x03, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x03, 32(SP)
+	JMP    done6
 
-skip109:
+skip116:
 	CMPQ   R8, $0x01
-	JLE    skip142
+	JLE    skip149
 	MOVQ   b_base+72(FP), R8
-	MOVQ   32(SP), R9
+	MOVQ   40(SP), R9
 	MOVQ   n+8(FP), R10
 	MOVQ   8(SP), R11
 	IMUL3Q $0x02, AX, R12
 	ADDQ   R12, R11
 	MOVQ   R11, 16(SP)
 	SUBQ   $0x20, R10
-	JLT    skip143
+	JLT    skip150
 
-columns144:
+columns151:
 	// 2×4 tile
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
@@ -18499,8 +24683,8 @@ columns144:
 	VXORPD     Z6, Z6, Z6
 	VXORPD     Z7, Z7, Z7
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip145
+	CMPQ       R11, $0x02
+	JLT        skip152
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
@@ -18512,11 +24696,11 @@ columns144:
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip145:
+skip152:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth146:
+depth153:
 	VMOVUPD      (R13), Z8
 	VMOVUPD      64(R13), Z9
 	VMOVUPD      128(R13), Z10
@@ -18534,9 +24718,9 @@ depth146:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth146
+	JGT          depth153
 	TESTB        $0x01, (SP)
-	JEQ          skip147
+	JEQ          skip154
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z0, Z12, Z0
 	VMULPD       Z1, Z12, Z1
@@ -18547,9 +24731,9 @@ depth146:
 	VMULPD       Z6, Z12, Z6
 	VMULPD       Z7, Z12, Z7
 
-skip147:
+skip154:
 	TESTB        $0x02, (SP)
-	JEQ          skip148
+	JEQ          skip155
 	VBROADCASTSD beta+112(FP), Z12
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Z8
@@ -18570,9 +24754,9 @@ skip147:
 	VMOVUPD      192(R11), Z8
 	VFMADD231PD  Z8, Z12, Z7
 
-skip148:
+skip155:
 	TESTB  $0x04, (SP)
-	JEQ    skip149
+	JEQ    skip156
 	VXORPD Z12, Z12, Z12
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
@@ -18583,7 +24767,7 @@ skip148:
 	VMAXPD Z6, Z12, Z6
 	VMAXPD Z7, Z12, Z7
 
-skip149:
+skip156:
 	MOVQ    R9, R11
 	VMOVUPD Z0, (R11)
 	VMOVUPD Z1, 64(R11)
@@ -18594,16 +24778,16 @@ skip149:
 	VMOVUPD Z5, 64(R11)
 	VMOVUPD Z6, 128(R11)
 	VMOVUPD Z7, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x20, R10
-	JGE     columns144
+	JGE     columns151
 
-skip143:
+skip150:
 	ADDQ $0x20, R10
-	JEQ  skip150
+	JEQ  skip157
 	CMPQ R10, $0x18
-	JLE  skip152
+	JLE  skip159
 	SUBQ $0x18, R10
 
 	// 2×4 tile
@@ -18620,8 +24804,8 @@ skip143:
 	VXORPD     Z6, Z6, Z6
 	VXORPD     Z7, Z7, Z7
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip153
+	CMPQ       R10, $0x02
+	JLT        skip160
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -18633,10 +24817,10 @@ skip143:
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip153:
+skip160:
 	MOVQ 8(SP), R11
 
-depth154:
+depth161:
 	VMOVUPD      (R8), Z8
 	VMOVUPD      64(R8), Z9
 	VMOVUPD      128(R8), Z10
@@ -18654,9 +24838,9 @@ depth154:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth154
+	JGT          depth161
 	TESTB        $0x01, (SP)
-	JEQ          skip155
+	JEQ          skip162
 	VBROADCASTSD alpha+24(FP), Z12
 	VMULPD       Z0, Z12, Z0
 	VMULPD       Z1, Z12, Z1
@@ -18667,9 +24851,9 @@ depth154:
 	VMULPD       Z6, Z12, Z6
 	VMULPD       Z7, Z12, Z7
 
-skip155:
+skip162:
 	TESTB        $0x02, (SP)
-	JEQ          skip156
+	JEQ          skip163
 	VBROADCASTSD beta+112(FP), Z12
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z8
@@ -18690,9 +24874,9 @@ skip155:
 	VMOVUPD.Z    192(R8), K1, Z8
 	VFMADD231PD  Z8, Z12, Z7
 
-skip156:
+skip163:
 	TESTB  $0x04, (SP)
-	JEQ    skip157
+	JEQ    skip164
 	VXORPD Z12, Z12, Z12
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
@@ -18703,7 +24887,7 @@ skip156:
 	VMAXPD Z6, Z12, Z6
 	VMAXPD Z7, Z12, Z7
 
-skip157:
+skip164:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -18717,11 +24901,11 @@ skip157:
 	ADDQ    DI, R8
 	VMOVUPD Z7, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done151
+	JMP     done158
 
-skip152:
+skip159:
 	CMPQ R10, $0x10
-	JLE  skip158
+	JLE  skip165
 	SUBQ $0x10, R10
 
 	// 2×3 tile
@@ -18736,8 +24920,8 @@ skip152:
 	VXORPD     Z4, Z4, Z4
 	VXORPD     Z5, Z5, Z5
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip159
+	CMPQ       R10, $0x02
+	JLT        skip166
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -18747,10 +24931,10 @@ skip152:
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip159:
+skip166:
 	MOVQ 8(SP), R11
 
-depth160:
+depth167:
 	VMOVUPD      (R8), Z6
 	VMOVUPD      64(R8), Z7
 	VMOVUPD.Z    128(R8), K1, Z8
@@ -18765,9 +24949,9 @@ depth160:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth160
+	JGT          depth167
 	TESTB        $0x01, (SP)
-	JEQ          skip161
+	JEQ          skip168
 	VBROADCASTSD alpha+24(FP), Z9
 	VMULPD       Z0, Z9, Z0
 	VMULPD       Z1, Z9, Z1
@@ -18776,9 +24960,9 @@ depth160:
 	VMULPD       Z4, Z9, Z4
 	VMULPD       Z5, Z9, Z5
 
-skip161:
+skip168:
 	TESTB        $0x02, (SP)
-	JEQ          skip162
+	JEQ          skip169
 	VBROADCASTSD beta+112(FP), Z9
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z6
@@ -18795,9 +24979,9 @@ skip161:
 	VMOVUPD.Z    128(R8), K1, Z6
 	VFMADD231PD  Z6, Z9, Z5
 
-skip162:
+skip169:
 	TESTB  $0x04, (SP)
-	JEQ    skip163
+	JEQ    skip170
 	VXORPD Z9, Z9, Z9
 	VMAXPD Z0, Z9, Z0
 	VMAXPD Z1, Z9, Z1
@@ -18806,7 +24990,7 @@ skip162:
 	VMAXPD Z4, Z9, Z4
 	VMAXPD Z5, Z9, Z5
 
-skip163:
+skip170:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -18818,11 +25002,11 @@ skip163:
 	ADDQ    DI, R8
 	VMOVUPD Z5, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done151
+	JMP     done158
 
-skip158:
+skip165:
 	CMPQ R10, $0x08
-	JLE  skip164
+	JLE  skip171
 	SUBQ $0x08, R10
 
 	// 2×2 tile
@@ -18835,8 +25019,8 @@ skip158:
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip165
+	CMPQ       R10, $0x02
+	JLT        skip172
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
@@ -18844,10 +25028,10 @@ skip158:
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip165:
+skip172:
 	MOVQ 8(SP), R11
 
-depth166:
+depth173:
 	VMOVUPD      (R8), Z4
 	VMOVUPD.Z    64(R8), K1, Z5
 	VBROADCASTSD (R11), Z6
@@ -18859,18 +25043,18 @@ depth166:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth166
+	JGT          depth173
 	TESTB        $0x01, (SP)
-	JEQ          skip167
+	JEQ          skip174
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z0, Z6, Z0
 	VMULPD       Z1, Z6, Z1
 	VMULPD       Z2, Z6, Z2
 	VMULPD       Z3, Z6, Z3
 
-skip167:
+skip174:
 	TESTB        $0x02, (SP)
-	JEQ          skip168
+	JEQ          skip175
 	VBROADCASTSD beta+112(FP), Z6
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z4
@@ -18883,16 +25067,16 @@ skip167:
 	VMOVUPD.Z    64(R8), K1, Z4
 	VFMADD231PD  Z4, Z6, Z3
 
-skip168:
+skip175:
 	TESTB  $0x04, (SP)
-	JEQ    skip169
+	JEQ    skip176
 	VXORPD Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
 	VMAXPD Z2, Z6, Z2
 	VMAXPD Z3, Z6, Z3
 
-skip169:
+skip176:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	ADDQ    DI, R8
@@ -18902,9 +25086,9 @@ skip169:
 	ADDQ    DI, R8
 	VMOVUPD Z3, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done151
+	JMP     done158
 
-skip164:
+skip171:
 	SUBQ $0x00, R10
 
 	// 2×1 tile
@@ -18915,17 +25099,17 @@ skip164:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip170
+	CMPQ       R10, $0x02
+	JLT        skip177
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	ADDQ       DI, R11
 	PREFETCHT0 63(R11)
 
-skip170:
+skip177:
 	MOVQ 8(SP), R11
 
-depth171:
+depth178:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD (R11), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -18934,16 +25118,16 @@ depth171:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth171
+	JGT          depth178
 	TESTB        $0x01, (SP)
-	JEQ          skip172
+	JEQ          skip179
 	VBROADCASTSD alpha+24(FP), Z3
 	VMULPD       Z0, Z3, Z0
 	VMULPD       Z1, Z3, Z1
 
-skip172:
+skip179:
 	TESTB        $0x02, (SP)
-	JEQ          skip173
+	JEQ          skip180
 	VBROADCASTSD beta+112(FP), Z3
 	MOVQ         R9, R8
 	VMOVUPD.Z    (R8), K1, Z2
@@ -18952,14 +25136,14 @@ skip172:
 	VMOVUPD.Z    (R8), K1, Z2
 	VFMADD231PD  Z2, Z3, Z1
 
-skip173:
+skip180:
 	TESTB  $0x04, (SP)
-	JEQ    skip174
+	JEQ    skip181
 	VXORPD Z3, Z3, Z3
 	VMAXPD Z0, Z3, Z0
 	VMAXPD Z1, Z3, Z1
 
-skip174:
+skip181:
 	MOVQ    R9, R8
 	ADDQ    DI, R8
 	LEAQ    (R9), R8
@@ -18968,45 +25152,45 @@ skip174:
 	VMOVUPD Z1, K1, (R8)
 	ADDQ    DI, R8
 
-done151:
-skip150:
+done158:
+skip157:
 	IMUL3Q $0x02, AX, R8
 	ADDQ   R8, 8(SP)
 	IMUL3Q $0x02, DI, R8
-	ADDQ   R8, 32(SP)
-	SUBQ   $0x02, 24(SP)
-	JMP    done4
+	ADDQ   R8, 40(SP)
+	SUBQ   $0x02, 32(SP)
+	JMP    done6
 
-skip142:
+skip149:
 	MOVQ b_base+72(FP), R8
-	MOVQ 32(SP), R9
+	MOVQ 40(SP), R9
 	MOVQ n+8(FP), R10
 	MOVQ 8(SP), R11
 	ADDQ AX, R11
 	MOVQ R11, 16(SP)
 	SUBQ $0x20, R10
-	JLT  skip175
+	JLT  skip182
 
-columns176:
+columns183:
 	// 1×4 tile
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
 	MOVQ       k+16(FP), R11
-	CMPQ       R11, $0x30
-	JLT        skip177
+	CMPQ       R11, $0x02
+	JLT        skip184
 	MOVQ       R9, R12
 	PREFETCHT0 63(R12)
 	PREFETCHT0 127(R12)
 	PREFETCHT0 191(R12)
 	PREFETCHT0 255(R12)
 
-skip177:
+skip184:
 	MOVQ 8(SP), R12
 	MOVQ R8, R13
 
-depth178:
+depth185:
 	VMOVUPD      (R13), Z4
 	VMOVUPD      64(R13), Z5
 	VMOVUPD      128(R13), Z6
@@ -19019,18 +25203,18 @@ depth178:
 	ADDQ         BX, R12
 	ADDQ         SI, R13
 	SUBQ         $0x01, R11
-	JGT          depth178
+	JGT          depth185
 	TESTB        $0x01, (SP)
-	JEQ          skip179
+	JEQ          skip186
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z0, Z8, Z0
 	VMULPD       Z1, Z8, Z1
 	VMULPD       Z2, Z8, Z2
 	VMULPD       Z3, Z8, Z3
 
-skip179:
+skip186:
 	TESTB        $0x02, (SP)
-	JEQ          skip180
+	JEQ          skip187
 	VBROADCASTSD beta+112(FP), Z8
 	MOVQ         R9, R11
 	VMOVUPD      (R11), Z4
@@ -19042,31 +25226,31 @@ skip179:
 	VMOVUPD      192(R11), Z4
 	VFMADD231PD  Z4, Z8, Z3
 
-skip180:
+skip187:
 	TESTB  $0x04, (SP)
-	JEQ    skip181
+	JEQ    skip188
 	VXORPD Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
 	VMAXPD Z2, Z8, Z2
 	VMAXPD Z3, Z8, Z3
 
-skip181:
+skip188:
 	MOVQ    R9, R11
 	VMOVUPD Z0, (R11)
 	VMOVUPD Z1, 64(R11)
 	VMOVUPD Z2, 128(R11)
 	VMOVUPD Z3, 192(R11)
-	ADDQ    40(SP), R8
+	ADDQ    48(SP), R8
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x20, R10
-	JGE     columns176
+	JGE     columns183
 
-skip175:
+skip182:
 	ADDQ $0x20, R10
-	JEQ  skip182
+	JEQ  skip189
 	CMPQ R10, $0x18
-	JLE  skip184
+	JLE  skip191
 	SUBQ $0x18, R10
 
 	// 1×4 tile
@@ -19079,18 +25263,18 @@ skip175:
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip185
+	CMPQ       R10, $0x02
+	JLT        skip192
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 	PREFETCHT0 255(R11)
 
-skip185:
+skip192:
 	MOVQ 8(SP), R11
 
-depth186:
+depth193:
 	VMOVUPD      (R8), Z4
 	VMOVUPD      64(R8), Z5
 	VMOVUPD      128(R8), Z6
@@ -19103,18 +25287,18 @@ depth186:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth186
+	JGT          depth193
 	TESTB        $0x01, (SP)
-	JEQ          skip187
+	JEQ          skip194
 	VBROADCASTSD alpha+24(FP), Z8
 	VMULPD       Z0, Z8, Z0
 	VMULPD       Z1, Z8, Z1
 	VMULPD       Z2, Z8, Z2
 	VMULPD       Z3, Z8, Z3
 
-skip187:
+skip194:
 	TESTB        $0x02, (SP)
-	JEQ          skip188
+	JEQ          skip195
 	VBROADCASTSD beta+112(FP), Z8
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z4
@@ -19126,16 +25310,16 @@ skip187:
 	VMOVUPD.Z    192(R8), K1, Z4
 	VFMADD231PD  Z4, Z8, Z3
 
-skip188:
+skip195:
 	TESTB  $0x04, (SP)
-	JEQ    skip189
+	JEQ    skip196
 	VXORPD Z8, Z8, Z8
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
 	VMAXPD Z2, Z8, Z2
 	VMAXPD Z3, Z8, Z3
 
-skip189:
+skip196:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
@@ -19143,11 +25327,11 @@ skip189:
 	LEAQ    192(R9), R8
 	VMOVUPD Z3, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done183
+	JMP     done190
 
-skip184:
+skip191:
 	CMPQ R10, $0x10
-	JLE  skip190
+	JLE  skip197
 	SUBQ $0x10, R10
 
 	// 1×3 tile
@@ -19159,17 +25343,17 @@ skip184:
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip191
+	CMPQ       R10, $0x02
+	JLT        skip198
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 	PREFETCHT0 191(R11)
 
-skip191:
+skip198:
 	MOVQ 8(SP), R11
 
-depth192:
+depth199:
 	VMOVUPD      (R8), Z3
 	VMOVUPD      64(R8), Z4
 	VMOVUPD.Z    128(R8), K1, Z5
@@ -19180,17 +25364,17 @@ depth192:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth192
+	JGT          depth199
 	TESTB        $0x01, (SP)
-	JEQ          skip193
+	JEQ          skip200
 	VBROADCASTSD alpha+24(FP), Z6
 	VMULPD       Z0, Z6, Z0
 	VMULPD       Z1, Z6, Z1
 	VMULPD       Z2, Z6, Z2
 
-skip193:
+skip200:
 	TESTB        $0x02, (SP)
-	JEQ          skip194
+	JEQ          skip201
 	VBROADCASTSD beta+112(FP), Z6
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z3
@@ -19200,26 +25384,26 @@ skip193:
 	VMOVUPD.Z    128(R8), K1, Z3
 	VFMADD231PD  Z3, Z6, Z2
 
-skip194:
+skip201:
 	TESTB  $0x04, (SP)
-	JEQ    skip195
+	JEQ    skip202
 	VXORPD Z6, Z6, Z6
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
 	VMAXPD Z2, Z6, Z2
 
-skip195:
+skip202:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	VMOVUPD Z1, 64(R8)
 	LEAQ    128(R9), R8
 	VMOVUPD Z2, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done183
+	JMP     done190
 
-skip190:
+skip197:
 	CMPQ R10, $0x08
-	JLE  skip196
+	JLE  skip203
 	SUBQ $0x08, R10
 
 	// 1×2 tile
@@ -19230,16 +25414,16 @@ skip190:
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip197
+	CMPQ       R10, $0x02
+	JLT        skip204
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 	PREFETCHT0 127(R11)
 
-skip197:
+skip204:
 	MOVQ 8(SP), R11
 
-depth198:
+depth205:
 	VMOVUPD      (R8), Z2
 	VMOVUPD.Z    64(R8), K1, Z3
 	VBROADCASTSD (R11), Z4
@@ -19248,16 +25432,16 @@ depth198:
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth198
+	JGT          depth205
 	TESTB        $0x01, (SP)
-	JEQ          skip199
+	JEQ          skip206
 	VBROADCASTSD alpha+24(FP), Z4
 	VMULPD       Z0, Z4, Z0
 	VMULPD       Z1, Z4, Z1
 
-skip199:
+skip206:
 	TESTB        $0x02, (SP)
-	JEQ          skip200
+	JEQ          skip207
 	VBROADCASTSD beta+112(FP), Z4
 	MOVQ         R9, R8
 	VMOVUPD      (R8), Z2
@@ -19265,22 +25449,22 @@ skip199:
 	VMOVUPD.Z    64(R8), K1, Z2
 	VFMADD231PD  Z2, Z4, Z1
 
-skip200:
+skip207:
 	TESTB  $0x04, (SP)
-	JEQ    skip201
+	JEQ    skip208
 	VXORPD Z4, Z4, Z4
 	VMAXPD Z0, Z4, Z0
 	VMAXPD Z1, Z4, Z1
 
-skip201:
+skip208:
 	MOVQ    R9, R8
 	VMOVUPD Z0, (R8)
 	LEAQ    64(R9), R8
 	VMOVUPD Z1, K1, (R8)
 	ADDQ    DI, R8
-	JMP     done183
+	JMP     done190
 
-skip196:
+skip203:
 	SUBQ $0x00, R10
 
 	// 1×1 tile
@@ -19290,57 +25474,57 @@ skip196:
 	VPTESTMQ   Z3, Z3, K1
 	VXORPD     Z0, Z0, Z0
 	MOVQ       k+16(FP), R10
-	CMPQ       R10, $0x30
-	JLT        skip202
+	CMPQ       R10, $0x02
+	JLT        skip209
 	MOVQ       R9, R11
 	PREFETCHT0 63(R11)
 
-skip202:
+skip209:
 	MOVQ 8(SP), R11
 
-depth203:
+depth210:
 	VMOVUPD.Z    (R8), K1, Z1
 	VBROADCASTSD (R11), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         BX, R11
 	ADDQ         SI, R8
 	SUBQ         $0x01, R10
-	JGT          depth203
+	JGT          depth210
 	TESTB        $0x01, (SP)
-	JEQ          skip204
+	JEQ          skip211
 	VBROADCASTSD alpha+24(FP), Z2
 	VMULPD       Z0, Z2, Z0
 
-skip204:
+skip211:
 	TESTB        $0x02, (SP)
-	JEQ          skip205
+	JEQ          skip212
 	VBROADCASTSD beta+112(FP), Z2
 	MOVQ         R9, R8
 	VMOVUPD.Z    (R8), K1, Z1
 	VFMADD231PD  Z1, Z2, Z0
 
-skip205:
+skip212:
 	TESTB  $0x04, (SP)
-	JEQ    skip206
+	JEQ    skip213
 	VXORPD Z2, Z2, Z2
 	VMAXPD Z0, Z2, Z0
 
-skip206:
+skip213:
 	MOVQ    R9, R8
 	LEAQ    (R9), R8
 	VMOVUPD Z0, K1, (R8)
 	ADDQ    DI, R8
 
-done183:
-skip182:
+done190:
+skip189:
 	ADDQ AX, 8(SP)
-	ADDQ DI, 32(SP)
-	SUBQ $0x01, 24(SP)
+	ADDQ DI, 40(SP)
+	SUBQ $0x01, 32(SP)
 
-done4:
-	JMP group1
+done6:
+	JMP group3
 
-skip2:
+skip4:
 	VZEROUPPER
 	RET
 
@@ -19441,23 +25625,19 @@ rows1:
 	JLT  skip2
 
 block3:
-	VMOVUPD   (DI)(SI*1), X0
-	VMOVUPD   (R8)(SI*1), X1
-	VMOVUPD   (R9)(SI*1), X2
-	VMOVUPD   (R10)(SI*1), X3
-	VUNPCKLPD X1, X0, X4
-	VUNPCKHPD X1, X0, X0
-	VUNPCKLPD X3, X2, X5
-	VUNPCKHPD X3, X2, X2
-	VMOVUPD   X4, (R11)
-	VMOVUPD   X5, 16(R11)
-	ADDQ      BX, R11
-	VMOVUPD   X0, (R11)
-	VMOVUPD   X2, 16(R11)
-	ADDQ      BX, R11
-	ADDQ      $0x10, SI
-	SUBQ      $0x02, R12
-	JGE       block3
+	VMOVUPD     (DI)(SI*1), X0
+	VINSERTF128 $0x01, (R9)(SI*1), Y0, Y0
+	VMOVUPD     (R8)(SI*1), X1
+	VINSERTF128 $0x01, (R10)(SI*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R11)
+	ADDQ        BX, R11
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R11)
+	ADDQ        BX, R11
+	ADDQ        $0x10, SI
+	SUBQ        $0x02, R12
+	JGE         block3
 
 skip2:
 	ADDQ $0x02, R12
@@ -19545,23 +25725,19 @@ rows1:
 	JLT        skip2
 
 block3:
-	VMOVUPD   (R8)(DI*1), X0
-	VMOVUPD   (R9)(DI*1), X1
-	VMOVUPD   (R10)(DI*1), X2
-	VMOVUPD   (R11)(DI*1), X3
-	VUNPCKLPD X1, X0, X4
-	VUNPCKHPD X1, X0, X0
-	VUNPCKLPD X3, X2, X5
-	VUNPCKHPD X3, X2, X2
-	VMOVUPD   X4, (R12)
-	VMOVUPD   X5, 16(R12)
-	ADDQ      SI, R12
-	VMOVUPD   X0, (R12)
-	VMOVUPD   X2, 16(R12)
-	ADDQ      SI, R12
-	ADDQ      $0x10, DI
-	SUBQ      $0x02, R13
-	JGE       block3
+	VMOVUPD     (R8)(DI*1), X0
+	VINSERTF128 $0x01, (R10)(DI*1), Y0, Y0
+	VMOVUPD     (R9)(DI*1), X1
+	VINSERTF128 $0x01, (R11)(DI*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R12)
+	ADDQ        SI, R12
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (R12)
+	ADDQ        SI, R12
+	ADDQ        $0x10, DI
+	SUBQ        $0x02, R13
+	JGE         block3
 
 skip2:
 	ADDQ $0x02, R13
@@ -19590,40 +25766,48 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotsF64AVX512(m int, n int, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
-TEXT ·dotsF64AVX512(SB), NOSPLIT, $24-120
-	MOVQ n+8(FP), AX
+// func gemmCosSinF64AVX512(m int, n int, k int, a []float64, rsa int, csa int, b []float64, ldb int, scale float64, cos []float64, sin []float64, ldc int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gemmCosSinF64AVX512(SB), NOSPLIT, $32-160
+	MOVQ m+0(FP), AX
 	MOVQ AX, (SP)
-	MOVQ b_base+56(FP), AX
+	MOVQ cos_base+104(FP), AX
 	MOVQ AX, 8(SP)
-	MOVQ c_base+88(FP), AX
-	MOVQ AX, 16(SP)
-	MOVQ lda+48(FP), AX
+	MOVQ sin_base+128(FP), AX
+	SUBQ 8(SP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ CX, 16(SP)
+	MOVQ AX, 24(SP)
+	MOVQ rsa+48(FP), AX
 	SHLQ $0x03, AX
 	LEAQ (AX)(AX*2), CX
-	MOVQ ldb+80(FP), DX
-	SHLQ $0x03, DX
-	MOVQ ldc+112(FP), BX
+	LEAQ (AX)(AX*4), DX
+	MOVQ csa+56(FP), BX
 	SHLQ $0x03, BX
+	MOVQ ldb+88(FP), SI
+	SHLQ $0x03, SI
+	MOVQ ldc+152(FP), DI
+	SHLQ $0x03, DI
 
 group1:
 	CMPQ (SP), $0x00
 	JLE  skip2
-	MOVQ (SP), SI
-	CMPQ SI, $0x03
+	MOVQ (SP), R8
+	CMPQ R8, $0x06
 	JLE  skip3
-	INCQ SI
-	SHRQ $0x01, SI
+	INCQ R8
+	SHRQ $0x01, R8
 
 skip3:
-	CMPQ SI, $0x02
+	CMPQ R8, $0x05
 	JLE  skip5
-	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
-	MOVQ m+0(FP), R8
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x10, R10
+	JLT  skip6
 
-rows6:
+columns7:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -19636,32 +25820,5842 @@ rows6:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth8:
+	VMOVUPD      (R12), Z12
+	VMOVUPD      64(R12), Z13
+	VBROADCASTSD (R11), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (R11)(AX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (R11)(AX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (R11)(CX*1), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (R11)(AX*4), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (R11)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth8
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z12
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z13
+	VMOVUPD      Z13, Z14
+	VMOVUPD      Z13, Z15
+	VMOVUPD      Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z17
+	VFMADD231PD  Z17, Z0, Z14
+	VFMADD231PD  Z17, Z1, Z15
+	VFMADD231PD  Z17, Z2, Z16
+	VSUBPD       Z13, Z14, Z17
+	VSUBPD       Z13, Z15, Z18
+	VSUBPD       Z13, Z16, Z13
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z19
+	VFNMADD231PD Z19, Z17, Z0
+	VFNMADD231PD Z19, Z18, Z1
+	VFNMADD231PD Z19, Z13, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z19
+	VFNMADD231PD Z19, Z17, Z0
+	VFNMADD231PD Z19, Z18, Z1
+	VFNMADD231PD Z19, Z13, Z2
+	VPSLLQ       $0x3f, Z14, Z13
+	VPSLLQ       $0x3f, Z15, Z14
+	VPSLLQ       $0x3f, Z16, Z15
+	VXORPD       Z12, Z13, Z13
+	VXORPD       Z12, Z14, Z14
+	VXORPD       Z12, Z15, Z12
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z15
+	VANDNPD      Z0, Z15, Z16
+	VANDNPD      Z1, Z15, Z17
+	VANDNPD      Z2, Z15, Z15
+	VXORPD       Z16, Z0, Z0
+	VXORPD       Z17, Z1, Z1
+	VXORPD       Z15, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z18
+	VMINPD       Z16, Z18, Z16
+	VMINPD       Z17, Z18, Z17
+	VMINPD       Z15, Z18, Z15
+	VMULPD       Z16, Z16, Z18
+	VMULPD       Z17, Z17, Z19
+	VMULPD       Z15, Z15, Z20
+	VXORPD       Z0, Z16, Z0
+	VXORPD       Z1, Z17, Z1
+	VXORPD       Z2, Z15, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z21
+	VFMADD213PD  Z21, Z18, Z15
+	VFMADD213PD  Z21, Z19, Z16
+	VFMADD213PD  Z21, Z20, Z17
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z21
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z22
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z23
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z24
+	VFMADD213PD  Z24, Z18, Z15
+	VFMADD213PD  Z24, Z19, Z16
+	VFMADD213PD  Z24, Z20, Z17
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z24
+	VFMADD213PD  Z24, Z18, Z21
+	VFMADD213PD  Z24, Z19, Z22
+	VFMADD213PD  Z24, Z20, Z23
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z24
+	VFMADD213PD  Z24, Z18, Z15
+	VFMADD213PD  Z24, Z19, Z16
+	VFMADD213PD  Z24, Z20, Z17
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z24
+	VFMADD213PD  Z24, Z18, Z21
+	VFMADD213PD  Z24, Z19, Z22
+	VFMADD213PD  Z24, Z20, Z23
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z24
+	VFMADD213PD  Z24, Z18, Z15
+	VFMADD213PD  Z24, Z19, Z16
+	VFMADD213PD  Z24, Z20, Z17
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z24
+	VFMADD213PD  Z24, Z18, Z21
+	VFMADD213PD  Z24, Z19, Z22
+	VFMADD213PD  Z24, Z20, Z23
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z24
+	VFMADD213PD  Z24, Z18, Z15
+	VFMADD213PD  Z24, Z19, Z16
+	VFMADD213PD  Z24, Z20, Z17
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z24
+	VFMADD213PD  Z24, Z18, Z21
+	VFMADD213PD  Z24, Z19, Z22
+	VFMADD213PD  Z24, Z20, Z23
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z24
+	VFMADD213PD  Z24, Z18, Z15
+	VFMADD213PD  Z24, Z19, Z16
+	VFMADD213PD  Z24, Z20, Z17
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z24
+	VFMADD213PD  Z24, Z18, Z21
+	VFMADD213PD  Z24, Z19, Z22
+	VFMADD213PD  Z24, Z20, Z23
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z24
+	VFMADD213PD  Z24, Z18, Z15
+	VFMADD213PD  Z24, Z19, Z16
+	VFMADD213PD  Z24, Z20, Z17
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z24
+	VFMADD213PD  Z24, Z18, Z21
+	VFMADD213PD  Z24, Z19, Z22
+	VFMADD213PD  Z24, Z20, Z23
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z24
+	VFMADD213PD  Z24, Z18, Z15
+	VFMADD213PD  Z24, Z19, Z16
+	VFMADD213PD  Z24, Z20, Z17
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z24
+	VFMADD213PD  Z24, Z18, Z21
+	VFMADD213PD  Z24, Z19, Z22
+	VFMADD213PD  Z24, Z20, Z23
+	VMULPD       Z13, Z15, Z15
+	VMULPD       Z14, Z16, Z16
+	VMULPD       Z12, Z17, Z17
+	VMOVUPD      Z15, (R12)
+	VMOVUPD      Z16, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z17, (R12)
+	VMULPD       Z0, Z18, Z15
+	VMULPD       Z1, Z19, Z16
+	VMULPD       Z2, Z20, Z17
+	VFMADD213PD  Z0, Z15, Z21
+	VFMADD213PD  Z1, Z16, Z22
+	VFMADD213PD  Z2, Z17, Z23
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z21, Z0, Z1
+	VMINPD       Z22, Z0, Z2
+	VMINPD       Z23, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z15
+	VMAXPD       Z1, Z15, Z1
+	VMAXPD       Z2, Z15, Z2
+	VMAXPD       Z0, Z15, Z0
+	VMULPD       Z13, Z1, Z1
+	VMULPD       Z14, Z2, Z2
+	VMULPD       Z12, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z12
+	VMOVUPD      Z1, Z13
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z14
+	VFMADD231PD  Z14, Z3, Z2
+	VFMADD231PD  Z14, Z4, Z12
+	VFMADD231PD  Z14, Z5, Z13
+	VSUBPD       Z1, Z2, Z14
+	VSUBPD       Z1, Z12, Z15
+	VSUBPD       Z1, Z13, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z16
+	VFNMADD231PD Z16, Z14, Z3
+	VFNMADD231PD Z16, Z15, Z4
+	VFNMADD231PD Z16, Z1, Z5
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z16
+	VFNMADD231PD Z16, Z14, Z3
+	VFNMADD231PD Z16, Z15, Z4
+	VFNMADD231PD Z16, Z1, Z5
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z12, Z2
+	VPSLLQ       $0x3f, Z13, Z12
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z12, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z12
+	VANDNPD      Z3, Z12, Z13
+	VANDNPD      Z4, Z12, Z14
+	VANDNPD      Z5, Z12, Z12
+	VXORPD       Z13, Z3, Z3
+	VXORPD       Z14, Z4, Z4
+	VXORPD       Z12, Z5, Z5
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z15
+	VMINPD       Z13, Z15, Z13
+	VMINPD       Z14, Z15, Z14
+	VMINPD       Z12, Z15, Z12
+	VMULPD       Z13, Z13, Z15
+	VMULPD       Z14, Z14, Z16
+	VMULPD       Z12, Z12, Z17
+	VXORPD       Z3, Z13, Z3
+	VXORPD       Z4, Z14, Z4
+	VXORPD       Z5, Z12, Z5
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z18
+	VFMADD213PD  Z18, Z15, Z12
+	VFMADD213PD  Z18, Z16, Z13
+	VFMADD213PD  Z18, Z17, Z14
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z19
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z21
+	VFMADD213PD  Z21, Z15, Z12
+	VFMADD213PD  Z21, Z16, Z13
+	VFMADD213PD  Z21, Z17, Z14
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z21
+	VFMADD213PD  Z21, Z15, Z18
+	VFMADD213PD  Z21, Z16, Z19
+	VFMADD213PD  Z21, Z17, Z20
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z21
+	VFMADD213PD  Z21, Z15, Z12
+	VFMADD213PD  Z21, Z16, Z13
+	VFMADD213PD  Z21, Z17, Z14
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z21
+	VFMADD213PD  Z21, Z15, Z18
+	VFMADD213PD  Z21, Z16, Z19
+	VFMADD213PD  Z21, Z17, Z20
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z21
+	VFMADD213PD  Z21, Z15, Z12
+	VFMADD213PD  Z21, Z16, Z13
+	VFMADD213PD  Z21, Z17, Z14
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z21
+	VFMADD213PD  Z21, Z15, Z18
+	VFMADD213PD  Z21, Z16, Z19
+	VFMADD213PD  Z21, Z17, Z20
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z21
+	VFMADD213PD  Z21, Z15, Z12
+	VFMADD213PD  Z21, Z16, Z13
+	VFMADD213PD  Z21, Z17, Z14
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z21
+	VFMADD213PD  Z21, Z15, Z18
+	VFMADD213PD  Z21, Z16, Z19
+	VFMADD213PD  Z21, Z17, Z20
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z21
+	VFMADD213PD  Z21, Z15, Z12
+	VFMADD213PD  Z21, Z16, Z13
+	VFMADD213PD  Z21, Z17, Z14
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z21
+	VFMADD213PD  Z21, Z15, Z18
+	VFMADD213PD  Z21, Z16, Z19
+	VFMADD213PD  Z21, Z17, Z20
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z21
+	VFMADD213PD  Z21, Z15, Z12
+	VFMADD213PD  Z21, Z16, Z13
+	VFMADD213PD  Z21, Z17, Z14
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z21
+	VFMADD213PD  Z21, Z15, Z18
+	VFMADD213PD  Z21, Z16, Z19
+	VFMADD213PD  Z21, Z17, Z20
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z12
+	VFMADD213PD  Z21, Z16, Z13
+	VFMADD213PD  Z21, Z17, Z14
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z21
+	VFMADD213PD  Z21, Z15, Z18
+	VFMADD213PD  Z21, Z16, Z19
+	VFMADD213PD  Z21, Z17, Z20
+	VMULPD       Z1, Z12, Z12
+	VMULPD       Z2, Z13, Z13
+	VMULPD       Z0, Z14, Z14
+	VMOVUPD      Z12, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z13, (R12)
+	VMOVUPD      Z14, 64(R12)
+	ADDQ         DI, R12
+	VMULPD       Z3, Z15, Z12
+	VMULPD       Z4, Z16, Z13
+	VMULPD       Z5, Z17, Z14
+	VFMADD213PD  Z3, Z12, Z18
+	VFMADD213PD  Z4, Z13, Z19
+	VFMADD213PD  Z5, Z14, Z20
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
+	VMINPD       Z18, Z3, Z4
+	VMINPD       Z19, Z3, Z5
+	VMINPD       Z20, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z12
+	VMAXPD       Z4, Z12, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMAXPD       Z3, Z12, Z3
+	VMULPD       Z1, Z4, Z1
+	VMULPD       Z2, Z5, Z2
+	VMULPD       Z0, Z3, Z0
+	VMOVUPD      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	VMOVUPD      Z0, 64(R11)
+	ADDQ         DI, R11
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z3
+	VMOVUPD      Z1, Z4
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z5
+	VFMADD231PD  Z5, Z6, Z2
+	VFMADD231PD  Z5, Z7, Z3
+	VFMADD231PD  Z5, Z8, Z4
+	VSUBPD       Z1, Z2, Z5
+	VSUBPD       Z1, Z3, Z12
+	VSUBPD       Z1, Z4, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z13
+	VFNMADD231PD Z13, Z5, Z6
+	VFNMADD231PD Z13, Z12, Z7
+	VFNMADD231PD Z13, Z1, Z8
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z13
+	VFNMADD231PD Z13, Z5, Z6
+	VFNMADD231PD Z13, Z12, Z7
+	VFNMADD231PD Z13, Z1, Z8
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z3, Z2
+	VPSLLQ       $0x3f, Z4, Z3
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VANDNPD      Z6, Z3, Z4
+	VANDNPD      Z7, Z3, Z5
+	VANDNPD      Z8, Z3, Z3
+	VXORPD       Z4, Z6, Z6
+	VXORPD       Z5, Z7, Z7
+	VXORPD       Z3, Z8, Z8
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VMINPD       Z4, Z12, Z4
+	VMINPD       Z5, Z12, Z5
+	VMINPD       Z3, Z12, Z3
+	VMULPD       Z4, Z4, Z12
+	VMULPD       Z5, Z5, Z13
+	VMULPD       Z3, Z3, Z14
+	VXORPD       Z6, Z4, Z4
+	VXORPD       Z7, Z5, Z5
+	VXORPD       Z8, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z15
+	VFMADD213PD  Z15, Z12, Z6
+	VFMADD213PD  Z15, Z13, Z7
+	VFMADD213PD  Z15, Z14, Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z18
+	VFMADD213PD  Z18, Z12, Z6
+	VFMADD213PD  Z18, Z13, Z7
+	VFMADD213PD  Z18, Z14, Z8
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z18
+	VFMADD213PD  Z18, Z12, Z6
+	VFMADD213PD  Z18, Z13, Z7
+	VFMADD213PD  Z18, Z14, Z8
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z18
+	VFMADD213PD  Z18, Z12, Z6
+	VFMADD213PD  Z18, Z13, Z7
+	VFMADD213PD  Z18, Z14, Z8
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z18
+	VFMADD213PD  Z18, Z12, Z6
+	VFMADD213PD  Z18, Z13, Z7
+	VFMADD213PD  Z18, Z14, Z8
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z18
+	VFMADD213PD  Z18, Z12, Z6
+	VFMADD213PD  Z18, Z13, Z7
+	VFMADD213PD  Z18, Z14, Z8
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z18
+	VFMADD213PD  Z18, Z12, Z6
+	VFMADD213PD  Z18, Z13, Z7
+	VFMADD213PD  Z18, Z14, Z8
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z18
+	VFMADD213PD  Z18, Z12, Z6
+	VFMADD213PD  Z18, Z13, Z7
+	VFMADD213PD  Z18, Z14, Z8
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z0, Z8, Z8
+	VMOVUPD      Z6, (R12)
+	VMOVUPD      Z7, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z8, (R12)
+	VMULPD       Z4, Z12, Z6
+	VMULPD       Z5, Z13, Z7
+	VMULPD       Z3, Z14, Z8
+	VFMADD213PD  Z4, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z3, Z8, Z17
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
+	VMINPD       Z15, Z3, Z4
+	VMINPD       Z16, Z3, Z5
+	VMINPD       Z17, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z6
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	VMAXPD       Z3, Z6, Z3
+	VMULPD       Z1, Z4, Z1
+	VMULPD       Z2, Z5, Z2
+	VMULPD       Z0, Z3, Z0
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z3
+	VMOVUPD      Z1, Z4
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z5
+	VFMADD231PD  Z5, Z9, Z2
+	VFMADD231PD  Z5, Z10, Z3
+	VFMADD231PD  Z5, Z11, Z4
+	VSUBPD       Z1, Z2, Z5
+	VSUBPD       Z1, Z3, Z6
+	VSUBPD       Z1, Z4, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z7
+	VFNMADD231PD Z7, Z5, Z9
+	VFNMADD231PD Z7, Z6, Z10
+	VFNMADD231PD Z7, Z1, Z11
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z7
+	VFNMADD231PD Z7, Z5, Z9
+	VFNMADD231PD Z7, Z6, Z10
+	VFNMADD231PD Z7, Z1, Z11
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z3, Z2
+	VPSLLQ       $0x3f, Z4, Z3
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VANDNPD      Z9, Z3, Z4
+	VANDNPD      Z10, Z3, Z5
+	VANDNPD      Z11, Z3, Z3
+	VXORPD       Z4, Z9, Z6
+	VXORPD       Z5, Z10, Z7
+	VXORPD       Z3, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z9
+	VMINPD       Z4, Z9, Z4
+	VMINPD       Z5, Z9, Z5
+	VMINPD       Z3, Z9, Z3
+	VMULPD       Z4, Z4, Z9
+	VMULPD       Z5, Z5, Z10
+	VMULPD       Z3, Z3, Z11
+	VXORPD       Z6, Z4, Z4
+	VXORPD       Z7, Z5, Z5
+	VXORPD       Z8, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z12
+	VFMADD213PD  Z12, Z9, Z6
+	VFMADD213PD  Z12, Z10, Z7
+	VFMADD213PD  Z12, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z0, Z8, Z8
+	VMOVUPD      Z6, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z7, (R12)
+	VMOVUPD      Z8, 64(R12)
+	ADDQ         DI, R12
+	VMULPD       Z4, Z9, Z6
+	VMULPD       Z5, Z10, Z7
+	VMULPD       Z3, Z11, Z8
+	VFMADD213PD  Z4, Z6, Z12
+	VFMADD213PD  Z5, Z7, Z13
+	VFMADD213PD  Z3, Z8, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
+	VMINPD       Z12, Z3, Z4
+	VMINPD       Z13, Z3, Z5
+	VMINPD       Z14, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z6
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	VMAXPD       Z3, Z6, Z3
+	VMULPD       Z1, Z4, Z1
+	VMULPD       Z2, Z5, Z2
+	VMULPD       Z0, Z3, Z0
+	VMOVUPD      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	VMOVUPD      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R10
+	JGE          columns7
+
+skip6:
+	ADDQ $0x10, R10
+	SUBQ $0x08, R10
+	JLT  skip9
+
+columns10:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth11:
+	VMOVUPD      (R12), Z6
+	VBROADCASTSD (R11), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (R11)(AX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (R11)(AX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (R11)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (R11)(AX*4), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (R11)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth11
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z6
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z7
+	VMOVUPD      Z7, Z8
+	VMOVUPD      Z7, Z9
+	VMOVUPD      Z7, Z10
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z11
+	VFMADD231PD  Z11, Z0, Z8
+	VFMADD231PD  Z11, Z1, Z9
+	VFMADD231PD  Z11, Z2, Z10
+	VSUBPD       Z7, Z8, Z11
+	VSUBPD       Z7, Z9, Z12
+	VSUBPD       Z7, Z10, Z7
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z13
+	VFNMADD231PD Z13, Z11, Z0
+	VFNMADD231PD Z13, Z12, Z1
+	VFNMADD231PD Z13, Z7, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z13
+	VFNMADD231PD Z13, Z11, Z0
+	VFNMADD231PD Z13, Z12, Z1
+	VFNMADD231PD Z13, Z7, Z2
+	VPSLLQ       $0x3f, Z8, Z7
+	VPSLLQ       $0x3f, Z9, Z8
+	VPSLLQ       $0x3f, Z10, Z9
+	VXORPD       Z6, Z7, Z7
+	VXORPD       Z6, Z8, Z8
+	VXORPD       Z6, Z9, Z6
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z9
+	VANDNPD      Z0, Z9, Z10
+	VANDNPD      Z1, Z9, Z11
+	VANDNPD      Z2, Z9, Z9
+	VXORPD       Z10, Z0, Z0
+	VXORPD       Z11, Z1, Z1
+	VXORPD       Z9, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+	VMINPD       Z9, Z12, Z9
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z11, Z11, Z13
+	VMULPD       Z9, Z9, Z14
+	VXORPD       Z0, Z10, Z0
+	VXORPD       Z1, Z11, Z1
+	VXORPD       Z2, Z9, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z15
+	VFMADD213PD  Z15, Z12, Z9
+	VFMADD213PD  Z15, Z13, Z10
+	VFMADD213PD  Z15, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VMULPD       Z7, Z9, Z9
+	VMULPD       Z8, Z10, Z10
+	VMULPD       Z6, Z11, Z11
+	VMOVUPD      Z9, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z10, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z11, (R12)
+	ADDQ         DI, R12
+	VMULPD       Z0, Z12, Z9
+	VMULPD       Z1, Z13, Z10
+	VMULPD       Z2, Z14, Z11
+	VFMADD213PD  Z0, Z9, Z15
+	VFMADD213PD  Z1, Z10, Z16
+	VFMADD213PD  Z2, Z11, Z17
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z15, Z0, Z1
+	VMINPD       Z16, Z0, Z2
+	VMINPD       Z17, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z9
+	VMAXPD       Z1, Z9, Z1
+	VMAXPD       Z2, Z9, Z2
+	VMAXPD       Z0, Z9, Z0
+	VMULPD       Z7, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	ADDQ         DI, R11
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z6
+	VMOVUPD      Z1, Z7
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z8
+	VFMADD231PD  Z8, Z3, Z2
+	VFMADD231PD  Z8, Z4, Z6
+	VFMADD231PD  Z8, Z5, Z7
+	VSUBPD       Z1, Z2, Z8
+	VSUBPD       Z1, Z6, Z9
+	VSUBPD       Z1, Z7, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z10
+	VFNMADD231PD Z10, Z8, Z3
+	VFNMADD231PD Z10, Z9, Z4
+	VFNMADD231PD Z10, Z1, Z5
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z10
+	VFNMADD231PD Z10, Z8, Z3
+	VFNMADD231PD Z10, Z9, Z4
+	VFNMADD231PD Z10, Z1, Z5
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z6, Z2
+	VPSLLQ       $0x3f, Z7, Z6
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z6, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VANDNPD      Z3, Z6, Z7
+	VANDNPD      Z4, Z6, Z8
+	VANDNPD      Z5, Z6, Z6
+	VXORPD       Z7, Z3, Z3
+	VXORPD       Z8, Z4, Z4
+	VXORPD       Z6, Z5, Z5
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z9
+	VMINPD       Z7, Z9, Z7
+	VMINPD       Z8, Z9, Z8
+	VMINPD       Z6, Z9, Z6
+	VMULPD       Z7, Z7, Z9
+	VMULPD       Z8, Z8, Z10
+	VMULPD       Z6, Z6, Z11
+	VXORPD       Z3, Z7, Z3
+	VXORPD       Z4, Z8, Z4
+	VXORPD       Z5, Z6, Z5
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z12
+	VFMADD213PD  Z12, Z9, Z6
+	VFMADD213PD  Z12, Z10, Z7
+	VFMADD213PD  Z12, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z0, Z8, Z8
+	VMOVUPD      Z6, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z7, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z8, (R12)
+	ADDQ         DI, R12
+	VMULPD       Z3, Z9, Z6
+	VMULPD       Z4, Z10, Z7
+	VMULPD       Z5, Z11, Z8
+	VFMADD213PD  Z3, Z6, Z12
+	VFMADD213PD  Z4, Z7, Z13
+	VFMADD213PD  Z5, Z8, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
+	VMINPD       Z12, Z3, Z4
+	VMINPD       Z13, Z3, Z5
+	VMINPD       Z14, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z6
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	VMAXPD       Z3, Z6, Z3
+	VMULPD       Z1, Z4, Z1
+	VMULPD       Z2, Z5, Z2
+	VMULPD       Z0, Z3, Z0
+	VMOVUPD      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x08, R10
+	JGE          columns10
+
+skip9:
+	ADDQ     $0x08, R10
+	JEQ      skip12
+	NEGQ     R10
+	LEAQ     onesF64AVX512<>+0(SB), R11
+	VMOVUPD  64(R11)(R10*8), Z0
+	VPTESTMQ Z0, Z0, K1
+	VXORPD   Z0, Z0, Z0
+	VXORPD   Z1, Z1, Z1
+	VXORPD   Z2, Z2, Z2
+	VXORPD   Z3, Z3, Z3
+	VXORPD   Z4, Z4, Z4
+	VXORPD   Z5, Z5, Z5
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth13:
+	VMOVUPD.Z    (R8), K1, Z6
+	VBROADCASTSD (R10), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (R10)(AX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (R10)(AX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (R10)(CX*1), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (R10)(AX*4), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (R10)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth13
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSD scale+96(FP), Z6
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z7
+	VMOVUPD      Z7, Z8
+	VMOVUPD      Z7, Z9
+	VMOVUPD      Z7, Z10
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z11
+	VFMADD231PD  Z11, Z0, Z8
+	VFMADD231PD  Z11, Z1, Z9
+	VFMADD231PD  Z11, Z2, Z10
+	VSUBPD       Z7, Z8, Z11
+	VSUBPD       Z7, Z9, Z12
+	VSUBPD       Z7, Z10, Z7
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z13
+	VFNMADD231PD Z13, Z11, Z0
+	VFNMADD231PD Z13, Z12, Z1
+	VFNMADD231PD Z13, Z7, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z13
+	VFNMADD231PD Z13, Z11, Z0
+	VFNMADD231PD Z13, Z12, Z1
+	VFNMADD231PD Z13, Z7, Z2
+	VPSLLQ       $0x3f, Z8, Z7
+	VPSLLQ       $0x3f, Z9, Z8
+	VPSLLQ       $0x3f, Z10, Z9
+	VXORPD       Z6, Z7, Z7
+	VXORPD       Z6, Z8, Z8
+	VXORPD       Z6, Z9, Z6
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z9
+	VANDNPD      Z0, Z9, Z10
+	VANDNPD      Z1, Z9, Z11
+	VANDNPD      Z2, Z9, Z9
+	VXORPD       Z10, Z0, Z0
+	VXORPD       Z11, Z1, Z1
+	VXORPD       Z9, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+	VMINPD       Z9, Z12, Z9
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z11, Z11, Z13
+	VMULPD       Z9, Z9, Z14
+	VXORPD       Z0, Z10, Z0
+	VXORPD       Z1, Z11, Z1
+	VXORPD       Z2, Z9, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z15
+	VFMADD213PD  Z15, Z12, Z9
+	VFMADD213PD  Z15, Z13, Z10
+	VFMADD213PD  Z15, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VMULPD       Z7, Z9, Z9
+	VMULPD       Z8, Z10, Z10
+	VMULPD       Z6, Z11, Z11
+	VMOVUPD      Z9, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z10, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z11, K1, (R9)
+	ADDQ         DI, R9
+	VMULPD       Z0, Z12, Z9
+	VMULPD       Z1, Z13, Z10
+	VMULPD       Z2, Z14, Z11
+	VFMADD213PD  Z0, Z9, Z15
+	VFMADD213PD  Z1, Z10, Z16
+	VFMADD213PD  Z2, Z11, Z17
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z15, Z0, Z1
+	VMINPD       Z16, Z0, Z2
+	VMINPD       Z17, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z9
+	VMAXPD       Z1, Z9, Z1
+	VMAXPD       Z2, Z9, Z2
+	VMAXPD       Z0, Z9, Z0
+	VMULPD       Z7, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z0, K1, (R8)
+	ADDQ         DI, R8
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z6
+	VMOVUPD      Z1, Z7
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z8
+	VFMADD231PD  Z8, Z3, Z2
+	VFMADD231PD  Z8, Z4, Z6
+	VFMADD231PD  Z8, Z5, Z7
+	VSUBPD       Z1, Z2, Z8
+	VSUBPD       Z1, Z6, Z9
+	VSUBPD       Z1, Z7, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z10
+	VFNMADD231PD Z10, Z8, Z3
+	VFNMADD231PD Z10, Z9, Z4
+	VFNMADD231PD Z10, Z1, Z5
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z10
+	VFNMADD231PD Z10, Z8, Z3
+	VFNMADD231PD Z10, Z9, Z4
+	VFNMADD231PD Z10, Z1, Z5
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z6, Z2
+	VPSLLQ       $0x3f, Z7, Z6
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z6, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VANDNPD      Z3, Z6, Z7
+	VANDNPD      Z4, Z6, Z8
+	VANDNPD      Z5, Z6, Z6
+	VXORPD       Z7, Z3, Z3
+	VXORPD       Z8, Z4, Z4
+	VXORPD       Z6, Z5, Z5
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z9
+	VMINPD       Z7, Z9, Z7
+	VMINPD       Z8, Z9, Z8
+	VMINPD       Z6, Z9, Z6
+	VMULPD       Z7, Z7, Z9
+	VMULPD       Z8, Z8, Z10
+	VMULPD       Z6, Z6, Z11
+	VXORPD       Z3, Z7, Z3
+	VXORPD       Z4, Z8, Z4
+	VXORPD       Z5, Z6, Z5
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z12
+	VFMADD213PD  Z12, Z9, Z6
+	VFMADD213PD  Z12, Z10, Z7
+	VFMADD213PD  Z12, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z0, Z8, Z8
+	VMOVUPD      Z6, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z7, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z8, K1, (R9)
+	ADDQ         DI, R9
+	VMULPD       Z3, Z9, Z6
+	VMULPD       Z4, Z10, Z7
+	VMULPD       Z5, Z11, Z8
+	VFMADD213PD  Z3, Z6, Z12
+	VFMADD213PD  Z4, Z7, Z13
+	VFMADD213PD  Z5, Z8, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
+	VMINPD       Z12, Z3, Z4
+	VMINPD       Z13, Z3, Z5
+	VMINPD       Z14, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z6
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	VMAXPD       Z3, Z6, Z3
+	VMULPD       Z1, Z4, Z1
+	VMULPD       Z2, Z5, Z2
+	VMULPD       Z0, Z3, Z0
+	VMOVUPD      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip12:
+	IMUL3Q $0x06, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x06, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x06, (SP)
+	JMP    done4
+
+skip5:
+	CMPQ R8, $0x04
+	JLE  skip14
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x10, R10
+	JLT  skip15
+
+columns16:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth17:
+	VMOVUPD      (R12), Z10
+	VMOVUPD      64(R12), Z11
+	VBROADCASTSD (R11), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (R11)(AX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R11)(AX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (R11)(CX*1), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (R11)(AX*4), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth17
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z10
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z11
+	VMOVUPD      Z11, Z12
+	VMOVUPD      Z11, Z13
+	VMOVUPD      Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z15
+	VFMADD231PD  Z15, Z0, Z12
+	VFMADD231PD  Z15, Z1, Z13
+	VFMADD231PD  Z15, Z2, Z14
+	VSUBPD       Z11, Z12, Z15
+	VSUBPD       Z11, Z13, Z16
+	VSUBPD       Z11, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z17
+	VFNMADD231PD Z17, Z15, Z0
+	VFNMADD231PD Z17, Z16, Z1
+	VFNMADD231PD Z17, Z11, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z17
+	VFNMADD231PD Z17, Z15, Z0
+	VFNMADD231PD Z17, Z16, Z1
+	VFNMADD231PD Z17, Z11, Z2
+	VPSLLQ       $0x3f, Z12, Z11
+	VPSLLQ       $0x3f, Z13, Z12
+	VPSLLQ       $0x3f, Z14, Z13
+	VXORPD       Z10, Z11, Z11
+	VXORPD       Z10, Z12, Z12
+	VXORPD       Z10, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z13
+	VANDNPD      Z0, Z13, Z14
+	VANDNPD      Z1, Z13, Z15
+	VANDNPD      Z2, Z13, Z13
+	VXORPD       Z14, Z0, Z0
+	VXORPD       Z15, Z1, Z1
+	VXORPD       Z13, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z16
+	VMINPD       Z14, Z16, Z14
+	VMINPD       Z15, Z16, Z15
+	VMINPD       Z13, Z16, Z13
+	VMULPD       Z14, Z14, Z16
+	VMULPD       Z15, Z15, Z17
+	VMULPD       Z13, Z13, Z18
+	VXORPD       Z0, Z14, Z0
+	VXORPD       Z1, Z15, Z1
+	VXORPD       Z2, Z13, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z19
+	VFMADD213PD  Z19, Z16, Z13
+	VFMADD213PD  Z19, Z17, Z14
+	VFMADD213PD  Z19, Z18, Z15
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z19
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z21
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z22
+	VFMADD213PD  Z22, Z16, Z13
+	VFMADD213PD  Z22, Z17, Z14
+	VFMADD213PD  Z22, Z18, Z15
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z22
+	VFMADD213PD  Z22, Z16, Z19
+	VFMADD213PD  Z22, Z17, Z20
+	VFMADD213PD  Z22, Z18, Z21
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z22
+	VFMADD213PD  Z22, Z16, Z13
+	VFMADD213PD  Z22, Z17, Z14
+	VFMADD213PD  Z22, Z18, Z15
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z22
+	VFMADD213PD  Z22, Z16, Z19
+	VFMADD213PD  Z22, Z17, Z20
+	VFMADD213PD  Z22, Z18, Z21
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z22
+	VFMADD213PD  Z22, Z16, Z13
+	VFMADD213PD  Z22, Z17, Z14
+	VFMADD213PD  Z22, Z18, Z15
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z22
+	VFMADD213PD  Z22, Z16, Z19
+	VFMADD213PD  Z22, Z17, Z20
+	VFMADD213PD  Z22, Z18, Z21
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z22
+	VFMADD213PD  Z22, Z16, Z13
+	VFMADD213PD  Z22, Z17, Z14
+	VFMADD213PD  Z22, Z18, Z15
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z22
+	VFMADD213PD  Z22, Z16, Z19
+	VFMADD213PD  Z22, Z17, Z20
+	VFMADD213PD  Z22, Z18, Z21
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z22
+	VFMADD213PD  Z22, Z16, Z13
+	VFMADD213PD  Z22, Z17, Z14
+	VFMADD213PD  Z22, Z18, Z15
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z22
+	VFMADD213PD  Z22, Z16, Z19
+	VFMADD213PD  Z22, Z17, Z20
+	VFMADD213PD  Z22, Z18, Z21
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z22
+	VFMADD213PD  Z22, Z16, Z13
+	VFMADD213PD  Z22, Z17, Z14
+	VFMADD213PD  Z22, Z18, Z15
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z22
+	VFMADD213PD  Z22, Z16, Z19
+	VFMADD213PD  Z22, Z17, Z20
+	VFMADD213PD  Z22, Z18, Z21
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z22
+	VFMADD213PD  Z22, Z16, Z13
+	VFMADD213PD  Z22, Z17, Z14
+	VFMADD213PD  Z22, Z18, Z15
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z22
+	VFMADD213PD  Z22, Z16, Z19
+	VFMADD213PD  Z22, Z17, Z20
+	VFMADD213PD  Z22, Z18, Z21
+	VMULPD       Z11, Z13, Z13
+	VMULPD       Z12, Z14, Z14
+	VMULPD       Z10, Z15, Z15
+	VMOVUPD      Z13, (R12)
+	VMOVUPD      Z14, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z15, (R12)
+	VMULPD       Z0, Z16, Z13
+	VMULPD       Z1, Z17, Z14
+	VMULPD       Z2, Z18, Z15
+	VFMADD213PD  Z0, Z13, Z19
+	VFMADD213PD  Z1, Z14, Z20
+	VFMADD213PD  Z2, Z15, Z21
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z19, Z0, Z1
+	VMINPD       Z20, Z0, Z2
+	VMINPD       Z21, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z13
+	VMAXPD       Z1, Z13, Z1
+	VMAXPD       Z2, Z13, Z2
+	VMAXPD       Z0, Z13, Z0
+	VMULPD       Z11, Z1, Z1
+	VMULPD       Z12, Z2, Z2
+	VMULPD       Z10, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z10
+	VMOVUPD      Z1, Z11
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z12
+	VFMADD231PD  Z12, Z3, Z2
+	VFMADD231PD  Z12, Z4, Z10
+	VFMADD231PD  Z12, Z5, Z11
+	VSUBPD       Z1, Z2, Z12
+	VSUBPD       Z1, Z10, Z13
+	VSUBPD       Z1, Z11, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z14
+	VFNMADD231PD Z14, Z12, Z3
+	VFNMADD231PD Z14, Z13, Z4
+	VFNMADD231PD Z14, Z1, Z5
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z14
+	VFNMADD231PD Z14, Z12, Z3
+	VFNMADD231PD Z14, Z13, Z4
+	VFNMADD231PD Z14, Z1, Z5
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z10, Z2
+	VPSLLQ       $0x3f, Z11, Z10
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z10, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z10
+	VANDNPD      Z3, Z10, Z11
+	VANDNPD      Z4, Z10, Z12
+	VANDNPD      Z5, Z10, Z10
+	VXORPD       Z11, Z3, Z3
+	VXORPD       Z12, Z4, Z4
+	VXORPD       Z10, Z5, Z5
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z13
+	VMINPD       Z11, Z13, Z11
+	VMINPD       Z12, Z13, Z12
+	VMINPD       Z10, Z13, Z10
+	VMULPD       Z11, Z11, Z13
+	VMULPD       Z12, Z12, Z14
+	VMULPD       Z10, Z10, Z15
+	VXORPD       Z3, Z11, Z3
+	VXORPD       Z4, Z12, Z4
+	VXORPD       Z5, Z10, Z5
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z16
+	VFMADD213PD  Z16, Z13, Z10
+	VFMADD213PD  Z16, Z14, Z11
+	VFMADD213PD  Z16, Z15, Z12
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z19
+	VFMADD213PD  Z19, Z13, Z10
+	VFMADD213PD  Z19, Z14, Z11
+	VFMADD213PD  Z19, Z15, Z12
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z19
+	VFMADD213PD  Z19, Z13, Z16
+	VFMADD213PD  Z19, Z14, Z17
+	VFMADD213PD  Z19, Z15, Z18
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z19
+	VFMADD213PD  Z19, Z13, Z10
+	VFMADD213PD  Z19, Z14, Z11
+	VFMADD213PD  Z19, Z15, Z12
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z19
+	VFMADD213PD  Z19, Z13, Z16
+	VFMADD213PD  Z19, Z14, Z17
+	VFMADD213PD  Z19, Z15, Z18
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z19
+	VFMADD213PD  Z19, Z13, Z10
+	VFMADD213PD  Z19, Z14, Z11
+	VFMADD213PD  Z19, Z15, Z12
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z19
+	VFMADD213PD  Z19, Z13, Z16
+	VFMADD213PD  Z19, Z14, Z17
+	VFMADD213PD  Z19, Z15, Z18
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z19
+	VFMADD213PD  Z19, Z13, Z10
+	VFMADD213PD  Z19, Z14, Z11
+	VFMADD213PD  Z19, Z15, Z12
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z19
+	VFMADD213PD  Z19, Z13, Z16
+	VFMADD213PD  Z19, Z14, Z17
+	VFMADD213PD  Z19, Z15, Z18
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z19
+	VFMADD213PD  Z19, Z13, Z10
+	VFMADD213PD  Z19, Z14, Z11
+	VFMADD213PD  Z19, Z15, Z12
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z19
+	VFMADD213PD  Z19, Z13, Z16
+	VFMADD213PD  Z19, Z14, Z17
+	VFMADD213PD  Z19, Z15, Z18
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z19
+	VFMADD213PD  Z19, Z13, Z10
+	VFMADD213PD  Z19, Z14, Z11
+	VFMADD213PD  Z19, Z15, Z12
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z19
+	VFMADD213PD  Z19, Z13, Z16
+	VFMADD213PD  Z19, Z14, Z17
+	VFMADD213PD  Z19, Z15, Z18
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z19
+	VFMADD213PD  Z19, Z13, Z10
+	VFMADD213PD  Z19, Z14, Z11
+	VFMADD213PD  Z19, Z15, Z12
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z19
+	VFMADD213PD  Z19, Z13, Z16
+	VFMADD213PD  Z19, Z14, Z17
+	VFMADD213PD  Z19, Z15, Z18
+	VMULPD       Z1, Z10, Z10
+	VMULPD       Z2, Z11, Z11
+	VMULPD       Z0, Z12, Z12
+	VMOVUPD      Z10, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z11, (R12)
+	VMOVUPD      Z12, 64(R12)
+	ADDQ         DI, R12
+	VMULPD       Z3, Z13, Z10
+	VMULPD       Z4, Z14, Z11
+	VMULPD       Z5, Z15, Z12
+	VFMADD213PD  Z3, Z10, Z16
+	VFMADD213PD  Z4, Z11, Z17
+	VFMADD213PD  Z5, Z12, Z18
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
+	VMINPD       Z16, Z3, Z4
+	VMINPD       Z17, Z3, Z5
+	VMINPD       Z18, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z10
+	VMAXPD       Z4, Z10, Z4
+	VMAXPD       Z5, Z10, Z5
+	VMAXPD       Z3, Z10, Z3
+	VMULPD       Z1, Z4, Z1
+	VMULPD       Z2, Z5, Z2
+	VMULPD       Z0, Z3, Z0
+	VMOVUPD      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	VMOVUPD      Z0, 64(R11)
+	ADDQ         DI, R11
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z3
+	VMOVUPD      Z1, Z4
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z5
+	VFMADD231PD  Z5, Z6, Z2
+	VFMADD231PD  Z5, Z7, Z3
+	VFMADD231PD  Z5, Z8, Z4
+	VSUBPD       Z1, Z2, Z5
+	VSUBPD       Z1, Z3, Z10
+	VSUBPD       Z1, Z4, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z11
+	VFNMADD231PD Z11, Z5, Z6
+	VFNMADD231PD Z11, Z10, Z7
+	VFNMADD231PD Z11, Z1, Z8
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z11
+	VFNMADD231PD Z11, Z5, Z6
+	VFNMADD231PD Z11, Z10, Z7
+	VFNMADD231PD Z11, Z1, Z8
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z3, Z2
+	VPSLLQ       $0x3f, Z4, Z3
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VANDNPD      Z6, Z3, Z4
+	VANDNPD      Z7, Z3, Z5
+	VANDNPD      Z8, Z3, Z3
+	VXORPD       Z4, Z6, Z6
+	VXORPD       Z5, Z7, Z7
+	VXORPD       Z3, Z8, Z8
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z10
+	VMINPD       Z4, Z10, Z4
+	VMINPD       Z5, Z10, Z5
+	VMINPD       Z3, Z10, Z3
+	VMULPD       Z4, Z4, Z10
+	VMULPD       Z5, Z5, Z11
+	VMULPD       Z3, Z3, Z12
+	VXORPD       Z6, Z4, Z4
+	VXORPD       Z7, Z5, Z5
+	VXORPD       Z8, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z13
+	VFMADD213PD  Z13, Z10, Z6
+	VFMADD213PD  Z13, Z11, Z7
+	VFMADD213PD  Z13, Z12, Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z16
+	VFMADD213PD  Z16, Z10, Z6
+	VFMADD213PD  Z16, Z11, Z7
+	VFMADD213PD  Z16, Z12, Z8
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z16
+	VFMADD213PD  Z16, Z10, Z6
+	VFMADD213PD  Z16, Z11, Z7
+	VFMADD213PD  Z16, Z12, Z8
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z16
+	VFMADD213PD  Z16, Z10, Z6
+	VFMADD213PD  Z16, Z11, Z7
+	VFMADD213PD  Z16, Z12, Z8
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z16
+	VFMADD213PD  Z16, Z10, Z6
+	VFMADD213PD  Z16, Z11, Z7
+	VFMADD213PD  Z16, Z12, Z8
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z16
+	VFMADD213PD  Z16, Z10, Z6
+	VFMADD213PD  Z16, Z11, Z7
+	VFMADD213PD  Z16, Z12, Z8
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z16
+	VFMADD213PD  Z16, Z10, Z6
+	VFMADD213PD  Z16, Z11, Z7
+	VFMADD213PD  Z16, Z12, Z8
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z16
+	VFMADD213PD  Z16, Z10, Z6
+	VFMADD213PD  Z16, Z11, Z7
+	VFMADD213PD  Z16, Z12, Z8
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z0, Z8, Z8
+	VMOVUPD      Z6, (R12)
+	VMOVUPD      Z7, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z8, (R12)
+	VMULPD       Z4, Z10, Z6
+	VMULPD       Z5, Z11, Z7
+	VMULPD       Z3, Z12, Z8
+	VFMADD213PD  Z4, Z6, Z13
+	VFMADD213PD  Z5, Z7, Z14
+	VFMADD213PD  Z3, Z8, Z15
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
+	VMINPD       Z13, Z3, Z4
+	VMINPD       Z14, Z3, Z5
+	VMINPD       Z15, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z6
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	VMAXPD       Z3, Z6, Z3
+	VMULPD       Z1, Z4, Z1
+	VMULPD       Z2, Z5, Z2
+	VMULPD       Z0, Z3, Z0
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z3
+	VFMADD231PD  Z3, Z9, Z2
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z3
+	VFNMADD231PD Z3, Z1, Z9
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z3
+	VFNMADD231PD Z3, Z1, Z9
+	VPSLLQ       $0x3f, Z2, Z1
+	VXORPD       Z0, Z1, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z1
+	VANDNPD      Z9, Z1, Z1
+	VXORPD       Z1, Z9, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VMINPD       Z1, Z3, Z1
+	VMULPD       Z1, Z1, Z3
+	VXORPD       Z2, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
+	VFMADD213PD  Z4, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z2, 64(R12)
+	ADDQ         DI, R12
+	VMULPD       Z1, Z3, Z2
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z1
+	VMINPD       Z4, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z0, Z1, Z0
+	VMOVUPD      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R10
+	JGE          columns16
+
+skip15:
+	ADDQ $0x10, R10
+	SUBQ $0x08, R10
+	JLT  skip18
+
+columns19:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth20:
+	VMOVUPD      (R12), Z5
+	VBROADCASTSD (R11), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (R11)(AX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R11)(AX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (R11)(CX*1), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (R11)(AX*4), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth20
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z5
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z6
+	VMOVUPD      Z6, Z7
+	VMOVUPD      Z6, Z8
+	VMOVUPD      Z6, Z9
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z10
+	VFMADD231PD  Z10, Z0, Z7
+	VFMADD231PD  Z10, Z1, Z8
+	VFMADD231PD  Z10, Z2, Z9
+	VSUBPD       Z6, Z7, Z10
+	VSUBPD       Z6, Z8, Z11
+	VSUBPD       Z6, Z9, Z6
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z12
+	VFNMADD231PD Z12, Z10, Z0
+	VFNMADD231PD Z12, Z11, Z1
+	VFNMADD231PD Z12, Z6, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z12
+	VFNMADD231PD Z12, Z10, Z0
+	VFNMADD231PD Z12, Z11, Z1
+	VFNMADD231PD Z12, Z6, Z2
+	VPSLLQ       $0x3f, Z7, Z6
+	VPSLLQ       $0x3f, Z8, Z7
+	VPSLLQ       $0x3f, Z9, Z8
+	VXORPD       Z5, Z6, Z6
+	VXORPD       Z5, Z7, Z7
+	VXORPD       Z5, Z8, Z5
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z8
+	VANDNPD      Z0, Z8, Z9
+	VANDNPD      Z1, Z8, Z10
+	VANDNPD      Z2, Z8, Z8
+	VXORPD       Z9, Z0, Z0
+	VXORPD       Z10, Z1, Z1
+	VXORPD       Z8, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z11
+	VMINPD       Z9, Z11, Z9
+	VMINPD       Z10, Z11, Z10
+	VMINPD       Z8, Z11, Z8
+	VMULPD       Z9, Z9, Z11
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z8, Z8, Z13
+	VXORPD       Z0, Z9, Z0
+	VXORPD       Z1, Z10, Z1
+	VXORPD       Z2, Z8, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z14
+	VFMADD213PD  Z14, Z11, Z8
+	VFMADD213PD  Z14, Z12, Z9
+	VFMADD213PD  Z14, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VMULPD       Z6, Z8, Z8
+	VMULPD       Z7, Z9, Z9
+	VMULPD       Z5, Z10, Z10
+	VMOVUPD      Z8, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z9, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z10, (R12)
+	ADDQ         DI, R12
+	VMULPD       Z0, Z11, Z8
+	VMULPD       Z1, Z12, Z9
+	VMULPD       Z2, Z13, Z10
+	VFMADD213PD  Z0, Z8, Z14
+	VFMADD213PD  Z1, Z9, Z15
+	VFMADD213PD  Z2, Z10, Z16
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z14, Z0, Z1
+	VMINPD       Z15, Z0, Z2
+	VMINPD       Z16, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z8
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z0, Z8, Z0
+	VMULPD       Z6, Z1, Z1
+	VMULPD       Z7, Z2, Z2
+	VMULPD       Z5, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	ADDQ         DI, R11
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z5
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z6
+	VFMADD231PD  Z6, Z3, Z2
+	VFMADD231PD  Z6, Z4, Z5
+	VSUBPD       Z1, Z2, Z6
+	VSUBPD       Z1, Z5, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z7
+	VFNMADD231PD Z7, Z6, Z3
+	VFNMADD231PD Z7, Z1, Z4
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z7
+	VFNMADD231PD Z7, Z6, Z3
+	VFNMADD231PD Z7, Z1, Z4
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z5, Z2
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
+	VANDNPD      Z3, Z2, Z5
+	VANDNPD      Z4, Z2, Z2
+	VXORPD       Z5, Z3, Z3
+	VXORPD       Z2, Z4, Z4
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMINPD       Z2, Z6, Z2
+	VMULPD       Z5, Z5, Z6
+	VMULPD       Z2, Z2, Z7
+	VXORPD       Z3, Z5, Z3
+	VXORPD       Z4, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z8
+	VFMADD213PD  Z8, Z6, Z4
+	VFMADD213PD  Z8, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VMULPD       Z1, Z4, Z4
+	VMULPD       Z0, Z5, Z5
+	VMOVUPD      Z4, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z5, (R12)
+	ADDQ         DI, R12
+	VMULPD       Z3, Z6, Z4
+	VMULPD       Z2, Z7, Z5
+	VFMADD213PD  Z3, Z4, Z8
+	VFMADD213PD  Z2, Z5, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z2
+	VMINPD       Z8, Z2, Z3
+	VMINPD       Z9, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z4
+	VMAXPD       Z3, Z4, Z3
+	VMAXPD       Z2, Z4, Z2
+	VMULPD       Z1, Z3, Z1
+	VMULPD       Z0, Z2, Z0
+	VMOVUPD      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x08, R10
+	JGE          columns19
+
+skip18:
+	ADDQ     $0x08, R10
+	JEQ      skip21
+	NEGQ     R10
+	LEAQ     onesF64AVX512<>+0(SB), R11
+	VMOVUPD  64(R11)(R10*8), Z0
+	VPTESTMQ Z0, Z0, K1
+	VXORPD   Z0, Z0, Z0
+	VXORPD   Z1, Z1, Z1
+	VXORPD   Z2, Z2, Z2
+	VXORPD   Z3, Z3, Z3
+	VXORPD   Z4, Z4, Z4
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth22:
+	VMOVUPD.Z    (R8), K1, Z5
+	VBROADCASTSD (R10), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (R10)(AX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R10)(AX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (R10)(CX*1), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (R10)(AX*4), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth22
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSD scale+96(FP), Z5
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z6
+	VMOVUPD      Z6, Z7
+	VMOVUPD      Z6, Z8
+	VMOVUPD      Z6, Z9
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z10
+	VFMADD231PD  Z10, Z0, Z7
+	VFMADD231PD  Z10, Z1, Z8
+	VFMADD231PD  Z10, Z2, Z9
+	VSUBPD       Z6, Z7, Z10
+	VSUBPD       Z6, Z8, Z11
+	VSUBPD       Z6, Z9, Z6
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z12
+	VFNMADD231PD Z12, Z10, Z0
+	VFNMADD231PD Z12, Z11, Z1
+	VFNMADD231PD Z12, Z6, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z12
+	VFNMADD231PD Z12, Z10, Z0
+	VFNMADD231PD Z12, Z11, Z1
+	VFNMADD231PD Z12, Z6, Z2
+	VPSLLQ       $0x3f, Z7, Z6
+	VPSLLQ       $0x3f, Z8, Z7
+	VPSLLQ       $0x3f, Z9, Z8
+	VXORPD       Z5, Z6, Z6
+	VXORPD       Z5, Z7, Z7
+	VXORPD       Z5, Z8, Z5
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z8
+	VANDNPD      Z0, Z8, Z9
+	VANDNPD      Z1, Z8, Z10
+	VANDNPD      Z2, Z8, Z8
+	VXORPD       Z9, Z0, Z0
+	VXORPD       Z10, Z1, Z1
+	VXORPD       Z8, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z11
+	VMINPD       Z9, Z11, Z9
+	VMINPD       Z10, Z11, Z10
+	VMINPD       Z8, Z11, Z8
+	VMULPD       Z9, Z9, Z11
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z8, Z8, Z13
+	VXORPD       Z0, Z9, Z0
+	VXORPD       Z1, Z10, Z1
+	VXORPD       Z2, Z8, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z14
+	VFMADD213PD  Z14, Z11, Z8
+	VFMADD213PD  Z14, Z12, Z9
+	VFMADD213PD  Z14, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VMULPD       Z6, Z8, Z8
+	VMULPD       Z7, Z9, Z9
+	VMULPD       Z5, Z10, Z10
+	VMOVUPD      Z8, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z9, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z10, K1, (R9)
+	ADDQ         DI, R9
+	VMULPD       Z0, Z11, Z8
+	VMULPD       Z1, Z12, Z9
+	VMULPD       Z2, Z13, Z10
+	VFMADD213PD  Z0, Z8, Z14
+	VFMADD213PD  Z1, Z9, Z15
+	VFMADD213PD  Z2, Z10, Z16
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z14, Z0, Z1
+	VMINPD       Z15, Z0, Z2
+	VMINPD       Z16, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z8
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z0, Z8, Z0
+	VMULPD       Z6, Z1, Z1
+	VMULPD       Z7, Z2, Z2
+	VMULPD       Z5, Z0, Z0
+	VMOVUPD      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z0, K1, (R8)
+	ADDQ         DI, R8
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z5
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z6
+	VFMADD231PD  Z6, Z3, Z2
+	VFMADD231PD  Z6, Z4, Z5
+	VSUBPD       Z1, Z2, Z6
+	VSUBPD       Z1, Z5, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z7
+	VFNMADD231PD Z7, Z6, Z3
+	VFNMADD231PD Z7, Z1, Z4
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z7
+	VFNMADD231PD Z7, Z6, Z3
+	VFNMADD231PD Z7, Z1, Z4
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z5, Z2
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
+	VANDNPD      Z3, Z2, Z5
+	VANDNPD      Z4, Z2, Z2
+	VXORPD       Z5, Z3, Z3
+	VXORPD       Z2, Z4, Z4
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMINPD       Z2, Z6, Z2
+	VMULPD       Z5, Z5, Z6
+	VMULPD       Z2, Z2, Z7
+	VXORPD       Z3, Z5, Z3
+	VXORPD       Z4, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z8
+	VFMADD213PD  Z8, Z6, Z4
+	VFMADD213PD  Z8, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VMULPD       Z1, Z4, Z4
+	VMULPD       Z0, Z5, Z5
+	VMOVUPD      Z4, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z5, K1, (R9)
+	ADDQ         DI, R9
+	VMULPD       Z3, Z6, Z4
+	VMULPD       Z2, Z7, Z5
+	VFMADD213PD  Z3, Z4, Z8
+	VFMADD213PD  Z2, Z5, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z2
+	VMINPD       Z8, Z2, Z3
+	VMINPD       Z9, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z4
+	VMAXPD       Z3, Z4, Z3
+	VMAXPD       Z2, Z4, Z2
+	VMULPD       Z1, Z3, Z1
+	VMULPD       Z0, Z2, Z0
+	VMOVUPD      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip21:
+	IMUL3Q $0x05, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x05, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x05, (SP)
+	JMP    done4
+
+skip14:
+	CMPQ R8, $0x03
+	JLE  skip23
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x10, R10
+	JLT  skip24
+
+columns25:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth26:
+	VMOVUPD      (R12), Z8
+	VMOVUPD      64(R12), Z9
+	VBROADCASTSD (R11), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (R11)(AX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R11)(AX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R11)(CX*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth26
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z8
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z9
+	VMOVUPD      Z9, Z10
+	VMOVUPD      Z9, Z11
+	VMOVUPD      Z9, Z12
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z13
+	VFMADD231PD  Z13, Z0, Z10
+	VFMADD231PD  Z13, Z1, Z11
+	VFMADD231PD  Z13, Z2, Z12
+	VSUBPD       Z9, Z10, Z13
+	VSUBPD       Z9, Z11, Z14
+	VSUBPD       Z9, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z15
+	VFNMADD231PD Z15, Z13, Z0
+	VFNMADD231PD Z15, Z14, Z1
+	VFNMADD231PD Z15, Z9, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z15
+	VFNMADD231PD Z15, Z13, Z0
+	VFNMADD231PD Z15, Z14, Z1
+	VFNMADD231PD Z15, Z9, Z2
+	VPSLLQ       $0x3f, Z10, Z9
+	VPSLLQ       $0x3f, Z11, Z10
+	VPSLLQ       $0x3f, Z12, Z11
+	VXORPD       Z8, Z9, Z9
+	VXORPD       Z8, Z10, Z10
+	VXORPD       Z8, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z11
+	VANDNPD      Z0, Z11, Z12
+	VANDNPD      Z1, Z11, Z13
+	VANDNPD      Z2, Z11, Z11
+	VXORPD       Z12, Z0, Z0
+	VXORPD       Z13, Z1, Z1
+	VXORPD       Z11, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z14
+	VMINPD       Z12, Z14, Z12
+	VMINPD       Z13, Z14, Z13
+	VMINPD       Z11, Z14, Z11
+	VMULPD       Z12, Z12, Z14
+	VMULPD       Z13, Z13, Z15
+	VMULPD       Z11, Z11, Z16
+	VXORPD       Z0, Z12, Z0
+	VXORPD       Z1, Z13, Z1
+	VXORPD       Z2, Z11, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z17
+	VFMADD213PD  Z17, Z14, Z11
+	VFMADD213PD  Z17, Z15, Z12
+	VFMADD213PD  Z17, Z16, Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z19
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z20
+	VFMADD213PD  Z20, Z14, Z11
+	VFMADD213PD  Z20, Z15, Z12
+	VFMADD213PD  Z20, Z16, Z13
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z20
+	VFMADD213PD  Z20, Z14, Z17
+	VFMADD213PD  Z20, Z15, Z18
+	VFMADD213PD  Z20, Z16, Z19
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z20
+	VFMADD213PD  Z20, Z14, Z11
+	VFMADD213PD  Z20, Z15, Z12
+	VFMADD213PD  Z20, Z16, Z13
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z20
+	VFMADD213PD  Z20, Z14, Z17
+	VFMADD213PD  Z20, Z15, Z18
+	VFMADD213PD  Z20, Z16, Z19
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z20
+	VFMADD213PD  Z20, Z14, Z11
+	VFMADD213PD  Z20, Z15, Z12
+	VFMADD213PD  Z20, Z16, Z13
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z20
+	VFMADD213PD  Z20, Z14, Z17
+	VFMADD213PD  Z20, Z15, Z18
+	VFMADD213PD  Z20, Z16, Z19
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z20
+	VFMADD213PD  Z20, Z14, Z11
+	VFMADD213PD  Z20, Z15, Z12
+	VFMADD213PD  Z20, Z16, Z13
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z20
+	VFMADD213PD  Z20, Z14, Z17
+	VFMADD213PD  Z20, Z15, Z18
+	VFMADD213PD  Z20, Z16, Z19
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z20
+	VFMADD213PD  Z20, Z14, Z11
+	VFMADD213PD  Z20, Z15, Z12
+	VFMADD213PD  Z20, Z16, Z13
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z20
+	VFMADD213PD  Z20, Z14, Z17
+	VFMADD213PD  Z20, Z15, Z18
+	VFMADD213PD  Z20, Z16, Z19
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z20
+	VFMADD213PD  Z20, Z14, Z11
+	VFMADD213PD  Z20, Z15, Z12
+	VFMADD213PD  Z20, Z16, Z13
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z20
+	VFMADD213PD  Z20, Z14, Z17
+	VFMADD213PD  Z20, Z15, Z18
+	VFMADD213PD  Z20, Z16, Z19
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z20
+	VFMADD213PD  Z20, Z14, Z11
+	VFMADD213PD  Z20, Z15, Z12
+	VFMADD213PD  Z20, Z16, Z13
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z20
+	VFMADD213PD  Z20, Z14, Z17
+	VFMADD213PD  Z20, Z15, Z18
+	VFMADD213PD  Z20, Z16, Z19
+	VMULPD       Z9, Z11, Z11
+	VMULPD       Z10, Z12, Z12
+	VMULPD       Z8, Z13, Z13
+	VMOVUPD      Z11, (R12)
+	VMOVUPD      Z12, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z13, (R12)
+	VMULPD       Z0, Z14, Z11
+	VMULPD       Z1, Z15, Z12
+	VMULPD       Z2, Z16, Z13
+	VFMADD213PD  Z0, Z11, Z17
+	VFMADD213PD  Z1, Z12, Z18
+	VFMADD213PD  Z2, Z13, Z19
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z17, Z0, Z1
+	VMINPD       Z18, Z0, Z2
+	VMINPD       Z19, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z11
+	VMAXPD       Z1, Z11, Z1
+	VMAXPD       Z2, Z11, Z2
+	VMAXPD       Z0, Z11, Z0
+	VMULPD       Z9, Z1, Z1
+	VMULPD       Z10, Z2, Z2
+	VMULPD       Z8, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z8
+	VMOVUPD      Z1, Z9
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z10
+	VFMADD231PD  Z10, Z3, Z2
+	VFMADD231PD  Z10, Z4, Z8
+	VFMADD231PD  Z10, Z5, Z9
+	VSUBPD       Z1, Z2, Z10
+	VSUBPD       Z1, Z8, Z11
+	VSUBPD       Z1, Z9, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z12
+	VFNMADD231PD Z12, Z10, Z3
+	VFNMADD231PD Z12, Z11, Z4
+	VFNMADD231PD Z12, Z1, Z5
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z12
+	VFNMADD231PD Z12, Z10, Z3
+	VFNMADD231PD Z12, Z11, Z4
+	VFNMADD231PD Z12, Z1, Z5
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z8, Z2
+	VPSLLQ       $0x3f, Z9, Z8
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z8, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z8
+	VANDNPD      Z3, Z8, Z9
+	VANDNPD      Z4, Z8, Z10
+	VANDNPD      Z5, Z8, Z8
+	VXORPD       Z9, Z3, Z3
+	VXORPD       Z10, Z4, Z4
+	VXORPD       Z8, Z5, Z5
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z11
+	VMINPD       Z9, Z11, Z9
+	VMINPD       Z10, Z11, Z10
+	VMINPD       Z8, Z11, Z8
+	VMULPD       Z9, Z9, Z11
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z8, Z8, Z13
+	VXORPD       Z3, Z9, Z3
+	VXORPD       Z4, Z10, Z4
+	VXORPD       Z5, Z8, Z5
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z14
+	VFMADD213PD  Z14, Z11, Z8
+	VFMADD213PD  Z14, Z12, Z9
+	VFMADD213PD  Z14, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z17
+	VFMADD213PD  Z17, Z11, Z8
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z10
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z17
+	VFMADD213PD  Z17, Z11, Z14
+	VFMADD213PD  Z17, Z12, Z15
+	VFMADD213PD  Z17, Z13, Z16
+	VMULPD       Z1, Z8, Z8
+	VMULPD       Z2, Z9, Z9
+	VMULPD       Z0, Z10, Z10
+	VMOVUPD      Z8, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z9, (R12)
+	VMOVUPD      Z10, 64(R12)
+	ADDQ         DI, R12
+	VMULPD       Z3, Z11, Z8
+	VMULPD       Z4, Z12, Z9
+	VMULPD       Z5, Z13, Z10
+	VFMADD213PD  Z3, Z8, Z14
+	VFMADD213PD  Z4, Z9, Z15
+	VFMADD213PD  Z5, Z10, Z16
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
+	VMINPD       Z14, Z3, Z4
+	VMINPD       Z15, Z3, Z5
+	VMINPD       Z16, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z8
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMAXPD       Z3, Z8, Z3
+	VMULPD       Z1, Z4, Z1
+	VMULPD       Z2, Z5, Z2
+	VMULPD       Z0, Z3, Z0
+	VMOVUPD      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	VMOVUPD      Z0, 64(R11)
+	ADDQ         DI, R11
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z3
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z4, Z7, Z3
+	VSUBPD       Z1, Z2, Z4
+	VSUBPD       Z1, Z3, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z5
+	VFNMADD231PD Z5, Z4, Z6
+	VFNMADD231PD Z5, Z1, Z7
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z5
+	VFNMADD231PD Z5, Z4, Z6
+	VFNMADD231PD Z5, Z1, Z7
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z3, Z2
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
+	VANDNPD      Z6, Z2, Z3
+	VANDNPD      Z7, Z2, Z2
+	VXORPD       Z3, Z6, Z4
+	VXORPD       Z2, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VMINPD       Z3, Z6, Z3
+	VMINPD       Z2, Z6, Z2
+	VMULPD       Z3, Z3, Z6
+	VMULPD       Z2, Z2, Z7
+	VXORPD       Z4, Z3, Z3
+	VXORPD       Z5, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z8
+	VFMADD213PD  Z8, Z6, Z4
+	VFMADD213PD  Z8, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VMULPD       Z1, Z4, Z4
+	VMULPD       Z0, Z5, Z5
+	VMOVUPD      Z4, (R12)
+	VMOVUPD      Z5, 64(R12)
+	ADDQ         DI, R12
+	VMULPD       Z3, Z6, Z4
+	VMULPD       Z2, Z7, Z5
+	VFMADD213PD  Z3, Z4, Z8
+	VFMADD213PD  Z2, Z5, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z2
+	VMINPD       Z8, Z2, Z3
+	VMINPD       Z9, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z4
+	VMAXPD       Z3, Z4, Z3
+	VMAXPD       Z2, Z4, Z2
+	VMULPD       Z1, Z3, Z1
+	VMULPD       Z0, Z2, Z0
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R10
+	JGE          columns25
+
+skip24:
+	ADDQ $0x10, R10
+	SUBQ $0x08, R10
+	JLT  skip27
+
+columns28:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth29:
+	VMOVUPD      (R12), Z4
+	VBROADCASTSD (R11), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (R11)(AX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (R11)(AX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (R11)(CX*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth29
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z4
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z5
+	VMOVUPD      Z5, Z6
+	VMOVUPD      Z5, Z7
+	VMOVUPD      Z5, Z8
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z9
+	VFMADD231PD  Z9, Z0, Z6
+	VFMADD231PD  Z9, Z1, Z7
+	VFMADD231PD  Z9, Z2, Z8
+	VSUBPD       Z5, Z6, Z9
+	VSUBPD       Z5, Z7, Z10
+	VSUBPD       Z5, Z8, Z5
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z11
+	VFNMADD231PD Z11, Z9, Z0
+	VFNMADD231PD Z11, Z10, Z1
+	VFNMADD231PD Z11, Z5, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z11
+	VFNMADD231PD Z11, Z9, Z0
+	VFNMADD231PD Z11, Z10, Z1
+	VFNMADD231PD Z11, Z5, Z2
+	VPSLLQ       $0x3f, Z6, Z5
+	VPSLLQ       $0x3f, Z7, Z6
+	VPSLLQ       $0x3f, Z8, Z7
+	VXORPD       Z4, Z5, Z5
+	VXORPD       Z4, Z6, Z6
+	VXORPD       Z4, Z7, Z4
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z7
+	VANDNPD      Z0, Z7, Z8
+	VANDNPD      Z1, Z7, Z9
+	VANDNPD      Z2, Z7, Z7
+	VXORPD       Z8, Z0, Z0
+	VXORPD       Z9, Z1, Z1
+	VXORPD       Z7, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z10
+	VMINPD       Z8, Z10, Z8
+	VMINPD       Z9, Z10, Z9
+	VMINPD       Z7, Z10, Z7
+	VMULPD       Z8, Z8, Z10
+	VMULPD       Z9, Z9, Z11
+	VMULPD       Z7, Z7, Z12
+	VXORPD       Z0, Z8, Z0
+	VXORPD       Z1, Z9, Z1
+	VXORPD       Z2, Z7, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z13
+	VFMADD213PD  Z13, Z10, Z7
+	VFMADD213PD  Z13, Z11, Z8
+	VFMADD213PD  Z13, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VMULPD       Z5, Z7, Z7
+	VMULPD       Z6, Z8, Z8
+	VMULPD       Z4, Z9, Z9
+	VMOVUPD      Z7, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z8, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z9, (R12)
+	ADDQ         DI, R12
+	VMULPD       Z0, Z10, Z7
+	VMULPD       Z1, Z11, Z8
+	VMULPD       Z2, Z12, Z9
+	VFMADD213PD  Z0, Z7, Z13
+	VFMADD213PD  Z1, Z8, Z14
+	VFMADD213PD  Z2, Z9, Z15
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z13, Z0, Z1
+	VMINPD       Z14, Z0, Z2
+	VMINPD       Z15, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z7
+	VMAXPD       Z1, Z7, Z1
+	VMAXPD       Z2, Z7, Z2
+	VMAXPD       Z0, Z7, Z0
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z4, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	ADDQ         DI, R11
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VFMADD231PD  Z4, Z3, Z2
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VFNMADD231PD Z4, Z1, Z3
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z4
+	VFNMADD231PD Z4, Z1, Z3
+	VPSLLQ       $0x3f, Z2, Z1
+	VXORPD       Z0, Z1, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z1
+	VANDNPD      Z3, Z1, Z1
+	VXORPD       Z1, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VMINPD       Z1, Z3, Z1
+	VMULPD       Z1, Z1, Z3
+	VXORPD       Z2, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
+	VFMADD213PD  Z4, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z2, (R12)
+	ADDQ         DI, R12
+	VMULPD       Z1, Z3, Z2
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z1
+	VMINPD       Z4, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z0, Z1, Z0
+	VMOVUPD      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x08, R10
+	JGE          columns28
+
+skip27:
+	ADDQ     $0x08, R10
+	JEQ      skip30
+	NEGQ     R10
+	LEAQ     onesF64AVX512<>+0(SB), R11
+	VMOVUPD  64(R11)(R10*8), Z0
+	VPTESTMQ Z0, Z0, K1
+	VXORPD   Z0, Z0, Z0
+	VXORPD   Z1, Z1, Z1
+	VXORPD   Z2, Z2, Z2
+	VXORPD   Z3, Z3, Z3
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth31:
+	VMOVUPD.Z    (R8), K1, Z4
+	VBROADCASTSD (R10), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (R10)(AX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (R10)(AX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (R10)(CX*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth31
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSD scale+96(FP), Z4
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z5
+	VMOVUPD      Z5, Z6
+	VMOVUPD      Z5, Z7
+	VMOVUPD      Z5, Z8
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z9
+	VFMADD231PD  Z9, Z0, Z6
+	VFMADD231PD  Z9, Z1, Z7
+	VFMADD231PD  Z9, Z2, Z8
+	VSUBPD       Z5, Z6, Z9
+	VSUBPD       Z5, Z7, Z10
+	VSUBPD       Z5, Z8, Z5
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z11
+	VFNMADD231PD Z11, Z9, Z0
+	VFNMADD231PD Z11, Z10, Z1
+	VFNMADD231PD Z11, Z5, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z11
+	VFNMADD231PD Z11, Z9, Z0
+	VFNMADD231PD Z11, Z10, Z1
+	VFNMADD231PD Z11, Z5, Z2
+	VPSLLQ       $0x3f, Z6, Z5
+	VPSLLQ       $0x3f, Z7, Z6
+	VPSLLQ       $0x3f, Z8, Z7
+	VXORPD       Z4, Z5, Z5
+	VXORPD       Z4, Z6, Z6
+	VXORPD       Z4, Z7, Z4
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z7
+	VANDNPD      Z0, Z7, Z8
+	VANDNPD      Z1, Z7, Z9
+	VANDNPD      Z2, Z7, Z7
+	VXORPD       Z8, Z0, Z0
+	VXORPD       Z9, Z1, Z1
+	VXORPD       Z7, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z10
+	VMINPD       Z8, Z10, Z8
+	VMINPD       Z9, Z10, Z9
+	VMINPD       Z7, Z10, Z7
+	VMULPD       Z8, Z8, Z10
+	VMULPD       Z9, Z9, Z11
+	VMULPD       Z7, Z7, Z12
+	VXORPD       Z0, Z8, Z0
+	VXORPD       Z1, Z9, Z1
+	VXORPD       Z2, Z7, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z13
+	VFMADD213PD  Z13, Z10, Z7
+	VFMADD213PD  Z13, Z11, Z8
+	VFMADD213PD  Z13, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VMULPD       Z5, Z7, Z7
+	VMULPD       Z6, Z8, Z8
+	VMULPD       Z4, Z9, Z9
+	VMOVUPD      Z7, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z8, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z9, K1, (R9)
+	ADDQ         DI, R9
+	VMULPD       Z0, Z10, Z7
+	VMULPD       Z1, Z11, Z8
+	VMULPD       Z2, Z12, Z9
+	VFMADD213PD  Z0, Z7, Z13
+	VFMADD213PD  Z1, Z8, Z14
+	VFMADD213PD  Z2, Z9, Z15
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z13, Z0, Z1
+	VMINPD       Z14, Z0, Z2
+	VMINPD       Z15, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z7
+	VMAXPD       Z1, Z7, Z1
+	VMAXPD       Z2, Z7, Z2
+	VMAXPD       Z0, Z7, Z0
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z4, Z0, Z0
+	VMOVUPD      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z0, K1, (R8)
+	ADDQ         DI, R8
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VFMADD231PD  Z4, Z3, Z2
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VFNMADD231PD Z4, Z1, Z3
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z4
+	VFNMADD231PD Z4, Z1, Z3
+	VPSLLQ       $0x3f, Z2, Z1
+	VXORPD       Z0, Z1, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z1
+	VANDNPD      Z3, Z1, Z1
+	VXORPD       Z1, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VMINPD       Z1, Z3, Z1
+	VMULPD       Z1, Z1, Z3
+	VXORPD       Z2, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
+	VFMADD213PD  Z4, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z2, K1, (R9)
+	ADDQ         DI, R9
+	VMULPD       Z1, Z3, Z2
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z1
+	VMINPD       Z4, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip30:
+	IMUL3Q $0x04, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x04, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x04, (SP)
+	JMP    done4
+
+skip23:
+	CMPQ R8, $0x02
+	JLE  skip32
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x10, R10
+	JLT  skip33
+
+columns34:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth35:
+	VMOVUPD      (R12), Z6
+	VMOVUPD      64(R12), Z7
+	VBROADCASTSD (R11), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (R11)(AX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (R11)(AX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth35
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z6
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z7
+	VMOVUPD      Z7, Z8
+	VMOVUPD      Z7, Z9
+	VMOVUPD      Z7, Z10
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z11
+	VFMADD231PD  Z11, Z0, Z8
+	VFMADD231PD  Z11, Z1, Z9
+	VFMADD231PD  Z11, Z2, Z10
+	VSUBPD       Z7, Z8, Z11
+	VSUBPD       Z7, Z9, Z12
+	VSUBPD       Z7, Z10, Z7
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z13
+	VFNMADD231PD Z13, Z11, Z0
+	VFNMADD231PD Z13, Z12, Z1
+	VFNMADD231PD Z13, Z7, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z13
+	VFNMADD231PD Z13, Z11, Z0
+	VFNMADD231PD Z13, Z12, Z1
+	VFNMADD231PD Z13, Z7, Z2
+	VPSLLQ       $0x3f, Z8, Z7
+	VPSLLQ       $0x3f, Z9, Z8
+	VPSLLQ       $0x3f, Z10, Z9
+	VXORPD       Z6, Z7, Z7
+	VXORPD       Z6, Z8, Z8
+	VXORPD       Z6, Z9, Z6
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z9
+	VANDNPD      Z0, Z9, Z10
+	VANDNPD      Z1, Z9, Z11
+	VANDNPD      Z2, Z9, Z9
+	VXORPD       Z10, Z0, Z0
+	VXORPD       Z11, Z1, Z1
+	VXORPD       Z9, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+	VMINPD       Z9, Z12, Z9
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z11, Z11, Z13
+	VMULPD       Z9, Z9, Z14
+	VXORPD       Z0, Z10, Z0
+	VXORPD       Z1, Z11, Z1
+	VXORPD       Z2, Z9, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z15
+	VFMADD213PD  Z15, Z12, Z9
+	VFMADD213PD  Z15, Z13, Z10
+	VFMADD213PD  Z15, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z18
+	VFMADD213PD  Z18, Z12, Z9
+	VFMADD213PD  Z18, Z13, Z10
+	VFMADD213PD  Z18, Z14, Z11
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z18
+	VFMADD213PD  Z18, Z12, Z15
+	VFMADD213PD  Z18, Z13, Z16
+	VFMADD213PD  Z18, Z14, Z17
+	VMULPD       Z7, Z9, Z9
+	VMULPD       Z8, Z10, Z10
+	VMULPD       Z6, Z11, Z11
+	VMOVUPD      Z9, (R12)
+	VMOVUPD      Z10, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z11, (R12)
+	VMULPD       Z0, Z12, Z9
+	VMULPD       Z1, Z13, Z10
+	VMULPD       Z2, Z14, Z11
+	VFMADD213PD  Z0, Z9, Z15
+	VFMADD213PD  Z1, Z10, Z16
+	VFMADD213PD  Z2, Z11, Z17
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z15, Z0, Z1
+	VMINPD       Z16, Z0, Z2
+	VMINPD       Z17, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z9
+	VMAXPD       Z1, Z9, Z1
+	VMAXPD       Z2, Z9, Z2
+	VMAXPD       Z0, Z9, Z0
+	VMULPD       Z7, Z1, Z1
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z6, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z6
+	VMOVUPD      Z1, Z7
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z8
+	VFMADD231PD  Z8, Z3, Z2
+	VFMADD231PD  Z8, Z4, Z6
+	VFMADD231PD  Z8, Z5, Z7
+	VSUBPD       Z1, Z2, Z8
+	VSUBPD       Z1, Z6, Z9
+	VSUBPD       Z1, Z7, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z10
+	VFNMADD231PD Z10, Z8, Z3
+	VFNMADD231PD Z10, Z9, Z4
+	VFNMADD231PD Z10, Z1, Z5
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z10
+	VFNMADD231PD Z10, Z8, Z3
+	VFNMADD231PD Z10, Z9, Z4
+	VFNMADD231PD Z10, Z1, Z5
+	VPSLLQ       $0x3f, Z2, Z1
+	VPSLLQ       $0x3f, Z6, Z2
+	VPSLLQ       $0x3f, Z7, Z6
+	VXORPD       Z0, Z1, Z1
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z6, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VANDNPD      Z3, Z6, Z7
+	VANDNPD      Z4, Z6, Z8
+	VANDNPD      Z5, Z6, Z6
+	VXORPD       Z7, Z3, Z3
+	VXORPD       Z8, Z4, Z4
+	VXORPD       Z6, Z5, Z5
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z9
+	VMINPD       Z7, Z9, Z7
+	VMINPD       Z8, Z9, Z8
+	VMINPD       Z6, Z9, Z6
+	VMULPD       Z7, Z7, Z9
+	VMULPD       Z8, Z8, Z10
+	VMULPD       Z6, Z6, Z11
+	VXORPD       Z3, Z7, Z3
+	VXORPD       Z4, Z8, Z4
+	VXORPD       Z5, Z6, Z5
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z12
+	VFMADD213PD  Z12, Z9, Z6
+	VFMADD213PD  Z12, Z10, Z7
+	VFMADD213PD  Z12, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VMULPD       Z1, Z6, Z6
+	VMULPD       Z2, Z7, Z7
+	VMULPD       Z0, Z8, Z8
+	VMOVUPD      Z6, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z7, (R12)
+	VMOVUPD      Z8, 64(R12)
+	ADDQ         DI, R12
+	VMULPD       Z3, Z9, Z6
+	VMULPD       Z4, Z10, Z7
+	VMULPD       Z5, Z11, Z8
+	VFMADD213PD  Z3, Z6, Z12
+	VFMADD213PD  Z4, Z7, Z13
+	VFMADD213PD  Z5, Z8, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
+	VMINPD       Z12, Z3, Z4
+	VMINPD       Z13, Z3, Z5
+	VMINPD       Z14, Z3, Z3
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z6
+	VMAXPD       Z4, Z6, Z4
+	VMAXPD       Z5, Z6, Z5
+	VMAXPD       Z3, Z6, Z3
+	VMULPD       Z1, Z4, Z1
+	VMULPD       Z2, Z5, Z2
+	VMULPD       Z0, Z3, Z0
+	VMOVUPD      Z1, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	VMOVUPD      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R10
+	JGE          columns34
+
+skip33:
+	ADDQ $0x10, R10
+	SUBQ $0x08, R10
+	JLT  skip36
+
+columns37:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth38:
+	VMOVUPD      (R12), Z3
+	VBROADCASTSD (R11), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (R11)(AX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (R11)(AX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth38
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z3
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VMOVUPD      Z4, Z5
+	VMOVUPD      Z4, Z6
+	VMOVUPD      Z4, Z7
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z8
+	VFMADD231PD  Z8, Z0, Z5
+	VFMADD231PD  Z8, Z1, Z6
+	VFMADD231PD  Z8, Z2, Z7
+	VSUBPD       Z4, Z5, Z8
+	VSUBPD       Z4, Z6, Z9
+	VSUBPD       Z4, Z7, Z4
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VFNMADD231PD Z10, Z9, Z1
+	VFNMADD231PD Z10, Z4, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VFNMADD231PD Z10, Z9, Z1
+	VFNMADD231PD Z10, Z4, Z2
+	VPSLLQ       $0x3f, Z5, Z4
+	VPSLLQ       $0x3f, Z6, Z5
+	VPSLLQ       $0x3f, Z7, Z6
+	VXORPD       Z3, Z4, Z4
+	VXORPD       Z3, Z5, Z5
+	VXORPD       Z3, Z6, Z3
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VANDNPD      Z0, Z6, Z7
+	VANDNPD      Z1, Z6, Z8
+	VANDNPD      Z2, Z6, Z6
+	VXORPD       Z7, Z0, Z0
+	VXORPD       Z8, Z1, Z1
+	VXORPD       Z6, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z9
+	VMINPD       Z7, Z9, Z7
+	VMINPD       Z8, Z9, Z8
+	VMINPD       Z6, Z9, Z6
+	VMULPD       Z7, Z7, Z9
+	VMULPD       Z8, Z8, Z10
+	VMULPD       Z6, Z6, Z11
+	VXORPD       Z0, Z7, Z0
+	VXORPD       Z1, Z8, Z1
+	VXORPD       Z2, Z6, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z12
+	VFMADD213PD  Z12, Z9, Z6
+	VFMADD213PD  Z12, Z10, Z7
+	VFMADD213PD  Z12, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VMULPD       Z4, Z6, Z6
+	VMULPD       Z5, Z7, Z7
+	VMULPD       Z3, Z8, Z8
+	VMOVUPD      Z6, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z7, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z8, (R12)
+	ADDQ         DI, R12
+	VMULPD       Z0, Z9, Z6
+	VMULPD       Z1, Z10, Z7
+	VMULPD       Z2, Z11, Z8
+	VFMADD213PD  Z0, Z6, Z12
+	VFMADD213PD  Z1, Z7, Z13
+	VFMADD213PD  Z2, Z8, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z12, Z0, Z1
+	VMINPD       Z13, Z0, Z2
+	VMINPD       Z14, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z6
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z0, Z6, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z5, Z2, Z2
+	VMULPD       Z3, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z2, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x08, R10
+	JGE          columns37
+
+skip36:
+	ADDQ     $0x08, R10
+	JEQ      skip39
+	NEGQ     R10
+	LEAQ     onesF64AVX512<>+0(SB), R11
+	VMOVUPD  64(R11)(R10*8), Z0
+	VPTESTMQ Z0, Z0, K1
+	VXORPD   Z0, Z0, Z0
+	VXORPD   Z1, Z1, Z1
+	VXORPD   Z2, Z2, Z2
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth40:
+	VMOVUPD.Z    (R8), K1, Z3
+	VBROADCASTSD (R10), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (R10)(AX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (R10)(AX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth40
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSD scale+96(FP), Z3
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VMOVUPD      Z4, Z5
+	VMOVUPD      Z4, Z6
+	VMOVUPD      Z4, Z7
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z8
+	VFMADD231PD  Z8, Z0, Z5
+	VFMADD231PD  Z8, Z1, Z6
+	VFMADD231PD  Z8, Z2, Z7
+	VSUBPD       Z4, Z5, Z8
+	VSUBPD       Z4, Z6, Z9
+	VSUBPD       Z4, Z7, Z4
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VFNMADD231PD Z10, Z9, Z1
+	VFNMADD231PD Z10, Z4, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z10
+	VFNMADD231PD Z10, Z8, Z0
+	VFNMADD231PD Z10, Z9, Z1
+	VFNMADD231PD Z10, Z4, Z2
+	VPSLLQ       $0x3f, Z5, Z4
+	VPSLLQ       $0x3f, Z6, Z5
+	VPSLLQ       $0x3f, Z7, Z6
+	VXORPD       Z3, Z4, Z4
+	VXORPD       Z3, Z5, Z5
+	VXORPD       Z3, Z6, Z3
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VANDNPD      Z0, Z6, Z7
+	VANDNPD      Z1, Z6, Z8
+	VANDNPD      Z2, Z6, Z6
+	VXORPD       Z7, Z0, Z0
+	VXORPD       Z8, Z1, Z1
+	VXORPD       Z6, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z9
+	VMINPD       Z7, Z9, Z7
+	VMINPD       Z8, Z9, Z8
+	VMINPD       Z6, Z9, Z6
+	VMULPD       Z7, Z7, Z9
+	VMULPD       Z8, Z8, Z10
+	VMULPD       Z6, Z6, Z11
+	VXORPD       Z0, Z7, Z0
+	VXORPD       Z1, Z8, Z1
+	VXORPD       Z2, Z6, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z12
+	VFMADD213PD  Z12, Z9, Z6
+	VFMADD213PD  Z12, Z10, Z7
+	VFMADD213PD  Z12, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z15
+	VFMADD213PD  Z15, Z9, Z6
+	VFMADD213PD  Z15, Z10, Z7
+	VFMADD213PD  Z15, Z11, Z8
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z15
+	VFMADD213PD  Z15, Z9, Z12
+	VFMADD213PD  Z15, Z10, Z13
+	VFMADD213PD  Z15, Z11, Z14
+	VMULPD       Z4, Z6, Z6
+	VMULPD       Z5, Z7, Z7
+	VMULPD       Z3, Z8, Z8
+	VMOVUPD      Z6, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z7, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z8, K1, (R9)
+	ADDQ         DI, R9
+	VMULPD       Z0, Z9, Z6
+	VMULPD       Z1, Z10, Z7
+	VMULPD       Z2, Z11, Z8
+	VFMADD213PD  Z0, Z6, Z12
+	VFMADD213PD  Z1, Z7, Z13
+	VFMADD213PD  Z2, Z8, Z14
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z12, Z0, Z1
+	VMINPD       Z13, Z0, Z2
+	VMINPD       Z14, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z6
+	VMAXPD       Z1, Z6, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMAXPD       Z0, Z6, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z5, Z2, Z2
+	VMULPD       Z3, Z0, Z0
+	VMOVUPD      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z2, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip39:
+	IMUL3Q $0x03, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x03, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x03, (SP)
+	JMP    done4
+
+skip32:
+	CMPQ R8, $0x01
+	JLE  skip41
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x10, R10
+	JLT  skip42
+
+columns43:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth44:
+	VMOVUPD      (R12), Z4
+	VMOVUPD      64(R12), Z5
+	VBROADCASTSD (R11), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R11)(AX*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth44
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z4
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z5
+	VMOVUPD      Z5, Z6
+	VMOVUPD      Z5, Z7
+	VMOVUPD      Z5, Z8
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z9
+	VFMADD231PD  Z9, Z0, Z6
+	VFMADD231PD  Z9, Z1, Z7
+	VFMADD231PD  Z9, Z2, Z8
+	VSUBPD       Z5, Z6, Z9
+	VSUBPD       Z5, Z7, Z10
+	VSUBPD       Z5, Z8, Z5
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z11
+	VFNMADD231PD Z11, Z9, Z0
+	VFNMADD231PD Z11, Z10, Z1
+	VFNMADD231PD Z11, Z5, Z2
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z11
+	VFNMADD231PD Z11, Z9, Z0
+	VFNMADD231PD Z11, Z10, Z1
+	VFNMADD231PD Z11, Z5, Z2
+	VPSLLQ       $0x3f, Z6, Z5
+	VPSLLQ       $0x3f, Z7, Z6
+	VPSLLQ       $0x3f, Z8, Z7
+	VXORPD       Z4, Z5, Z5
+	VXORPD       Z4, Z6, Z6
+	VXORPD       Z4, Z7, Z4
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z7
+	VANDNPD      Z0, Z7, Z8
+	VANDNPD      Z1, Z7, Z9
+	VANDNPD      Z2, Z7, Z7
+	VXORPD       Z8, Z0, Z0
+	VXORPD       Z9, Z1, Z1
+	VXORPD       Z7, Z2, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z10
+	VMINPD       Z8, Z10, Z8
+	VMINPD       Z9, Z10, Z9
+	VMINPD       Z7, Z10, Z7
+	VMULPD       Z8, Z8, Z10
+	VMULPD       Z9, Z9, Z11
+	VMULPD       Z7, Z7, Z12
+	VXORPD       Z0, Z8, Z0
+	VXORPD       Z1, Z9, Z1
+	VXORPD       Z2, Z7, Z2
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z13
+	VFMADD213PD  Z13, Z10, Z7
+	VFMADD213PD  Z13, Z11, Z8
+	VFMADD213PD  Z13, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z16
+	VFMADD213PD  Z16, Z10, Z7
+	VFMADD213PD  Z16, Z11, Z8
+	VFMADD213PD  Z16, Z12, Z9
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z16
+	VFMADD213PD  Z16, Z10, Z13
+	VFMADD213PD  Z16, Z11, Z14
+	VFMADD213PD  Z16, Z12, Z15
+	VMULPD       Z5, Z7, Z7
+	VMULPD       Z6, Z8, Z8
+	VMULPD       Z4, Z9, Z9
+	VMOVUPD      Z7, (R12)
+	VMOVUPD      Z8, 64(R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z9, (R12)
+	VMULPD       Z0, Z10, Z7
+	VMULPD       Z1, Z11, Z8
+	VMULPD       Z2, Z12, Z9
+	VFMADD213PD  Z0, Z7, Z13
+	VFMADD213PD  Z1, Z8, Z14
+	VFMADD213PD  Z2, Z9, Z15
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z13, Z0, Z1
+	VMINPD       Z14, Z0, Z2
+	VMINPD       Z15, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z7
+	VMAXPD       Z1, Z7, Z1
+	VMAXPD       Z2, Z7, Z2
+	VMAXPD       Z0, Z7, Z0
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z4, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z2, 64(R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	VBROADCASTSD scale+96(FP), Z0
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VMOVUPD      Z1, Z2
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VFMADD231PD  Z4, Z3, Z2
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VFNMADD231PD Z4, Z1, Z3
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z4
+	VFNMADD231PD Z4, Z1, Z3
+	VPSLLQ       $0x3f, Z2, Z1
+	VXORPD       Z0, Z1, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z1
+	VANDNPD      Z3, Z1, Z1
+	VXORPD       Z1, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VMINPD       Z1, Z3, Z1
+	VMULPD       Z1, Z1, Z3
+	VXORPD       Z2, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
+	VFMADD213PD  Z4, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z2, 64(R12)
+	ADDQ         DI, R12
+	VMULPD       Z1, Z3, Z2
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z1
+	VMINPD       Z4, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z0, Z1, Z0
+	VMOVUPD      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R10
+	JGE          columns43
+
+skip42:
+	ADDQ $0x10, R10
+	SUBQ $0x08, R10
+	JLT  skip45
+
+columns46:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth47:
+	VMOVUPD      (R12), Z2
+	VBROADCASTSD (R11), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (R11)(AX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth47
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z2
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z3
+	VMOVUPD      Z3, Z4
+	VMOVUPD      Z3, Z5
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z6
+	VFMADD231PD  Z6, Z0, Z4
+	VFMADD231PD  Z6, Z1, Z5
+	VSUBPD       Z3, Z4, Z6
+	VSUBPD       Z3, Z5, Z3
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z7
+	VFNMADD231PD Z7, Z6, Z0
+	VFNMADD231PD Z7, Z3, Z1
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z7
+	VFNMADD231PD Z7, Z6, Z0
+	VFNMADD231PD Z7, Z3, Z1
+	VPSLLQ       $0x3f, Z4, Z3
+	VPSLLQ       $0x3f, Z5, Z4
+	VXORPD       Z2, Z3, Z3
+	VXORPD       Z2, Z4, Z2
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z4
+	VANDNPD      Z0, Z4, Z5
+	VANDNPD      Z1, Z4, Z4
+	VXORPD       Z5, Z0, Z0
+	VXORPD       Z4, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMINPD       Z4, Z6, Z4
+	VMULPD       Z5, Z5, Z6
+	VMULPD       Z4, Z4, Z7
+	VXORPD       Z0, Z5, Z0
+	VXORPD       Z1, Z4, Z1
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z8
+	VFMADD213PD  Z8, Z6, Z4
+	VFMADD213PD  Z8, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VMULPD       Z3, Z4, Z4
+	VMULPD       Z2, Z5, Z5
+	VMOVUPD      Z4, (R12)
+	ADDQ         DI, R12
+	VMOVUPD      Z5, (R12)
+	ADDQ         DI, R12
+	VMULPD       Z0, Z6, Z4
+	VMULPD       Z1, Z7, Z5
+	VFMADD213PD  Z0, Z4, Z8
+	VFMADD213PD  Z1, Z5, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z8, Z0, Z1
+	VMINPD       Z9, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z4
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z0, Z4, Z0
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z2, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	ADDQ         DI, R11
+	VMOVUPD      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x08, R10
+	JGE          columns46
+
+skip45:
+	ADDQ     $0x08, R10
+	JEQ      skip48
+	NEGQ     R10
+	LEAQ     onesF64AVX512<>+0(SB), R11
+	VMOVUPD  64(R11)(R10*8), Z0
+	VPTESTMQ Z0, Z0, K1
+	VXORPD   Z0, Z0, Z0
+	VXORPD   Z1, Z1, Z1
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth49:
+	VMOVUPD.Z    (R8), K1, Z2
+	VBROADCASTSD (R10), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (R10)(AX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth49
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSD scale+96(FP), Z2
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z3
+	VMOVUPD      Z3, Z4
+	VMOVUPD      Z3, Z5
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z6
+	VFMADD231PD  Z6, Z0, Z4
+	VFMADD231PD  Z6, Z1, Z5
+	VSUBPD       Z3, Z4, Z6
+	VSUBPD       Z3, Z5, Z3
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z7
+	VFNMADD231PD Z7, Z6, Z0
+	VFNMADD231PD Z7, Z3, Z1
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z7
+	VFNMADD231PD Z7, Z6, Z0
+	VFNMADD231PD Z7, Z3, Z1
+	VPSLLQ       $0x3f, Z4, Z3
+	VPSLLQ       $0x3f, Z5, Z4
+	VXORPD       Z2, Z3, Z3
+	VXORPD       Z2, Z4, Z2
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z4
+	VANDNPD      Z0, Z4, Z5
+	VANDNPD      Z1, Z4, Z4
+	VXORPD       Z5, Z0, Z0
+	VXORPD       Z4, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMINPD       Z4, Z6, Z4
+	VMULPD       Z5, Z5, Z6
+	VMULPD       Z4, Z4, Z7
+	VXORPD       Z0, Z5, Z0
+	VXORPD       Z1, Z4, Z1
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z8
+	VFMADD213PD  Z8, Z6, Z4
+	VFMADD213PD  Z8, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VMULPD       Z3, Z4, Z4
+	VMULPD       Z2, Z5, Z5
+	VMOVUPD      Z4, K1, (R9)
+	ADDQ         DI, R9
+	VMOVUPD      Z5, K1, (R9)
+	ADDQ         DI, R9
+	VMULPD       Z0, Z6, Z4
+	VMULPD       Z1, Z7, Z5
+	VFMADD213PD  Z0, Z4, Z8
+	VFMADD213PD  Z1, Z5, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z8, Z0, Z1
+	VMINPD       Z9, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z4
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z0, Z4, Z0
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z2, Z0, Z0
+	VMOVUPD      Z1, K1, (R8)
+	ADDQ         DI, R8
+	VMOVUPD      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip48:
+	IMUL3Q $0x02, AX, R8
+	ADDQ   R8, 16(SP)
+	IMUL3Q $0x02, DI, R8
+	ADDQ   R8, 8(SP)
+	SUBQ   $0x02, (SP)
+	JMP    done4
+
+skip41:
+	MOVQ b_base+64(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ n+8(FP), R10
+	SUBQ $0x10, R10
+	JLT  skip50
+
+columns51:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth52:
+	VMOVUPD      (R12), Z2
+	VMOVUPD      64(R12), Z3
+	VBROADCASTSD (R11), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	VFMADD231PD  Z3, Z4, Z1
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth52
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z2
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z3
+	VMOVUPD      Z3, Z4
+	VMOVUPD      Z3, Z5
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z6
+	VFMADD231PD  Z6, Z0, Z4
+	VFMADD231PD  Z6, Z1, Z5
+	VSUBPD       Z3, Z4, Z6
+	VSUBPD       Z3, Z5, Z3
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z7
+	VFNMADD231PD Z7, Z6, Z0
+	VFNMADD231PD Z7, Z3, Z1
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z7
+	VFNMADD231PD Z7, Z6, Z0
+	VFNMADD231PD Z7, Z3, Z1
+	VPSLLQ       $0x3f, Z4, Z3
+	VPSLLQ       $0x3f, Z5, Z4
+	VXORPD       Z2, Z3, Z3
+	VXORPD       Z2, Z4, Z2
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z4
+	VANDNPD      Z0, Z4, Z5
+	VANDNPD      Z1, Z4, Z4
+	VXORPD       Z5, Z0, Z0
+	VXORPD       Z4, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMINPD       Z4, Z6, Z4
+	VMULPD       Z5, Z5, Z6
+	VMULPD       Z4, Z4, Z7
+	VXORPD       Z0, Z5, Z0
+	VXORPD       Z1, Z4, Z1
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z8
+	VFMADD213PD  Z8, Z6, Z4
+	VFMADD213PD  Z8, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z10
+	VFMADD213PD  Z10, Z6, Z4
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z10
+	VFMADD213PD  Z10, Z6, Z8
+	VFMADD213PD  Z10, Z7, Z9
+	VMULPD       Z3, Z4, Z4
+	VMULPD       Z2, Z5, Z5
+	VMOVUPD      Z4, (R12)
+	VMOVUPD      Z5, 64(R12)
+	ADDQ         DI, R12
+	VMULPD       Z0, Z6, Z4
+	VMULPD       Z1, Z7, Z5
+	VFMADD213PD  Z0, Z4, Z8
+	VFMADD213PD  Z1, Z5, Z9
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z8, Z0, Z1
+	VMINPD       Z9, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z4
+	VMAXPD       Z1, Z4, Z1
+	VMAXPD       Z0, Z4, Z0
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z2, Z0, Z0
+	VMOVUPD      Z1, (R11)
+	VMOVUPD      Z0, 64(R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x10, R10
+	JGE          columns51
+
+skip50:
+	ADDQ $0x10, R10
+	SUBQ $0x08, R10
+	JLT  skip53
+
+columns54:
+	VXORPD Z0, Z0, Z0
+	MOVQ   16(SP), R11
+	MOVQ   R8, R12
+	MOVQ   k+16(FP), R13
+
+depth55:
+	VMOVUPD      (R12), Z1
+	VBROADCASTSD (R11), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	SUBQ         $0x01, R13
+	JGT          depth55
+	MOVQ         R9, R11
+	ADDQ         24(SP), R11
+	MOVQ         R9, R12
+	VBROADCASTSD scale+96(FP), Z1
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z2
+	VMOVUPD      Z2, Z3
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VFMADD231PD  Z4, Z0, Z3
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VFNMADD231PD Z4, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z4
+	VFNMADD231PD Z4, Z2, Z0
+	VPSLLQ       $0x3f, Z3, Z2
+	VXORPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
+	VANDNPD      Z0, Z2, Z2
+	VXORPD       Z2, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VMULPD       Z2, Z2, Z3
+	VXORPD       Z0, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
+	VFMADD213PD  Z4, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z1, Z2, Z2
+	VMOVUPD      Z2, (R12)
+	ADDQ         DI, R12
+	VMULPD       Z0, Z3, Z2
+	VFMADD213PD  Z0, Z2, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z4, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z0, Z2, Z0
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (R11)
+	ADDQ         DI, R11
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x08, R10
+	JGE          columns54
+
+skip53:
+	ADDQ     $0x08, R10
+	JEQ      skip56
+	NEGQ     R10
+	LEAQ     onesF64AVX512<>+0(SB), R11
+	VMOVUPD  64(R11)(R10*8), Z0
+	VPTESTMQ Z0, Z0, K1
+	VXORPD   Z0, Z0, Z0
+	MOVQ     16(SP), R10
+	MOVQ     k+16(FP), R11
+
+depth57:
+	VMOVUPD.Z    (R8), K1, Z1
+	VBROADCASTSD (R10), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         BX, R10
+	ADDQ         SI, R8
+	SUBQ         $0x01, R11
+	JGT          depth57
+	MOVQ         R9, R8
+	ADDQ         24(SP), R8
+	VBROADCASTSD scale+96(FP), Z1
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z2
+	VMOVUPD      Z2, Z3
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VFMADD231PD  Z4, Z0, Z3
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VFNMADD231PD Z4, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z4
+	VFNMADD231PD Z4, Z2, Z0
+	VPSLLQ       $0x3f, Z3, Z2
+	VXORPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
+	VANDNPD      Z0, Z2, Z2
+	VXORPD       Z2, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VMULPD       Z2, Z2, Z3
+	VXORPD       Z0, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
+	VFMADD213PD  Z4, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z1, Z2, Z2
+	VMOVUPD      Z2, K1, (R9)
+	ADDQ         DI, R9
+	VMULPD       Z0, Z3, Z2
+	VFMADD213PD  Z0, Z2, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
+	VMINPD       Z4, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z0, Z2, Z0
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (R8)
+	ADDQ         DI, R8
+
+skip56:
+	ADDQ AX, 16(SP)
+	ADDQ DI, 8(SP)
+	SUBQ $0x01, (SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
+// func dotsF64AVX512(m int, n int, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·dotsF64AVX512(SB), NOSPLIT, $32-120
+	MOVQ ldc+112(FP), AX
+	SHLQ $0x03, AX
+	MOVQ c_base+88(FP), CX
+	MOVQ CX, (SP)
+	MOVQ n+8(FP), CX
+	MOVQ CX, 8(SP)
+	MOVQ b_base+56(FP), CX
+	MOVQ CX, 16(SP)
+	MOVQ lda+48(FP), CX
+	SHLQ $0x03, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ ldb+80(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (BX)(BX*2), SI
+	LEAQ (BX)(BX*4), DI
+
+group1:
+	CMPQ 8(SP), $0x00
+	JLE  skip2
+	MOVQ 8(SP), R8
+	CMPQ R8, $0x06
+	JLE  skip3
+	INCQ R8
+	SHRQ $0x01, R8
+
+skip3:
+	CMPQ R8, $0x05
+	JLE  skip5
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows6:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	VXORPD Z24, Z24, Z24
+	VXORPD Z25, Z25, Z25
+	VXORPD Z26, Z26, Z26
+	VXORPD Z27, Z27, Z27
+	VXORPD Z28, Z28, Z28
+	VXORPD Z29, Z29, Z29
+	VXORPD Z30, Z30, Z30
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x08, R12
+	JLT    skip7
+
+depth8:
+	VMOVUPD     (R11), Z0
+	VMOVUPD     (R11)(BX*1), Z1
+	VMOVUPD     (R11)(BX*2), Z2
+	VMOVUPD     (R11)(SI*1), Z3
+	VMOVUPD     (R11)(BX*4), Z4
+	VMOVUPD     (R11)(DI*1), Z5
+	VMOVUPD     (R10), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VFMADD231PD Z4, Z6, Z23
+	VFMADD231PD Z5, Z6, Z27
+	VMOVUPD     (R10)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VFMADD231PD Z4, Z6, Z24
+	VFMADD231PD Z5, Z6, Z28
+	VMOVUPD     (R10)(CX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VFMADD231PD Z4, Z6, Z25
+	VFMADD231PD Z5, Z6, Z29
+	VMOVUPD     (R10)(DX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	VFMADD231PD Z4, Z6, Z26
+	VFMADD231PD Z5, Z6, Z30
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x08, R12
+	JGE         depth8
+
+skip7:
+	ADDQ        $0x08, R12
+	JEQ         skip9
+	NEGQ        R12
+	LEAQ        onesF64AVX512<>+0(SB), R13
+	VMOVUPD     64(R13)(R12*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R11), K1, Z0
+	VMOVUPD.Z   (R11)(BX*1), K1, Z1
+	VMOVUPD.Z   (R11)(BX*2), K1, Z2
+	VMOVUPD.Z   (R11)(SI*1), K1, Z3
+	VMOVUPD.Z   (R11)(BX*4), K1, Z4
+	VMOVUPD.Z   (R11)(DI*1), K1, Z5
+	VMOVUPD.Z   (R10), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VFMADD231PD Z4, Z6, Z23
+	VFMADD231PD Z5, Z6, Z27
+	VMOVUPD.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VFMADD231PD Z4, Z6, Z24
+	VFMADD231PD Z5, Z6, Z28
+	VMOVUPD.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VFMADD231PD Z4, Z6, Z25
+	VFMADD231PD Z5, Z6, Z29
+	VMOVUPD.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	VFMADD231PD Z4, Z6, Z26
+	VFMADD231PD Z5, Z6, Z30
+
+skip9:
+	MOVQ          R9, R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VMOVUPD       X7, (R10)
+	VMOVUPD       X9, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VMOVUPD       X11, (R10)
+	VMOVUPD       X13, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z16, Z15, Z0
+	VUNPCKHPD     Z16, Z15, Z15
+	VADDPD        Z0, Z15, Z15
+	VUNPCKLPD     Z18, Z17, Z0
+	VUNPCKHPD     Z18, Z17, Z17
+	VADDPD        Z0, Z17, Z17
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPD        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPD        X0, X15, X15
+	VEXTRACTF64X4 $0x01, Z17, Y0
+	VADDPD        Y0, Y17, Y17
+	VEXTRACTF32X4 $0x01, Y17, X0
+	VADDPD        X0, X17, X17
+	VMOVUPD       X15, (R10)
+	VMOVUPD       X17, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z20, Z19, Z0
+	VUNPCKHPD     Z20, Z19, Z19
+	VADDPD        Z0, Z19, Z19
+	VUNPCKLPD     Z22, Z21, Z0
+	VUNPCKHPD     Z22, Z21, Z21
+	VADDPD        Z0, Z21, Z21
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPD        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPD        X0, X19, X19
+	VEXTRACTF64X4 $0x01, Z21, Y0
+	VADDPD        Y0, Y21, Y21
+	VEXTRACTF32X4 $0x01, Y21, X0
+	VADDPD        X0, X21, X21
+	VMOVUPD       X19, (R10)
+	VMOVUPD       X21, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z24, Z23, Z0
+	VUNPCKHPD     Z24, Z23, Z23
+	VADDPD        Z0, Z23, Z23
+	VUNPCKLPD     Z26, Z25, Z0
+	VUNPCKHPD     Z26, Z25, Z25
+	VADDPD        Z0, Z25, Z25
+	VEXTRACTF64X4 $0x01, Z23, Y0
+	VADDPD        Y0, Y23, Y23
+	VEXTRACTF32X4 $0x01, Y23, X0
+	VADDPD        X0, X23, X23
+	VEXTRACTF64X4 $0x01, Z25, Y0
+	VADDPD        Y0, Y25, Y25
+	VEXTRACTF32X4 $0x01, Y25, X0
+	VADDPD        X0, X25, X25
+	VMOVUPD       X23, (R10)
+	VMOVUPD       X25, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z28, Z27, Z0
+	VUNPCKHPD     Z28, Z27, Z27
+	VADDPD        Z0, Z27, Z27
+	VUNPCKLPD     Z30, Z29, Z0
+	VUNPCKHPD     Z30, Z29, Z29
+	VADDPD        Z0, Z29, Z29
+	VEXTRACTF64X4 $0x01, Z27, Y0
+	VADDPD        Y0, Y27, Y27
+	VEXTRACTF32X4 $0x01, Y27, X0
+	VADDPD        X0, X27, X27
+	VEXTRACTF64X4 $0x01, Z29, Y0
+	VADDPD        Y0, Y29, Y29
+	VEXTRACTF32X4 $0x01, Y29, X0
+	VADDPD        X0, X29, X29
+	VMOVUPD       X27, (R10)
+	VMOVUPD       X29, 16(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x20, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows6
+	IMUL3Q        $0x06, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x06, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x06, 8(SP)
+	JMP           done4
+
+skip5:
+	CMPQ R8, $0x04
+	JLE  skip10
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows11:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	VXORPD Z24, Z24, Z24
+	VXORPD Z25, Z25, Z25
+	VXORPD Z26, Z26, Z26
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x08, R12
+	JLT    skip12
+
+depth13:
+	VMOVUPD     (R11), Z0
+	VMOVUPD     (R11)(BX*1), Z1
+	VMOVUPD     (R11)(BX*2), Z2
+	VMOVUPD     (R11)(SI*1), Z3
+	VMOVUPD     (R11)(BX*4), Z4
+	VMOVUPD     (R10), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VFMADD231PD Z4, Z6, Z23
+	VMOVUPD     (R10)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VFMADD231PD Z4, Z6, Z24
+	VMOVUPD     (R10)(CX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VFMADD231PD Z4, Z6, Z25
+	VMOVUPD     (R10)(DX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	VFMADD231PD Z4, Z6, Z26
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x08, R12
+	JGE         depth13
+
+skip12:
+	ADDQ        $0x08, R12
+	JEQ         skip14
+	NEGQ        R12
+	LEAQ        onesF64AVX512<>+0(SB), R13
+	VMOVUPD     64(R13)(R12*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R11), K1, Z0
+	VMOVUPD.Z   (R11)(BX*1), K1, Z1
+	VMOVUPD.Z   (R11)(BX*2), K1, Z2
+	VMOVUPD.Z   (R11)(SI*1), K1, Z3
+	VMOVUPD.Z   (R11)(BX*4), K1, Z4
+	VMOVUPD.Z   (R10), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VFMADD231PD Z4, Z6, Z23
+	VMOVUPD.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VFMADD231PD Z4, Z6, Z24
+	VMOVUPD.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VFMADD231PD Z4, Z6, Z25
+	VMOVUPD.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	VFMADD231PD Z4, Z6, Z26
+
+skip14:
+	MOVQ          R9, R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VMOVUPD       X7, (R10)
+	VMOVUPD       X9, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VMOVUPD       X11, (R10)
+	VMOVUPD       X13, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z16, Z15, Z0
+	VUNPCKHPD     Z16, Z15, Z15
+	VADDPD        Z0, Z15, Z15
+	VUNPCKLPD     Z18, Z17, Z0
+	VUNPCKHPD     Z18, Z17, Z17
+	VADDPD        Z0, Z17, Z17
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPD        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPD        X0, X15, X15
+	VEXTRACTF64X4 $0x01, Z17, Y0
+	VADDPD        Y0, Y17, Y17
+	VEXTRACTF32X4 $0x01, Y17, X0
+	VADDPD        X0, X17, X17
+	VMOVUPD       X15, (R10)
+	VMOVUPD       X17, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z20, Z19, Z0
+	VUNPCKHPD     Z20, Z19, Z19
+	VADDPD        Z0, Z19, Z19
+	VUNPCKLPD     Z22, Z21, Z0
+	VUNPCKHPD     Z22, Z21, Z21
+	VADDPD        Z0, Z21, Z21
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPD        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPD        X0, X19, X19
+	VEXTRACTF64X4 $0x01, Z21, Y0
+	VADDPD        Y0, Y21, Y21
+	VEXTRACTF32X4 $0x01, Y21, X0
+	VADDPD        X0, X21, X21
+	VMOVUPD       X19, (R10)
+	VMOVUPD       X21, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z24, Z23, Z0
+	VUNPCKHPD     Z24, Z23, Z23
+	VADDPD        Z0, Z23, Z23
+	VUNPCKLPD     Z26, Z25, Z0
+	VUNPCKHPD     Z26, Z25, Z25
+	VADDPD        Z0, Z25, Z25
+	VEXTRACTF64X4 $0x01, Z23, Y0
+	VADDPD        Y0, Y23, Y23
+	VEXTRACTF32X4 $0x01, Y23, X0
+	VADDPD        X0, X23, X23
+	VEXTRACTF64X4 $0x01, Z25, Y0
+	VADDPD        Y0, Y25, Y25
+	VEXTRACTF32X4 $0x01, Y25, X0
+	VADDPD        X0, X25, X25
+	VMOVUPD       X23, (R10)
+	VMOVUPD       X25, 16(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x20, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows11
+	IMUL3Q        $0x05, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x05, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x05, 8(SP)
+	JMP           done4
+
+skip10:
+	CMPQ R8, $0x03
+	JLE  skip15
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows16:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x08, R12
+	JLT    skip17
+
+depth18:
+	VMOVUPD     (R11), Z0
+	VMOVUPD     (R11)(BX*1), Z1
+	VMOVUPD     (R11)(BX*2), Z2
+	VMOVUPD     (R11)(SI*1), Z3
+	VMOVUPD     (R10), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VMOVUPD     (R10)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VMOVUPD     (R10)(CX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VMOVUPD     (R10)(DX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x08, R12
+	JGE         depth18
+
+skip17:
+	ADDQ        $0x08, R12
+	JEQ         skip19
+	NEGQ        R12
+	LEAQ        onesF64AVX512<>+0(SB), R13
+	VMOVUPD     64(R13)(R12*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R11), K1, Z0
+	VMOVUPD.Z   (R11)(BX*1), K1, Z1
+	VMOVUPD.Z   (R11)(BX*2), K1, Z2
+	VMOVUPD.Z   (R11)(SI*1), K1, Z3
+	VMOVUPD.Z   (R10), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VMOVUPD.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VMOVUPD.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VMOVUPD.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+
+skip19:
+	MOVQ          R9, R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VMOVUPD       X7, (R10)
+	VMOVUPD       X9, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VMOVUPD       X11, (R10)
+	VMOVUPD       X13, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z16, Z15, Z0
+	VUNPCKHPD     Z16, Z15, Z15
+	VADDPD        Z0, Z15, Z15
+	VUNPCKLPD     Z18, Z17, Z0
+	VUNPCKHPD     Z18, Z17, Z17
+	VADDPD        Z0, Z17, Z17
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPD        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPD        X0, X15, X15
+	VEXTRACTF64X4 $0x01, Z17, Y0
+	VADDPD        Y0, Y17, Y17
+	VEXTRACTF32X4 $0x01, Y17, X0
+	VADDPD        X0, X17, X17
+	VMOVUPD       X15, (R10)
+	VMOVUPD       X17, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z20, Z19, Z0
+	VUNPCKHPD     Z20, Z19, Z19
+	VADDPD        Z0, Z19, Z19
+	VUNPCKLPD     Z22, Z21, Z0
+	VUNPCKHPD     Z22, Z21, Z21
+	VADDPD        Z0, Z21, Z21
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPD        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPD        X0, X19, X19
+	VEXTRACTF64X4 $0x01, Z21, Y0
+	VADDPD        Y0, Y21, Y21
+	VEXTRACTF32X4 $0x01, Y21, X0
+	VADDPD        X0, X21, X21
+	VMOVUPD       X19, (R10)
+	VMOVUPD       X21, 16(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x20, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows16
+	IMUL3Q        $0x04, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x04, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x04, 8(SP)
+	JMP           done4
+
+skip15:
+	CMPQ R8, $0x02
+	JLE  skip20
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows21:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x08, R12
+	JLT    skip22
+
+depth23:
+	VMOVUPD     (R11), Z0
+	VMOVUPD     (R11)(BX*1), Z1
+	VMOVUPD     (R11)(BX*2), Z2
+	VMOVUPD     (R10), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VMOVUPD     (R10)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VMOVUPD     (R10)(CX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VMOVUPD     (R10)(DX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x08, R12
+	JGE         depth23
+
+skip22:
+	ADDQ        $0x08, R12
+	JEQ         skip24
+	NEGQ        R12
+	LEAQ        onesF64AVX512<>+0(SB), R13
+	VMOVUPD     64(R13)(R12*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R11), K1, Z0
+	VMOVUPD.Z   (R11)(BX*1), K1, Z1
+	VMOVUPD.Z   (R11)(BX*2), K1, Z2
+	VMOVUPD.Z   (R10), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VMOVUPD.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VMOVUPD.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VMOVUPD.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+
+skip24:
+	MOVQ          R9, R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VMOVUPD       X7, (R10)
+	VMOVUPD       X9, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VMOVUPD       X11, (R10)
+	VMOVUPD       X13, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z16, Z15, Z0
+	VUNPCKHPD     Z16, Z15, Z15
+	VADDPD        Z0, Z15, Z15
+	VUNPCKLPD     Z18, Z17, Z0
+	VUNPCKHPD     Z18, Z17, Z17
+	VADDPD        Z0, Z17, Z17
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPD        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPD        X0, X15, X15
+	VEXTRACTF64X4 $0x01, Z17, Y0
+	VADDPD        Y0, Y17, Y17
+	VEXTRACTF32X4 $0x01, Y17, X0
+	VADDPD        X0, X17, X17
+	VMOVUPD       X15, (R10)
+	VMOVUPD       X17, 16(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x20, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows21
+	IMUL3Q        $0x03, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x03, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x03, 8(SP)
+	JMP           done4
+
+skip20:
+	CMPQ R8, $0x01
+	JLE  skip25
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows26:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x08, R12
+	JLT    skip27
+
+depth28:
+	VMOVUPD     (R11), Z0
+	VMOVUPD     (R11)(BX*1), Z1
+	VMOVUPD     (R10), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VMOVUPD     (R10)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VMOVUPD     (R10)(CX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VMOVUPD     (R10)(DX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x08, R12
+	JGE         depth28
+
+skip27:
+	ADDQ        $0x08, R12
+	JEQ         skip29
+	NEGQ        R12
+	LEAQ        onesF64AVX512<>+0(SB), R13
+	VMOVUPD     64(R13)(R12*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R11), K1, Z0
+	VMOVUPD.Z   (R11)(BX*1), K1, Z1
+	VMOVUPD.Z   (R10), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VMOVUPD.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VMOVUPD.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VMOVUPD.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+
+skip29:
+	MOVQ          R9, R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VMOVUPD       X7, (R10)
+	VMOVUPD       X9, 16(R10)
+	ADDQ          AX, R10
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VMOVUPD       X11, (R10)
+	VMOVUPD       X13, 16(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x20, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows26
+	IMUL3Q        $0x02, BX, R8
+	ADDQ          R8, 16(SP)
+	IMUL3Q        $0x02, AX, R8
+	ADDQ          R8, (SP)
+	SUBQ          $0x02, 8(SP)
+	JMP           done4
+
+skip25:
+	MOVQ a_base+24(FP), R8
+	MOVQ (SP), R9
+	MOVQ m+0(FP), R10
+	MOVQ R10, 24(SP)
+
+rows30:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	MOVQ   R8, R10
+	MOVQ   16(SP), R11
+	MOVQ   k+16(FP), R12
+	SUBQ   $0x08, R12
+	JLT    skip31
+
+depth32:
+	VMOVUPD     (R11), Z0
+	VMOVUPD     (R10), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VMOVUPD     (R10)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VMOVUPD     (R10)(CX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VMOVUPD     (R10)(DX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	ADDQ        $0x40, R10
+	ADDQ        $0x40, R11
+	SUBQ        $0x08, R12
+	JGE         depth32
+
+skip31:
+	ADDQ        $0x08, R12
+	JEQ         skip33
+	NEGQ        R12
+	LEAQ        onesF64AVX512<>+0(SB), R13
+	VMOVUPD     64(R13)(R12*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R11), K1, Z0
+	VMOVUPD.Z   (R10), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VMOVUPD.Z   (R10)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VMOVUPD.Z   (R10)(CX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VMOVUPD.Z   (R10)(DX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+
+skip33:
+	MOVQ          R9, R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VMOVUPD       X7, (R10)
+	VMOVUPD       X9, 16(R10)
+	ADDQ          AX, R10
+	ADDQ          $0x20, R9
+	IMUL3Q        $0x04, CX, R10
+	ADDQ          R10, R8
+	SUBQ          $0x04, 24(SP)
+	JGT           rows30
+	ADDQ          BX, 16(SP)
+	ADDQ          AX, (SP)
+	SUBQ          $0x01, 8(SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
+// func gemmDotsF64AVX512(m int, n int, k int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, FMA3
+TEXT ·gemmDotsF64AVX512(SB), NOSPLIT, $48-136
+	VMOVSD beta+96(FP), X0
+	VMOVSD constantsF64AVX512<>+8(SB), X1
+	VCMPPD $0x04, X0, X1, X0
+	VMOVD  X0, AX
+	MOVQ   AX, (SP)
+	MOVQ   ldc+128(FP), AX
+	SHLQ   $0x03, AX
+	MOVQ   AX, 8(SP)
+	MOVQ   c_base+104(FP), AX
+	MOVQ   AX, 16(SP)
+	MOVQ   n+8(FP), AX
+	MOVQ   AX, 24(SP)
+	MOVQ   b_base+64(FP), AX
+	MOVQ   AX, 32(SP)
+	MOVQ   lda+56(FP), AX
+	SHLQ   $0x03, AX
+	LEAQ   (AX)(AX*2), CX
+	MOVQ   ldb+88(FP), DX
+	SHLQ   $0x03, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (DX)(DX*4), SI
+
+group1:
+	CMPQ 24(SP), $0x00
+	JLE  skip2
+	MOVQ 24(SP), DI
+	CMPQ DI, $0x06
+	JLE  skip3
+	INCQ DI
+	SHRQ $0x01, DI
+
+skip3:
+	CMPQ DI, $0x05
+	JLE  skip5
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows6:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	VXORPD Z24, Z24, Z24
+	VXORPD Z25, Z25, Z25
+	VXORPD Z26, Z26, Z26
+	VXORPD Z27, Z27, Z27
+	VXORPD Z28, Z28, Z28
+	VXORPD Z29, Z29, Z29
+	VXORPD Z30, Z30, Z30
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
 	MOVQ   k+16(FP), R11
 	SUBQ   $0x08, R11
 	JLT    skip7
 
 depth8:
-	VMOVUPD     (R10), Z12
-	VMOVUPD     (R10)(DX*1), Z13
-	VMOVUPD     (R10)(DX*2), Z14
-	VMOVUPD     (R9), Z15
-	VFMADD231PD Z12, Z15, Z0
-	VFMADD231PD Z13, Z15, Z4
-	VFMADD231PD Z14, Z15, Z8
-	VMOVUPD     (R9)(AX*1), Z15
-	VFMADD231PD Z12, Z15, Z1
-	VFMADD231PD Z13, Z15, Z5
-	VFMADD231PD Z14, Z15, Z9
-	VMOVUPD     (R9)(AX*2), Z15
-	VFMADD231PD Z12, Z15, Z2
-	VFMADD231PD Z13, Z15, Z6
-	VFMADD231PD Z14, Z15, Z10
-	VMOVUPD     (R9)(CX*1), Z15
-	VFMADD231PD Z12, Z15, Z3
-	VFMADD231PD Z13, Z15, Z7
-	VFMADD231PD Z14, Z15, Z11
+	VMOVUPD     (R10), Z0
+	VMOVUPD     (R10)(DX*1), Z1
+	VMOVUPD     (R10)(DX*2), Z2
+	VMOVUPD     (R10)(BX*1), Z3
+	VMOVUPD     (R10)(DX*4), Z4
+	VMOVUPD     (R10)(SI*1), Z5
+	VMOVUPD     (R9), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VFMADD231PD Z4, Z6, Z23
+	VFMADD231PD Z5, Z6, Z27
+	VMOVUPD     (R9)(AX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VFMADD231PD Z4, Z6, Z24
+	VFMADD231PD Z5, Z6, Z28
+	VMOVUPD     (R9)(AX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VFMADD231PD Z4, Z6, Z25
+	VFMADD231PD Z5, Z6, Z29
+	VMOVUPD     (R9)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	VFMADD231PD Z4, Z6, Z26
+	VFMADD231PD Z5, Z6, Z30
 	ADDQ        $0x40, R9
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
@@ -19672,283 +31666,1105 @@ skip7:
 	JEQ         skip9
 	NEGQ        R11
 	LEAQ        onesF64AVX512<>+0(SB), R12
-	VMOVUPD     64(R12)(R11*8), Z13
-	VPTESTMQ    Z13, Z13, K1
-	VMOVUPD.Z   (R10), K1, Z12
-	VMOVUPD.Z   (R9), K1, Z15
-	VFMADD231PD Z12, Z15, Z0
-	VMOVUPD.Z   (R9)(AX*1), K1, Z15
-	VFMADD231PD Z12, Z15, Z1
-	VMOVUPD.Z   (R9)(AX*2), K1, Z15
-	VFMADD231PD Z12, Z15, Z2
-	VMOVUPD.Z   (R9)(CX*1), K1, Z15
-	VFMADD231PD Z12, Z15, Z3
-	VMOVUPD.Z   (R10)(DX*1), K1, Z12
-	VMOVUPD.Z   (R9), K1, Z15
-	VFMADD231PD Z12, Z15, Z4
-	VMOVUPD.Z   (R9)(AX*1), K1, Z15
-	VFMADD231PD Z12, Z15, Z5
-	VMOVUPD.Z   (R9)(AX*2), K1, Z15
-	VFMADD231PD Z12, Z15, Z6
-	VMOVUPD.Z   (R9)(CX*1), K1, Z15
-	VFMADD231PD Z12, Z15, Z7
-	VMOVUPD.Z   (R10)(DX*2), K1, Z12
-	VMOVUPD.Z   (R9), K1, Z15
-	VFMADD231PD Z12, Z15, Z8
-	VMOVUPD.Z   (R9)(AX*1), K1, Z15
-	VFMADD231PD Z12, Z15, Z9
-	VMOVUPD.Z   (R9)(AX*2), K1, Z15
-	VFMADD231PD Z12, Z15, Z10
-	VMOVUPD.Z   (R9)(CX*1), K1, Z15
-	VFMADD231PD Z12, Z15, Z11
+	VMOVUPD     64(R12)(R11*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R10), K1, Z0
+	VMOVUPD.Z   (R10)(DX*1), K1, Z1
+	VMOVUPD.Z   (R10)(DX*2), K1, Z2
+	VMOVUPD.Z   (R10)(BX*1), K1, Z3
+	VMOVUPD.Z   (R10)(DX*4), K1, Z4
+	VMOVUPD.Z   (R10)(SI*1), K1, Z5
+	VMOVUPD.Z   (R9), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VFMADD231PD Z4, Z6, Z23
+	VFMADD231PD Z5, Z6, Z27
+	VMOVUPD.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VFMADD231PD Z4, Z6, Z24
+	VFMADD231PD Z5, Z6, Z28
+	VMOVUPD.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VFMADD231PD Z4, Z6, Z25
+	VFMADD231PD Z5, Z6, Z29
+	VMOVUPD.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	VFMADD231PD Z4, Z6, Z26
+	VFMADD231PD Z5, Z6, Z30
 
 skip9:
-	VUNPCKLPD     Z1, Z0, Z15
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z15, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z15
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z15, Z2, Z2
-	VEXTRACTF64X4 $0x01, Z0, Y15
-	VADDPD        Y15, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X15
-	VADDPD        X15, X0, X0
-	VMOVUPD       X0, (DI)
-	VEXTRACTF64X4 $0x01, Z2, Y15
-	VADDPD        Y15, Y2, Y2
-	VEXTRACTF32X4 $0x01, Y2, X15
-	VADDPD        X15, X2, X2
-	VMOVUPD       X2, 16(DI)
-	VUNPCKLPD     Z5, Z4, Z15
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z15, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z15
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z15, Z6, Z6
-	VEXTRACTF64X4 $0x01, Z4, Y15
-	VADDPD        Y15, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X15
-	VADDPD        X15, X4, X4
-	VMOVUPD       X4, (DI)(BX*1)
-	VEXTRACTF64X4 $0x01, Z6, Y15
-	VADDPD        Y15, Y6, Y6
-	VEXTRACTF32X4 $0x01, Y6, X15
-	VADDPD        X15, X6, X6
-	VMOVUPD       X6, 16(DI)(BX*1)
-	VUNPCKLPD     Z9, Z8, Z15
-	VUNPCKHPD     Z9, Z8, Z8
-	VADDPD        Z15, Z8, Z8
-	VUNPCKLPD     Z11, Z10, Z15
-	VUNPCKHPD     Z11, Z10, Z10
-	VADDPD        Z15, Z10, Z10
-	VEXTRACTF64X4 $0x01, Z8, Y15
-	VADDPD        Y15, Y8, Y8
-	VEXTRACTF32X4 $0x01, Y8, X15
-	VADDPD        X15, X8, X8
-	VMOVUPD       X8, (DI)(BX*2)
-	VEXTRACTF64X4 $0x01, Z10, Y15
-	VADDPD        Y15, Y10, Y10
-	VEXTRACTF32X4 $0x01, Y10, X15
-	VADDPD        X15, X10, X10
-	VMOVUPD       X10, 16(DI)(BX*2)
-	IMUL3Q        $0x04, AX, R9
-	ADDQ          R9, SI
-	ADDQ          $0x20, DI
-	SUBQ          $0x04, R8
-	JGT           rows6
-	IMUL3Q        $0x03, DX, SI
-	ADDQ          SI, 8(SP)
-	IMUL3Q        $0x03, BX, SI
-	ADDQ          SI, 16(SP)
-	SUBQ          $0x03, (SP)
-	JMP           done4
-
-skip5:
-	CMPQ SI, $0x01
-	JLE  skip10
-	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
-	MOVQ m+0(FP), R8
-
-rows11:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
-	MOVQ   k+16(FP), R11
-	SUBQ   $0x08, R11
-	JLT    skip12
-
-depth13:
-	VMOVUPD     (R10), Z8
-	VMOVUPD     (R10)(DX*1), Z9
-	VMOVUPD     (R9), Z11
-	VFMADD231PD Z8, Z11, Z0
-	VFMADD231PD Z9, Z11, Z4
-	VMOVUPD     (R9)(AX*1), Z11
-	VFMADD231PD Z8, Z11, Z1
-	VFMADD231PD Z9, Z11, Z5
-	VMOVUPD     (R9)(AX*2), Z11
-	VFMADD231PD Z8, Z11, Z2
-	VFMADD231PD Z9, Z11, Z6
-	VMOVUPD     (R9)(CX*1), Z11
-	VFMADD231PD Z8, Z11, Z3
-	VFMADD231PD Z9, Z11, Z7
-	ADDQ        $0x40, R9
-	ADDQ        $0x40, R10
-	SUBQ        $0x08, R11
-	JGE         depth13
-
-skip12:
-	ADDQ        $0x08, R11
-	JEQ         skip14
-	NEGQ        R11
-	LEAQ        onesF64AVX512<>+0(SB), R12
-	VMOVUPD     64(R12)(R11*8), Z9
-	VPTESTMQ    Z9, Z9, K1
-	VMOVUPD.Z   (R10), K1, Z8
-	VMOVUPD.Z   (R9), K1, Z11
-	VFMADD231PD Z8, Z11, Z0
-	VMOVUPD.Z   (R9)(AX*1), K1, Z11
-	VFMADD231PD Z8, Z11, Z1
-	VMOVUPD.Z   (R9)(AX*2), K1, Z11
-	VFMADD231PD Z8, Z11, Z2
-	VMOVUPD.Z   (R9)(CX*1), K1, Z11
-	VFMADD231PD Z8, Z11, Z3
-	VMOVUPD.Z   (R10)(DX*1), K1, Z8
-	VMOVUPD.Z   (R9), K1, Z11
-	VFMADD231PD Z8, Z11, Z4
-	VMOVUPD.Z   (R9)(AX*1), K1, Z11
-	VFMADD231PD Z8, Z11, Z5
-	VMOVUPD.Z   (R9)(AX*2), K1, Z11
-	VFMADD231PD Z8, Z11, Z6
-	VMOVUPD.Z   (R9)(CX*1), K1, Z11
-	VFMADD231PD Z8, Z11, Z7
-
-skip14:
-	VUNPCKLPD     Z1, Z0, Z11
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z11, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z11
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z11, Z2, Z2
-	VEXTRACTF64X4 $0x01, Z0, Y11
-	VADDPD        Y11, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X11
-	VADDPD        X11, X0, X0
-	VMOVUPD       X0, (DI)
-	VEXTRACTF64X4 $0x01, Z2, Y11
-	VADDPD        Y11, Y2, Y2
-	VEXTRACTF32X4 $0x01, Y2, X11
-	VADDPD        X11, X2, X2
-	VMOVUPD       X2, 16(DI)
-	VUNPCKLPD     Z5, Z4, Z11
-	VUNPCKHPD     Z5, Z4, Z4
-	VADDPD        Z11, Z4, Z4
-	VUNPCKLPD     Z7, Z6, Z11
-	VUNPCKHPD     Z7, Z6, Z6
-	VADDPD        Z11, Z6, Z6
-	VEXTRACTF64X4 $0x01, Z4, Y11
-	VADDPD        Y11, Y4, Y4
-	VEXTRACTF32X4 $0x01, Y4, X11
-	VADDPD        X11, X4, X4
-	VMOVUPD       X4, (DI)(BX*1)
-	VEXTRACTF64X4 $0x01, Z6, Y11
-	VADDPD        Y11, Y6, Y6
-	VEXTRACTF32X4 $0x01, Y6, X11
-	VADDPD        X11, X6, X6
-	VMOVUPD       X6, 16(DI)(BX*1)
-	IMUL3Q        $0x04, AX, R9
-	ADDQ          R9, SI
-	ADDQ          $0x20, DI
-	SUBQ          $0x04, R8
-	JGT           rows11
-	IMUL3Q        $0x02, DX, SI
-	ADDQ          SI, 8(SP)
-	IMUL3Q        $0x02, BX, SI
-	ADDQ          SI, 16(SP)
-	SUBQ          $0x02, (SP)
-	JMP           done4
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VUNPCKLPD     Z16, Z15, Z0
+	VUNPCKHPD     Z16, Z15, Z15
+	VADDPD        Z0, Z15, Z15
+	VUNPCKLPD     Z18, Z17, Z0
+	VUNPCKHPD     Z18, Z17, Z17
+	VADDPD        Z0, Z17, Z17
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPD        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPD        X0, X15, X15
+	VEXTRACTF64X4 $0x01, Z17, Y0
+	VADDPD        Y0, Y17, Y17
+	VEXTRACTF32X4 $0x01, Y17, X0
+	VADDPD        X0, X17, X17
+	VUNPCKLPD     Z20, Z19, Z0
+	VUNPCKHPD     Z20, Z19, Z19
+	VADDPD        Z0, Z19, Z19
+	VUNPCKLPD     Z22, Z21, Z0
+	VUNPCKHPD     Z22, Z21, Z21
+	VADDPD        Z0, Z21, Z21
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPD        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPD        X0, X19, X19
+	VEXTRACTF64X4 $0x01, Z21, Y0
+	VADDPD        Y0, Y21, Y21
+	VEXTRACTF32X4 $0x01, Y21, X0
+	VADDPD        X0, X21, X21
+	VUNPCKLPD     Z24, Z23, Z0
+	VUNPCKHPD     Z24, Z23, Z23
+	VADDPD        Z0, Z23, Z23
+	VUNPCKLPD     Z26, Z25, Z0
+	VUNPCKHPD     Z26, Z25, Z25
+	VADDPD        Z0, Z25, Z25
+	VEXTRACTF64X4 $0x01, Z23, Y0
+	VADDPD        Y0, Y23, Y23
+	VEXTRACTF32X4 $0x01, Y23, X0
+	VADDPD        X0, X23, X23
+	VEXTRACTF64X4 $0x01, Z25, Y0
+	VADDPD        Y0, Y25, Y25
+	VEXTRACTF32X4 $0x01, Y25, X0
+	VADDPD        X0, X25, X25
+	VUNPCKLPD     Z28, Z27, Z0
+	VUNPCKHPD     Z28, Z27, Z27
+	VADDPD        Z0, Z27, Z27
+	VUNPCKLPD     Z30, Z29, Z0
+	VUNPCKHPD     Z30, Z29, Z29
+	VADDPD        Z0, Z29, Z29
+	VEXTRACTF64X4 $0x01, Z27, Y0
+	VADDPD        Y0, Y27, Y27
+	VEXTRACTF32X4 $0x01, Y27, X0
+	VADDPD        X0, X27, X27
+	VEXTRACTF64X4 $0x01, Z29, Y0
+	VADDPD        Y0, Y29, Y29
+	VEXTRACTF32X4 $0x01, Y29, X0
+	VADDPD        X0, X29, X29
+	VBROADCASTSD  alpha+24(FP), Z0
+	VMULPD        X0, X7, X7
+	VMULPD        X0, X9, X9
+	VMULPD        X0, X11, X11
+	VMULPD        X0, X13, X13
+	VMULPD        X0, X15, X15
+	VMULPD        X0, X17, X17
+	VMULPD        X0, X19, X19
+	VMULPD        X0, X21, X21
+	VMULPD        X0, X23, X23
+	VMULPD        X0, X25, X25
+	VMULPD        X0, X27, X27
+	VMULPD        X0, X29, X29
+	TESTB         $0x01, (SP)
+	JEQ           skip10
+	VBROADCASTSD  beta+96(FP), Z0
+	VMOVSD        (R8), X1
+	VMOVHPD       (R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X7
+	VMOVSD        (R8)(R9*2), X1
+	VMOVHPD       (R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X9
+	VMOVSD        8(R8), X1
+	VMOVHPD       8(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X11
+	VMOVSD        8(R8)(R9*2), X1
+	VMOVHPD       8(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X13
+	VMOVSD        16(R8), X1
+	VMOVHPD       16(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X15
+	VMOVSD        16(R8)(R9*2), X1
+	VMOVHPD       16(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X17
+	VMOVSD        24(R8), X1
+	VMOVHPD       24(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X19
+	VMOVSD        24(R8)(R9*2), X1
+	VMOVHPD       24(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X21
+	VMOVSD        32(R8), X1
+	VMOVHPD       32(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X23
+	VMOVSD        32(R8)(R9*2), X1
+	VMOVHPD       32(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X25
+	VMOVSD        40(R8), X1
+	VMOVHPD       40(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X27
+	VMOVSD        40(R8)(R9*2), X1
+	VMOVHPD       40(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X29
 
 skip10:
-	MOVQ a_base+24(FP), SI
-	MOVQ 16(SP), DI
-	MOVQ m+0(FP), R8
+	VMOVSD  X7, (R8)
+	VMOVHPD X7, (R8)(R9*1)
+	VMOVSD  X9, (R8)(R9*2)
+	VMOVHPD X9, (R8)(R10*1)
+	VMOVSD  X11, 8(R8)
+	VMOVHPD X11, 8(R8)(R9*1)
+	VMOVSD  X13, 8(R8)(R9*2)
+	VMOVHPD X13, 8(R8)(R10*1)
+	VMOVSD  X15, 16(R8)
+	VMOVHPD X15, 16(R8)(R9*1)
+	VMOVSD  X17, 16(R8)(R9*2)
+	VMOVHPD X17, 16(R8)(R10*1)
+	VMOVSD  X19, 24(R8)
+	VMOVHPD X19, 24(R8)(R9*1)
+	VMOVSD  X21, 24(R8)(R9*2)
+	VMOVHPD X21, 24(R8)(R10*1)
+	VMOVSD  X23, 32(R8)
+	VMOVHPD X23, 32(R8)(R9*1)
+	VMOVSD  X25, 32(R8)(R9*2)
+	VMOVHPD X25, 32(R8)(R10*1)
+	VMOVSD  X27, 40(R8)
+	VMOVHPD X27, 40(R8)(R9*1)
+	VMOVSD  X29, 40(R8)(R9*2)
+	VMOVHPD X29, 40(R8)(R10*1)
+	IMUL3Q  $0x04, R9, R9
+	ADDQ    R9, R8
+	IMUL3Q  $0x04, AX, R9
+	ADDQ    R9, DI
+	SUBQ    $0x04, 40(SP)
+	JGT     rows6
+	IMUL3Q  $0x06, DX, DI
+	ADDQ    DI, 32(SP)
+	ADDQ    $0x30, 16(SP)
+	SUBQ    $0x06, 24(SP)
+	JMP     done4
 
-rows15:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   SI, R9
-	MOVQ   8(SP), R10
+skip5:
+	CMPQ DI, $0x04
+	JLE  skip11
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows12:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	VXORPD Z24, Z24, Z24
+	VXORPD Z25, Z25, Z25
+	VXORPD Z26, Z26, Z26
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
 	MOVQ   k+16(FP), R11
 	SUBQ   $0x08, R11
-	JLT    skip16
+	JLT    skip13
 
-depth17:
-	VMOVUPD     (R10), Z4
-	VMOVUPD     (R9), Z7
-	VFMADD231PD Z4, Z7, Z0
-	VMOVUPD     (R9)(AX*1), Z7
-	VFMADD231PD Z4, Z7, Z1
-	VMOVUPD     (R9)(AX*2), Z7
-	VFMADD231PD Z4, Z7, Z2
-	VMOVUPD     (R9)(CX*1), Z7
-	VFMADD231PD Z4, Z7, Z3
+depth14:
+	VMOVUPD     (R10), Z0
+	VMOVUPD     (R10)(DX*1), Z1
+	VMOVUPD     (R10)(DX*2), Z2
+	VMOVUPD     (R10)(BX*1), Z3
+	VMOVUPD     (R10)(DX*4), Z4
+	VMOVUPD     (R9), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VFMADD231PD Z4, Z6, Z23
+	VMOVUPD     (R9)(AX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VFMADD231PD Z4, Z6, Z24
+	VMOVUPD     (R9)(AX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VFMADD231PD Z4, Z6, Z25
+	VMOVUPD     (R9)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	VFMADD231PD Z4, Z6, Z26
 	ADDQ        $0x40, R9
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
-	JGE         depth17
+	JGE         depth14
 
-skip16:
+skip13:
 	ADDQ        $0x08, R11
-	JEQ         skip18
+	JEQ         skip15
 	NEGQ        R11
 	LEAQ        onesF64AVX512<>+0(SB), R12
 	VMOVUPD     64(R12)(R11*8), Z5
 	VPTESTMQ    Z5, Z5, K1
-	VMOVUPD.Z   (R10), K1, Z4
-	VMOVUPD.Z   (R9), K1, Z7
-	VFMADD231PD Z4, Z7, Z0
-	VMOVUPD.Z   (R9)(AX*1), K1, Z7
-	VFMADD231PD Z4, Z7, Z1
-	VMOVUPD.Z   (R9)(AX*2), K1, Z7
-	VFMADD231PD Z4, Z7, Z2
-	VMOVUPD.Z   (R9)(CX*1), K1, Z7
-	VFMADD231PD Z4, Z7, Z3
+	VMOVUPD.Z   (R10), K1, Z0
+	VMOVUPD.Z   (R10)(DX*1), K1, Z1
+	VMOVUPD.Z   (R10)(DX*2), K1, Z2
+	VMOVUPD.Z   (R10)(BX*1), K1, Z3
+	VMOVUPD.Z   (R10)(DX*4), K1, Z4
+	VMOVUPD.Z   (R9), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VFMADD231PD Z4, Z6, Z23
+	VMOVUPD.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VFMADD231PD Z4, Z6, Z24
+	VMOVUPD.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VFMADD231PD Z4, Z6, Z25
+	VMOVUPD.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	VFMADD231PD Z4, Z6, Z26
 
-skip18:
-	VUNPCKLPD     Z1, Z0, Z7
-	VUNPCKHPD     Z1, Z0, Z0
-	VADDPD        Z7, Z0, Z0
-	VUNPCKLPD     Z3, Z2, Z7
-	VUNPCKHPD     Z3, Z2, Z2
-	VADDPD        Z7, Z2, Z2
-	VEXTRACTF64X4 $0x01, Z0, Y7
-	VADDPD        Y7, Y0, Y0
-	VEXTRACTF32X4 $0x01, Y0, X7
-	VADDPD        X7, X0, X0
-	VMOVUPD       X0, (DI)
-	VEXTRACTF64X4 $0x01, Z2, Y7
-	VADDPD        Y7, Y2, Y2
-	VEXTRACTF32X4 $0x01, Y2, X7
-	VADDPD        X7, X2, X2
-	VMOVUPD       X2, 16(DI)
-	IMUL3Q        $0x04, AX, R9
-	ADDQ          R9, SI
-	ADDQ          $0x20, DI
-	SUBQ          $0x04, R8
-	JGT           rows15
-	ADDQ          DX, 8(SP)
-	ADDQ          BX, 16(SP)
-	SUBQ          $0x01, (SP)
+skip15:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VUNPCKLPD     Z16, Z15, Z0
+	VUNPCKHPD     Z16, Z15, Z15
+	VADDPD        Z0, Z15, Z15
+	VUNPCKLPD     Z18, Z17, Z0
+	VUNPCKHPD     Z18, Z17, Z17
+	VADDPD        Z0, Z17, Z17
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPD        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPD        X0, X15, X15
+	VEXTRACTF64X4 $0x01, Z17, Y0
+	VADDPD        Y0, Y17, Y17
+	VEXTRACTF32X4 $0x01, Y17, X0
+	VADDPD        X0, X17, X17
+	VUNPCKLPD     Z20, Z19, Z0
+	VUNPCKHPD     Z20, Z19, Z19
+	VADDPD        Z0, Z19, Z19
+	VUNPCKLPD     Z22, Z21, Z0
+	VUNPCKHPD     Z22, Z21, Z21
+	VADDPD        Z0, Z21, Z21
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPD        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPD        X0, X19, X19
+	VEXTRACTF64X4 $0x01, Z21, Y0
+	VADDPD        Y0, Y21, Y21
+	VEXTRACTF32X4 $0x01, Y21, X0
+	VADDPD        X0, X21, X21
+	VUNPCKLPD     Z24, Z23, Z0
+	VUNPCKHPD     Z24, Z23, Z23
+	VADDPD        Z0, Z23, Z23
+	VUNPCKLPD     Z26, Z25, Z0
+	VUNPCKHPD     Z26, Z25, Z25
+	VADDPD        Z0, Z25, Z25
+	VEXTRACTF64X4 $0x01, Z23, Y0
+	VADDPD        Y0, Y23, Y23
+	VEXTRACTF32X4 $0x01, Y23, X0
+	VADDPD        X0, X23, X23
+	VEXTRACTF64X4 $0x01, Z25, Y0
+	VADDPD        Y0, Y25, Y25
+	VEXTRACTF32X4 $0x01, Y25, X0
+	VADDPD        X0, X25, X25
+	VBROADCASTSD  alpha+24(FP), Z0
+	VMULPD        X0, X7, X7
+	VMULPD        X0, X9, X9
+	VMULPD        X0, X11, X11
+	VMULPD        X0, X13, X13
+	VMULPD        X0, X15, X15
+	VMULPD        X0, X17, X17
+	VMULPD        X0, X19, X19
+	VMULPD        X0, X21, X21
+	VMULPD        X0, X23, X23
+	VMULPD        X0, X25, X25
+	TESTB         $0x01, (SP)
+	JEQ           skip16
+	VBROADCASTSD  beta+96(FP), Z0
+	VMOVSD        (R8), X1
+	VMOVHPD       (R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X7
+	VMOVSD        (R8)(R9*2), X1
+	VMOVHPD       (R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X9
+	VMOVSD        8(R8), X1
+	VMOVHPD       8(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X11
+	VMOVSD        8(R8)(R9*2), X1
+	VMOVHPD       8(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X13
+	VMOVSD        16(R8), X1
+	VMOVHPD       16(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X15
+	VMOVSD        16(R8)(R9*2), X1
+	VMOVHPD       16(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X17
+	VMOVSD        24(R8), X1
+	VMOVHPD       24(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X19
+	VMOVSD        24(R8)(R9*2), X1
+	VMOVHPD       24(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X21
+	VMOVSD        32(R8), X1
+	VMOVHPD       32(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X23
+	VMOVSD        32(R8)(R9*2), X1
+	VMOVHPD       32(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X25
+
+skip16:
+	VMOVSD  X7, (R8)
+	VMOVHPD X7, (R8)(R9*1)
+	VMOVSD  X9, (R8)(R9*2)
+	VMOVHPD X9, (R8)(R10*1)
+	VMOVSD  X11, 8(R8)
+	VMOVHPD X11, 8(R8)(R9*1)
+	VMOVSD  X13, 8(R8)(R9*2)
+	VMOVHPD X13, 8(R8)(R10*1)
+	VMOVSD  X15, 16(R8)
+	VMOVHPD X15, 16(R8)(R9*1)
+	VMOVSD  X17, 16(R8)(R9*2)
+	VMOVHPD X17, 16(R8)(R10*1)
+	VMOVSD  X19, 24(R8)
+	VMOVHPD X19, 24(R8)(R9*1)
+	VMOVSD  X21, 24(R8)(R9*2)
+	VMOVHPD X21, 24(R8)(R10*1)
+	VMOVSD  X23, 32(R8)
+	VMOVHPD X23, 32(R8)(R9*1)
+	VMOVSD  X25, 32(R8)(R9*2)
+	VMOVHPD X25, 32(R8)(R10*1)
+	IMUL3Q  $0x04, R9, R9
+	ADDQ    R9, R8
+	IMUL3Q  $0x04, AX, R9
+	ADDQ    R9, DI
+	SUBQ    $0x04, 40(SP)
+	JGT     rows12
+	IMUL3Q  $0x05, DX, DI
+	ADDQ    DI, 32(SP)
+	ADDQ    $0x28, 16(SP)
+	SUBQ    $0x05, 24(SP)
+	JMP     done4
+
+skip11:
+	CMPQ DI, $0x03
+	JLE  skip17
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows18:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
+	MOVQ   k+16(FP), R11
+	SUBQ   $0x08, R11
+	JLT    skip19
+
+depth20:
+	VMOVUPD     (R10), Z0
+	VMOVUPD     (R10)(DX*1), Z1
+	VMOVUPD     (R10)(DX*2), Z2
+	VMOVUPD     (R10)(BX*1), Z3
+	VMOVUPD     (R9), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VMOVUPD     (R9)(AX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VMOVUPD     (R9)(AX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VMOVUPD     (R9)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+	ADDQ        $0x40, R9
+	ADDQ        $0x40, R10
+	SUBQ        $0x08, R11
+	JGE         depth20
+
+skip19:
+	ADDQ        $0x08, R11
+	JEQ         skip21
+	NEGQ        R11
+	LEAQ        onesF64AVX512<>+0(SB), R12
+	VMOVUPD     64(R12)(R11*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R10), K1, Z0
+	VMOVUPD.Z   (R10)(DX*1), K1, Z1
+	VMOVUPD.Z   (R10)(DX*2), K1, Z2
+	VMOVUPD.Z   (R10)(BX*1), K1, Z3
+	VMOVUPD.Z   (R9), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VFMADD231PD Z3, Z6, Z19
+	VMOVUPD.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VFMADD231PD Z3, Z6, Z20
+	VMOVUPD.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VFMADD231PD Z3, Z6, Z21
+	VMOVUPD.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	VFMADD231PD Z3, Z6, Z22
+
+skip21:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VUNPCKLPD     Z16, Z15, Z0
+	VUNPCKHPD     Z16, Z15, Z15
+	VADDPD        Z0, Z15, Z15
+	VUNPCKLPD     Z18, Z17, Z0
+	VUNPCKHPD     Z18, Z17, Z17
+	VADDPD        Z0, Z17, Z17
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPD        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPD        X0, X15, X15
+	VEXTRACTF64X4 $0x01, Z17, Y0
+	VADDPD        Y0, Y17, Y17
+	VEXTRACTF32X4 $0x01, Y17, X0
+	VADDPD        X0, X17, X17
+	VUNPCKLPD     Z20, Z19, Z0
+	VUNPCKHPD     Z20, Z19, Z19
+	VADDPD        Z0, Z19, Z19
+	VUNPCKLPD     Z22, Z21, Z0
+	VUNPCKHPD     Z22, Z21, Z21
+	VADDPD        Z0, Z21, Z21
+	VEXTRACTF64X4 $0x01, Z19, Y0
+	VADDPD        Y0, Y19, Y19
+	VEXTRACTF32X4 $0x01, Y19, X0
+	VADDPD        X0, X19, X19
+	VEXTRACTF64X4 $0x01, Z21, Y0
+	VADDPD        Y0, Y21, Y21
+	VEXTRACTF32X4 $0x01, Y21, X0
+	VADDPD        X0, X21, X21
+	VBROADCASTSD  alpha+24(FP), Z0
+	VMULPD        X0, X7, X7
+	VMULPD        X0, X9, X9
+	VMULPD        X0, X11, X11
+	VMULPD        X0, X13, X13
+	VMULPD        X0, X15, X15
+	VMULPD        X0, X17, X17
+	VMULPD        X0, X19, X19
+	VMULPD        X0, X21, X21
+	TESTB         $0x01, (SP)
+	JEQ           skip22
+	VBROADCASTSD  beta+96(FP), Z0
+	VMOVSD        (R8), X1
+	VMOVHPD       (R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X7
+	VMOVSD        (R8)(R9*2), X1
+	VMOVHPD       (R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X9
+	VMOVSD        8(R8), X1
+	VMOVHPD       8(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X11
+	VMOVSD        8(R8)(R9*2), X1
+	VMOVHPD       8(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X13
+	VMOVSD        16(R8), X1
+	VMOVHPD       16(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X15
+	VMOVSD        16(R8)(R9*2), X1
+	VMOVHPD       16(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X17
+	VMOVSD        24(R8), X1
+	VMOVHPD       24(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X19
+	VMOVSD        24(R8)(R9*2), X1
+	VMOVHPD       24(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X21
+
+skip22:
+	VMOVSD  X7, (R8)
+	VMOVHPD X7, (R8)(R9*1)
+	VMOVSD  X9, (R8)(R9*2)
+	VMOVHPD X9, (R8)(R10*1)
+	VMOVSD  X11, 8(R8)
+	VMOVHPD X11, 8(R8)(R9*1)
+	VMOVSD  X13, 8(R8)(R9*2)
+	VMOVHPD X13, 8(R8)(R10*1)
+	VMOVSD  X15, 16(R8)
+	VMOVHPD X15, 16(R8)(R9*1)
+	VMOVSD  X17, 16(R8)(R9*2)
+	VMOVHPD X17, 16(R8)(R10*1)
+	VMOVSD  X19, 24(R8)
+	VMOVHPD X19, 24(R8)(R9*1)
+	VMOVSD  X21, 24(R8)(R9*2)
+	VMOVHPD X21, 24(R8)(R10*1)
+	IMUL3Q  $0x04, R9, R9
+	ADDQ    R9, R8
+	IMUL3Q  $0x04, AX, R9
+	ADDQ    R9, DI
+	SUBQ    $0x04, 40(SP)
+	JGT     rows18
+	IMUL3Q  $0x04, DX, DI
+	ADDQ    DI, 32(SP)
+	ADDQ    $0x20, 16(SP)
+	SUBQ    $0x04, 24(SP)
+	JMP     done4
+
+skip17:
+	CMPQ DI, $0x02
+	JLE  skip23
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows24:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
+	MOVQ   k+16(FP), R11
+	SUBQ   $0x08, R11
+	JLT    skip25
+
+depth26:
+	VMOVUPD     (R10), Z0
+	VMOVUPD     (R10)(DX*1), Z1
+	VMOVUPD     (R10)(DX*2), Z2
+	VMOVUPD     (R9), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VMOVUPD     (R9)(AX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VMOVUPD     (R9)(AX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VMOVUPD     (R9)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+	ADDQ        $0x40, R9
+	ADDQ        $0x40, R10
+	SUBQ        $0x08, R11
+	JGE         depth26
+
+skip25:
+	ADDQ        $0x08, R11
+	JEQ         skip27
+	NEGQ        R11
+	LEAQ        onesF64AVX512<>+0(SB), R12
+	VMOVUPD     64(R12)(R11*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R10), K1, Z0
+	VMOVUPD.Z   (R10)(DX*1), K1, Z1
+	VMOVUPD.Z   (R10)(DX*2), K1, Z2
+	VMOVUPD.Z   (R9), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VFMADD231PD Z2, Z6, Z15
+	VMOVUPD.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VFMADD231PD Z2, Z6, Z16
+	VMOVUPD.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VFMADD231PD Z2, Z6, Z17
+	VMOVUPD.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	VFMADD231PD Z2, Z6, Z18
+
+skip27:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VUNPCKLPD     Z16, Z15, Z0
+	VUNPCKHPD     Z16, Z15, Z15
+	VADDPD        Z0, Z15, Z15
+	VUNPCKLPD     Z18, Z17, Z0
+	VUNPCKHPD     Z18, Z17, Z17
+	VADDPD        Z0, Z17, Z17
+	VEXTRACTF64X4 $0x01, Z15, Y0
+	VADDPD        Y0, Y15, Y15
+	VEXTRACTF32X4 $0x01, Y15, X0
+	VADDPD        X0, X15, X15
+	VEXTRACTF64X4 $0x01, Z17, Y0
+	VADDPD        Y0, Y17, Y17
+	VEXTRACTF32X4 $0x01, Y17, X0
+	VADDPD        X0, X17, X17
+	VBROADCASTSD  alpha+24(FP), Z0
+	VMULPD        X0, X7, X7
+	VMULPD        X0, X9, X9
+	VMULPD        X0, X11, X11
+	VMULPD        X0, X13, X13
+	VMULPD        X0, X15, X15
+	VMULPD        X0, X17, X17
+	TESTB         $0x01, (SP)
+	JEQ           skip28
+	VBROADCASTSD  beta+96(FP), Z0
+	VMOVSD        (R8), X1
+	VMOVHPD       (R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X7
+	VMOVSD        (R8)(R9*2), X1
+	VMOVHPD       (R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X9
+	VMOVSD        8(R8), X1
+	VMOVHPD       8(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X11
+	VMOVSD        8(R8)(R9*2), X1
+	VMOVHPD       8(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X13
+	VMOVSD        16(R8), X1
+	VMOVHPD       16(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X15
+	VMOVSD        16(R8)(R9*2), X1
+	VMOVHPD       16(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X17
+
+skip28:
+	VMOVSD  X7, (R8)
+	VMOVHPD X7, (R8)(R9*1)
+	VMOVSD  X9, (R8)(R9*2)
+	VMOVHPD X9, (R8)(R10*1)
+	VMOVSD  X11, 8(R8)
+	VMOVHPD X11, 8(R8)(R9*1)
+	VMOVSD  X13, 8(R8)(R9*2)
+	VMOVHPD X13, 8(R8)(R10*1)
+	VMOVSD  X15, 16(R8)
+	VMOVHPD X15, 16(R8)(R9*1)
+	VMOVSD  X17, 16(R8)(R9*2)
+	VMOVHPD X17, 16(R8)(R10*1)
+	IMUL3Q  $0x04, R9, R9
+	ADDQ    R9, R8
+	IMUL3Q  $0x04, AX, R9
+	ADDQ    R9, DI
+	SUBQ    $0x04, 40(SP)
+	JGT     rows24
+	IMUL3Q  $0x03, DX, DI
+	ADDQ    DI, 32(SP)
+	ADDQ    $0x18, 16(SP)
+	SUBQ    $0x03, 24(SP)
+	JMP     done4
+
+skip23:
+	CMPQ DI, $0x01
+	JLE  skip29
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows30:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
+	MOVQ   k+16(FP), R11
+	SUBQ   $0x08, R11
+	JLT    skip31
+
+depth32:
+	VMOVUPD     (R10), Z0
+	VMOVUPD     (R10)(DX*1), Z1
+	VMOVUPD     (R9), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VMOVUPD     (R9)(AX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VMOVUPD     (R9)(AX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VMOVUPD     (R9)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+	ADDQ        $0x40, R9
+	ADDQ        $0x40, R10
+	SUBQ        $0x08, R11
+	JGE         depth32
+
+skip31:
+	ADDQ        $0x08, R11
+	JEQ         skip33
+	NEGQ        R11
+	LEAQ        onesF64AVX512<>+0(SB), R12
+	VMOVUPD     64(R12)(R11*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R10), K1, Z0
+	VMOVUPD.Z   (R10)(DX*1), K1, Z1
+	VMOVUPD.Z   (R9), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VFMADD231PD Z1, Z6, Z11
+	VMOVUPD.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VFMADD231PD Z1, Z6, Z12
+	VMOVUPD.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VFMADD231PD Z1, Z6, Z13
+	VMOVUPD.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+	VFMADD231PD Z1, Z6, Z14
+
+skip33:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VUNPCKLPD     Z12, Z11, Z0
+	VUNPCKHPD     Z12, Z11, Z11
+	VADDPD        Z0, Z11, Z11
+	VUNPCKLPD     Z14, Z13, Z0
+	VUNPCKHPD     Z14, Z13, Z13
+	VADDPD        Z0, Z13, Z13
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VADDPD        Y0, Y11, Y11
+	VEXTRACTF32X4 $0x01, Y11, X0
+	VADDPD        X0, X11, X11
+	VEXTRACTF64X4 $0x01, Z13, Y0
+	VADDPD        Y0, Y13, Y13
+	VEXTRACTF32X4 $0x01, Y13, X0
+	VADDPD        X0, X13, X13
+	VBROADCASTSD  alpha+24(FP), Z0
+	VMULPD        X0, X7, X7
+	VMULPD        X0, X9, X9
+	VMULPD        X0, X11, X11
+	VMULPD        X0, X13, X13
+	TESTB         $0x01, (SP)
+	JEQ           skip34
+	VBROADCASTSD  beta+96(FP), Z0
+	VMOVSD        (R8), X1
+	VMOVHPD       (R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X7
+	VMOVSD        (R8)(R9*2), X1
+	VMOVHPD       (R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X9
+	VMOVSD        8(R8), X1
+	VMOVHPD       8(R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X11
+	VMOVSD        8(R8)(R9*2), X1
+	VMOVHPD       8(R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X13
+
+skip34:
+	VMOVSD  X7, (R8)
+	VMOVHPD X7, (R8)(R9*1)
+	VMOVSD  X9, (R8)(R9*2)
+	VMOVHPD X9, (R8)(R10*1)
+	VMOVSD  X11, 8(R8)
+	VMOVHPD X11, 8(R8)(R9*1)
+	VMOVSD  X13, 8(R8)(R9*2)
+	VMOVHPD X13, 8(R8)(R10*1)
+	IMUL3Q  $0x04, R9, R9
+	ADDQ    R9, R8
+	IMUL3Q  $0x04, AX, R9
+	ADDQ    R9, DI
+	SUBQ    $0x04, 40(SP)
+	JGT     rows30
+	IMUL3Q  $0x02, DX, DI
+	ADDQ    DI, 32(SP)
+	ADDQ    $0x10, 16(SP)
+	SUBQ    $0x02, 24(SP)
+	JMP     done4
+
+skip29:
+	MOVQ a_base+32(FP), DI
+	MOVQ 16(SP), R8
+	MOVQ m+0(FP), R9
+	MOVQ R9, 40(SP)
+
+rows35:
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	MOVQ   DI, R9
+	MOVQ   32(SP), R10
+	MOVQ   k+16(FP), R11
+	SUBQ   $0x08, R11
+	JLT    skip36
+
+depth37:
+	VMOVUPD     (R10), Z0
+	VMOVUPD     (R9), Z6
+	VFMADD231PD Z0, Z6, Z7
+	VMOVUPD     (R9)(AX*1), Z6
+	VFMADD231PD Z0, Z6, Z8
+	VMOVUPD     (R9)(AX*2), Z6
+	VFMADD231PD Z0, Z6, Z9
+	VMOVUPD     (R9)(CX*1), Z6
+	VFMADD231PD Z0, Z6, Z10
+	ADDQ        $0x40, R9
+	ADDQ        $0x40, R10
+	SUBQ        $0x08, R11
+	JGE         depth37
+
+skip36:
+	ADDQ        $0x08, R11
+	JEQ         skip38
+	NEGQ        R11
+	LEAQ        onesF64AVX512<>+0(SB), R12
+	VMOVUPD     64(R12)(R11*8), Z5
+	VPTESTMQ    Z5, Z5, K1
+	VMOVUPD.Z   (R10), K1, Z0
+	VMOVUPD.Z   (R9), K1, Z6
+	VFMADD231PD Z0, Z6, Z7
+	VMOVUPD.Z   (R9)(AX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z8
+	VMOVUPD.Z   (R9)(AX*2), K1, Z6
+	VFMADD231PD Z0, Z6, Z9
+	VMOVUPD.Z   (R9)(CX*1), K1, Z6
+	VFMADD231PD Z0, Z6, Z10
+
+skip38:
+	MOVQ          8(SP), R9
+	LEAQ          (R9)(R9*2), R10
+	VUNPCKLPD     Z8, Z7, Z0
+	VUNPCKHPD     Z8, Z7, Z7
+	VADDPD        Z0, Z7, Z7
+	VUNPCKLPD     Z10, Z9, Z0
+	VUNPCKHPD     Z10, Z9, Z9
+	VADDPD        Z0, Z9, Z9
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VEXTRACTF32X4 $0x01, Y7, X0
+	VADDPD        X0, X7, X7
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VADDPD        Y0, Y9, Y9
+	VEXTRACTF32X4 $0x01, Y9, X0
+	VADDPD        X0, X9, X9
+	VBROADCASTSD  alpha+24(FP), Z0
+	VMULPD        X0, X7, X7
+	VMULPD        X0, X9, X9
+	TESTB         $0x01, (SP)
+	JEQ           skip39
+	VBROADCASTSD  beta+96(FP), Z0
+	VMOVSD        (R8), X1
+	VMOVHPD       (R8)(R9*1), X1, X1
+	VFMADD231PD   X1, X0, X7
+	VMOVSD        (R8)(R9*2), X1
+	VMOVHPD       (R8)(R10*1), X1, X1
+	VFMADD231PD   X1, X0, X9
+
+skip39:
+	VMOVSD  X7, (R8)
+	VMOVHPD X7, (R8)(R9*1)
+	VMOVSD  X9, (R8)(R9*2)
+	VMOVHPD X9, (R8)(R10*1)
+	IMUL3Q  $0x04, R9, R9
+	ADDQ    R9, R8
+	IMUL3Q  $0x04, AX, R9
+	ADDQ    R9, DI
+	SUBQ    $0x04, 40(SP)
+	JGT     rows35
+	ADDQ    DX, 32(SP)
+	ADDQ    $0x08, 16(SP)
+	SUBQ    $0x01, 24(SP)
 
 done4:
 	JMP group1
@@ -20079,11 +32895,11 @@ depth7:
 	VADDPD        Y28, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X28
 	VADDPD        X28, X0, X0
-	VMOVUPD       X0, (DI)
 	VEXTRACTF64X4 $0x01, Z12, Y28
 	VADDPD        Y28, Y12, Y12
 	VEXTRACTF32X4 $0x01, Y12, X28
 	VADDPD        X28, X12, X12
+	VMOVUPD       X0, (DI)
 	VMOVUPD       X12, (R8)
 	VUNPCKLPD     Z3, Z2, Z28
 	VUNPCKHPD     Z3, Z2, Z2
@@ -20095,11 +32911,11 @@ depth7:
 	VADDPD        Y28, Y2, Y2
 	VEXTRACTF32X4 $0x01, Y2, X28
 	VADDPD        X28, X2, X2
-	VMOVUPD       X2, 16(DI)
 	VEXTRACTF64X4 $0x01, Z14, Y28
 	VADDPD        Y28, Y14, Y14
 	VEXTRACTF32X4 $0x01, Y14, X28
 	VADDPD        X28, X14, X14
+	VMOVUPD       X2, 16(DI)
 	VMOVUPD       X14, 16(R8)
 	VUNPCKLPD     Z5, Z4, Z28
 	VUNPCKHPD     Z5, Z4, Z4
@@ -20111,11 +32927,11 @@ depth7:
 	VADDPD        Y28, Y4, Y4
 	VEXTRACTF32X4 $0x01, Y4, X28
 	VADDPD        X28, X4, X4
-	VMOVUPD       X4, (DI)(BX*1)
 	VEXTRACTF64X4 $0x01, Z16, Y28
 	VADDPD        Y28, Y16, Y16
 	VEXTRACTF32X4 $0x01, Y16, X28
 	VADDPD        X28, X16, X16
+	VMOVUPD       X4, (DI)(BX*1)
 	VMOVUPD       X16, (R8)(BX*1)
 	VUNPCKLPD     Z7, Z6, Z28
 	VUNPCKHPD     Z7, Z6, Z6
@@ -20127,11 +32943,11 @@ depth7:
 	VADDPD        Y28, Y6, Y6
 	VEXTRACTF32X4 $0x01, Y6, X28
 	VADDPD        X28, X6, X6
-	VMOVUPD       X6, 16(DI)(BX*1)
 	VEXTRACTF64X4 $0x01, Z18, Y28
 	VADDPD        Y28, Y18, Y18
 	VEXTRACTF32X4 $0x01, Y18, X28
 	VADDPD        X28, X18, X18
+	VMOVUPD       X6, 16(DI)(BX*1)
 	VMOVUPD       X18, 16(R8)(BX*1)
 	VUNPCKLPD     Z9, Z8, Z28
 	VUNPCKHPD     Z9, Z8, Z8
@@ -20143,11 +32959,11 @@ depth7:
 	VADDPD        Y28, Y8, Y8
 	VEXTRACTF32X4 $0x01, Y8, X28
 	VADDPD        X28, X8, X8
-	VMOVUPD       X8, (DI)(BX*2)
 	VEXTRACTF64X4 $0x01, Z20, Y28
 	VADDPD        Y28, Y20, Y20
 	VEXTRACTF32X4 $0x01, Y20, X28
 	VADDPD        X28, X20, X20
+	VMOVUPD       X8, (DI)(BX*2)
 	VMOVUPD       X20, (R8)(BX*2)
 	VUNPCKLPD     Z11, Z10, Z28
 	VUNPCKHPD     Z11, Z10, Z10
@@ -20159,11 +32975,11 @@ depth7:
 	VADDPD        Y28, Y10, Y10
 	VEXTRACTF32X4 $0x01, Y10, X28
 	VADDPD        X28, X10, X10
-	VMOVUPD       X10, 16(DI)(BX*2)
 	VEXTRACTF64X4 $0x01, Z22, Y28
 	VADDPD        Y28, Y22, Y22
 	VEXTRACTF32X4 $0x01, Y22, X28
 	VADDPD        X28, X22, X22
+	VMOVUPD       X10, 16(DI)(BX*2)
 	VMOVUPD       X22, 16(R8)(BX*2)
 	IMUL3Q        $0x04, AX, R10
 	ADDQ          R10, SI
@@ -20256,11 +33072,11 @@ depth10:
 	VADDPD        Y20, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X20
 	VADDPD        X20, X0, X0
-	VMOVUPD       X0, (DI)
 	VEXTRACTF64X4 $0x01, Z8, Y20
 	VADDPD        Y20, Y8, Y8
 	VEXTRACTF32X4 $0x01, Y8, X20
 	VADDPD        X20, X8, X8
+	VMOVUPD       X0, (DI)
 	VMOVUPD       X8, (R8)
 	VUNPCKLPD     Z3, Z2, Z20
 	VUNPCKHPD     Z3, Z2, Z2
@@ -20272,11 +33088,11 @@ depth10:
 	VADDPD        Y20, Y2, Y2
 	VEXTRACTF32X4 $0x01, Y2, X20
 	VADDPD        X20, X2, X2
-	VMOVUPD       X2, 16(DI)
 	VEXTRACTF64X4 $0x01, Z10, Y20
 	VADDPD        Y20, Y10, Y10
 	VEXTRACTF32X4 $0x01, Y10, X20
 	VADDPD        X20, X10, X10
+	VMOVUPD       X2, 16(DI)
 	VMOVUPD       X10, 16(R8)
 	VUNPCKLPD     Z5, Z4, Z20
 	VUNPCKHPD     Z5, Z4, Z4
@@ -20288,11 +33104,11 @@ depth10:
 	VADDPD        Y20, Y4, Y4
 	VEXTRACTF32X4 $0x01, Y4, X20
 	VADDPD        X20, X4, X4
-	VMOVUPD       X4, (DI)(BX*1)
 	VEXTRACTF64X4 $0x01, Z12, Y20
 	VADDPD        Y20, Y12, Y12
 	VEXTRACTF32X4 $0x01, Y12, X20
 	VADDPD        X20, X12, X12
+	VMOVUPD       X4, (DI)(BX*1)
 	VMOVUPD       X12, (R8)(BX*1)
 	VUNPCKLPD     Z7, Z6, Z20
 	VUNPCKHPD     Z7, Z6, Z6
@@ -20304,11 +33120,11 @@ depth10:
 	VADDPD        Y20, Y6, Y6
 	VEXTRACTF32X4 $0x01, Y6, X20
 	VADDPD        X20, X6, X6
-	VMOVUPD       X6, 16(DI)(BX*1)
 	VEXTRACTF64X4 $0x01, Z14, Y20
 	VADDPD        Y20, Y14, Y14
 	VEXTRACTF32X4 $0x01, Y14, X20
 	VADDPD        X20, X14, X14
+	VMOVUPD       X6, 16(DI)(BX*1)
 	VMOVUPD       X14, 16(R8)(BX*1)
 	IMUL3Q        $0x04, AX, R10
 	ADDQ          R10, SI
@@ -20381,11 +33197,11 @@ depth12:
 	VADDPD        Y12, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X12
 	VADDPD        X12, X0, X0
-	VMOVUPD       X0, (DI)
 	VEXTRACTF64X4 $0x01, Z4, Y12
 	VADDPD        Y12, Y4, Y4
 	VEXTRACTF32X4 $0x01, Y4, X12
 	VADDPD        X12, X4, X4
+	VMOVUPD       X0, (DI)
 	VMOVUPD       X4, (R8)
 	VUNPCKLPD     Z3, Z2, Z12
 	VUNPCKHPD     Z3, Z2, Z2
@@ -20397,11 +33213,11 @@ depth12:
 	VADDPD        Y12, Y2, Y2
 	VEXTRACTF32X4 $0x01, Y2, X12
 	VADDPD        X12, X2, X2
-	VMOVUPD       X2, 16(DI)
 	VEXTRACTF64X4 $0x01, Z6, Y12
 	VADDPD        Y12, Y6, Y6
 	VEXTRACTF32X4 $0x01, Y6, X12
 	VADDPD        X12, X6, X6
+	VMOVUPD       X2, 16(DI)
 	VMOVUPD       X6, 16(R8)
 	IMUL3Q        $0x04, AX, R10
 	ADDQ          R10, SI
@@ -25042,6 +37858,491 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func rotateRowsF64AVX512(m int, n int, cos []float64, sin []float64, a []float64, first int, step int)
+// Requires: AVX, AVX512F
+TEXT ·rotateRowsF64AVX512(SB), NOSPLIT, $8-104
+	MOVQ cos_base+16(FP), AX
+	MOVQ sin_base+40(FP), CX
+	MOVQ m+0(FP), DX
+	MOVQ step+96(FP), BX
+	SHLQ $0x03, BX
+	MOVQ a_base+64(FP), SI
+	MOVQ first+88(FP), DI
+	SHLQ $0x03, DI
+	ADDQ DI, SI
+	MOVQ n+8(FP), DI
+	SHRQ $0x03, DI
+	MOVQ DI, (SP)
+
+group1:
+	CMPQ (SP), $0x00
+	JLE  skip2
+	MOVQ (SP), DI
+	CMPQ DI, $0x08
+	JLE  skip3
+	INCQ DI
+	SHRQ $0x01, DI
+
+skip3:
+	CMPQ    DI, $0x07
+	JLE     skip5
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Z4
+	VMOVUPD 64(DI), Z5
+	VMOVUPD 128(DI), Z6
+	VMOVUPD 192(DI), Z7
+	VMOVUPD 256(DI), Z8
+	VMOVUPD 320(DI), Z9
+	VMOVUPD 384(DI), Z10
+	VMOVUPD 448(DI), Z11
+	MOVQ    $+0, R9
+
+count6:
+	VBROADCASTSD (AX)(R9*8), Z0
+	VBROADCASTSD (CX)(R9*8), Z1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z4, Z0, Z3
+	VMOVUPD      Z3, (DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z4
+	VMOVUPD      64(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVUPD      Z3, 64(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z5
+	VMOVUPD      128(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z6, Z0, Z3
+	VMOVUPD      Z3, 128(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z6
+	VMOVUPD      192(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z7, Z0, Z3
+	VMOVUPD      Z3, 192(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z7
+	VMOVUPD      256(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z8, Z0, Z3
+	VMOVUPD      Z3, 256(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z8
+	VMOVUPD      320(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z9, Z0, Z3
+	VMOVUPD      Z3, 320(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z9
+	VMOVUPD      384(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z10, Z0, Z3
+	VMOVUPD      Z3, 384(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z10
+	VMOVUPD      448(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z11, Z0, Z3
+	VMOVUPD      Z3, 448(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z11
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count6
+	VMOVUPD      Z4, (DI)
+	VMOVUPD      Z5, 64(DI)
+	VMOVUPD      Z6, 128(DI)
+	VMOVUPD      Z7, 192(DI)
+	VMOVUPD      Z8, 256(DI)
+	VMOVUPD      Z9, 320(DI)
+	VMOVUPD      Z10, 384(DI)
+	VMOVUPD      Z11, 448(DI)
+	ADDQ         $+512, SI
+	SUBQ         $0x08, (SP)
+	JMP          done4
+
+skip5:
+	CMPQ    DI, $0x06
+	JLE     skip7
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Z4
+	VMOVUPD 64(DI), Z5
+	VMOVUPD 128(DI), Z6
+	VMOVUPD 192(DI), Z7
+	VMOVUPD 256(DI), Z8
+	VMOVUPD 320(DI), Z9
+	VMOVUPD 384(DI), Z10
+	MOVQ    $+0, R9
+
+count8:
+	VBROADCASTSD (AX)(R9*8), Z0
+	VBROADCASTSD (CX)(R9*8), Z1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z4, Z0, Z3
+	VMOVUPD      Z3, (DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z4
+	VMOVUPD      64(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVUPD      Z3, 64(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z5
+	VMOVUPD      128(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z6, Z0, Z3
+	VMOVUPD      Z3, 128(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z6
+	VMOVUPD      192(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z7, Z0, Z3
+	VMOVUPD      Z3, 192(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z7
+	VMOVUPD      256(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z8, Z0, Z3
+	VMOVUPD      Z3, 256(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z8
+	VMOVUPD      320(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z9, Z0, Z3
+	VMOVUPD      Z3, 320(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z9
+	VMOVUPD      384(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z10, Z0, Z3
+	VMOVUPD      Z3, 384(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z10
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count8
+	VMOVUPD      Z4, (DI)
+	VMOVUPD      Z5, 64(DI)
+	VMOVUPD      Z6, 128(DI)
+	VMOVUPD      Z7, 192(DI)
+	VMOVUPD      Z8, 256(DI)
+	VMOVUPD      Z9, 320(DI)
+	VMOVUPD      Z10, 384(DI)
+	ADDQ         $+448, SI
+	SUBQ         $0x07, (SP)
+	JMP          done4
+
+skip7:
+	CMPQ    DI, $0x05
+	JLE     skip9
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Z4
+	VMOVUPD 64(DI), Z5
+	VMOVUPD 128(DI), Z6
+	VMOVUPD 192(DI), Z7
+	VMOVUPD 256(DI), Z8
+	VMOVUPD 320(DI), Z9
+	MOVQ    $+0, R9
+
+count10:
+	VBROADCASTSD (AX)(R9*8), Z0
+	VBROADCASTSD (CX)(R9*8), Z1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z4, Z0, Z3
+	VMOVUPD      Z3, (DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z4
+	VMOVUPD      64(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVUPD      Z3, 64(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z5
+	VMOVUPD      128(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z6, Z0, Z3
+	VMOVUPD      Z3, 128(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z6
+	VMOVUPD      192(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z7, Z0, Z3
+	VMOVUPD      Z3, 192(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z7
+	VMOVUPD      256(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z8, Z0, Z3
+	VMOVUPD      Z3, 256(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z8
+	VMOVUPD      320(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z9, Z0, Z3
+	VMOVUPD      Z3, 320(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z9
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count10
+	VMOVUPD      Z4, (DI)
+	VMOVUPD      Z5, 64(DI)
+	VMOVUPD      Z6, 128(DI)
+	VMOVUPD      Z7, 192(DI)
+	VMOVUPD      Z8, 256(DI)
+	VMOVUPD      Z9, 320(DI)
+	ADDQ         $+384, SI
+	SUBQ         $0x06, (SP)
+	JMP          done4
+
+skip9:
+	CMPQ    DI, $0x04
+	JLE     skip11
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Z4
+	VMOVUPD 64(DI), Z5
+	VMOVUPD 128(DI), Z6
+	VMOVUPD 192(DI), Z7
+	VMOVUPD 256(DI), Z8
+	MOVQ    $+0, R9
+
+count12:
+	VBROADCASTSD (AX)(R9*8), Z0
+	VBROADCASTSD (CX)(R9*8), Z1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z4, Z0, Z3
+	VMOVUPD      Z3, (DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z4
+	VMOVUPD      64(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVUPD      Z3, 64(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z5
+	VMOVUPD      128(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z6, Z0, Z3
+	VMOVUPD      Z3, 128(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z6
+	VMOVUPD      192(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z7, Z0, Z3
+	VMOVUPD      Z3, 192(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z7
+	VMOVUPD      256(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z8, Z0, Z3
+	VMOVUPD      Z3, 256(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z8
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count12
+	VMOVUPD      Z4, (DI)
+	VMOVUPD      Z5, 64(DI)
+	VMOVUPD      Z6, 128(DI)
+	VMOVUPD      Z7, 192(DI)
+	VMOVUPD      Z8, 256(DI)
+	ADDQ         $+320, SI
+	SUBQ         $0x05, (SP)
+	JMP          done4
+
+skip11:
+	CMPQ    DI, $0x03
+	JLE     skip13
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Z4
+	VMOVUPD 64(DI), Z5
+	VMOVUPD 128(DI), Z6
+	VMOVUPD 192(DI), Z7
+	MOVQ    $+0, R9
+
+count14:
+	VBROADCASTSD (AX)(R9*8), Z0
+	VBROADCASTSD (CX)(R9*8), Z1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z4, Z0, Z3
+	VMOVUPD      Z3, (DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z4
+	VMOVUPD      64(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVUPD      Z3, 64(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z5
+	VMOVUPD      128(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z6, Z0, Z3
+	VMOVUPD      Z3, 128(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z6
+	VMOVUPD      192(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z7, Z0, Z3
+	VMOVUPD      Z3, 192(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z7
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count14
+	VMOVUPD      Z4, (DI)
+	VMOVUPD      Z5, 64(DI)
+	VMOVUPD      Z6, 128(DI)
+	VMOVUPD      Z7, 192(DI)
+	ADDQ         $+256, SI
+	SUBQ         $0x04, (SP)
+	JMP          done4
+
+skip13:
+	CMPQ    DI, $0x02
+	JLE     skip15
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Z4
+	VMOVUPD 64(DI), Z5
+	VMOVUPD 128(DI), Z6
+	MOVQ    $+0, R9
+
+count16:
+	VBROADCASTSD (AX)(R9*8), Z0
+	VBROADCASTSD (CX)(R9*8), Z1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z4, Z0, Z3
+	VMOVUPD      Z3, (DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z4
+	VMOVUPD      64(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVUPD      Z3, 64(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z5
+	VMOVUPD      128(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z6, Z0, Z3
+	VMOVUPD      Z3, 128(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z6
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count16
+	VMOVUPD      Z4, (DI)
+	VMOVUPD      Z5, 64(DI)
+	VMOVUPD      Z6, 128(DI)
+	ADDQ         $+192, SI
+	SUBQ         $0x03, (SP)
+	JMP          done4
+
+skip15:
+	CMPQ    DI, $0x01
+	JLE     skip17
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Z4
+	VMOVUPD 64(DI), Z5
+	MOVQ    $+0, R9
+
+count18:
+	VBROADCASTSD (AX)(R9*8), Z0
+	VBROADCASTSD (CX)(R9*8), Z1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z4, Z0, Z3
+	VMOVUPD      Z3, (DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z4
+	VMOVUPD      64(R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z5, Z0, Z3
+	VMOVUPD      Z3, 64(DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z5
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count18
+	VMOVUPD      Z4, (DI)
+	VMOVUPD      Z5, 64(DI)
+	ADDQ         $+128, SI
+	SUBQ         $0x02, (SP)
+	JMP          done4
+
+skip17:
+	MOVQ    $+0, DI
+	MOVQ    $+0, R8
+	ADDQ    SI, DI
+	ADDQ    SI, R8
+	VMOVUPD (DI), Z4
+	MOVQ    $+0, R9
+
+count19:
+	VBROADCASTSD (AX)(R9*8), Z0
+	VBROADCASTSD (CX)(R9*8), Z1
+	ADDQ         BX, R8
+	VMOVUPD      (R8), Z2
+	VMULPD       Z2, Z1, Z3
+	VFMADD231PD  Z4, Z0, Z3
+	VMOVUPD      Z3, (DI)
+	VMULPD       Z2, Z0, Z2
+	VFNMADD213PD Z2, Z1, Z4
+	ADDQ         BX, DI
+	INCQ         R9
+	CMPQ         R9, DX
+	JLT          count19
+	VMOVUPD      Z4, (DI)
+	ADDQ         $+64, SI
+	SUBQ         $0x01, (SP)
+
+done4:
+	JMP group1
+
+skip2:
+	VZEROUPPER
+	RET
+
 // func sqrtF64AVX512(dst []float64, x []float64)
 // Requires: AVX, AVX512F
 TEXT ·sqrtF64AVX512(SB), NOSPLIT, $0-48
@@ -25488,6 +38789,344 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func absSumF64AVX512(x []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·absSumF64AVX512(SB), NOSPLIT, $0-32
+	MOVQ   x_base+0(FP), CX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   x_len+8(FP), DX
+	XORQ   AX, AX
+	SUBQ   $0x20, DX
+	JLT    skip1
+
+vectors2:
+	VMOVUPD      (CX)(AX*8), Z4
+	VMOVUPD      64(CX)(AX*8), Z5
+	VMOVUPD      128(CX)(AX*8), Z6
+	VMOVUPD      192(CX)(AX*8), Z7
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z8
+	VANDNPD      Z4, Z8, Z4
+	VANDNPD      Z5, Z8, Z5
+	VANDNPD      Z6, Z8, Z6
+	VANDNPD      Z7, Z8, Z7
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z5, Z1, Z1
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z7, Z3, Z3
+	ADDQ         $0x20, AX
+	SUBQ         $0x20, DX
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x20, DX
+	SUBQ $0x08, DX
+	JLT  skip3
+
+vectors4:
+	VMOVUPD      (CX)(AX*8), Z4
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z5
+	VANDNPD      Z4, Z5, Z4
+	VADDPD       Z4, Z0, Z0
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, DX
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x08, DX
+	JEQ          skip5
+	NEGQ         DX
+	LEAQ         onesF64AVX512<>+0(SB), BX
+	VMOVUPD      64(BX)(DX*8), Z4
+	VPTESTMQ     Z4, Z4, K1
+	VMOVUPD.Z    (CX)(AX*8), K1, Z4
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z5
+	VANDNPD      Z4, Z5, Z4
+	VMOVUPD.Z    Z4, K1, Z4
+	VADDPD       Z4, Z0, Z0
+
+skip5:
+	VADDPD        Z1, Z0, Z0
+	VADDPD        Z2, Z0, Z0
+	VADDPD        Z3, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	VMOVSD        X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func rotateF64AVX512(x []float64, y []float64, cos float64, sin float64)
+// Requires: AVX, AVX512F
+TEXT ·rotateF64AVX512(SB), NOSPLIT, $0-64
+	MOVQ x_base+0(FP), CX
+	MOVQ y_base+24(FP), DX
+	MOVQ x_len+8(FP), BX
+	XORQ AX, AX
+	SUBQ $0x20, BX
+	JLT  skip1
+
+vectors2:
+	VMOVUPD      (CX)(AX*8), Z0
+	VMOVUPD      64(CX)(AX*8), Z1
+	VMOVUPD      128(CX)(AX*8), Z2
+	VMOVUPD      192(CX)(AX*8), Z3
+	VMOVUPD      (DX)(AX*8), Z4
+	VMOVUPD      64(DX)(AX*8), Z5
+	VMOVUPD      128(DX)(AX*8), Z6
+	VMOVUPD      192(DX)(AX*8), Z7
+	VBROADCASTSD cos+48(FP), Z8
+	VBROADCASTSD sin+56(FP), Z9
+	VMULPD       Z4, Z9, Z10
+	VMULPD       Z5, Z9, Z11
+	VMULPD       Z6, Z9, Z12
+	VMULPD       Z7, Z9, Z13
+	VFMADD231PD  Z0, Z8, Z10
+	VFMADD231PD  Z1, Z8, Z11
+	VFMADD231PD  Z2, Z8, Z12
+	VFMADD231PD  Z3, Z8, Z13
+	VMOVUPD      Z10, (CX)(AX*8)
+	VMOVUPD      Z11, 64(CX)(AX*8)
+	VMOVUPD      Z12, 128(CX)(AX*8)
+	VMOVUPD      Z13, 192(CX)(AX*8)
+	VMULPD       Z4, Z8, Z4
+	VMULPD       Z5, Z8, Z5
+	VMULPD       Z6, Z8, Z6
+	VMULPD       Z7, Z8, Z7
+	VFNMADD231PD Z0, Z9, Z4
+	VFNMADD231PD Z1, Z9, Z5
+	VFNMADD231PD Z2, Z9, Z6
+	VFNMADD231PD Z3, Z9, Z7
+	VMOVUPD      Z4, (DX)(AX*8)
+	VMOVUPD      Z5, 64(DX)(AX*8)
+	VMOVUPD      Z6, 128(DX)(AX*8)
+	VMOVUPD      Z7, 192(DX)(AX*8)
+	ADDQ         $0x20, AX
+	SUBQ         $0x20, BX
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x20, BX
+	SUBQ $0x08, BX
+	JLT  skip3
+
+vectors4:
+	VMOVUPD      (CX)(AX*8), Z0
+	VMOVUPD      (DX)(AX*8), Z1
+	VBROADCASTSD cos+48(FP), Z2
+	VBROADCASTSD sin+56(FP), Z3
+	VMULPD       Z1, Z3, Z4
+	VFMADD231PD  Z0, Z2, Z4
+	VMOVUPD      Z4, (CX)(AX*8)
+	VMULPD       Z1, Z2, Z1
+	VFNMADD231PD Z0, Z3, Z1
+	VMOVUPD      Z1, (DX)(AX*8)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, BX
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x08, BX
+	JEQ          skip5
+	NEGQ         BX
+	LEAQ         onesF64AVX512<>+0(SB), SI
+	VMOVUPD      64(SI)(BX*8), Z0
+	VPTESTMQ     Z0, Z0, K1
+	VMOVUPD.Z    (CX)(AX*8), K1, Z0
+	VMOVUPD.Z    (DX)(AX*8), K1, Z1
+	VBROADCASTSD cos+48(FP), Z2
+	VBROADCASTSD sin+56(FP), Z3
+	VMULPD       Z1, Z3, Z4
+	VFMADD231PD  Z0, Z2, Z4
+	VMOVUPD      Z4, K1, (CX)(AX*8)
+	VMULPD       Z1, Z2, Z1
+	VFNMADD231PD Z0, Z3, Z1
+	VMOVUPD      Z1, K1, (DX)(AX*8)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func dotAxpyF64AVX512(y []float64, x []float64, a0 []float64, a1 []float64, a2 []float64, a3 []float64, s0 float64, s1 float64, s2 float64, s3 float64) (d0 float64, d1 float64, d2 float64, d3 float64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·dotAxpyF64AVX512(SB), NOSPLIT, $0-208
+	MOVQ   y_base+0(FP), CX
+	MOVQ   x_base+24(FP), DX
+	MOVQ   a0_base+48(FP), BX
+	MOVQ   a1_base+72(FP), SI
+	MOVQ   a2_base+96(FP), DI
+	MOVQ   a3_base+120(FP), R8
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   y_len+8(FP), R9
+	XORQ   AX, AX
+	SUBQ   $0x20, R9
+	JLT    skip1
+
+vectors2:
+	VMOVUPD      (DX)(AX*8), Z4
+	VMOVUPD      64(DX)(AX*8), Z5
+	VMOVUPD      128(DX)(AX*8), Z6
+	VMOVUPD      192(DX)(AX*8), Z7
+	VMOVUPD      (CX)(AX*8), Z8
+	VMOVUPD      64(CX)(AX*8), Z9
+	VMOVUPD      128(CX)(AX*8), Z10
+	VMOVUPD      192(CX)(AX*8), Z11
+	VMOVUPD      (BX)(AX*8), Z12
+	VMOVUPD      64(BX)(AX*8), Z13
+	VMOVUPD      128(BX)(AX*8), Z14
+	VMOVUPD      192(BX)(AX*8), Z15
+	VFMADD231PD  Z4, Z12, Z0
+	VFMADD231PD  Z5, Z13, Z0
+	VFMADD231PD  Z6, Z14, Z0
+	VFMADD231PD  Z7, Z15, Z0
+	VBROADCASTSD s0+144(FP), Z16
+	VFMADD231PD  Z16, Z12, Z8
+	VFMADD231PD  Z16, Z13, Z9
+	VFMADD231PD  Z16, Z14, Z10
+	VFMADD231PD  Z16, Z15, Z11
+	VMOVUPD      (SI)(AX*8), Z12
+	VMOVUPD      64(SI)(AX*8), Z13
+	VMOVUPD      128(SI)(AX*8), Z14
+	VMOVUPD      192(SI)(AX*8), Z15
+	VFMADD231PD  Z4, Z12, Z1
+	VFMADD231PD  Z5, Z13, Z1
+	VFMADD231PD  Z6, Z14, Z1
+	VFMADD231PD  Z7, Z15, Z1
+	VBROADCASTSD s1+152(FP), Z16
+	VFMADD231PD  Z16, Z12, Z8
+	VFMADD231PD  Z16, Z13, Z9
+	VFMADD231PD  Z16, Z14, Z10
+	VFMADD231PD  Z16, Z15, Z11
+	VMOVUPD      (DI)(AX*8), Z12
+	VMOVUPD      64(DI)(AX*8), Z13
+	VMOVUPD      128(DI)(AX*8), Z14
+	VMOVUPD      192(DI)(AX*8), Z15
+	VFMADD231PD  Z4, Z12, Z2
+	VFMADD231PD  Z5, Z13, Z2
+	VFMADD231PD  Z6, Z14, Z2
+	VFMADD231PD  Z7, Z15, Z2
+	VBROADCASTSD s2+160(FP), Z16
+	VFMADD231PD  Z16, Z12, Z8
+	VFMADD231PD  Z16, Z13, Z9
+	VFMADD231PD  Z16, Z14, Z10
+	VFMADD231PD  Z16, Z15, Z11
+	VMOVUPD      (R8)(AX*8), Z12
+	VMOVUPD      64(R8)(AX*8), Z13
+	VMOVUPD      128(R8)(AX*8), Z14
+	VMOVUPD      192(R8)(AX*8), Z15
+	VFMADD231PD  Z4, Z12, Z3
+	VFMADD231PD  Z5, Z13, Z3
+	VFMADD231PD  Z6, Z14, Z3
+	VFMADD231PD  Z7, Z15, Z3
+	VBROADCASTSD s3+168(FP), Z4
+	VFMADD231PD  Z4, Z12, Z8
+	VFMADD231PD  Z4, Z13, Z9
+	VFMADD231PD  Z4, Z14, Z10
+	VFMADD231PD  Z4, Z15, Z11
+	VMOVUPD      Z8, (CX)(AX*8)
+	VMOVUPD      Z9, 64(CX)(AX*8)
+	VMOVUPD      Z10, 128(CX)(AX*8)
+	VMOVUPD      Z11, 192(CX)(AX*8)
+	ADDQ         $0x20, AX
+	SUBQ         $0x20, R9
+	JGE          vectors2
+
+skip1:
+	ADDQ $0x20, R9
+	SUBQ $0x08, R9
+	JLT  skip3
+
+vectors4:
+	VMOVUPD      (DX)(AX*8), Z4
+	VMOVUPD      (CX)(AX*8), Z5
+	VMOVUPD      (BX)(AX*8), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VBROADCASTSD s0+144(FP), Z7
+	VFMADD231PD  Z7, Z6, Z5
+	VMOVUPD      (SI)(AX*8), Z6
+	VFMADD231PD  Z4, Z6, Z1
+	VBROADCASTSD s1+152(FP), Z7
+	VFMADD231PD  Z7, Z6, Z5
+	VMOVUPD      (DI)(AX*8), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VBROADCASTSD s2+160(FP), Z7
+	VFMADD231PD  Z7, Z6, Z5
+	VMOVUPD      (R8)(AX*8), Z6
+	VFMADD231PD  Z4, Z6, Z3
+	VBROADCASTSD s3+168(FP), Z4
+	VFMADD231PD  Z4, Z6, Z5
+	VMOVUPD      Z5, (CX)(AX*8)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, R9
+	JGE          vectors4
+
+skip3:
+	ADDQ         $0x08, R9
+	JEQ          skip5
+	NEGQ         R9
+	LEAQ         onesF64AVX512<>+0(SB), R10
+	VMOVUPD      64(R10)(R9*8), Z4
+	VPTESTMQ     Z4, Z4, K1
+	VMOVUPD.Z    (DX)(AX*8), K1, Z4
+	VMOVUPD.Z    (CX)(AX*8), K1, Z5
+	VMOVUPD.Z    (BX)(AX*8), K1, Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VBROADCASTSD s0+144(FP), Z7
+	VFMADD231PD  Z7, Z6, Z5
+	VMOVUPD.Z    (SI)(AX*8), K1, Z6
+	VFMADD231PD  Z4, Z6, Z1
+	VBROADCASTSD s1+152(FP), Z7
+	VFMADD231PD  Z7, Z6, Z5
+	VMOVUPD.Z    (DI)(AX*8), K1, Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VBROADCASTSD s2+160(FP), Z7
+	VFMADD231PD  Z7, Z6, Z5
+	VMOVUPD.Z    (R8)(AX*8), K1, Z6
+	VFMADD231PD  Z4, Z6, Z3
+	VBROADCASTSD s3+168(FP), Z4
+	VFMADD231PD  Z4, Z6, Z5
+	VMOVUPD      Z5, K1, (CX)(AX*8)
+
+skip5:
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPD        Y4, Y0, Y0
+	VEXTRACTF32X4 $0x01, Y0, X4
+	VADDPD        X4, X0, X0
+	VUNPCKHPD     X0, X0, X4
+	VADDPD        X4, X0, X0
+	VMOVSD        X0, d0+176(FP)
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF32X4 $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, d1+184(FP)
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y2
+	VEXTRACTF32X4 $0x01, Y2, X0
+	VADDPD        X0, X2, X2
+	VUNPCKHPD     X2, X2, X0
+	VADDPD        X0, X2, X2
+	VMOVSD        X2, d2+192(FP)
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y0, Y3, Y3
+	VEXTRACTF32X4 $0x01, Y3, X0
+	VADDPD        X0, X3, X3
+	VUNPCKHPD     X3, X3, X0
+	VADDPD        X0, X3, X3
+	VMOVSD        X3, d3+200(FP)
+	VZEROUPPER
+	RET
+
 // func stepF64AVX512(dst []float64, x []float64)
 // Requires: AVX, AVX512F
 TEXT ·stepF64AVX512(SB), NOSPLIT, $0-48
@@ -25824,22 +39463,22 @@ vectors2:
 	VMOVUPD      64(DX)(AX*8), Z1
 	VMOVUPD      128(DX)(AX*8), Z2
 	VMOVUPD      192(DX)(AX*8), Z3
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z4
 	VMINPD       Z0, Z4, Z0
 	VMINPD       Z1, Z4, Z1
 	VMINPD       Z2, Z4, Z2
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z4
 	VMOVUPD      Z4, Z5
 	VMOVUPD      Z4, Z6
 	VMOVUPD      Z4, Z7
 	VMOVUPD      Z4, Z8
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z9
 	VFMADD231PD  Z9, Z0, Z5
 	VFMADD231PD  Z9, Z1, Z6
 	VFMADD231PD  Z9, Z2, Z7
@@ -25848,71 +39487,71 @@ vectors2:
 	VSUBPD       Z4, Z6, Z10
 	VSUBPD       Z4, Z7, Z11
 	VSUBPD       Z4, Z8, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z12
 	VFNMADD231PD Z12, Z9, Z0
 	VFNMADD231PD Z12, Z10, Z1
 	VFNMADD231PD Z12, Z11, Z2
 	VFNMADD231PD Z12, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z12
 	VFNMADD231PD Z12, Z9, Z0
 	VFNMADD231PD Z12, Z10, Z1
 	VFNMADD231PD Z12, Z11, Z2
 	VFNMADD231PD Z12, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
@@ -25940,41 +39579,41 @@ skip1:
 
 vectors4:
 	VMOVUPD      (DX)(AX*8), Z0
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
 	VPSLLQ       $0x34, Z2, Z0
 	VMULPD       Z0, Z1, Z0
@@ -25991,41 +39630,41 @@ skip3:
 	VMOVUPD      64(SI)(BX*8), Z0
 	VPTESTMQ     Z0, Z0, K1
 	VMOVUPD.Z    (DX)(AX*8), K1, Z0
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
 	VPSLLQ       $0x34, Z2, Z0
 	VMULPD       Z0, Z1, Z0
@@ -26050,8 +39689,8 @@ vectors2:
 	VMOVUPD      64(DX)(AX*8), Z1
 	VMOVUPD      128(DX)(AX*8), Z2
 	VMOVUPD      192(DX)(AX*8), Z3
-	VBROADCASTSD constantsF64AVX512<>+152(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+336(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+344(SB), Z5
 	VMULPD       Z5, Z0, Z6
 	VMULPD       Z5, Z1, Z7
 	VMULPD       Z5, Z2, Z8
@@ -26068,7 +39707,7 @@ vectors2:
 	VCMPPD       $0x11, Z4, Z3, K1
 	VMOVUPD      Z3, Z4
 	VMOVUPD      Z5, K1, Z4
-	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+352(SB), Z5
 	VPADDQ       Z5, Z9, Z8
 	VPADDQ       Z5, Z6, Z6
 	VPADDQ       Z5, Z7, Z7
@@ -26077,18 +39716,18 @@ vectors2:
 	VPSRLQ       $0x34, Z6, Z9
 	VPSRLQ       $0x34, Z7, Z10
 	VPSRLQ       $0x34, Z4, Z11
-	VBROADCASTSD constantsF64AVX512<>+176(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+360(SB), Z12
 	VORPD        Z12, Z5, Z5
 	VORPD        Z12, Z9, Z9
 	VORPD        Z12, Z10, Z10
 	VORPD        Z12, Z11, Z11
-	VBROADCASTSD constantsF64AVX512<>+184(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+368(SB), Z12
 	VSUBPD       Z12, Z5, Z5
 	VSUBPD       Z12, Z9, Z9
 	VSUBPD       Z12, Z10, Z10
 	VSUBPD       Z12, Z11, Z11
-	VBROADCASTSD constantsF64AVX512<>+152(SB), Z12
-	VBROADCASTSD constantsF64AVX512<>+192(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+336(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+376(SB), Z13
 	VCMPPD       $0x11, Z12, Z0, K1
 	VMOVUPD.Z    Z13, K1, Z14
 	VCMPPD       $0x11, Z12, Z1, K1
@@ -26101,12 +39740,12 @@ vectors2:
 	VSUBPD       Z15, Z9, Z9
 	VSUBPD       Z16, Z10, Z10
 	VSUBPD       Z12, Z11, Z11
-	VBROADCASTSD constantsF64AVX512<>+200(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+384(SB), Z12
 	VANDPD       Z12, Z8, Z8
 	VANDPD       Z12, Z6, Z6
 	VANDPD       Z12, Z7, Z7
 	VANDPD       Z12, Z4, Z4
-	VBROADCASTSD constantsF64AVX512<>+208(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+392(SB), Z12
 	VPADDQ       Z12, Z8, Z8
 	VPADDQ       Z12, Z6, Z6
 	VPADDQ       Z12, Z7, Z7
@@ -26116,7 +39755,7 @@ vectors2:
 	VSUBPD       Z12, Z6, Z6
 	VSUBPD       Z12, Z7, Z7
 	VSUBPD       Z12, Z4, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z12
 	VADDPD       Z12, Z8, Z13
 	VADDPD       Z12, Z6, Z14
 	VADDPD       Z12, Z7, Z15
@@ -26129,36 +39768,36 @@ vectors2:
 	VMULPD       Z14, Z14, Z17
 	VMULPD       Z15, Z15, Z18
 	VMULPD       Z12, Z12, Z19
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z20
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z21
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z22
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z23
-	VBROADCASTSD constantsF64AVX512<>+224(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z21
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z22
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z23
+	VBROADCASTSD constantsF64AVX512<>+408(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+232(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+416(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+240(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+424(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+248(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+432(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+256(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+440(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+264(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+448(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
@@ -26171,17 +39810,17 @@ vectors2:
 	VFNMADD231PD Z21, Z14, Z6
 	VFNMADD231PD Z22, Z15, Z7
 	VFNMADD231PD Z23, Z12, Z4
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z12
 	VFMADD231PD  Z12, Z5, Z8
 	VFMADD231PD  Z12, Z9, Z6
 	VFMADD231PD  Z12, Z10, Z7
 	VFMADD231PD  Z12, Z11, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z12
 	VFMADD231PD  Z12, Z5, Z8
 	VFMADD231PD  Z12, Z9, Z6
 	VFMADD231PD  Z12, Z10, Z7
 	VFMADD231PD  Z12, Z11, Z4
-	VBROADCASTSD constantsF64AVX512<>+272(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+456(SB), Z5
 	VCMPPD       $0x11, Z5, Z0, K1
 	VMOVUPD      Z0, Z9
 	VMOVUPD      Z8, K1, Z9
@@ -26195,7 +39834,7 @@ vectors2:
 	VMOVUPD      Z3, Z5
 	VMOVUPD      Z4, K1, Z5
 	VBROADCASTSD constantsF64AVX512<>+8(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+280(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+464(SB), Z7
 	VCMPPD       $0x00, Z4, Z0, K1
 	VMOVUPD      Z9, Z9
 	VMOVUPD      Z7, K1, Z9
@@ -26209,7 +39848,7 @@ vectors2:
 	VMOVUPD      Z5, Z4
 	VMOVUPD      Z7, K1, Z4
 	VBROADCASTSD constantsF64AVX512<>+8(SB), Z5
-	VBROADCASTSD constantsF64AVX512<>+288(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+472(SB), Z7
 	VCMPPD       $0x11, Z5, Z0, K1
 	VMOVUPD      Z9, Z0
 	VMOVUPD      Z7, K1, Z0
@@ -26237,64 +39876,64 @@ skip1:
 
 vectors4:
 	VMOVUPD      (DX)(AX*8), Z0
-	VBROADCASTSD constantsF64AVX512<>+152(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+160(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+336(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+344(SB), Z2
 	VMULPD       Z2, Z0, Z2
 	VCMPPD       $0x11, Z1, Z0, K1
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z2, K1, Z1
-	VBROADCASTSD constantsF64AVX512<>+168(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+352(SB), Z2
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x34, Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+176(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+360(SB), Z3
 	VORPD        Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+184(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+368(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+152(SB), Z3
-	VBROADCASTSD constantsF64AVX512<>+192(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+336(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+376(SB), Z4
 	VCMPPD       $0x11, Z3, Z0, K1
 	VMOVUPD.Z    Z4, K1, Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+200(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+384(SB), Z3
 	VANDPD       Z3, Z1, Z1
-	VBROADCASTSD constantsF64AVX512<>+208(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+392(SB), Z3
 	VPADDQ       Z3, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
 	VSUBPD       Z3, Z1, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VADDPD       Z3, Z1, Z3
 	VDIVPD       Z3, Z1, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z5
-	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+408(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+416(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+424(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+248(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+432(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+440(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+448(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
 	VFMADD213PD  Z1, Z4, Z5
 	VFNMADD231PD Z5, Z3, Z1
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+272(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+456(SB), Z2
 	VCMPPD       $0x11, Z2, Z0, K1
 	VMOVUPD      Z0, Z2
 	VMOVUPD      Z1, K1, Z2
 	VBROADCASTSD constantsF64AVX512<>+8(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+280(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+464(SB), Z3
 	VCMPPD       $0x00, Z1, Z0, K1
 	VMOVUPD      Z2, Z1
 	VMOVUPD      Z3, K1, Z1
 	VBROADCASTSD constantsF64AVX512<>+8(SB), Z2
-	VBROADCASTSD constantsF64AVX512<>+288(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+472(SB), Z3
 	VCMPPD       $0x11, Z2, Z0, K1
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z3, K1, Z0
@@ -26311,64 +39950,64 @@ skip3:
 	VMOVUPD      64(SI)(BX*8), Z0
 	VPTESTMQ     Z0, Z0, K1
 	VMOVUPD.Z    (DX)(AX*8), K1, Z0
-	VBROADCASTSD constantsF64AVX512<>+152(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+160(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+336(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+344(SB), Z2
 	VMULPD       Z2, Z0, Z2
 	VCMPPD       $0x11, Z1, Z0, K2
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z2, K2, Z1
-	VBROADCASTSD constantsF64AVX512<>+168(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+352(SB), Z2
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x34, Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+176(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+360(SB), Z3
 	VORPD        Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+184(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+368(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+152(SB), Z3
-	VBROADCASTSD constantsF64AVX512<>+192(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+336(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+376(SB), Z4
 	VCMPPD       $0x11, Z3, Z0, K2
 	VMOVUPD.Z    Z4, K2, Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+200(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+384(SB), Z3
 	VANDPD       Z3, Z1, Z1
-	VBROADCASTSD constantsF64AVX512<>+208(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+392(SB), Z3
 	VPADDQ       Z3, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
 	VSUBPD       Z3, Z1, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VADDPD       Z3, Z1, Z3
 	VDIVPD       Z3, Z1, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z5
-	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+408(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+416(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+424(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+248(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+432(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+440(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+448(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
 	VFMADD213PD  Z1, Z4, Z5
 	VFNMADD231PD Z5, Z3, Z1
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+272(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+456(SB), Z2
 	VCMPPD       $0x11, Z2, Z0, K2
 	VMOVUPD      Z0, Z2
 	VMOVUPD      Z1, K2, Z2
 	VBROADCASTSD constantsF64AVX512<>+8(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+280(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+464(SB), Z3
 	VCMPPD       $0x00, Z1, Z0, K2
 	VMOVUPD      Z2, Z1
 	VMOVUPD      Z3, K2, Z1
 	VBROADCASTSD constantsF64AVX512<>+8(SB), Z2
-	VBROADCASTSD constantsF64AVX512<>+288(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+472(SB), Z3
 	VCMPPD       $0x11, Z2, Z0, K2
 	VMOVUPD      Z1, Z0
 	VMOVUPD      Z3, K2, Z0
@@ -26394,12 +40033,12 @@ vectors2:
 	VMOVUPD      64(BX)(AX*8), Z1
 	VMOVUPD      128(BX)(AX*8), Z2
 	VMOVUPD      192(BX)(AX*8), Z3
-	VBROADCASTSD constantsF64AVX512<>+296(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
 	VMOVUPD      Z4, Z5
 	VMOVUPD      Z4, Z6
 	VMOVUPD      Z4, Z7
 	VMOVUPD      Z4, Z8
-	VBROADCASTSD constantsF64AVX512<>+304(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z9
 	VFMADD231PD  Z9, Z0, Z5
 	VFMADD231PD  Z9, Z1, Z6
 	VFMADD231PD  Z9, Z2, Z7
@@ -26408,12 +40047,12 @@ vectors2:
 	VSUBPD       Z4, Z6, Z10
 	VSUBPD       Z4, Z7, Z11
 	VSUBPD       Z4, Z8, Z4
-	VBROADCASTSD constantsF64AVX512<>+312(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z12
 	VFNMADD231PD Z12, Z9, Z0
 	VFNMADD231PD Z12, Z10, Z1
 	VFNMADD231PD Z12, Z11, Z2
 	VFNMADD231PD Z12, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+320(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z12
 	VFNMADD231PD Z12, Z9, Z0
 	VFNMADD231PD Z12, Z10, Z1
 	VFNMADD231PD Z12, Z11, Z2
@@ -26422,7 +40061,7 @@ vectors2:
 	VPSLLQ       $0x3f, Z6, Z5
 	VPSLLQ       $0x3f, Z7, Z6
 	VPSLLQ       $0x3f, Z8, Z7
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z8
 	VANDNPD      Z0, Z8, Z9
 	VANDNPD      Z1, Z8, Z10
 	VANDNPD      Z2, Z8, Z11
@@ -26431,11 +40070,7 @@ vectors2:
 	VXORPD       Z10, Z1, Z1
 	VXORPD       Z11, Z2, Z2
 	VXORPD       Z8, Z3, Z3
-	VXORPD       Z4, Z0, Z0
-	VXORPD       Z5, Z1, Z1
-	VXORPD       Z6, Z2, Z2
-	VXORPD       Z7, Z3, Z3
-	VBROADCASTSD constantsF64AVX512<>+336(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
 	VMINPD       Z9, Z12, Z9
 	VMINPD       Z10, Z12, Z10
 	VMINPD       Z11, Z12, Z11
@@ -26448,75 +40083,75 @@ vectors2:
 	VXORPD       Z1, Z10, Z1
 	VXORPD       Z2, Z11, Z2
 	VXORPD       Z3, Z8, Z3
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z8
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z9
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z10
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z11
-	VBROADCASTSD constantsF64AVX512<>+352(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z16
 	VFMADD213PD  Z16, Z12, Z8
 	VFMADD213PD  Z16, Z13, Z9
 	VFMADD213PD  Z16, Z14, Z10
 	VFMADD213PD  Z16, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z16
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z17
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z18
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z19
-	VBROADCASTSD constantsF64AVX512<>+368(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z19
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+376(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+384(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+392(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+400(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+408(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+416(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+424(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+432(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+440(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+456(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
@@ -26526,37 +40161,41 @@ vectors2:
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+464(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VXORPD       Z4, Z8, Z4
-	VXORPD       Z5, Z9, Z5
-	VXORPD       Z6, Z10, Z6
-	VXORPD       Z7, Z11, Z7
-	VMOVUPD      Z4, (DX)(AX*8)
-	VMOVUPD      Z5, 64(DX)(AX*8)
-	VMOVUPD      Z6, 128(DX)(AX*8)
-	VMOVUPD      Z7, 192(DX)(AX*8)
-	VMULPD       Z0, Z12, Z4
-	VMULPD       Z1, Z13, Z5
-	VMULPD       Z2, Z14, Z6
-	VMULPD       Z3, Z15, Z7
-	VFMADD213PD  Z0, Z4, Z16
-	VFMADD213PD  Z1, Z5, Z17
-	VFMADD213PD  Z2, Z6, Z18
-	VFMADD213PD  Z3, Z7, Z19
+	VXORPD       Z4, Z8, Z8
+	VXORPD       Z5, Z9, Z9
+	VXORPD       Z6, Z10, Z10
+	VXORPD       Z7, Z11, Z11
+	VMOVUPD      Z8, (DX)(AX*8)
+	VMOVUPD      Z9, 64(DX)(AX*8)
+	VMOVUPD      Z10, 128(DX)(AX*8)
+	VMOVUPD      Z11, 192(DX)(AX*8)
+	VMULPD       Z0, Z12, Z8
+	VMULPD       Z1, Z13, Z9
+	VMULPD       Z2, Z14, Z10
+	VMULPD       Z3, Z15, Z11
+	VFMADD213PD  Z0, Z8, Z16
+	VFMADD213PD  Z1, Z9, Z17
+	VFMADD213PD  Z2, Z10, Z18
+	VFMADD213PD  Z3, Z11, Z19
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
 	VMINPD       Z16, Z0, Z1
 	VMINPD       Z17, Z0, Z2
 	VMINPD       Z18, Z0, Z3
 	VMINPD       Z19, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+472(SB), Z4
-	VMAXPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMAXPD       Z3, Z4, Z3
-	VMAXPD       Z0, Z4, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z8
+	VMAXPD       Z1, Z8, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMAXPD       Z0, Z8, Z0
+	VXORPD       Z4, Z1, Z1
+	VXORPD       Z5, Z2, Z2
+	VXORPD       Z6, Z3, Z3
+	VXORPD       Z7, Z0, Z0
 	VMOVUPD      Z1, (CX)(AX*8)
 	VMOVUPD      Z2, 64(CX)(AX*8)
 	VMOVUPD      Z3, 128(CX)(AX*8)
@@ -26572,64 +40211,64 @@ skip1:
 
 vectors4:
 	VMOVUPD      (BX)(AX*8), Z0
-	VBROADCASTSD constantsF64AVX512<>+296(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
 	VPSLLQ       $0x3f, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
 	VANDNPD      Z0, Z2, Z2
 	VXORPD       Z2, Z0, Z0
-	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+336(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
 	VMINPD       Z2, Z3, Z2
 	VMULPD       Z2, Z2, Z3
 	VXORPD       Z0, Z2, Z0
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z2
-	VBROADCASTSD constantsF64AVX512<>+352(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+368(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+376(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+384(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+392(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+400(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+408(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+416(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+424(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+432(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+440(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+456(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+464(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VXORPD       Z1, Z2, Z1
-	VMOVUPD      Z1, (DX)(AX*8)
-	VMULPD       Z0, Z3, Z1
-	VFMADD213PD  Z0, Z1, Z4
+	VXORPD       Z1, Z2, Z2
+	VMOVUPD      Z2, (DX)(AX*8)
+	VMULPD       Z0, Z3, Z2
+	VFMADD213PD  Z0, Z2, Z4
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
 	VMINPD       Z4, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+472(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z0, Z2, Z0
+	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (CX)(AX*8)
 	ADDQ         $0x08, AX
 	SUBQ         $0x08, SI
@@ -26643,73 +40282,73 @@ skip3:
 	VMOVUPD      64(DI)(SI*8), Z0
 	VPTESTMQ     Z0, Z0, K1
 	VMOVUPD.Z    (BX)(AX*8), K1, Z0
-	VBROADCASTSD constantsF64AVX512<>+296(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
 	VPSLLQ       $0x3f, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
 	VANDNPD      Z0, Z2, Z2
 	VXORPD       Z2, Z0, Z0
-	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+336(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
 	VMINPD       Z2, Z3, Z2
 	VMULPD       Z2, Z2, Z3
 	VXORPD       Z0, Z2, Z0
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z2
-	VBROADCASTSD constantsF64AVX512<>+352(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+368(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+376(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+384(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+392(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+400(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+408(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+416(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+424(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+432(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+440(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+456(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+464(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VXORPD       Z1, Z2, Z1
-	VMOVUPD      Z1, K1, (DX)(AX*8)
-	VMULPD       Z0, Z3, Z1
-	VFMADD213PD  Z0, Z1, Z4
+	VXORPD       Z1, Z2, Z2
+	VMOVUPD      Z2, K1, (DX)(AX*8)
+	VMULPD       Z0, Z3, Z2
+	VFMADD213PD  Z0, Z2, Z4
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
 	VMINPD       Z4, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+472(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z0, Z2, Z0
+	VXORPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (CX)(AX*8)
 
 skip5:
 	VZEROUPPER
 	RET
 
-// func sinCosRowsF64AVX512(sin []float64, cos []float64, x []float64, m int, n int, ld int)
+// func sinCosRowsF64AVX512(sin []float64, cos []float64, x []float64, m int, n int, ld int, scale float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·sinCosRowsF64AVX512(SB), NOSPLIT, $0-96
+TEXT ·sinCosRowsF64AVX512(SB), NOSPLIT, $0-104
 	MOVQ sin_base+0(FP), CX
 	MOVQ cos_base+24(FP), DX
 	MOVQ x_base+48(FP), BX
@@ -26724,52 +40363,53 @@ row1:
 	JLT  skip2
 
 vectors3:
-	VMOVUPD      (BX)(AX*8), Z0
-	VMOVUPD      64(BX)(AX*8), Z1
-	VMOVUPD      128(BX)(AX*8), Z2
-	VMOVUPD      192(BX)(AX*8), Z3
-	VBROADCASTSD constantsF64AVX512<>+296(SB), Z4
-	VMOVUPD      Z4, Z5
-	VMOVUPD      Z4, Z6
-	VMOVUPD      Z4, Z7
-	VMOVUPD      Z4, Z8
-	VBROADCASTSD constantsF64AVX512<>+304(SB), Z9
-	VFMADD231PD  Z9, Z0, Z5
-	VFMADD231PD  Z9, Z1, Z6
-	VFMADD231PD  Z9, Z2, Z7
-	VFMADD231PD  Z9, Z3, Z8
-	VSUBPD       Z4, Z5, Z9
-	VSUBPD       Z4, Z6, Z10
-	VSUBPD       Z4, Z7, Z11
-	VSUBPD       Z4, Z8, Z4
-	VBROADCASTSD constantsF64AVX512<>+312(SB), Z12
-	VFNMADD231PD Z12, Z9, Z0
-	VFNMADD231PD Z12, Z10, Z1
-	VFNMADD231PD Z12, Z11, Z2
-	VFNMADD231PD Z12, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+320(SB), Z12
-	VFNMADD231PD Z12, Z9, Z0
-	VFNMADD231PD Z12, Z10, Z1
-	VFNMADD231PD Z12, Z11, Z2
-	VFNMADD231PD Z12, Z4, Z3
-	VPSLLQ       $0x3f, Z5, Z4
+	VBROADCASTSD scale+96(FP), Z0
+	VMOVUPD      (BX)(AX*8), Z1
+	VMOVUPD      64(BX)(AX*8), Z2
+	VMOVUPD      128(BX)(AX*8), Z3
+	VMOVUPD      192(BX)(AX*8), Z4
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z5
+	VMOVUPD      Z5, Z6
+	VMOVUPD      Z5, Z7
+	VMOVUPD      Z5, Z8
+	VMOVUPD      Z5, Z9
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z10
+	VFMADD231PD  Z10, Z1, Z6
+	VFMADD231PD  Z10, Z2, Z7
+	VFMADD231PD  Z10, Z3, Z8
+	VFMADD231PD  Z10, Z4, Z9
+	VSUBPD       Z5, Z6, Z10
+	VSUBPD       Z5, Z7, Z11
+	VSUBPD       Z5, Z8, Z12
+	VSUBPD       Z5, Z9, Z5
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z13
+	VFNMADD231PD Z13, Z10, Z1
+	VFNMADD231PD Z13, Z11, Z2
+	VFNMADD231PD Z13, Z12, Z3
+	VFNMADD231PD Z13, Z5, Z4
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z13
+	VFNMADD231PD Z13, Z10, Z1
+	VFNMADD231PD Z13, Z11, Z2
+	VFNMADD231PD Z13, Z12, Z3
+	VFNMADD231PD Z13, Z5, Z4
 	VPSLLQ       $0x3f, Z6, Z5
 	VPSLLQ       $0x3f, Z7, Z6
 	VPSLLQ       $0x3f, Z8, Z7
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z8
-	VANDNPD      Z0, Z8, Z9
-	VANDNPD      Z1, Z8, Z10
-	VANDNPD      Z2, Z8, Z11
-	VANDNPD      Z3, Z8, Z8
-	VXORPD       Z9, Z0, Z0
-	VXORPD       Z10, Z1, Z1
-	VXORPD       Z11, Z2, Z2
-	VXORPD       Z8, Z3, Z3
-	VXORPD       Z4, Z0, Z0
-	VXORPD       Z5, Z1, Z1
-	VXORPD       Z6, Z2, Z2
-	VXORPD       Z7, Z3, Z3
-	VBROADCASTSD constantsF64AVX512<>+336(SB), Z12
+	VPSLLQ       $0x3f, Z9, Z8
+	VXORPD       Z0, Z5, Z5
+	VXORPD       Z0, Z6, Z6
+	VXORPD       Z0, Z7, Z7
+	VXORPD       Z0, Z8, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z8
+	VANDNPD      Z1, Z8, Z9
+	VANDNPD      Z2, Z8, Z10
+	VANDNPD      Z3, Z8, Z11
+	VANDNPD      Z4, Z8, Z8
+	VXORPD       Z9, Z1, Z1
+	VXORPD       Z10, Z2, Z2
+	VXORPD       Z11, Z3, Z3
+	VXORPD       Z8, Z4, Z4
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
 	VMINPD       Z9, Z12, Z9
 	VMINPD       Z10, Z12, Z10
 	VMINPD       Z11, Z12, Z11
@@ -26778,79 +40418,79 @@ vectors3:
 	VMULPD       Z10, Z10, Z13
 	VMULPD       Z11, Z11, Z14
 	VMULPD       Z8, Z8, Z15
-	VXORPD       Z0, Z9, Z0
-	VXORPD       Z1, Z10, Z1
-	VXORPD       Z2, Z11, Z2
-	VXORPD       Z3, Z8, Z3
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z8
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z9
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z10
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z11
-	VBROADCASTSD constantsF64AVX512<>+352(SB), Z16
+	VXORPD       Z1, Z9, Z1
+	VXORPD       Z2, Z10, Z2
+	VXORPD       Z3, Z11, Z3
+	VXORPD       Z4, Z8, Z4
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z16
 	VFMADD213PD  Z16, Z12, Z8
 	VFMADD213PD  Z16, Z13, Z9
 	VFMADD213PD  Z16, Z14, Z10
 	VFMADD213PD  Z16, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z16
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z17
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z18
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z19
-	VBROADCASTSD constantsF64AVX512<>+368(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z19
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+376(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+384(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+392(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+400(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+408(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+416(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+424(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+432(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+440(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z20
 	VFMADD213PD  Z20, Z12, Z8
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+456(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
@@ -26860,40 +40500,44 @@ vectors3:
 	VFMADD213PD  Z20, Z13, Z9
 	VFMADD213PD  Z20, Z14, Z10
 	VFMADD213PD  Z20, Z15, Z11
-	VBROADCASTSD constantsF64AVX512<>+464(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z20
 	VFMADD213PD  Z20, Z12, Z16
 	VFMADD213PD  Z20, Z13, Z17
 	VFMADD213PD  Z20, Z14, Z18
 	VFMADD213PD  Z20, Z15, Z19
-	VXORPD       Z4, Z8, Z4
-	VXORPD       Z5, Z9, Z5
-	VXORPD       Z6, Z10, Z6
-	VXORPD       Z7, Z11, Z7
-	VMOVUPD      Z4, (DX)(AX*8)
-	VMOVUPD      Z5, 64(DX)(AX*8)
-	VMOVUPD      Z6, 128(DX)(AX*8)
-	VMOVUPD      Z7, 192(DX)(AX*8)
-	VMULPD       Z0, Z12, Z4
-	VMULPD       Z1, Z13, Z5
-	VMULPD       Z2, Z14, Z6
-	VMULPD       Z3, Z15, Z7
-	VFMADD213PD  Z0, Z4, Z16
-	VFMADD213PD  Z1, Z5, Z17
-	VFMADD213PD  Z2, Z6, Z18
-	VFMADD213PD  Z3, Z7, Z19
-	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
-	VMINPD       Z16, Z0, Z1
-	VMINPD       Z17, Z0, Z2
-	VMINPD       Z18, Z0, Z3
-	VMINPD       Z19, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+472(SB), Z4
-	VMAXPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z4, Z2
-	VMAXPD       Z3, Z4, Z3
-	VMAXPD       Z0, Z4, Z0
-	VMOVUPD      Z1, (CX)(AX*8)
-	VMOVUPD      Z2, 64(CX)(AX*8)
-	VMOVUPD      Z3, 128(CX)(AX*8)
+	VMULPD       Z5, Z8, Z8
+	VMULPD       Z6, Z9, Z9
+	VMULPD       Z7, Z10, Z10
+	VMULPD       Z0, Z11, Z11
+	VMOVUPD      Z8, (DX)(AX*8)
+	VMOVUPD      Z9, 64(DX)(AX*8)
+	VMOVUPD      Z10, 128(DX)(AX*8)
+	VMOVUPD      Z11, 192(DX)(AX*8)
+	VMULPD       Z1, Z12, Z8
+	VMULPD       Z2, Z13, Z9
+	VMULPD       Z3, Z14, Z10
+	VMULPD       Z4, Z15, Z11
+	VFMADD213PD  Z1, Z8, Z16
+	VFMADD213PD  Z2, Z9, Z17
+	VFMADD213PD  Z3, Z10, Z18
+	VFMADD213PD  Z4, Z11, Z19
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z1
+	VMINPD       Z16, Z1, Z2
+	VMINPD       Z17, Z1, Z3
+	VMINPD       Z18, Z1, Z4
+	VMINPD       Z19, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z8
+	VMAXPD       Z2, Z8, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z1, Z8, Z1
+	VMULPD       Z5, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z7, Z4, Z4
+	VMULPD       Z0, Z1, Z0
+	VMOVUPD      Z2, (CX)(AX*8)
+	VMOVUPD      Z3, 64(CX)(AX*8)
+	VMOVUPD      Z4, 128(CX)(AX*8)
 	VMOVUPD      Z0, 192(CX)(AX*8)
 	ADDQ         $0x20, AX
 	SUBQ         $0x20, R8
@@ -26905,65 +40549,67 @@ skip2:
 	JLT  skip4
 
 vectors5:
-	VMOVUPD      (BX)(AX*8), Z0
-	VBROADCASTSD constantsF64AVX512<>+296(SB), Z1
-	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
-	VFMADD231PD  Z3, Z0, Z2
-	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
-	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
-	VFNMADD231PD Z3, Z1, Z0
-	VPSLLQ       $0x3f, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z2
-	VANDNPD      Z0, Z2, Z2
-	VXORPD       Z2, Z0, Z0
-	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+336(SB), Z3
+	VBROADCASTSD scale+96(FP), Z0
+	VMOVUPD      (BX)(AX*8), Z1
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z2
+	VMOVUPD      Z2, Z3
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VFMADD231PD  Z4, Z1, Z3
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VPSLLQ       $0x3f, Z3, Z2
+	VXORPD       Z0, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
+	VANDNPD      Z1, Z2, Z2
+	VXORPD       Z2, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
 	VMINPD       Z2, Z3, Z2
 	VMULPD       Z2, Z2, Z3
-	VXORPD       Z0, Z2, Z0
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z2
-	VBROADCASTSD constantsF64AVX512<>+352(SB), Z4
+	VXORPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+368(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+376(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+384(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+392(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+400(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+408(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+416(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+424(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+432(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+440(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+456(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+464(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VXORPD       Z1, Z2, Z1
-	VMOVUPD      Z1, (DX)(AX*8)
-	VMULPD       Z0, Z3, Z1
-	VFMADD213PD  Z0, Z1, Z4
-	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
-	VMINPD       Z4, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+472(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z2, (DX)(AX*8)
+	VMULPD       Z1, Z3, Z2
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z1
+	VMINPD       Z4, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z0, Z1, Z0
 	VMOVUPD      Z0, (CX)(AX*8)
 	ADDQ         $0x08, AX
 	SUBQ         $0x08, R8
@@ -26976,65 +40622,67 @@ skip4:
 	LEAQ         onesF64AVX512<>+0(SB), R9
 	VMOVUPD      64(R9)(R8*8), Z0
 	VPTESTMQ     Z0, Z0, K1
-	VMOVUPD.Z    (BX)(AX*8), K1, Z0
-	VBROADCASTSD constantsF64AVX512<>+296(SB), Z1
-	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
-	VFMADD231PD  Z3, Z0, Z2
-	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
-	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
-	VFNMADD231PD Z3, Z1, Z0
-	VPSLLQ       $0x3f, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z2
-	VANDNPD      Z0, Z2, Z2
-	VXORPD       Z2, Z0, Z0
-	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+336(SB), Z3
+	VBROADCASTSD scale+96(FP), Z0
+	VMOVUPD.Z    (BX)(AX*8), K1, Z1
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z2
+	VMOVUPD      Z2, Z3
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VFMADD231PD  Z4, Z1, Z3
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VPSLLQ       $0x3f, Z3, Z2
+	VXORPD       Z0, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
+	VANDNPD      Z1, Z2, Z2
+	VXORPD       Z2, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
 	VMINPD       Z2, Z3, Z2
 	VMULPD       Z2, Z2, Z3
-	VXORPD       Z0, Z2, Z0
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z2
-	VBROADCASTSD constantsF64AVX512<>+352(SB), Z4
+	VXORPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+368(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+376(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+384(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+392(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+400(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+408(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+416(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+424(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+432(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+440(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+456(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
 	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+464(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
 	VFMADD213PD  Z5, Z3, Z4
-	VXORPD       Z1, Z2, Z1
-	VMOVUPD      Z1, K1, (DX)(AX*8)
-	VMULPD       Z0, Z3, Z1
-	VFMADD213PD  Z0, Z1, Z4
-	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
-	VMINPD       Z4, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+472(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	VMULPD       Z0, Z2, Z2
+	VMOVUPD      Z2, K1, (DX)(AX*8)
+	VMULPD       Z1, Z3, Z2
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z1
+	VMINPD       Z4, Z1, Z1
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (CX)(AX*8)
 
 skip6:
@@ -27152,7 +40800,7 @@ vectors2:
 	VFMADD213PD  Z9, Z8, Z5
 	VFMADD213PD  Z9, Z8, Z6
 	VFMADD213PD  Z9, Z8, Z7
-	VBROADCASTSD constantsF64AVX512<>+168(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+352(SB), Z8
 	VPADDQ       Z8, Z4, Z4
 	VPADDQ       Z8, Z5, Z5
 	VPADDQ       Z8, Z6, Z6
@@ -27161,22 +40809,22 @@ vectors2:
 	VPSRLQ       $0x34, Z5, Z9
 	VPSRLQ       $0x34, Z6, Z10
 	VPSRLQ       $0x34, Z7, Z11
-	VBROADCASTSD constantsF64AVX512<>+176(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+360(SB), Z12
 	VORPD        Z12, Z8, Z8
 	VORPD        Z12, Z9, Z9
 	VORPD        Z12, Z10, Z10
 	VORPD        Z12, Z11, Z11
-	VBROADCASTSD constantsF64AVX512<>+184(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+368(SB), Z12
 	VSUBPD       Z12, Z8, Z8
 	VSUBPD       Z12, Z9, Z9
 	VSUBPD       Z12, Z10, Z10
 	VSUBPD       Z12, Z11, Z11
-	VBROADCASTSD constantsF64AVX512<>+200(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+384(SB), Z12
 	VANDPD       Z12, Z4, Z4
 	VANDPD       Z12, Z5, Z5
 	VANDPD       Z12, Z6, Z6
 	VANDPD       Z12, Z7, Z7
-	VBROADCASTSD constantsF64AVX512<>+208(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+392(SB), Z12
 	VPADDQ       Z12, Z4, Z4
 	VPADDQ       Z12, Z5, Z5
 	VPADDQ       Z12, Z6, Z6
@@ -27186,7 +40834,7 @@ vectors2:
 	VSUBPD       Z12, Z5, Z5
 	VSUBPD       Z12, Z6, Z6
 	VSUBPD       Z12, Z7, Z7
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z12
 	VADDPD       Z12, Z4, Z13
 	VADDPD       Z12, Z5, Z14
 	VADDPD       Z12, Z6, Z15
@@ -27199,36 +40847,36 @@ vectors2:
 	VMULPD       Z14, Z14, Z17
 	VMULPD       Z15, Z15, Z18
 	VMULPD       Z12, Z12, Z19
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z20
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z21
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z22
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z23
-	VBROADCASTSD constantsF64AVX512<>+224(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z20
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z21
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z22
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z23
+	VBROADCASTSD constantsF64AVX512<>+408(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+232(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+416(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+240(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+424(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+248(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+432(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+256(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+440(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
 	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+264(SB), Z24
+	VBROADCASTSD constantsF64AVX512<>+448(SB), Z24
 	VFMADD213PD  Z24, Z16, Z20
 	VFMADD213PD  Z24, Z17, Z21
 	VFMADD213PD  Z24, Z18, Z22
@@ -27241,12 +40889,12 @@ vectors2:
 	VFNMADD231PD Z21, Z14, Z5
 	VFNMADD231PD Z22, Z15, Z6
 	VFNMADD231PD Z23, Z12, Z7
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z12
 	VFMADD231PD  Z12, Z8, Z4
 	VFMADD231PD  Z12, Z9, Z5
 	VFMADD231PD  Z12, Z10, Z6
 	VFMADD231PD  Z12, Z11, Z7
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z12
 	VFMADD231PD  Z12, Z8, Z4
 	VFMADD231PD  Z12, Z9, Z5
 	VFMADD231PD  Z12, Z10, Z6
@@ -27308,12 +40956,12 @@ vectors2:
 	VMULPD       Z8, Z2, Z2
 	VMULPD       Z8, Z3, Z3
 	VMULPD       Z8, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+296(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z8
 	VMOVUPD      Z8, Z9
 	VMOVUPD      Z8, Z10
 	VMOVUPD      Z8, Z11
 	VMOVUPD      Z8, Z12
-	VBROADCASTSD constantsF64AVX512<>+304(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z13
 	VFMADD231PD  Z13, Z1, Z9
 	VFMADD231PD  Z13, Z2, Z10
 	VFMADD231PD  Z13, Z3, Z11
@@ -27322,12 +40970,12 @@ vectors2:
 	VSUBPD       Z8, Z10, Z14
 	VSUBPD       Z8, Z11, Z15
 	VSUBPD       Z8, Z12, Z8
-	VBROADCASTSD constantsF64AVX512<>+312(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z16
 	VFNMADD231PD Z16, Z13, Z1
 	VFNMADD231PD Z16, Z14, Z2
 	VFNMADD231PD Z16, Z15, Z3
 	VFNMADD231PD Z16, Z8, Z0
-	VBROADCASTSD constantsF64AVX512<>+320(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z16
 	VFNMADD231PD Z16, Z13, Z1
 	VFNMADD231PD Z16, Z14, Z2
 	VFNMADD231PD Z16, Z15, Z3
@@ -27336,149 +40984,145 @@ vectors2:
 	VPSLLQ       $0x3f, Z10, Z9
 	VPSLLQ       $0x3f, Z11, Z10
 	VPSLLQ       $0x3f, Z12, Z11
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z12
-	VANDNPD      Z1, Z12, Z13
-	VANDNPD      Z2, Z12, Z14
-	VANDNPD      Z3, Z12, Z15
-	VANDNPD      Z0, Z12, Z12
-	VXORPD       Z13, Z1, Z1
-	VXORPD       Z14, Z2, Z2
-	VXORPD       Z15, Z3, Z3
-	VXORPD       Z12, Z0, Z0
-	VXORPD       Z8, Z1, Z1
-	VXORPD       Z9, Z2, Z2
-	VXORPD       Z10, Z3, Z3
-	VXORPD       Z11, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+336(SB), Z16
-	VMINPD       Z13, Z16, Z13
-	VMINPD       Z14, Z16, Z14
-	VMINPD       Z15, Z16, Z15
-	VMINPD       Z12, Z16, Z12
-	VMULPD       Z13, Z13, Z16
-	VMULPD       Z14, Z14, Z17
-	VMULPD       Z15, Z15, Z18
-	VMULPD       Z12, Z12, Z19
-	VXORPD       Z1, Z13, Z1
-	VXORPD       Z2, Z14, Z2
-	VXORPD       Z3, Z15, Z3
-	VXORPD       Z0, Z12, Z0
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z12
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z13
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z14
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z15
-	VBROADCASTSD constantsF64AVX512<>+352(SB), Z20
-	VFMADD213PD  Z20, Z16, Z12
-	VFMADD213PD  Z20, Z17, Z13
-	VFMADD213PD  Z20, Z18, Z14
-	VFMADD213PD  Z20, Z19, Z15
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z20
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z21
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z22
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z23
-	VBROADCASTSD constantsF64AVX512<>+368(SB), Z24
-	VFMADD213PD  Z24, Z16, Z12
-	VFMADD213PD  Z24, Z17, Z13
-	VFMADD213PD  Z24, Z18, Z14
-	VFMADD213PD  Z24, Z19, Z15
-	VBROADCASTSD constantsF64AVX512<>+376(SB), Z24
-	VFMADD213PD  Z24, Z16, Z20
-	VFMADD213PD  Z24, Z17, Z21
-	VFMADD213PD  Z24, Z18, Z22
-	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+384(SB), Z24
-	VFMADD213PD  Z24, Z16, Z12
-	VFMADD213PD  Z24, Z17, Z13
-	VFMADD213PD  Z24, Z18, Z14
-	VFMADD213PD  Z24, Z19, Z15
-	VBROADCASTSD constantsF64AVX512<>+392(SB), Z24
-	VFMADD213PD  Z24, Z16, Z20
-	VFMADD213PD  Z24, Z17, Z21
-	VFMADD213PD  Z24, Z18, Z22
-	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+400(SB), Z24
-	VFMADD213PD  Z24, Z16, Z12
-	VFMADD213PD  Z24, Z17, Z13
-	VFMADD213PD  Z24, Z18, Z14
-	VFMADD213PD  Z24, Z19, Z15
-	VBROADCASTSD constantsF64AVX512<>+408(SB), Z24
-	VFMADD213PD  Z24, Z16, Z20
-	VFMADD213PD  Z24, Z17, Z21
-	VFMADD213PD  Z24, Z18, Z22
-	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+416(SB), Z24
-	VFMADD213PD  Z24, Z16, Z12
-	VFMADD213PD  Z24, Z17, Z13
-	VFMADD213PD  Z24, Z18, Z14
-	VFMADD213PD  Z24, Z19, Z15
-	VBROADCASTSD constantsF64AVX512<>+424(SB), Z24
-	VFMADD213PD  Z24, Z16, Z20
-	VFMADD213PD  Z24, Z17, Z21
-	VFMADD213PD  Z24, Z18, Z22
-	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+432(SB), Z24
-	VFMADD213PD  Z24, Z16, Z12
-	VFMADD213PD  Z24, Z17, Z13
-	VFMADD213PD  Z24, Z18, Z14
-	VFMADD213PD  Z24, Z19, Z15
-	VBROADCASTSD constantsF64AVX512<>+440(SB), Z24
-	VFMADD213PD  Z24, Z16, Z20
-	VFMADD213PD  Z24, Z17, Z21
-	VFMADD213PD  Z24, Z18, Z22
-	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z24
-	VFMADD213PD  Z24, Z16, Z12
-	VFMADD213PD  Z24, Z17, Z13
-	VFMADD213PD  Z24, Z18, Z14
-	VFMADD213PD  Z24, Z19, Z15
-	VBROADCASTSD constantsF64AVX512<>+456(SB), Z24
-	VFMADD213PD  Z24, Z16, Z20
-	VFMADD213PD  Z24, Z17, Z21
-	VFMADD213PD  Z24, Z18, Z22
-	VFMADD213PD  Z24, Z19, Z23
-	VBROADCASTSD constantsF64AVX512<>+0(SB), Z24
-	VFMADD213PD  Z24, Z16, Z12
-	VFMADD213PD  Z24, Z17, Z13
-	VFMADD213PD  Z24, Z18, Z14
-	VFMADD213PD  Z24, Z19, Z15
-	VBROADCASTSD constantsF64AVX512<>+464(SB), Z24
-	VFMADD213PD  Z24, Z16, Z20
-	VFMADD213PD  Z24, Z17, Z21
-	VFMADD213PD  Z24, Z18, Z22
-	VFMADD213PD  Z24, Z19, Z23
-	VXORPD       Z8, Z12, Z8
-	VXORPD       Z9, Z13, Z9
-	VXORPD       Z10, Z14, Z10
-	VXORPD       Z11, Z15, Z11
-	VMULPD       Z8, Z4, Z8
-	VMULPD       Z9, Z5, Z9
-	VMULPD       Z10, Z6, Z10
-	VMULPD       Z11, Z7, Z11
+	VXORPD       Z4, Z8, Z4
+	VXORPD       Z5, Z9, Z5
+	VXORPD       Z6, Z10, Z6
+	VXORPD       Z7, Z11, Z7
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z8
+	VANDNPD      Z1, Z8, Z9
+	VANDNPD      Z2, Z8, Z10
+	VANDNPD      Z3, Z8, Z11
+	VANDNPD      Z0, Z8, Z8
+	VXORPD       Z9, Z1, Z1
+	VXORPD       Z10, Z2, Z2
+	VXORPD       Z11, Z3, Z3
+	VXORPD       Z8, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VMINPD       Z9, Z12, Z9
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+	VMINPD       Z8, Z12, Z8
+	VMULPD       Z9, Z9, Z12
+	VMULPD       Z10, Z10, Z13
+	VMULPD       Z11, Z11, Z14
+	VMULPD       Z8, Z8, Z15
+	VXORPD       Z1, Z9, Z1
+	VXORPD       Z2, Z10, Z2
+	VXORPD       Z3, Z11, Z3
+	VXORPD       Z0, Z8, Z0
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z8
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z16
+	VFMADD213PD  Z16, Z12, Z8
+	VFMADD213PD  Z16, Z13, Z9
+	VFMADD213PD  Z16, Z14, Z10
+	VFMADD213PD  Z16, Z15, Z11
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z19
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z20
+	VFMADD213PD  Z20, Z12, Z8
+	VFMADD213PD  Z20, Z13, Z9
+	VFMADD213PD  Z20, Z14, Z10
+	VFMADD213PD  Z20, Z15, Z11
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z20
+	VFMADD213PD  Z20, Z12, Z16
+	VFMADD213PD  Z20, Z13, Z17
+	VFMADD213PD  Z20, Z14, Z18
+	VFMADD213PD  Z20, Z15, Z19
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z20
+	VFMADD213PD  Z20, Z12, Z8
+	VFMADD213PD  Z20, Z13, Z9
+	VFMADD213PD  Z20, Z14, Z10
+	VFMADD213PD  Z20, Z15, Z11
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z20
+	VFMADD213PD  Z20, Z12, Z16
+	VFMADD213PD  Z20, Z13, Z17
+	VFMADD213PD  Z20, Z14, Z18
+	VFMADD213PD  Z20, Z15, Z19
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z20
+	VFMADD213PD  Z20, Z12, Z8
+	VFMADD213PD  Z20, Z13, Z9
+	VFMADD213PD  Z20, Z14, Z10
+	VFMADD213PD  Z20, Z15, Z11
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z20
+	VFMADD213PD  Z20, Z12, Z16
+	VFMADD213PD  Z20, Z13, Z17
+	VFMADD213PD  Z20, Z14, Z18
+	VFMADD213PD  Z20, Z15, Z19
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z20
+	VFMADD213PD  Z20, Z12, Z8
+	VFMADD213PD  Z20, Z13, Z9
+	VFMADD213PD  Z20, Z14, Z10
+	VFMADD213PD  Z20, Z15, Z11
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z20
+	VFMADD213PD  Z20, Z12, Z16
+	VFMADD213PD  Z20, Z13, Z17
+	VFMADD213PD  Z20, Z14, Z18
+	VFMADD213PD  Z20, Z15, Z19
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z20
+	VFMADD213PD  Z20, Z12, Z8
+	VFMADD213PD  Z20, Z13, Z9
+	VFMADD213PD  Z20, Z14, Z10
+	VFMADD213PD  Z20, Z15, Z11
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z20
+	VFMADD213PD  Z20, Z12, Z16
+	VFMADD213PD  Z20, Z13, Z17
+	VFMADD213PD  Z20, Z14, Z18
+	VFMADD213PD  Z20, Z15, Z19
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z20
+	VFMADD213PD  Z20, Z12, Z8
+	VFMADD213PD  Z20, Z13, Z9
+	VFMADD213PD  Z20, Z14, Z10
+	VFMADD213PD  Z20, Z15, Z11
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z20
+	VFMADD213PD  Z20, Z12, Z16
+	VFMADD213PD  Z20, Z13, Z17
+	VFMADD213PD  Z20, Z14, Z18
+	VFMADD213PD  Z20, Z15, Z19
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z8
+	VFMADD213PD  Z20, Z13, Z9
+	VFMADD213PD  Z20, Z14, Z10
+	VFMADD213PD  Z20, Z15, Z11
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z20
+	VFMADD213PD  Z20, Z12, Z16
+	VFMADD213PD  Z20, Z13, Z17
+	VFMADD213PD  Z20, Z14, Z18
+	VFMADD213PD  Z20, Z15, Z19
+	VMULPD       Z4, Z8, Z8
+	VMULPD       Z5, Z9, Z9
+	VMULPD       Z6, Z10, Z10
+	VMULPD       Z7, Z11, Z11
 	VMOVUPD      Z8, (CX)(AX*8)
 	VMOVUPD      Z9, 64(CX)(AX*8)
 	VMOVUPD      Z10, 128(CX)(AX*8)
 	VMOVUPD      Z11, 192(CX)(AX*8)
-	VMULPD       Z1, Z16, Z8
-	VMULPD       Z2, Z17, Z9
-	VMULPD       Z3, Z18, Z10
-	VMULPD       Z0, Z19, Z11
-	VFMADD213PD  Z1, Z8, Z20
-	VFMADD213PD  Z2, Z9, Z21
-	VFMADD213PD  Z3, Z10, Z22
-	VFMADD213PD  Z0, Z11, Z23
+	VMULPD       Z1, Z12, Z8
+	VMULPD       Z2, Z13, Z9
+	VMULPD       Z3, Z14, Z10
+	VMULPD       Z0, Z15, Z11
+	VFMADD213PD  Z1, Z8, Z16
+	VFMADD213PD  Z2, Z9, Z17
+	VFMADD213PD  Z3, Z10, Z18
+	VFMADD213PD  Z0, Z11, Z19
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
-	VMINPD       Z20, Z0, Z1
-	VMINPD       Z21, Z0, Z2
-	VMINPD       Z22, Z0, Z3
-	VMINPD       Z23, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+472(SB), Z8
+	VMINPD       Z16, Z0, Z1
+	VMINPD       Z17, Z0, Z2
+	VMINPD       Z18, Z0, Z3
+	VMINPD       Z19, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z8
 	VMAXPD       Z1, Z8, Z1
 	VMAXPD       Z2, Z8, Z2
 	VMAXPD       Z3, Z8, Z3
 	VMAXPD       Z0, Z8, Z0
-	VMULPD       Z1, Z4, Z1
-	VMULPD       Z2, Z5, Z2
-	VMULPD       Z3, Z6, Z3
-	VMULPD       Z0, Z7, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z5, Z2, Z2
+	VMULPD       Z6, Z3, Z3
+	VMULPD       Z7, Z0, Z0
 	VMOVUPD      Z1, (DX)(AX*8)
 	VMOVUPD      Z2, 64(DX)(AX*8)
 	VMOVUPD      Z3, 128(DX)(AX*8)
@@ -27525,41 +41169,41 @@ vectors4:
 	VBROADCASTSD constantsF64AVX512<>+496(SB), Z2
 	VBROADCASTSD constantsF64AVX512<>+504(SB), Z3
 	VFMADD213PD  Z3, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+168(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+352(SB), Z2
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x34, Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+176(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+360(SB), Z3
 	VORPD        Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+184(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+368(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+200(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+384(SB), Z3
 	VANDPD       Z3, Z1, Z1
-	VBROADCASTSD constantsF64AVX512<>+208(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+392(SB), Z3
 	VPADDQ       Z3, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
 	VSUBPD       Z3, Z1, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VADDPD       Z3, Z1, Z3
 	VDIVPD       Z3, Z1, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z5
-	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+408(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+416(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+424(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+248(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+432(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+440(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+448(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
 	VFMADD213PD  Z1, Z4, Z5
 	VFNMADD231PD Z5, Z3, Z1
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFMADD231PD  Z3, Z2, Z1
 	VBROADCASTSD constantsF64AVX512<>+512(SB), Z2
 	VMULPD       Z2, Z1, Z1
@@ -27579,66 +41223,65 @@ vectors4:
 	VCVTDQ2PD    Y0, Z0
 	VBROADCASTSD constantsF64AVX512<>+528(SB), Z2
 	VMULPD       Z2, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+296(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z2
 	VMOVUPD      Z2, Z3
-	VBROADCASTSD constantsF64AVX512<>+304(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
 	VFMADD231PD  Z4, Z0, Z3
 	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+312(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
 	VFNMADD231PD Z4, Z2, Z0
-	VBROADCASTSD constantsF64AVX512<>+320(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z4
 	VFNMADD231PD Z4, Z2, Z0
 	VPSLLQ       $0x3f, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
-	VANDNPD      Z0, Z3, Z3
-	VXORPD       Z3, Z0, Z0
+	VXORPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
+	VANDNPD      Z0, Z2, Z2
 	VXORPD       Z2, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+336(SB), Z4
-	VMINPD       Z3, Z4, Z3
-	VMULPD       Z3, Z3, Z4
-	VXORPD       Z0, Z3, Z0
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z3
-	VBROADCASTSD constantsF64AVX512<>+352(SB), Z5
-	VFMADD213PD  Z5, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z5
-	VBROADCASTSD constantsF64AVX512<>+368(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+376(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+384(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+392(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+400(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+408(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+416(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+424(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+432(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+440(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+456(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+464(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VXORPD       Z2, Z3, Z2
-	VMULPD       Z2, Z1, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VMULPD       Z2, Z2, Z3
+	VXORPD       Z0, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
+	VFMADD213PD  Z4, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z1, Z2, Z2
 	VMOVUPD      Z2, (CX)(AX*8)
-	VMULPD       Z0, Z4, Z2
-	VFMADD213PD  Z0, Z2, Z5
+	VMULPD       Z0, Z3, Z2
+	VFMADD213PD  Z0, Z2, Z4
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
-	VMINPD       Z5, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+472(SB), Z2
+	VMINPD       Z4, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
 	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z0, Z1, Z0
+	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (DX)(AX*8)
 	ADDQ         $0x08, AX
 	SUBQ         $0x08, BX
@@ -27683,41 +41326,41 @@ skip3:
 	VBROADCASTSD constantsF64AVX512<>+496(SB), Z2
 	VBROADCASTSD constantsF64AVX512<>+504(SB), Z3
 	VFMADD213PD  Z3, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+168(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+352(SB), Z2
 	VPADDQ       Z2, Z1, Z1
 	VPSRLQ       $0x34, Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+176(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+360(SB), Z3
 	VORPD        Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+184(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+368(SB), Z3
 	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD constantsF64AVX512<>+200(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+384(SB), Z3
 	VANDPD       Z3, Z1, Z1
-	VBROADCASTSD constantsF64AVX512<>+208(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+392(SB), Z3
 	VPADDQ       Z3, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z3
 	VSUBPD       Z3, Z1, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VADDPD       Z3, Z1, Z3
 	VDIVPD       Z3, Z1, Z3
 	VMULPD       Z3, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+216(SB), Z5
-	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+400(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+408(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+416(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+424(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+248(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+432(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+440(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+448(SB), Z6
 	VFMADD213PD  Z6, Z4, Z5
 	VFMADD213PD  Z1, Z4, Z5
 	VFNMADD231PD Z5, Z3, Z1
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFMADD231PD  Z3, Z2, Z1
 	VBROADCASTSD constantsF64AVX512<>+512(SB), Z2
 	VMULPD       Z2, Z1, Z1
@@ -27737,66 +41380,65 @@ skip3:
 	VCVTDQ2PD    Y0, Z0
 	VBROADCASTSD constantsF64AVX512<>+528(SB), Z2
 	VMULPD       Z2, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+296(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+16(SB), Z2
 	VMOVUPD      Z2, Z3
-	VBROADCASTSD constantsF64AVX512<>+304(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
 	VFMADD231PD  Z4, Z0, Z3
 	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+312(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
 	VFNMADD231PD Z4, Z2, Z0
-	VBROADCASTSD constantsF64AVX512<>+320(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+40(SB), Z4
 	VFNMADD231PD Z4, Z2, Z0
 	VPSLLQ       $0x3f, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
-	VANDNPD      Z0, Z3, Z3
-	VXORPD       Z3, Z0, Z0
+	VXORPD       Z1, Z2, Z1
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
+	VANDNPD      Z0, Z2, Z2
 	VXORPD       Z2, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+336(SB), Z4
-	VMINPD       Z3, Z4, Z3
-	VMULPD       Z3, Z3, Z4
-	VXORPD       Z0, Z3, Z0
-	VBROADCASTSD constantsF64AVX512<>+344(SB), Z3
-	VBROADCASTSD constantsF64AVX512<>+352(SB), Z5
-	VFMADD213PD  Z5, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+360(SB), Z5
-	VBROADCASTSD constantsF64AVX512<>+368(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+376(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+384(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+392(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+400(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+408(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+416(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+424(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+432(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+440(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+456(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+464(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VXORPD       Z2, Z3, Z2
-	VMULPD       Z2, Z1, Z2
+	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VMULPD       Z2, Z2, Z3
+	VXORPD       Z0, Z2, Z0
+	VBROADCASTSD constantsF64AVX512<>+64(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+72(SB), Z4
+	VFMADD213PD  Z4, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+80(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+88(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+96(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+104(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+112(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+120(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+128(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+136(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+144(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+152(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+160(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+176(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VBROADCASTSD constantsF64AVX512<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VBROADCASTSD constantsF64AVX512<>+184(SB), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	VMULPD       Z1, Z2, Z2
 	VMOVUPD      Z2, K1, (CX)(AX*8)
-	VMULPD       Z0, Z4, Z2
-	VFMADD213PD  Z0, Z2, Z5
+	VMULPD       Z0, Z3, Z2
+	VFMADD213PD  Z0, Z2, Z4
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z0
-	VMINPD       Z5, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+472(SB), Z2
+	VMINPD       Z4, Z0, Z0
+	VBROADCASTSD constantsF64AVX512<>+192(SB), Z2
 	VMAXPD       Z0, Z2, Z0
-	VMULPD       Z0, Z1, Z0
+	VMULPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (DX)(AX*8)
 
 skip5:
@@ -27837,28 +41479,28 @@ vectors2:
 	VMULPD       Z4, Z4, Z7
 	VMULPD       Z5, Z5, Z8
 	VMULPD       Z2, Z2, Z9
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z10
 	VBROADCASTSD constantsF64AVX512<>+536(SB), Z11
 	VFMADD213PD  Z11, Z10, Z6
 	VFMADD213PD  Z11, Z10, Z7
 	VFMADD213PD  Z11, Z10, Z8
 	VFMADD213PD  Z11, Z10, Z9
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z10
 	VMAXPD       Z6, Z10, Z6
 	VMAXPD       Z7, Z10, Z7
 	VMAXPD       Z8, Z10, Z8
 	VMAXPD       Z9, Z10, Z9
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z10
 	VMINPD       Z6, Z10, Z6
 	VMINPD       Z7, Z10, Z7
 	VMINPD       Z8, Z10, Z8
 	VMINPD       Z9, Z10, Z9
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z10
 	VMOVUPD      Z10, Z11
 	VMOVUPD      Z10, Z12
 	VMOVUPD      Z10, Z13
 	VMOVUPD      Z10, Z14
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z15
 	VFMADD231PD  Z15, Z6, Z11
 	VFMADD231PD  Z15, Z7, Z12
 	VFMADD231PD  Z15, Z8, Z13
@@ -27867,71 +41509,71 @@ vectors2:
 	VSUBPD       Z10, Z12, Z16
 	VSUBPD       Z10, Z13, Z17
 	VSUBPD       Z10, Z14, Z10
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z18
 	VFNMADD231PD Z18, Z15, Z6
 	VFNMADD231PD Z18, Z16, Z7
 	VFNMADD231PD Z18, Z17, Z8
 	VFNMADD231PD Z18, Z10, Z9
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z18
 	VFNMADD231PD Z18, Z15, Z6
 	VFNMADD231PD Z18, Z16, Z7
 	VFNMADD231PD Z18, Z17, Z8
 	VFNMADD231PD Z18, Z10, Z9
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z15
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z16
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z17
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z16
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z17
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
 	VFMADD213PD  Z18, Z9, Z17
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z18
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z18
 	VFMADD213PD  Z18, Z6, Z10
 	VFMADD213PD  Z18, Z7, Z15
 	VFMADD213PD  Z18, Z8, Z16
@@ -27957,7 +41599,7 @@ vectors2:
 	VADDPD       Z12, Z1, Z1
 	VADDPD       Z13, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z10
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z11
 	VANDNPD      Z3, Z11, Z12
 	VANDNPD      Z4, Z11, Z13
 	VANDNPD      Z5, Z11, Z14
@@ -28043,44 +41685,44 @@ vectors4:
 	VMOVUPD      (DX)(AX*8), Z3
 	VMULPD       Z3, Z2, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z4
 	VBROADCASTSD constantsF64AVX512<>+536(SB), Z5
 	VFMADD213PD  Z5, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z4
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z4
 	VMOVUPD      Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
 	VFMADD231PD  Z6, Z3, Z5
 	VSUBPD       Z4, Z5, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VPSLLQ       $0x34, Z5, Z3
 	VMULPD       Z3, Z4, Z3
@@ -28088,7 +41730,7 @@ vectors4:
 	VMULPD       Z4, Z3, Z4
 	VADDPD       Z4, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z5
 	VANDNPD      Z2, Z5, Z5
 	VBROADCASTSD constantsF64AVX512<>+544(SB), Z6
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z7
@@ -28130,44 +41772,44 @@ skip3:
 	VMOVUPD.Z    (DX)(AX*8), K1, Z3
 	VMULPD       Z3, Z2, Z2
 	VMULPD       Z2, Z2, Z3
-	VBROADCASTSD constantsF64AVX512<>+448(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+168(SB), Z4
 	VBROADCASTSD constantsF64AVX512<>+536(SB), Z5
 	VFMADD213PD  Z5, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z4
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z4
 	VMOVUPD      Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
 	VFMADD231PD  Z6, Z3, Z5
 	VSUBPD       Z4, Z5, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VPSLLQ       $0x34, Z5, Z3
 	VMULPD       Z3, Z4, Z3
@@ -28176,7 +41818,7 @@ skip3:
 	VMOVUPD.Z    Z4, K1, Z4
 	VADDPD       Z4, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z5
 	VANDNPD      Z2, Z5, Z5
 	VBROADCASTSD constantsF64AVX512<>+544(SB), Z6
 	VBROADCASTSD constantsF64AVX512<>+0(SB), Z7
@@ -28238,7 +41880,7 @@ vectors2:
 	VMOVUPD      64(SI)(AX*8), Z1
 	VMOVUPD      128(SI)(AX*8), Z2
 	VMOVUPD      192(SI)(AX*8), Z3
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z4
 	VANDNPD      Z0, Z4, Z5
 	VANDNPD      Z1, Z4, Z6
 	VANDNPD      Z2, Z4, Z7
@@ -28270,7 +41912,7 @@ vectors2:
 	VFMADD231PD  Z4, Z10, Z7
 	VFMADD231PD  Z4, Z11, Z8
 	VFMADD231PD  Z4, Z12, Z5
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z4
 	VANDNPD      Z6, Z4, Z9
 	VANDNPD      Z7, Z4, Z10
 	VANDNPD      Z8, Z4, Z11
@@ -28310,7 +41952,7 @@ vectors2:
 	VFMADD231PD  Z5, Z10, Z1
 	VFMADD231PD  Z5, Z11, Z2
 	VFMADD231PD  Z5, Z12, Z3
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z5
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z5
 	VANDNPD      Z0, Z5, Z9
 	VANDNPD      Z1, Z5, Z10
 	VANDNPD      Z2, Z5, Z11
@@ -28365,7 +42007,7 @@ skip1:
 
 vectors4:
 	VMOVUPD      (SI)(AX*8), Z0
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z1
 	VANDNPD      Z0, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+592(SB), Z2
 	VCMPPD       $0x15, Z2, Z1, K1
@@ -28376,7 +42018,7 @@ vectors4:
 	VMULPD       Z2, Z0, Z2
 	VMOVUPD      (DX)(AX*8), Z3
 	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z1
 	VANDNPD      Z2, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+592(SB), Z3
 	VCMPPD       $0x15, Z3, Z1, K1
@@ -28389,7 +42031,7 @@ vectors4:
 	VMULPD       Z3, Z0, Z0
 	VMOVUPD      (BX)(AX*8), Z3
 	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
 	VANDNPD      Z0, Z2, Z2
 	VBROADCASTSD constantsF64AVX512<>+600(SB), Z3
 	VCMPPD       $0x15, Z3, Z2, K1
@@ -28415,7 +42057,7 @@ skip3:
 	VMOVUPD      64(R8)(DI*8), Z0
 	VPTESTMQ     Z0, Z0, K1
 	VMOVUPD.Z    (SI)(AX*8), K1, Z0
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z1
 	VANDNPD      Z0, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+592(SB), Z2
 	VCMPPD       $0x15, Z2, Z1, K2
@@ -28426,7 +42068,7 @@ skip3:
 	VMULPD       Z2, Z0, Z2
 	VMOVUPD.Z    (DX)(AX*8), K1, Z3
 	VFMADD231PD  Z1, Z3, Z2
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z1
 	VANDNPD      Z2, Z1, Z1
 	VBROADCASTSD constantsF64AVX512<>+592(SB), Z3
 	VCMPPD       $0x15, Z3, Z1, K2
@@ -28439,7 +42081,7 @@ skip3:
 	VMULPD       Z3, Z0, Z0
 	VMOVUPD.Z    (BX)(AX*8), K1, Z3
 	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD constantsF64AVX512<>+328(SB), Z2
+	VBROADCASTSD constantsF64AVX512<>+48(SB), Z2
 	VANDNPD      Z0, Z2, Z2
 	VBROADCASTSD constantsF64AVX512<>+600(SB), Z3
 	VCMPPD       $0x15, Z3, Z2, K2
@@ -28583,22 +42225,22 @@ vectors2:
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z4
 	VMINPD       Z0, Z4, Z0
 	VMINPD       Z1, Z4, Z1
 	VMINPD       Z2, Z4, Z2
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z4
 	VMOVUPD      Z4, Z5
 	VMOVUPD      Z4, Z6
 	VMOVUPD      Z4, Z7
 	VMOVUPD      Z4, Z8
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z9
 	VFMADD231PD  Z9, Z0, Z5
 	VFMADD231PD  Z9, Z1, Z6
 	VFMADD231PD  Z9, Z2, Z7
@@ -28607,71 +42249,71 @@ vectors2:
 	VSUBPD       Z4, Z6, Z10
 	VSUBPD       Z4, Z7, Z11
 	VSUBPD       Z4, Z8, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z12
 	VFNMADD231PD Z12, Z9, Z0
 	VFNMADD231PD Z12, Z10, Z1
 	VFNMADD231PD Z12, Z11, Z2
 	VFNMADD231PD Z12, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z12
 	VFNMADD231PD Z12, Z9, Z0
 	VFNMADD231PD Z12, Z10, Z1
 	VFNMADD231PD Z12, Z11, Z2
 	VFNMADD231PD Z12, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
@@ -28718,41 +42360,41 @@ vectors4:
 	VMOVUPD      (BX)(AX*8), Z0
 	VBROADCASTSD constantsF64AVX512<>+608(SB), Z1
 	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
 	VPSLLQ       $0x34, Z2, Z0
 	VMULPD       Z0, Z1, Z0
@@ -28776,41 +42418,41 @@ skip3:
 	VMOVUPD.Z    (BX)(AX*8), K1, Z0
 	VBROADCASTSD constantsF64AVX512<>+608(SB), Z1
 	VMULPD       Z1, Z0, Z0
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
 	VPSLLQ       $0x34, Z2, Z0
 	VMULPD       Z0, Z1, Z0
@@ -28842,22 +42484,22 @@ vectors2:
 	VMOVUPD      64(SI)(AX*8), Z1
 	VMOVUPD      128(SI)(AX*8), Z2
 	VMOVUPD      192(SI)(AX*8), Z3
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z4
 	VMAXPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z4, Z1
 	VMAXPD       Z2, Z4, Z2
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z4
 	VMINPD       Z0, Z4, Z0
 	VMINPD       Z1, Z4, Z1
 	VMINPD       Z2, Z4, Z2
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z4
 	VMOVUPD      Z4, Z5
 	VMOVUPD      Z4, Z6
 	VMOVUPD      Z4, Z7
 	VMOVUPD      Z4, Z8
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z9
 	VFMADD231PD  Z9, Z0, Z5
 	VFMADD231PD  Z9, Z1, Z6
 	VFMADD231PD  Z9, Z2, Z7
@@ -28866,71 +42508,71 @@ vectors2:
 	VSUBPD       Z4, Z6, Z10
 	VSUBPD       Z4, Z7, Z11
 	VSUBPD       Z4, Z8, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z12
 	VFNMADD231PD Z12, Z9, Z0
 	VFNMADD231PD Z12, Z10, Z1
 	VFNMADD231PD Z12, Z11, Z2
 	VFNMADD231PD Z12, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z12
 	VFNMADD231PD Z12, Z9, Z0
 	VFNMADD231PD Z12, Z10, Z1
 	VFNMADD231PD Z12, Z11, Z2
 	VFNMADD231PD Z12, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z9
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z10
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z11
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z9
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z10
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z11
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
 	VFMADD213PD  Z12, Z3, Z11
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z9
 	VFMADD213PD  Z12, Z2, Z10
@@ -28979,41 +42621,41 @@ skip1:
 
 vectors4:
 	VMOVUPD      (SI)(AX*8), Z0
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
 	VPSLLQ       $0x34, Z2, Z0
 	VMULPD       Z0, Z1, Z0
@@ -29036,41 +42678,41 @@ skip3:
 	VMOVUPD      64(R8)(DI*8), Z0
 	VPTESTMQ     Z0, Z0, K1
 	VMOVUPD.Z    (SI)(AX*8), K1, Z0
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z1
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z1
 	VMOVUPD      Z1, Z2
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z3
 	VFMADD231PD  Z3, Z0, Z2
 	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z3
 	VFNMADD231PD Z3, Z1, Z0
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z1
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z1
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z3
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z3
 	VFMADD213PD  Z3, Z0, Z1
 	VPSLLQ       $0x34, Z2, Z0
 	VMULPD       Z0, Z1, Z0
@@ -29113,22 +42755,22 @@ vectors2:
 	VMULPD       Z7, Z4, Z4
 	VMULPD       Z7, Z5, Z5
 	VMULPD       Z7, Z6, Z6
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z7
 	VMAXPD       Z3, Z7, Z3
 	VMAXPD       Z4, Z7, Z4
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z7
 	VMINPD       Z3, Z7, Z3
 	VMINPD       Z4, Z7, Z4
 	VMINPD       Z5, Z7, Z5
 	VMINPD       Z6, Z7, Z6
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z7
 	VMOVUPD      Z7, Z8
 	VMOVUPD      Z7, Z9
 	VMOVUPD      Z7, Z10
 	VMOVUPD      Z7, Z11
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z12
 	VFMADD231PD  Z12, Z3, Z8
 	VFMADD231PD  Z12, Z4, Z9
 	VFMADD231PD  Z12, Z5, Z10
@@ -29137,71 +42779,71 @@ vectors2:
 	VSUBPD       Z7, Z9, Z13
 	VSUBPD       Z7, Z10, Z14
 	VSUBPD       Z7, Z11, Z7
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z15
 	VFNMADD231PD Z15, Z12, Z3
 	VFNMADD231PD Z15, Z13, Z4
 	VFNMADD231PD Z15, Z14, Z5
 	VFNMADD231PD Z15, Z7, Z6
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z15
 	VFNMADD231PD Z15, Z12, Z3
 	VFNMADD231PD Z15, Z13, Z4
 	VFNMADD231PD Z15, Z14, Z5
 	VFNMADD231PD Z15, Z7, Z6
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z12
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z13
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z14
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
@@ -29326,41 +42968,41 @@ vectors4:
 	VMOVUPD      (DI)(AX*8), Z3
 	VBROADCASTSD constantsF64AVX512<>+608(SB), Z4
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z4
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z4
 	VMOVUPD      Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
 	VFMADD231PD  Z6, Z3, Z5
 	VSUBPD       Z4, Z5, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VPSLLQ       $0x34, Z5, Z3
 	VMULPD       Z3, Z4, Z3
@@ -29408,41 +43050,41 @@ skip3:
 	VMOVUPD.Z    (DI)(AX*8), K1, Z3
 	VBROADCASTSD constantsF64AVX512<>+608(SB), Z4
 	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z4
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z4
 	VMOVUPD      Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
 	VFMADD231PD  Z6, Z3, Z5
 	VSUBPD       Z4, Z5, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VPSLLQ       $0x34, Z5, Z3
 	VMULPD       Z3, Z4, Z3
@@ -29527,22 +43169,22 @@ vectors2:
 	VMOVUPD      64(R8)(AX*8), Z4
 	VMOVUPD      128(R8)(AX*8), Z5
 	VMOVUPD      192(R8)(AX*8), Z6
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z7
 	VMAXPD       Z3, Z7, Z3
 	VMAXPD       Z4, Z7, Z4
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z7
 	VMINPD       Z3, Z7, Z3
 	VMINPD       Z4, Z7, Z4
 	VMINPD       Z5, Z7, Z5
 	VMINPD       Z6, Z7, Z6
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z7
 	VMOVUPD      Z7, Z8
 	VMOVUPD      Z7, Z9
 	VMOVUPD      Z7, Z10
 	VMOVUPD      Z7, Z11
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z12
 	VFMADD231PD  Z12, Z3, Z8
 	VFMADD231PD  Z12, Z4, Z9
 	VFMADD231PD  Z12, Z5, Z10
@@ -29551,71 +43193,71 @@ vectors2:
 	VSUBPD       Z7, Z9, Z13
 	VSUBPD       Z7, Z10, Z14
 	VSUBPD       Z7, Z11, Z7
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z15
 	VFNMADD231PD Z15, Z12, Z3
 	VFNMADD231PD Z15, Z13, Z4
 	VFNMADD231PD Z15, Z14, Z5
 	VFNMADD231PD Z15, Z7, Z6
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z15
 	VFNMADD231PD Z15, Z12, Z3
 	VFNMADD231PD Z15, Z13, Z4
 	VFNMADD231PD Z15, Z14, Z5
 	VFNMADD231PD Z15, Z7, Z6
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z7
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z12
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z13
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z14
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z7
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z12
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z13
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z14
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
 	VFMADD213PD  Z15, Z6, Z14
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z15
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z15
 	VFMADD213PD  Z15, Z3, Z7
 	VFMADD213PD  Z15, Z4, Z12
 	VFMADD213PD  Z15, Z5, Z13
@@ -29728,41 +43370,41 @@ skip1:
 
 vectors4:
 	VMOVUPD      (R8)(AX*8), Z3
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z4
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z4
 	VMOVUPD      Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
 	VFMADD231PD  Z6, Z3, Z5
 	VSUBPD       Z4, Z5, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VPSLLQ       $0x34, Z5, Z3
 	VMULPD       Z3, Z4, Z3
@@ -29804,41 +43446,41 @@ skip3:
 	VMOVUPD      64(R10)(R9*8), Z3
 	VPTESTMQ     Z3, Z3, K1
 	VMOVUPD.Z    (R8)(AX*8), K1, Z3
-	VBROADCASTSD constantsF64AVX512<>+16(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+200(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+24(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+208(SB), Z4
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+32(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+216(SB), Z4
 	VMOVUPD      Z4, Z5
-	VBROADCASTSD constantsF64AVX512<>+40(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+224(SB), Z6
 	VFMADD231PD  Z6, Z3, Z5
 	VSUBPD       Z4, Z5, Z4
-	VBROADCASTSD constantsF64AVX512<>+48(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+232(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+56(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+240(SB), Z6
 	VFNMADD231PD Z6, Z4, Z3
-	VBROADCASTSD constantsF64AVX512<>+64(SB), Z4
-	VBROADCASTSD constantsF64AVX512<>+72(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+248(SB), Z4
+	VBROADCASTSD constantsF64AVX512<>+256(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+80(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+264(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+88(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+272(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+96(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+280(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+104(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+288(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+112(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+296(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+120(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+304(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+128(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+312(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+136(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+320(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
-	VBROADCASTSD constantsF64AVX512<>+144(SB), Z6
+	VBROADCASTSD constantsF64AVX512<>+328(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VPSLLQ       $0x34, Z5, Z3
 	VMULPD       Z3, Z4, Z3
@@ -29899,64 +43541,64 @@ skip5:
 
 DATA constantsF64AVX512<>+0(SB)/8, $0x3ff0000000000000
 DATA constantsF64AVX512<>+8(SB)/8, $0x0000000000000000
-DATA constantsF64AVX512<>+16(SB)/8, $0xc086240000000000
-DATA constantsF64AVX512<>+24(SB)/8, $0x4086300000000000
-DATA constantsF64AVX512<>+32(SB)/8, $0x43380000000003fe
-DATA constantsF64AVX512<>+40(SB)/8, $0x3ff71547652b82fe
-DATA constantsF64AVX512<>+48(SB)/8, $0x3fe62e42fefa39ef
-DATA constantsF64AVX512<>+56(SB)/8, $0x3c7abc9e3b39803f
-DATA constantsF64AVX512<>+64(SB)/8, $0x3e6af682f406b487
-DATA constantsF64AVX512<>+72(SB)/8, $0x3ea28a687e55311f
-DATA constantsF64AVX512<>+80(SB)/8, $0x3ed71ddf2afe1e28
-DATA constantsF64AVX512<>+88(SB)/8, $0x3f0a019a2bfb743d
-DATA constantsF64AVX512<>+96(SB)/8, $0x3f3a01a01b24ef9a
-DATA constantsF64AVX512<>+104(SB)/8, $0x3f66c16c1806e9d1
-DATA constantsF64AVX512<>+112(SB)/8, $0x3f9111111110ef9c
-DATA constantsF64AVX512<>+120(SB)/8, $0x3fb5555555551c5e
-DATA constantsF64AVX512<>+128(SB)/8, $0x3fd555555555555b
-DATA constantsF64AVX512<>+136(SB)/8, $0x3ff0000000000006
-DATA constantsF64AVX512<>+144(SB)/8, $0x4000000000000000
-DATA constantsF64AVX512<>+152(SB)/8, $0x0010000000000000
-DATA constantsF64AVX512<>+160(SB)/8, $0x4350000000000000
-DATA constantsF64AVX512<>+168(SB)/8, $0x00095f619980c433
-DATA constantsF64AVX512<>+176(SB)/8, $0x4330000000000000
-DATA constantsF64AVX512<>+184(SB)/8, $0x43300000000003ff
-DATA constantsF64AVX512<>+192(SB)/8, $0x404b000000000000
-DATA constantsF64AVX512<>+200(SB)/8, $0x000fffffffffffff
-DATA constantsF64AVX512<>+208(SB)/8, $0x3fe6a09e667f3bcd
-DATA constantsF64AVX512<>+216(SB)/8, $0xbfc2be4004a674f5
-DATA constantsF64AVX512<>+224(SB)/8, $0xbfc39f2efc08d947
-DATA constantsF64AVX512<>+232(SB)/8, $0xbfc74630de408998
-DATA constantsF64AVX512<>+240(SB)/8, $0xbfcc71c61a7d0bc8
-DATA constantsF64AVX512<>+248(SB)/8, $0xbfd2492492eedf45
-DATA constantsF64AVX512<>+256(SB)/8, $0xbfd99999999949d5
-DATA constantsF64AVX512<>+264(SB)/8, $0xbfe5555555555558
-DATA constantsF64AVX512<>+272(SB)/8, $0x7ff0000000000000
-DATA constantsF64AVX512<>+280(SB)/8, $0xfff0000000000000
-DATA constantsF64AVX512<>+288(SB)/8, $0x7ff8000000000000
-DATA constantsF64AVX512<>+296(SB)/8, $0x4338000000000000
-DATA constantsF64AVX512<>+304(SB)/8, $0x3fd45f306dc9c883
-DATA constantsF64AVX512<>+312(SB)/8, $0x400921fb54442d18
-DATA constantsF64AVX512<>+320(SB)/8, $0x3ca1a62633145c07
-DATA constantsF64AVX512<>+328(SB)/8, $0x8000000000000000
-DATA constantsF64AVX512<>+336(SB)/8, $0x3ff93f7ced916873
-DATA constantsF64AVX512<>+344(SB)/8, $0x3d2a0b39ef641455
-DATA constantsF64AVX512<>+352(SB)/8, $0xbda935fc2e6871e5
-DATA constantsF64AVX512<>+360(SB)/8, $0x3ce898a0a9c10749
-DATA constantsF64AVX512<>+368(SB)/8, $0x3e21eed1a4db0f73
-DATA constantsF64AVX512<>+376(SB)/8, $0xbd6ae50638f52a5e
-DATA constantsF64AVX512<>+384(SB)/8, $0xbe927e4fa678c6f6
-DATA constantsF64AVX512<>+392(SB)/8, $0x3de6123febd3511e
-DATA constantsF64AVX512<>+400(SB)/8, $0x3efa01a019d6922e
-DATA constantsF64AVX512<>+408(SB)/8, $0xbe5ae645599bca57
-DATA constantsF64AVX512<>+416(SB)/8, $0xbf56c16c16c13686
-DATA constantsF64AVX512<>+424(SB)/8, $0x3ec71de3a5449ad3
-DATA constantsF64AVX512<>+432(SB)/8, $0x3fa5555555555523
-DATA constantsF64AVX512<>+440(SB)/8, $0xbf2a01a01a01897e
-DATA constantsF64AVX512<>+448(SB)/8, $0xbfe0000000000000
-DATA constantsF64AVX512<>+456(SB)/8, $0x3f81111111111106
-DATA constantsF64AVX512<>+464(SB)/8, $0xbfc5555555555555
-DATA constantsF64AVX512<>+472(SB)/8, $0xbff0000000000000
+DATA constantsF64AVX512<>+16(SB)/8, $0x4338000000000000
+DATA constantsF64AVX512<>+24(SB)/8, $0x3fd45f306dc9c883
+DATA constantsF64AVX512<>+32(SB)/8, $0x400921fb54442d18
+DATA constantsF64AVX512<>+40(SB)/8, $0x3ca1a62633145c07
+DATA constantsF64AVX512<>+48(SB)/8, $0x8000000000000000
+DATA constantsF64AVX512<>+56(SB)/8, $0x3ff93f7ced916873
+DATA constantsF64AVX512<>+64(SB)/8, $0x3d2a0b39ef641455
+DATA constantsF64AVX512<>+72(SB)/8, $0xbda935fc2e6871e5
+DATA constantsF64AVX512<>+80(SB)/8, $0x3ce898a0a9c10749
+DATA constantsF64AVX512<>+88(SB)/8, $0x3e21eed1a4db0f73
+DATA constantsF64AVX512<>+96(SB)/8, $0xbd6ae50638f52a5e
+DATA constantsF64AVX512<>+104(SB)/8, $0xbe927e4fa678c6f6
+DATA constantsF64AVX512<>+112(SB)/8, $0x3de6123febd3511e
+DATA constantsF64AVX512<>+120(SB)/8, $0x3efa01a019d6922e
+DATA constantsF64AVX512<>+128(SB)/8, $0xbe5ae645599bca57
+DATA constantsF64AVX512<>+136(SB)/8, $0xbf56c16c16c13686
+DATA constantsF64AVX512<>+144(SB)/8, $0x3ec71de3a5449ad3
+DATA constantsF64AVX512<>+152(SB)/8, $0x3fa5555555555523
+DATA constantsF64AVX512<>+160(SB)/8, $0xbf2a01a01a01897e
+DATA constantsF64AVX512<>+168(SB)/8, $0xbfe0000000000000
+DATA constantsF64AVX512<>+176(SB)/8, $0x3f81111111111106
+DATA constantsF64AVX512<>+184(SB)/8, $0xbfc5555555555555
+DATA constantsF64AVX512<>+192(SB)/8, $0xbff0000000000000
+DATA constantsF64AVX512<>+200(SB)/8, $0xc086240000000000
+DATA constantsF64AVX512<>+208(SB)/8, $0x4086300000000000
+DATA constantsF64AVX512<>+216(SB)/8, $0x43380000000003fe
+DATA constantsF64AVX512<>+224(SB)/8, $0x3ff71547652b82fe
+DATA constantsF64AVX512<>+232(SB)/8, $0x3fe62e42fefa39ef
+DATA constantsF64AVX512<>+240(SB)/8, $0x3c7abc9e3b39803f
+DATA constantsF64AVX512<>+248(SB)/8, $0x3e6af682f406b487
+DATA constantsF64AVX512<>+256(SB)/8, $0x3ea28a687e55311f
+DATA constantsF64AVX512<>+264(SB)/8, $0x3ed71ddf2afe1e28
+DATA constantsF64AVX512<>+272(SB)/8, $0x3f0a019a2bfb743d
+DATA constantsF64AVX512<>+280(SB)/8, $0x3f3a01a01b24ef9a
+DATA constantsF64AVX512<>+288(SB)/8, $0x3f66c16c1806e9d1
+DATA constantsF64AVX512<>+296(SB)/8, $0x3f9111111110ef9c
+DATA constantsF64AVX512<>+304(SB)/8, $0x3fb5555555551c5e
+DATA constantsF64AVX512<>+312(SB)/8, $0x3fd555555555555b
+DATA constantsF64AVX512<>+320(SB)/8, $0x3ff0000000000006
+DATA constantsF64AVX512<>+328(SB)/8, $0x4000000000000000
+DATA constantsF64AVX512<>+336(SB)/8, $0x0010000000000000
+DATA constantsF64AVX512<>+344(SB)/8, $0x4350000000000000
+DATA constantsF64AVX512<>+352(SB)/8, $0x00095f619980c433
+DATA constantsF64AVX512<>+360(SB)/8, $0x4330000000000000
+DATA constantsF64AVX512<>+368(SB)/8, $0x43300000000003ff
+DATA constantsF64AVX512<>+376(SB)/8, $0x404b000000000000
+DATA constantsF64AVX512<>+384(SB)/8, $0x000fffffffffffff
+DATA constantsF64AVX512<>+392(SB)/8, $0x3fe6a09e667f3bcd
+DATA constantsF64AVX512<>+400(SB)/8, $0xbfc2be4004a674f5
+DATA constantsF64AVX512<>+408(SB)/8, $0xbfc39f2efc08d947
+DATA constantsF64AVX512<>+416(SB)/8, $0xbfc74630de408998
+DATA constantsF64AVX512<>+424(SB)/8, $0xbfcc71c61a7d0bc8
+DATA constantsF64AVX512<>+432(SB)/8, $0xbfd2492492eedf45
+DATA constantsF64AVX512<>+440(SB)/8, $0xbfd99999999949d5
+DATA constantsF64AVX512<>+448(SB)/8, $0xbfe5555555555558
+DATA constantsF64AVX512<>+456(SB)/8, $0x7ff0000000000000
+DATA constantsF64AVX512<>+464(SB)/8, $0xfff0000000000000
+DATA constantsF64AVX512<>+472(SB)/8, $0x7ff8000000000000
 DATA constantsF64AVX512<>+480(SB)/8, $0x000000007feb352d
 DATA constantsF64AVX512<>+488(SB)/8, $0x00000000846ca68b
 DATA constantsF64AVX512<>+496(SB)/8, $0x3e00000000000000

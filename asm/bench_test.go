@@ -28,7 +28,7 @@ func benchmarkKernels[T float](b *testing.B) {
 			k.Pack(32, 64, s[0], 64, s[1])
 			return nil
 		}}
-		calls := []call[T]{gemmCall[T](24, k.NR, 96, 0, false, 1, 0, false), pack}
+		calls := []call[T]{gemmCall[T](24, k.NR, 96, 0, false, 1, 0, false), pack, rotateCall[T](64, 256/microkernel.Size[T](), 0, false)}
 		calls = append(calls, rowCalls[T](24, 3, 400/microkernel.Size[T](), 0, k.Lanes)...)
 		for _, c := range append(calls, vectorCalls[T](vectorLength)...) {
 			b.Run(c.name+"/isa="+k.Name+"/type="+kerneltest.TypeName[T](), func(b *testing.B) { benchmarkCall(b, k, c) })

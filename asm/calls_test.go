@@ -33,7 +33,7 @@ func vectorCalls[T float](n int) []call[T] {
 	plain := func(name string, f func(k *set, s [][]T), operands ...operand) call[T] {
 		return call[T]{name, operands, 0, func(k *set, s [][]T) []T { f(k, s); return nil }}
 	}
-	sums := make([]T, 0, 3)
+	sums := make([]T, 0, 4)
 	return []call[T]{
 		plain("Exp", func(k *set, s [][]T) { k.Exp(s[0], s[1]) }, s, operand{n, -5, 5}),
 		plain("Log", func(k *set, s [][]T) { k.Log(s[0], s[1]) }, s, p),
@@ -44,7 +44,7 @@ func vectorCalls[T float](n int) []call[T] {
 		plain("MulAdd", func(k *set, s [][]T) { k.MulAdd(s[0], s[1], s[2]) }, s, s, s),
 		plain("Scale", func(k *set, s [][]T) { k.Scale(s[0], s[1], 1.5) }, s, s),
 		plain("Axpy", func(k *set, s [][]T) { k.Axpy(s[0], s[1], 1.5) }, s, s),
-		plain("SinCosRows", func(k *set, s [][]T) { k.SinCosRows(s[0], s[1], s[2], 2, n, n+16) }, rows, rows, rows),
+		plain("SinCosRows", func(k *set, s [][]T) { k.SinCosRows(s[0], s[1], s[2], 2, n, n+16, 0.7) }, rows, rows, rows),
 		plain("SinCosBackward", func(k *set, s [][]T) { k.SinCosBackward(s[0], s[1], s[2], s[3], s[4], 2, n, n+16) }, rows, rows, rows, rows, rows),
 		plain("ReLUBackward", func(k *set, s [][]T) { k.ReLUBackward(s[0], s[1], s[2]) }, s, s, s),
 		plain("SquareBackward", func(k *set, s [][]T) { k.SquareBackward(s[0], s[1], s[2]) }, s, p, s),
@@ -53,6 +53,12 @@ func vectorCalls[T float](n int) []call[T] {
 		plain("Sample", func(k *set, s [][]T) { k.Sample(s[0], s[1], s[2], s[3], s[4]) }, s, s, s, p, s),
 		plain("Perturb", func(k *set, s [][]T) { k.Perturb(s[0], s[1], s[2], s[3], 0.7) }, s, s, s, s),
 		plain("Weights", func(k *set, s [][]T) { k.Weights(s[0], s[1], s[2], s[3], 0.7) }, s, s, s, s),
+		plain("Rotate", func(k *set, s [][]T) { k.Rotate(s[0], s[1], 0.6, -0.8) }, s, s),
+		{"AbsSum", []operand{s}, 0, func(k *set, s [][]T) []T { return append(sums, k.AbsSum(s[0])) }},
+		{"DotAxpy", []operand{s, s, s, s, s, s}, 16 * n, func(k *set, s [][]T) []T {
+			d0, d1, d2, d3 := k.DotAxpy(s[0], s[1], s[2], s[3], s[4], s[5], 0.7, -0.4, 0.2, 0.9)
+			return append(sums, d0, d1, d2, d3)
+		}},
 		{"Dot", []operand{s, s}, 0, func(k *set, s [][]T) []T { return append(sums, k.Dot(s[0], s[1])) }},
 		{"Sum", []operand{s}, 0, func(k *set, s [][]T) []T { return append(sums, k.Sum(s[0])) }},
 		{"NormalMixture", []operand{s, p}, 0, func(k *set, s [][]T) []T {
@@ -111,7 +117,21 @@ func rowCalls[T float](m, n, depth, pad, lanes int) []call[T] {
 			return nil
 		}}
 	}
+	gemmDots := func(beta T) call[T] {
+		operands := []operand{a, signed(span(n, depth, ld)), signed(span(grouped, n, n+pad))}
+		return call[T]{"GemmDots", operands, 2 * grouped * n * depth, func(k *set, s [][]T) []T {
+			k.GemmDots(grouped, n, depth, -0.5, s[0], ld, s[1], ld, beta, s[2], n+pad)
+			return nil
+		}}
+	}
+	features := signed(span(m, depth, ld))
 	return []call[T]{
+		gemmDots(0),
+		gemmDots(0.25),
+		{"GemmCosSin", []operand{g, signed(span(n, depth, ld)), features, features}, 0, func(k *set, s [][]T) []T {
+			k.GemmCosSin(m, depth, n, s[0], 1, ldo, s[1], ld, 0.7, s[2], s[3], ld)
+			return nil
+		}},
 		{"Transpose", []operand{a, transposed}, 0, func(k *set, s [][]T) []T {
 			k.Transpose(grouped, depth, s[0], ld, s[1], ldo)
 			return nil
@@ -130,5 +150,20 @@ func rowCalls[T float](m, n, depth, pad, lanes int) []call[T] {
 		}},
 		backward("MomentsBackward", func(k *set) microkernel.BackwardFunc[T] { return k.MomentsBackward }),
 		backward("MomentsBackwardReLU", func(k *set) microkernel.BackwardFunc[T] { return k.MomentsBackwardReLU }),
+	}
+}
+
+// rotateCall applies m rotations to rows of n elements, downwards or upwards.
+func rotateCall[T float](m, n, pad int, upwards bool) call[T] {
+	first, step := 0, n+pad
+	if upwards {
+		first, step = m*step, -step
+	}
+	small := operand{m, -0.7, 0.7}
+	return call[T]{"RotateRows", []operand{small, small, signed(span(m+1, n, n+pad))}, 6 * m * n,
+		func(k *microkernel.Set[T], s [][]T) []T {
+			k.RotateRows(m, n, s[0], s[1], s[2], first, step)
+			return nil
+		},
 	}
 }

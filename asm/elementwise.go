@@ -113,9 +113,12 @@ func sum[T float](x []T) T {
 	return (s0 + s1) + (s2 + s3)
 }
 
-func sinCosRows[T float](sin, cos, x []T, m, n, ld int) {
+func sinCosRows[T float](sin, cos, x []T, m, n, ld int, a T) {
 	for r := range m {
-		sinCos(sin[r*ld:][:n], cos[r*ld:], x[r*ld:])
+		s, c := sin[r*ld:][:n], cos[r*ld:][:n]
+		sinCos(s, c, x[r*ld:])
+		scale(s, s, a)
+		scale(c, c, a)
 	}
 }
 

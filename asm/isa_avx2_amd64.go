@@ -11,7 +11,7 @@ var _ = register(instructionSet{
 	name:       "avx2",
 	rank:       1,
 	supported:  hasAVX2(),
-	tuning:     zen3Tuning,
+	tuning:     x86Tuning(cosSinDepthAVX2),
 	override32: overrideF32AVX2,
 	override64: overrideF64AVX2,
 })

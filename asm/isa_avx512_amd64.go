@@ -11,7 +11,7 @@ var _ = register(instructionSet{
 	name:       "avx512",
 	rank:       2,
 	supported:  hasAVX512(),
-	tuning:     zen3Tuning,
+	tuning:     x86Tuning(cosSinDepthAVX512),
 	override32: overrideF32AVX512,
 	override64: overrideF64AVX512,
 })

@@ -80,6 +80,30 @@ func gemmColumn[T float](k int, a0, a1 []T, csa int, b []T, ldb int) (c0, c1 T) 
 	return c0, c1
 }
 
+func gemmCosSin[T float](m, n, k int, a []T, rsa, csa int, b []T, ldb int, scale T, cos, sin []T, ldc int) {
+	gemm(m, n, k, 1, a, rsa, csa, b, ldb, twinNR, 0, cos, ldc, false)
+	sinCosRows(sin, cos, cos, m, n, ldc, scale)
+}
+
+func gemmDots[T float](m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	var sums [4]T
+	for i := 0; i < m; i += 4 {
+		for j := range n {
+			dots(4, 1, k, a[i*lda:], lda, b[j*ldb:], ldb, sums[:], 0)
+			column := c[i*ldc+j:]
+			for r, sum := range sums {
+				sums[r] = T(alpha * sum)
+				if beta != 0 {
+					sums[r] += beta * column[r*ldc]
+				}
+			}
+			for r, sum := range sums { // only now, since the rows may be one
+				column[r*ldc] = sum
+			}
+		}
+	}
+}
+
 // fourRows returns rows i to i+3 of a, each cut to k elements.
 func fourRows[T float](a []T, i, lda, k int) (a0, a1, a2, a3 []T) {
 	a = a[i*lda:]

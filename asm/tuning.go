@@ -8,7 +8,6 @@ var zen3Tuning = microkernel.Tuning{
 	Tiles: microkernel.TileTuning{
 		// Three eighths of a 512 KiB L2. Blocks of 1024 bytes by 256 columns,
 		// and of 2048 by 96 or 128, lose up to 8% at 1024³ and 1000×500×784.
-		// The generator's aheadPerColumn follows the ratio of these two.
 		DepthBytes: 1536,
 		Cols:       128,
 
@@ -28,8 +27,8 @@ var zen3Tuning = microkernel.Tuning{
 		Vectors: 3,
 
 		// Twentieths of a cycle, fitted to both routes at M = 200, N ≤ 12 and K
-		// from 16 to 500.
-		SumCost:     130,
+		// from 16 to 500; SumCost on Sapphire Rapids.
+		SumCost:     50,
 		VectorCost:  12,
 		TileCost:    11,
 		LatencyCost: 14,

@@ -12,6 +12,8 @@ func twins[T float]() *microkernel.Set[T] {
 		Lanes: 4,
 		Products: microkernel.Products[T]{
 			Gemm:                gemm[T],
+			GemmCosSin:          gemmCosSin[T],
+			GemmDots:            gemmDots[T],
 			Transpose:           transpose[T],
 			Gather:              gather[T],
 			Dots:                dots[T],
@@ -22,6 +24,12 @@ func twins[T float]() *microkernel.Set[T] {
 		Sparse: microkernel.Sparse[T]{
 			SparseMul:  sparseMul[T],
 			SparseMulT: sparseMulT[T],
+		},
+		Linear: microkernel.Linear[T]{
+			AbsSum:     absSum[T],
+			Rotate:     rotate[T],
+			RotateRows: rotateRows[T],
+			DotAxpy:    dotAxpy[T],
 		},
 		Elementwise: microkernel.Elementwise[T]{
 			Exp:            exp[T],

@@ -61,7 +61,7 @@ func (r *rig[T]) match(c call[T], terms int, shape ...any) {
 }
 
 func TestEveryRoutineHasACall(t *testing.T) {
-	called := map[string]bool{"Gemm": true, "Pack": true}
+	called := map[string]bool{"Gemm": true, "Pack": true, "RotateRows": true}
 	calls := slices.Concat(vectorCalls[float32](1), rowCalls[float32](1, 1, 1, 0, 1), sparseCalls[float32](pattern{}, 1, 0))
 	for _, c := range calls {
 		called[c.name] = true
@@ -131,6 +131,44 @@ func testRowRoutines[T float](t *testing.T, k *microkernel.Set[T]) {
 	for depth := 1; depth <= k.Lanes; depth++ {
 		for _, c := range rowCalls[T](5, 1+depth%3, depth, depth%2, k.Lanes) {
 			r.match(c, depth, depth)
+		}
+	}
+}
+
+func TestRotateRows(t *testing.T) {
+	kerneltest.Each(t, testRotateRows[float32])
+	kerneltest.Each(t, testRotateRows[float64])
+}
+
+func testRotateRows[T float](t *testing.T, k *microkernel.Set[T]) {
+	r := newRig(t, k)
+	for vectors := 1; vectors <= 18; vectors++ {
+		for _, upwards := range []bool{false, true} {
+			m := 1 + r.random.IntN(5)
+			r.match(rotateCall[T](m, vectors*k.Lanes, r.random.IntN(3), upwards), m, m, vectors, upwards)
+		}
+	}
+}
+
+func TestGemmCosSin(t *testing.T) {
+	kerneltest.Each(t, testGemmCosSin[float32])
+	kerneltest.Each(t, testGemmCosSin[float64])
+}
+
+// testGemmCosSin holds every tile to the very bits of the two separate routines.
+func testGemmCosSin[T float](t *testing.T, k *microkernel.Set[T]) {
+	const depth = 3
+	r := newRig(t, k)
+	for m := 1; m <= k.MR+1; m++ {
+		for _, n := range []int{1, k.Lanes, 3*k.Lanes - 1} {
+			a := r.arenas[0].Place(r.noise[:m*depth], true)
+			b := r.arenas[1].Place(r.noise[m*depth:][:depth*n], true)
+			got := r.arenas[2].Place(make([]T, 2*m*n), true)
+			k.GemmCosSin(m, n, depth, a, depth, 1, b, n, 0.7, got, got[n:], 2*n)
+			want := make([]T, len(got))
+			k.Gemm(m, n, depth, 1, a, depth, 1, b, n, k.NR, 0, want, 2*n, false)
+			k.SinCosRows(want[n:], want, want, m, n, 2*n, 0.7)
+			kerneltest.Close(t, fmt.Sprint(m, "×", n), got, want, 0)
 		}
 	}
 }

@@ -1,5 +1,7 @@
 package main
 
+import "fmt"
+
 func (t *target) arithmetic() {
 	t.elementwise("Sqrt", "(dst, x []T)", func(l *loop) {
 		l.store("dst", l.root(l.load("x")))
@@ -21,6 +23,28 @@ func (t *target) arithmetic() {
 	})
 	t.elementwise("Sum", "(x []T) T", func(l *loop) {
 		l.accumulate(0, l.load("x"))
+	})
+}
+
+// linear describes the vector routines that only BLAS and LAPACK need.
+func (t *target) linear() {
+	t.elementwise("AbsSum", "(x []T) T", func(l *loop) {
+		l.accumulate(0, l.abs(l.load("x")))
+	})
+	t.elementwise("Rotate", "(x, y []T, cos, sin T)", func(l *loop) {
+		x, y := l.load("x"), l.load("y")
+		cos, sin := l.scalar("cos"), l.scalar("sin")
+		l.store("x", l.plusProduct(l.times(sin, y), cos, x))
+		l.store("y", l.minusProduct(l.times(cos, y), sin, x))
+	})
+	t.elementwise("DotAxpy", "(y, x, a0, a1, a2, a3 []T, s0, s1, s2, s3 T) (d0, d1, d2, d3 T)", func(l *loop) {
+		x, y := l.load("x"), l.load("y")
+		for i := range rowGroup {
+			a := l.load(fmt.Sprint("a", i))
+			l.accumulateProduct(i, a, x)
+			l.plusProduct(y, a, l.scalar(fmt.Sprint("s", i)))
+		}
+		l.store("y", y)
 	})
 }
 

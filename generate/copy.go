@@ -95,10 +95,6 @@ func (t *target) transposeRows(next func() reg.Register) {
 	m := spill(integer("m"))
 	dst := pointer("dst")
 	ldd := t.stride("ldd")
-	var x [6]Op
-	for i := range x {
-		x[i] = physical(i, reg.S128)
-	}
 	t.repeat("rows", m, rowGroup, func() {
 		var row [rowGroup]Mem
 		offset := GP64()
@@ -109,36 +105,49 @@ func (t *target) transposeRows(next func() reg.Register) {
 		out := Mem{Base: clone(dst)}
 		n := integer("n")
 		t.whole("block", n, 16/t.size(), func() {
-			for i, r := range row {
-				t.mov(r, x[i])
-			}
-			t.unpackLow(x[1], x[0], x[4])
-			t.unpackHigh(x[1], x[0], x[0])
-			t.unpackLow(x[3], x[2], x[5])
-			t.unpackHigh(x[3], x[2], x[2])
-			for _, half := range [][2]Op{{x[4], x[5]}, {x[0], x[2]}} {
-				if t.bits == 64 {
-					t.mov(half[0], out)
-					t.mov(half[1], out.Offset(16))
-					ADDQ(ldd, out.Base)
-					continue
-				}
-				for _, unpack := range []instruction{VUNPCKLPD, VUNPCKHPD} {
-					unpack(half[1], half[0], x[1])
-					t.mov(x[1], out)
-					ADDQ(ldd, out.Base)
-				}
-			}
+			t.transposeBlock(row, func(column Op) {
+				t.mov(column, out)
+				ADDQ(ldd, out.Base)
+			})
 			ADDQ(U8(16), offset)
 		})
 		t.whole("column", n, 1, func() {
 			for i, r := range row {
-				t.movScalar(r, x[i])
-				t.movScalar(x[i], out.Offset(i*t.size()))
+				x := physical(i, reg.S128)
+				t.movScalar(r, x)
+				t.movScalar(x, out.Offset(i*t.size()))
 			}
 			ADDQ(ldd, out.Base)
 			ADDQ(U8(t.size()), offset)
 		})
 		ADDQ(U8(rowGroup*t.size()), dst)
 	})
+}
+
+// transposeBlock hands on the columns of 128 bits of four rows, in turn.
+func (t *target) transposeBlock(row [rowGroup]Mem, use func(column Op)) {
+	regs := file{t: t}
+	v := regs.take(7)
+	if t.bits == 64 {
+		for i := range 2 {
+			t.mov(row[i], v[i].AsX())
+			VINSERTF128(U8(1), row[i+2], v[i].AsY(), v[i].AsY())
+		}
+		for _, unpack := range []instruction{t.unpackLow, t.unpackHigh} {
+			unpack(v[1].AsY(), v[0].AsY(), v[2].AsY())
+			use(v[2].AsY())
+		}
+		return
+	}
+	for i, r := range row {
+		t.mov(r, v[i].AsX())
+	}
+	for _, half := range []instruction{t.unpackLow, t.unpackHigh} {
+		half(v[1].AsX(), v[0].AsX(), v[4].AsX())
+		half(v[3].AsX(), v[2].AsX(), v[5].AsX())
+		for _, unpack := range []instruction{VUNPCKLPD, VUNPCKHPD} {
+			unpack(v[5].AsX(), v[4].AsX(), v[6].AsX())
+			use(v[6].AsX())
+		}
+	}
 }

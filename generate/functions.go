@@ -12,13 +12,13 @@ func (t *target) functions() {
 	t.elementwise("Log", "(dst, x []T)", func(l *loop) {
 		l.store("dst", l.log(l.load("x")))
 	})
-	sinCos := func(l *loop) {
-		l.store("sin", l.sinCos(l.load("x"), func(cos value) { l.store("cos", cos) }))
+	sinCos := func(l *loop, scale value) {
+		l.store("sin", l.sinCos(l.load("x"), scale, func(cos value) { l.store("cos", cos) }))
 	}
 	deep := t.interleave
 	t.interleave = max(deep, 3) // the chain is long, and three just fit AVX2's registers
-	t.elementwise("SinCos", "(sin, cos, x []T)", sinCos)
-	t.elementwise("SinCosRows", "(sin, cos, x []T, m, n, ld int)", sinCos)
+	t.elementwise("SinCos", "(sin, cos, x []T)", func(l *loop) { sinCos(l, nil) })
+	t.elementwise("SinCosRows", "(sin, cos, x []T, m, n, ld int, scale T)", func(l *loop) { sinCos(l, l.scalar("scale")) })
 	t.interleave = deep
 }
 
@@ -95,22 +95,28 @@ func (l *loop) logNormal(x value, adjust func(e value) value) value {
 // sinCos reduces x, which it overwrites, by multiples of π, so that the two
 // results share a sign change and never swap. Limiting |r| keeps them within
 // [−1, 1] where x is too large to reduce. It hands on the cosine early, to free
-// its registers.
-func (l *loop) sinCos(x value, useCos func(cos value)) (sin value) {
+// its registers. Both results are multiplied by scale, unless that is nil.
+func (l *loop) sinCos(x, scale value, useCos func(cos value)) (sin value) {
 	const reach = 1.578 // π/2, and room for the rounding of 1/π
 	hi, lo := l.pi()
 	r, bits := l.reduce(x, hi, lo, 0)
-	flip := l.shift(l.shiftL, bits, l.bits-1)
+	factor := l.shift(l.shiftL, bits, l.bits-1)
+	finish := l.xor
+	if scale != nil {
+		factor = l.apply(l.xor, factor, scale)
+		finish = l.mul
+	}
 	size := l.abs(r)
-	sinFlip := l.apply(l.xor, l.apply(l.xor, r, size), flip)
+	sign := l.apply(l.xor, r, size)
 	size = l.atMost(size, reach)
 	square := l.times(size, size)
-	signed := l.apply(l.xor, size, sinFlip)
+	signed := l.apply(l.xor, size, sign)
 	series := func(first int64, degree int) []float64 {
 		term := func(i int64) *big.Rat { return overFactorial(2*(i%2)-1, 2*i+first) }
 		return economise(term, 0, reach*reach, degree)
 	}
 	p := l.horners(square, append([]float64{1}, series(2, pick(l.target, 4, 7))...), series(3, pick(l.target, 3, 7)))
-	useCos(l.apply(l.xor, p[0], flip))
-	return l.atLeast(l.atMost(l.timesPlus(p[1], l.times(square, signed), signed), 1), -1)
+	useCos(l.apply(finish, p[0], factor))
+	sin = l.timesPlus(p[1], l.times(square, signed), signed)
+	return l.apply(finish, l.atLeast(l.atMost(sin, 1), -1), factor)
 }

@@ -10,17 +10,12 @@ import (
 // registers for operands, and 6×4 leave AVX-512 eight.
 const tileRows = 6
 
-// prefetchDepth is the least k at which a tile prefetches its part of c.
-// Shallower products are mostly small ones, whose c is in the cache already.
-const prefetchDepth = 48
-
 // aheadDepth is the least k at which a tile prefetches the next strip of a. It
 // is above that of the deep GP's products, whose a is in the cache already.
 const aheadDepth = 112
 
-// aheadPerColumn is the bytes of each row of that strip that a tile prefetches
-// for each of its columns. The blocks in asm/tuning.go are 1536 bytes deep and
-// 128 columns wide, so their tiles cover the strip between them.
+// aheadPerColumn is the most bytes of each row of that strip that a tile
+// prefetches for each of its columns. A longer burst would stall it.
 const aheadPerColumn = 12
 
 // The steps that may end a tile, as bits of gemmLoop.ending.
@@ -38,6 +33,7 @@ type gemmLoop struct {
 	csa, ldb, ldc reg.Register
 	a             Mem          // the strip of rows
 	ahead         Mem          // the part of the next strip that is to be fetched
+	share         Mem          // the bytes of each of its rows that one tile fetches
 	b, c          reg.Register // the strip of columns, and the tile
 	columns       reg.Register // left in the strip of rows
 }
@@ -46,6 +42,7 @@ func (t *target) gemm() {
 	const signature = "(m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb int, beta T, c []T, ldc int, relu bool)"
 	t.routine("Gemm", signature, func() {
 		g := gemmLoop{target: t, ending: t.gemmEnding(), a: spill(pointer("a")), ahead: AllocLocal(8)}
+		g.share = spill(t.aheadShare())
 		m := spill(integer("m"))
 		c := spill(pointer("c"))
 		psb := spill(t.stride("psb"))
@@ -81,18 +78,25 @@ func (t *target) gemmEnding() Mem {
 	MOVBQZX(address(Param("relu")), ending)
 	IMUL3Q(U8(positivePart), ending, ending)
 	flag := func(param string, identity float64, bit int) {
-		x, y := physical(0, reg.S128), physical(1, reg.S128)
-		t.movScalar(address(Param(param)), x)
-		t.movScalar(t.constant(t.pattern(identity)), y)
-		t.cmp(U8(notEqual), x, y, x)
-		differs := GP64()
-		VMOVD(x, differs.As32())
+		differs := t.differs(param, identity)
 		ANDQ(U8(bit), differs)
 		ORQ(differs, ending)
 	}
 	flag("alpha", 1, scaleByAlpha)
 	flag("beta", 0, addBetaC)
 	return spill(ending)
+}
+
+// differs returns a register whose low 32 bits are ones unless an argument
+// equals a constant.
+func (t *target) differs(param string, constant float64) reg.Register {
+	x, y := physical(0, reg.S128), physical(1, reg.S128)
+	t.movScalar(address(Param(param)), x)
+	t.movScalar(t.constant(t.pattern(constant)), y)
+	t.cmp(U8(notEqual), x, y, x)
+	r := GP64()
+	VMOVD(x, r.As32())
+	return r
 }
 
 // tile emits the product for height rows and width vectors of c, the last of
@@ -119,7 +123,7 @@ func (g *gemmLoop) tile(height, width int, partial bool) {
 	}
 	g.zero(sums...)
 	k := integer("k")
-	CMPQ(k, U8(prefetchDepth))
+	CMPQ(k, U8(g.prefetchDepth))
 	g.unless(JLT, func() {
 		g.eachSum(sums, func(_ reg.VecPhysical, row reg.Register, v int) {
 			if v*g.bytes%64 == 0 {
@@ -132,7 +136,8 @@ func (g *gemmLoop) tile(height, width int, partial bool) {
 		}
 	})
 	// On Zen 3, unrolling this loop four times gains only 1 to 5%, and a prefetch
-	// of b in it loses 9% while the host is busy.
+	// of b in it loses 9% while the host is busy. On Sapphire Rapids that
+	// prefetch changes nothing.
 	a, b := clone(g.a), clone(g.b)
 	g.repeat("depth", k, 1, func() {
 		for v := range y {
@@ -166,14 +171,33 @@ func (g *gemmLoop) tile(height, width int, partial bool) {
 // first tile of each strip waits for six new rows, which costs BenchmarkGemm 4 to
 // 14% at 1024³ and 1000×500×784 on Zen 3. A prefetch never faults.
 func (g *gemmLoop) fetchAhead() {
-	share := aheadPerColumn * g.tileVectors * g.lanes()
-	p := clone(g.ahead)
-	for i := range tileRows {
-		for line := 0; line < share; line += 64 {
-			PREFETCHT1(g.aRows.at(p, i).Offset(line))
+	p, left := clone(g.ahead), clone(g.share)
+	g.repeat("ahead", left, 64, func() {
+		for i := range tileRows {
+			PREFETCHT1(g.aRows.at(p, i))
 		}
-	}
-	ADDQ(U32(share), g.ahead)
+		ADDQ(U8(64), p)
+	})
+	MOVQ(p, g.ahead)
+}
+
+// aheadShare divides a row of a among the tiles of a strip. It halves in place
+// of dividing, and so errs towards more.
+func (t *target) aheadShare() reg.Register {
+	share, n := t.stride("k"), integer("n")
+	width := t.tileVectors * t.lanes()
+	top := t.label("halve")
+	Label(string(top))
+	CMPQ(n, U32(2*width))
+	t.unless(JLT, func() {
+		SHRQ(U8(1), n)
+		SHRQ(U8(1), share)
+		JMP(top)
+	})
+	most := clone(I32(aheadPerColumn * width))
+	CMPQ(share, most)
+	CMOVQGT(most, share)
+	return share
 }
 
 // end emits the optional steps between the last multiply-add and the store.

@@ -95,6 +95,14 @@ func (l *loop) accumulate(i int, x value) {
 	}
 }
 
+// accumulateProduct adds x·y to result i. Both must be as load returned them,
+// and so zero beyond the end.
+func (l *loop) accumulateProduct(i int, x, y value) {
+	for u := range x {
+		l.fmadd231(y[u], x[u], l.sums[i][u%len(l.sums[i])])
+	}
+}
+
 func (l *loop) returnSums() {
 	for i, parts := range l.sums {
 		sum := parts[0].(reg.VecVirtual)
@@ -128,22 +136,28 @@ func (l *loop) element(slice string, u int) Mem {
 }
 
 func (l *loop) load(slice string) value {
-	return l.each(func(u int, dst Op) {
-		if l.last != nil {
-			l.last.load(l.element(slice, u), dst)
-		} else {
-			l.mov(l.element(slice, u), dst)
-		}
-	})
+	return l.each(func(u int, dst Op) { l.loadVector(l.element(slice, u), dst) })
 }
 
 func (l *loop) store(slice string, v value) {
 	for u, src := range v {
-		if l.last != nil {
-			l.last.store(src, l.element(slice, u))
-		} else {
-			l.mov(src, l.element(slice, u))
-		}
+		l.storeVector(src, l.element(slice, u))
+	}
+}
+
+func (l *loop) loadVector(src Mem, dst Op) {
+	if l.last != nil {
+		l.last.load(src, dst)
+	} else {
+		l.mov(src, dst)
+	}
+}
+
+func (l *loop) storeVector(src Op, dst Mem) {
+	if l.last != nil {
+		l.last.store(src, dst)
+	} else {
+		l.mov(src, dst)
 	}
 }
 

@@ -45,4 +45,10 @@ type machine[R, V any] interface {
 	// vector v of a row.
 	addProduct(sum, x, y V)
 	addRowProduct(sum, x V, row R, v int)
+
+	// product sets dst to x·y, and dst may be either.
+	product(dst, x, y V)
+
+	// takeFrom sets z to y − z·x with one rounding. It may destroy y.
+	takeFrom(z, x, y V)
 }

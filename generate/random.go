@@ -16,8 +16,8 @@ func (t *target) normal() {
 		uniform = l.timesPlus(uniform, l.number(0x1p-31), l.number(0x1p-32))
 		radius := l.root(l.times(l.logNormal(uniform, func(e value) value { return e }), l.number(-2)))
 		angle := l.toFloat(l.hash(l.apply(VPADDD, h, l.int32(0x9e3779b9))))
-		sin := l.sinCos(l.times(angle, l.number(math.Pi*0x1p-31)), func(cos value) { l.store("x", l.times(radius, cos)) })
-		l.store("y", l.times(radius, sin))
+		angle = l.times(angle, l.number(math.Pi*0x1p-31))
+		l.store("y", l.sinCos(angle, radius, func(cos value) { l.store("x", cos) }))
 	})
 }
 

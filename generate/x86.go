@@ -72,3 +72,6 @@ func (x x86) addProduct(sum, a, b reg.VecPhysical) { x.t.fmadd231(b, a, sum) }
 func (x x86) addRowProduct(sum, a reg.VecPhysical, row reg.Register, v int) {
 	x.t.fmadd231(x.vectorAt(row, v), a, sum)
 }
+
+func (x x86) product(dst, a, b reg.VecPhysical) { x.t.mul(b, a, dst) }
+func (x x86) takeFrom(z, a, b reg.VecPhysical)  { x.t.fnmadd213(b, a, z) }

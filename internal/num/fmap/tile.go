@@ -48,6 +48,11 @@ func (p *Panel[T]) block(k *microkernel.Set[T], first, rows int) (b []T, ldb, ps
 
 // Forward overwrites Phi. It sums over omega's rows in blocks of the given depth.
 func (t *Tile[T]) Forward(k *microkernel.Set[T], omega Panel[T], depth int) {
+	if t.Map == CosSin && t.Inputs <= min(depth, k.Tuning.Tiles.CosSinDepth) && !t.Onto && !omega.Packed {
+		k.GemmCosSin(t.Rows, t.Frequencies, t.Inputs, t.X.Data, t.X.RowStride, t.X.ColStride,
+			omega.Data, omega.Stride, t.Scale, t.Phi, t.Phi[t.Sines:], t.Stride)
+		return
+	}
 	alpha := T(1)
 	if t.Map == ReLU { // which commutes with the scale
 		alpha = t.Scale
@@ -64,39 +69,26 @@ func (t *Tile[T]) Forward(k *microkernel.Set[T], omega Panel[T], depth int) {
 		k.Gemm(t.Rows, t.Frequencies, inputs, alpha, x, t.X.RowStride, t.X.ColStride, b, ldb, psb, beta, t.Phi, t.Stride, rectify)
 		beta = 1
 	}
-	if t.Map != ReLU {
-		t.activate(k)
-		t.scale(k)
-	}
+	t.activate(k)
 }
 
-// activate turns what the product left in Phi into unscaled features. That is z
-// for CosSin, and max(0, z) for the other maps.
+// activate turns what the product left in Phi into features. That is z for
+// CosSin, the features themselves for ReLU, and max(0, z) for the other maps.
 func (t *Tile[T]) activate(k *microkernel.Set[T]) {
 	switch t.Map {
 	case CosSin:
-		k.SinCosRows(t.Phi[t.Sines:], t.Phi, t.Phi, t.Rows, t.Frequencies, t.Stride)
-	case Step:
+		k.SinCosRows(t.Phi[t.Sines:], t.Phi, t.Phi, t.Rows, t.Frequencies, t.Stride, t.Scale)
+	case Step, Square:
 		for i := range t.Rows {
 			z := t.row(i, 0)
-			k.Step(z, z)
-		}
-	case Square:
-		for i := range t.Rows {
-			z := t.row(i, 0)
-			k.Mul(z, z, z)
-		}
-	}
-}
-
-func (t *Tile[T]) scale(k *microkernel.Set[T]) {
-	if t.Scale == 1 {
-		return
-	}
-	for i := range t.Rows {
-		for part := range t.Map.Parts() {
-			features := t.row(i, part)
-			k.Scale(features, features, t.Scale)
+			if t.Map == Step {
+				k.Step(z, z)
+			} else {
+				k.Mul(z, z, z)
+			}
+			if t.Scale != 1 {
+				k.Scale(z, z, t.Scale)
+			}
 		}
 	}
 }

@@ -11,58 +11,80 @@ func (p *Product[T]) narrow(k *microkernel.Set[T]) bool {
 		return false
 	}
 	depth := min(p.K, tuning.Depth)
-	dots := p.N * (tuning.SumCost + tuning.VectorCost*depth/k.Lanes)
 	tiles := depth * max(tuning.LatencyCost, tuning.TileCost*microkernel.CeilDiv(p.N, k.Lanes))
-	return dots < tiles
+	return p.N*dotCost(k, depth) < tiles
 }
 
-// byDots computes part of C as dot products of A's rows with B's columns.
-func (p *Product[T]) byDots(k *microkernel.Set[T], row, col, rows, cols int) {
+// ragged returns how many of C's last columns go through dot products, because
+// they would leave most of a vector idle. Like narrow, it ignores M.
+func (p *Product[T]) ragged(k *microkernel.Set[T], depth int) int {
+	const margin = 2 // for reading A again
+	cols := p.N % k.Lanes
+	if p.A.ColStride != 1 || cols == p.N || margin*cols*dotCost(k, depth) >= depth*k.Tuning.Dots.TileCost {
+		return 0
+	}
+	return cols
+}
+
+// dotCost returns the cost of one dot product, in the unit of the tuning.
+func dotCost[T microkernel.Float](k *microkernel.Set[T], depth int) int {
+	return k.Tuning.Dots.SumCost + k.Tuning.Dots.VectorCost*depth/k.Lanes
+}
+
+// byDots computes part of C as dot products of A's rows with B's columns, in
+// blocks kc deep.
+func (p *Product[T]) byDots(k *microkernel.Set[T], row, col, rows, cols, kc int) {
 	tuning := &k.Tuning.Dots
-	ldt := tuning.Rows + microkernel.RowGroup
 	free := &storeOf[T]().scratch
 	s := free.Get()
 	defer free.Put(s)
-	kc := microkernel.Even(p.K, tuning.Depth, k.Lanes)
-	sums := room(&s.a, cols*ldt)
-	beta := p.Beta
 	for l := 0; l < p.K; l += kc {
-		depth := min(kc, p.K-l)
-		last := l+depth == p.K
-		b, ldb := p.B.from(l, col), p.B.ColStride
-		if p.B.RowStride != 1 {
-			columns := room(&s.b, cols*kc)
-			Transpose(k, depth, cols, b, p.B.RowStride, columns, kc)
-			b, ldb = columns, kc
-		}
+		b := p.columns(k, s, l, col, min(kc, p.K-l), cols)
 		for i := row; i < row+rows; i += tuning.Rows {
-			m := min(tuning.Rows, row+rows-i)
-			whole := m - m%microkernel.RowGroup
-			if whole > 0 {
-				k.Dots(whole, cols, depth, p.A.from(i, l), p.A.RowStride, b, ldb, sums, ldt)
-			}
-			for r := whole; r < m; r++ { // a stride of zero makes a group of one row
-				k.Dots(microkernel.RowGroup, cols, depth, p.A.from(i+r, l), 0, b, ldb, sums[r:], ldt)
-			}
-			for j := range cols {
-				update(p.C[i*p.LDC+col+j:], p.LDC, sums[j*ldt:][:m], p.Alpha, beta, p.ReLU && last)
-			}
+			p.dots(k, &b, i, min(tuning.Rows, row+rows-i))
 		}
-		beta = 1
 	}
 	p.finish(row, col, rows, cols)
 }
 
-// update folds sums into one column of C.
-func update[T microkernel.Float](c []T, ldc int, sums []T, alpha, beta T, relu bool) {
-	for i, v := range sums {
-		v *= alpha
-		if beta != 0 {
-			v += beta * c[i*ldc]
+// A columnBlock is the depth×cols block of B at (l, col), column by column.
+type columnBlock[T microkernel.Float] struct {
+	l, col, depth, cols int
+	data                []T
+	stride              int
+}
+
+// columns returns a block of B, which it copies into s unless B is transposed.
+func (p *Product[T]) columns(k *microkernel.Set[T], s *scratch[T], l, col, depth, cols int) columnBlock[T] {
+	b := columnBlock[T]{l, col, depth, cols, p.B.from(l, col), p.B.ColStride}
+	if p.B.RowStride != 1 {
+		b.stride = microkernel.RoundUp(depth, k.Lanes)
+		b.data = room(&s.columns, cols*b.stride)
+		Transpose(k, depth, cols, p.B.from(l, col), p.B.RowStride, b.data, b.stride)
+	}
+	return b
+}
+
+// dots adds what b contributes to m rows of C, from the given one on.
+func (p *Product[T]) dots(k *microkernel.Set[T], b *columnBlock[T], row, m int) {
+	beta := p.Beta
+	if b.l > 0 {
+		beta = 1
+	}
+	a, lda := p.A.from(row, b.l), p.A.RowStride
+	c := p.C[row*p.LDC+b.col:]
+	whole := m - m%microkernel.RowGroup
+	if whole > 0 {
+		k.GemmDots(whole, b.cols, b.depth, p.Alpha, a, lda, b.data, b.stride, beta, c, p.LDC)
+	}
+	for i := whole; i < m; i++ {
+		k.GemmDots(microkernel.RowGroup, b.cols, b.depth, p.Alpha, a[i*lda:], 0, b.data, b.stride, beta, c[i*p.LDC:], 0)
+	}
+	if p.ReLU && b.l+b.depth == p.K {
+		for i := range m {
+			for j, v := range c[i*p.LDC:][:b.cols] {
+				c[i*p.LDC+j] = max(v, 0)
+			}
 		}
-		if relu {
-			v = max(v, 0)
-		}
-		c[i*ldc] = v
 	}
 }

@@ -94,7 +94,7 @@ func (p *Product[T]) finish(row, col, rows, cols int) {
 // block computes the given part of C, by the route that suits the whole product.
 func (p *Product[T]) block(k *microkernel.Set[T], row, col, rows, cols int) {
 	if p.narrow(k) {
-		p.byDots(k, row, col, rows, cols)
+		p.byDots(k, row, col, rows, cols, microkernel.Even(p.K, k.Tuning.Dots.Depth, k.Lanes))
 	} else {
 		p.byTiles(k, row, col, rows, cols)
 	}

@@ -92,7 +92,7 @@ func testAgainstPlainLoop[T microkernel.Float](t *testing.T, k *microkernel.Set[
 		arenas[i] = kerneltest.NewArena[T](t, 1<<18)
 	}
 	// Past every block in turn, on each route.
-	cases := []shape{{M: 7, N: 5, K: 530, Pad: 1}, {M: 13, N: 270, K: 25}, {M: 135, N: 3, K: 50}, {M: 5, N: 2, K: 2100}}
+	cases := []shape{{M: 7, N: 5, K: 530, Pad: 1}, {M: 13, N: k.Tuning.Tiles.Cols + 14, K: 25}, {M: 7, N: k.NR + 1, K: 400}, {M: 135, N: 3, K: 50}, {M: 5, N: 2, K: 2100}}
 	draws := 60
 	if !testing.Short() {
 		cases = append(cases, shape{M: 215, N: 290, K: 270, Pad: 3}, shape{M: 20, N: 131, K: 300, Pad: 400})
@@ -140,9 +140,9 @@ func TestFollowsTuning(t *testing.T) {
 		tiles = shape{M: max(tiles.M, m), N: max(tiles.N, n), K: max(tiles.K, depth)}
 		chosen.Gemm(m, n, depth, alpha, a, rsa, csa, b, ldb, psb, beta, c, ldc, relu)
 	}
-	k.Dots = func(m, n, depth int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int) {
+	k.GemmDots = func(m, n, depth int, alpha float64, a []float64, lda int, b []float64, ldb int, beta float64, c []float64, ldc int) {
 		dots = shape{M: max(dots.M, m), N: max(dots.N, n), K: max(dots.K, depth)}
-		chosen.Dots(m, n, depth, a, lda, b, ldb, c, ldc)
+		chosen.GemmDots(m, n, depth, alpha, a, lda, b, ldb, beta, c, ldc)
 	}
 	for _, n := range []int{1, 3 * k.NR} {
 		p := product(shape{M: 37, N: n, K: 40, Alpha: 0.5, Beta: 2}, onHeap[float64])
@@ -154,7 +154,7 @@ func TestFollowsTuning(t *testing.T) {
 		t.Errorf("the largest call of Gemm was %+v, want %+v", tiles, want)
 	}
 	if want := (shape{M: 8, N: 1, K: k.Lanes}); dots != want {
-		t.Errorf("the largest call of Dots was %+v, want %+v", dots, want)
+		t.Errorf("the largest call of GemmDots was %+v, want %+v", dots, want)
 	}
 }
 
@@ -163,7 +163,7 @@ func TestSameBitsOnAnyThreads(t *testing.T) {
 	if kerneltest.Emulated() {
 		t.Skip("products big enough to share are too slow to emulate")
 	}
-	cases := []shape{{M: 150, N: 141, K: 260}}
+	cases := []shape{{M: 150, N: 141, K: 260}, {M: 50, N: 257, K: 420}}
 	if !testing.Short() {
 		cases = append(cases, shape{M: 301, N: 777, K: 300, TransA: true}, shape{M: 2001, N: 3, K: 2500}, shape{M: 5, N: 3000, K: 700, TransB: true})
 	}
@@ -183,4 +183,16 @@ func TestSameBitsOnAnyThreads(t *testing.T) {
 		}
 		callers.Wait()
 	}
+}
+
+// TestRaggedColumnAlone cuts C so that one task has nothing but the last column.
+func TestRaggedColumnAlone(t *testing.T) {
+	k := *simd.Kernels[float64]()
+	k.Tuning.Tiles.Cols = k.NR
+	k.Tuning.MinShare = 1
+	s := shape{M: 5, N: 4*k.NR + 1, K: 300, Alpha: 0.5, Beta: 2}
+	want, got := product(s, onHeap[float64]), product(s, onHeap[float64])
+	gemm.Run(&k, &want, 1)
+	gemm.Run(&k, &got, 2)
+	kerneltest.Close(t, "c", got.C, want.C, 0)
 }

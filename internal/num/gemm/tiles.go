@@ -3,7 +3,7 @@ package gemm
 import "github.com/arcgp/arcgp/internal/num/microkernel"
 
 // scratch is one goroutine's room for copies of the operands.
-type scratch[T microkernel.Float] struct{ a, b []T }
+type scratch[T microkernel.Float] struct{ a, b, columns []T }
 
 // room returns *buf with length n, and replaces it if it is too short.
 func room[T microkernel.Float](buf *[]T, n int) []T {
@@ -20,10 +20,19 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 	tuning := &k.Tuning.Tiles
 	size := microkernel.Size[T]()
 	kc := microkernel.Even(p.K, tuning.DepthBytes/size, 1)
+	ragged := 0
+	if col+cols == p.N {
+		ragged = p.ragged(k, kc)
+	}
+	if ragged == cols { // a task that has only those
+		p.byDots(k, row, col, rows, cols, kc)
+		return
+	}
+	cols -= ragged
 	nc := microkernel.Even(cols, tuning.Cols, k.NR)
 	packA, packB := p.packing(k, rows, cols, kc)
 	var s *scratch[T]
-	if packA || packB {
+	if packA || packB || ragged > 0 {
 		free := &storeOf[T]().scratch
 		s = free.Get()
 		defer free.Put(s)
@@ -41,6 +50,10 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 				ldb, psb = k.NR, depth*k.NR
 				Pack(k, b, p.B, l, j, depth, n)
 			}
+			var edge columnBlock[T]
+			if ragged > 0 && j+n == col+cols {
+				edge = p.columns(k, s, l, j+n, depth, ragged)
+			}
 			for i := row; i < row+rows; {
 				m := row + rows - i
 				if m > tuning.Rows+tuning.RowUnit {
@@ -52,8 +65,11 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 					a, csa = copyColumns(&s.a, a, csa, m, depth)
 				}
 				k.Gemm(m, n, depth, p.Alpha, a, rsa, csa, b, ldb, psb, beta, p.C[i*p.LDC+j:], p.LDC, p.ReLU && last)
+				if edge.cols > 0 {
+					p.dots(k, &edge, i, m)
+				}
 				if last {
-					p.finish(i, j, m, n)
+					p.finish(i, j, m, n+edge.cols)
 				}
 				i += m
 			}

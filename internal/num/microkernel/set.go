@@ -7,7 +7,7 @@ package microkernel
 // Float is an element type that the routines exist for.
 type Float interface{ float32 | float64 }
 
-// RowGroup divides the row count given to Transpose, Gather, Dots and Moments.
+// RowGroup divides the row count given to Transpose, Gather, Dots, GemmDots and Moments.
 const RowGroup = 4
 
 // A Set is the routines of one instruction set for one element type. None is
@@ -21,6 +21,7 @@ type Set[T Float] struct {
 
 	Products[T]
 	Sparse[T]
+	Linear[T]
 	Elementwise[T]
 	Variational[T]
 }
@@ -44,6 +45,16 @@ type Products[T Float] struct {
 	// of NR, and element (p, j) is b[j/NR*psb+p*ldb+j%NR]: a row-major matrix
 	// has psb = NR, and a packed one has ldb = NR.
 	Gemm func(m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb int, beta T, c []T, ldc int, relu bool)
+
+	// GemmCosSin sets the m×n matrices cos and sin to scale times the cosine and
+	// the sine of a·b, where b is row-major. The bits are those of Gemm followed
+	// by SinCosRows.
+	GemmCosSin func(m, n, k int, a []T, rsa, csa int, b []T, ldb int, scale T, cos, sin []T, ldc int)
+
+	// GemmDots computes the m×n matrix c = alpha·a·bᵀ + beta·c by dot products,
+	// for a row-major a and b. With beta = 0 it does not read c. RowGroup divides
+	// m; with lda = ldc = 0 one group stands for a single row.
+	GemmDots func(m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)
 
 	// Pack copies the k×n matrix src into dst as Gemm's packed b, with
 	// psb = k·NR. It may overwrite the unused columns of the last strip.
@@ -98,7 +109,8 @@ type Elementwise[T Float] struct {
 	Sum    func(x []T) T
 
 	// SinCosRows is SinCos on m×n matrices of stride ld, where m is positive.
-	SinCosRows func(sin, cos, x []T, m, n, ld int)
+	// It multiplies the results by scale.
+	SinCosRows func(sin, cos, x []T, m, n, ld int, scale T)
 
 	// SinCosBackward sets dz = cos·dSin − sin·dCos, on such matrices.
 	SinCosBackward func(dz, sin, cos, dSin, dCos []T, m, n, ld int)

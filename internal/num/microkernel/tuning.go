@@ -26,6 +26,10 @@ type TileTuning struct {
 	UnpackedBytes        int
 	UnpackedAlignedBytes int
 	UnpackedRows         int
+
+	// CosSinDepth is the most inputs for which GemmCosSin beats Gemm followed by
+	// SinCosRows. It is zero in a set that has no GemmCosSin of its own.
+	CosSinDepth int
 }
 
 // DotsTuning is for products with few columns, which may go through Dots.
