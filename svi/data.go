@@ -8,7 +8,8 @@ import (
 
 // Data is a table of training inputs and targets, in the user's units. Its rows
 // must not change while it is in use. A bad shape, or a value that is not
-// finite, is reported by the first call that trains on it.
+// finite, is reported by the first call that trains on it. Of several targets, a row
+// may lack all but one: NaN stands for those.
 type Data rows.Source
 
 // A RowReader gives random access to a table that may not fit in memory.

@@ -29,7 +29,8 @@ type Batch[T blas.Float] struct {
 	Fraction float64 // of the run done before this step, from 0 to 1
 
 	// Local and Global weigh the two parts of the loss. In a lone process they
-	// are the table's rows over the batch's, and 1.
+	// are the table's rows over the batch's, and 1. Rows with weights are drawn in
+	// proportion to them, and Local counts the table as its total weight.
 	Local, Global float64
 
 	// Seed is for the objective's random draws. It differs by step and by rank.

@@ -3,6 +3,7 @@ package svi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/arcgp/arcgp/blas"
@@ -17,7 +18,7 @@ type Encoding[T blas.Float] struct {
 	Inputs, Targets int
 
 	// Encode overwrites x and y with the encoding of one row, and may be called
-	// concurrently. If it is nil the values are only converted to T.
+	// concurrently. A missing target is NaN. If it is nil the values are only converted to T.
 	Encode func(x, y []T, rawX, rawY []float64)
 }
 
@@ -34,6 +35,13 @@ func Encode[T blas.Float](ctx context.Context, d *Data, e Encoding[T]) (*Set[T],
 	source := d.source()
 	if err := source.Check(ctx); err != nil {
 		return nil, err
+	}
+	summary, err := source.Whole().Summary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if summary.Partial() && e.Encode == nil {
+		return nil, errors.New("some targets are NaN, which needs an Encode function that deals with them")
 	}
 	_, inputs, targets := source.Dims()
 	encoding := rows.Encoding[T]{

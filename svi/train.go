@@ -60,7 +60,7 @@ type run[T blas.Float] struct {
 	config  Config
 
 	key, stepKey uint64
-	rows         float64 // over all ranks
+	rows         float64 // their weight, over all ranks
 	batchRows    int     // of this rank
 	batch        Batch[T]
 	message      []float64 // what the ranks sum in a step
@@ -83,12 +83,10 @@ func newRun[T blas.Float](data *rows.Encoded[T], p Problem[T], c Config) (*run[T
 	}
 	source := data.Source()
 	r := &run[T]{updater: updater, data: data, source: source, problem: p, config: c}
-	total, _, _ := source.Dims()
 	r.key = rng.Key(c.Seed, uint64(source.Rank()))
 	r.stepKey = rng.Key(r.key, rows.Streams)
-	r.rows = float64(total)
+	r.rows = data.TotalWeight()
 	r.batchRows = batchShare(c.Batch, source.RankRows(), source.Rank())
-	r.batch.Local = float64(source.LocalRows()) / float64(r.batchRows)
 	r.batch.Global = 1 / float64(source.Ranks())
 	if source.Ranks() > 1 {
 		r.message = make([]float64, messageHeader+len(p.Params))
@@ -169,6 +167,7 @@ func (r *run[T]) gradient(batches *rows.Sampler[T], step int, fraction float64) 
 	b := &r.batch
 	b.PoolX, b.PoolY = batches.Pool.X, batches.Pool.Y
 	b.Indices = batches.Rows
+	b.Local = batches.Weight * float64(r.source.LocalRows()) / float64(r.batchRows)
 	b.Step = step
 	b.Fraction = fraction
 	b.Seed = rng.Key(r.stepKey, uint64(step))

@@ -9,7 +9,7 @@ import (
 	"github.com/arcgp/arcgp/internal/model/lik"
 )
 
-// Classes holds the number of training rows in each class. It is nil for regression.
+// Classes holds the weight of the training rows in each class. It is nil for regression.
 type Classes []float64
 
 // FindClasses checks that the targets of data are class indices that suit the
@@ -46,8 +46,8 @@ func CountClasses(ctx context.Context, data *rows.Source, n int) (Classes, error
 		if err := CheckLabels(y, first, n); err != nil {
 			return err
 		}
-		for _, class := range b.Y.Data {
-			counts[int(class)]++
+		for i, class := range b.Y.Data {
+			counts[int(class)] += b.WeightAt(i)
 		}
 		return nil
 	}))

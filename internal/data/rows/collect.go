@@ -12,74 +12,72 @@ func (s *Source) Collect(ctx context.Context) (Block[float64], error) {
 	if err := s.Check(ctx); err != nil {
 		return Block[float64]{}, err
 	}
-	total, _, _ := s.Dims()
-	if total == 0 {
-		return Block[float64]{}, errNoData
-	}
-
-	// Each rank fills in its own rows, and leaves the others zero for the sum.
-	all := newBlock[float64](total, s.inputs, s.targets)
-	row := 0
-	err := s.Scan(ctx, func(b Block[float64], _ int) error {
-		for i := range b.Len() {
-			for !s.holds(row) {
-				row++
-			}
-			all.setRow(row, &b, i)
-			row++
-		}
-		return nil
-	})
-	if err := s.Agree(err); err != nil {
-		return Block[float64]{}, err
-	}
-	if err := s.Sum(all.X.Data); err != nil {
-		return Block[float64]{}, err
-	}
-	return all, s.Sum(all.Y.Data)
+	return s.Densified().collect(ctx)
 }
 
 // CollectRows is like Collect, but leaves the rows as they are stored.
 func (s *Source) CollectRows(ctx context.Context) (Block[float64], error) {
-	if !s.Sparse() {
-		return s.Collect(ctx)
-	}
 	if err := s.Check(ctx); err != nil {
 		return Block[float64]{}, err
 	}
+	return s.collect(ctx)
+}
+
+func (s *Source) collect(ctx context.Context) (all Block[float64], err error) {
 	total, _, _ := s.Dims()
 	if total == 0 {
-		return Block[float64]{}, errNoData
+		return all, errNoData
 	}
 
-	// Each rank leaves the rows of the others empty.
-	var all Block[float64]
+	// Each rank fills in its own rows, and leaves the others zero for the sum.
 	s.shape(&all, total)
 	row := 0
-	err := s.ScanRows(ctx, func(b Block[float64], _ int) error {
+	err = s.ScanRows(ctx, func(b Block[float64], _ int) error {
 		for i := range b.Len() {
 			for ; !s.holds(row); row++ {
-				all.sparse.Append(Row{})
+				all.skipRow()
 			}
 			all.setRow(row, &b, i)
 			row++
 		}
 		return nil
 	})
-	if err := s.Agree(err); err != nil {
-		return Block[float64]{}, err
-	}
-	if s.Ranks() == 1 {
-		return all, nil
+	if err := s.Agree(err); err != nil || s.Ranks() == 1 {
+		return all, err
 	}
 	for ; row < total; row++ {
-		all.sparse.Append(Row{})
+		all.skipRow()
 	}
-	all.sparse, err = s.sumSparse(all.sparse)
-	if err != nil {
-		return Block[float64]{}, err
+	return all, s.sumBlock(&all)
+}
+
+// sumBlock replaces b by its sum over the ranks. It is collective.
+func (s *Source) sumBlock(b *Block[float64]) (err error) {
+	for _, m := range []**CSR{&b.sparse, &b.gaps} {
+		if *m == nil {
+			continue
+		}
+		*m, err = s.sumSparse(*m)
+		if err != nil {
+			return err
+		}
 	}
-	return all, s.Sum(all.Y.Data)
+	groups := make([]float64, len(b.Group))
+	for i, group := range b.Group {
+		groups[i] = float64(group)
+	}
+	for _, values := range [][]float64{b.X.Data, b.Y.Data, b.Weight, groups, b.Order, b.NoiseSD} {
+		if len(values) == 0 {
+			continue
+		}
+		if err := s.Sum(values); err != nil {
+			return err
+		}
+	}
+	for i, group := range groups {
+		b.Group[i] = uint64(group)
+	}
+	return nil
 }
 
 // sumSparse joins the ranks' matrices, in which every row is empty on all ranks but

@@ -35,6 +35,14 @@ func (m *CSR) Append(r Row) {
 	m.starts = append(m.starts, len(m.index))
 }
 
+// AppendOnes adds a row that is 1 in the given columns, which increase.
+func (m *CSR) AppendOnes(columns []int32) {
+	for range columns {
+		m.value = append(m.value, 1)
+	}
+	m.Append(Row{Index: columns})
+}
+
 // Reset removes all rows, and keeps their memory.
 func (m *CSR) Reset() {
 	m.starts = m.starts[:1]
@@ -45,7 +53,7 @@ func (m *CSR) Reset() {
 // Row returns row i, which shares its values with m.
 func (m *CSR) Row(i int) Row {
 	from, to := m.starts[i], m.starts[i+1]
-	return Row{Index: m.index[from:to:to], Value: m.value[from:to:to]}
+	return Row{Index: m.index[from:to:to], Value: m.value[from:to:to], Weight: 1}
 }
 
 // NonZeros returns the number of values stored.

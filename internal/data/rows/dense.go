@@ -44,6 +44,8 @@ func (s *Source) derive(r reader, inputs int) *Source {
 	d.rank = s.rank
 	d.sum = s.sum
 	d.place = s.place
+	d.has = s.has
+	d.logTargets = s.logTargets
 	return d
 }
 
@@ -76,7 +78,7 @@ func (e expander) read(dst Block[float64], first int) error {
 	for i := range dst.Len() {
 		RowAt(stored, i).Expand(dst.X.Row(i))
 	}
-	copy(dst.Y.Data, stored.Y.Data)
+	dst.setRest(0, stored, 0, dst.Len())
 	return nil
 }
 
@@ -84,7 +86,9 @@ func (e expander) read(dst Block[float64], first int) error {
 // writes them to x, given a row of s and the same row of extra, which is nil or a
 // dense table of this rank's rows alone. s must be no view. Nothing is read or copied.
 func (s *Source) Recoded(inputs []Input, extra *Source, recode func(x []float64, raw Row, extra []float64)) *Source {
-	return s.derive(recoder{s, extra, recode}, len(inputs)).Described(inputs)
+	d := s.derive(recoder{s, extra, recode}, len(inputs))
+	d.has.Gaps = false // they number the inputs of s
+	return d.Described(inputs)
 }
 
 type recoder struct {
@@ -108,6 +112,6 @@ func (r recoder) read(dst Block[float64], first int) error {
 	for i := range dst.Len() {
 		r.recode(dst.X.Row(i), RowAt(stored, i), extra.X.Row(i))
 	}
-	copy(dst.Y.Data, stored.Y.Data)
+	dst.setRest(0, stored, 0, dst.Len())
 	return nil
 }

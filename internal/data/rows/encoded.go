@@ -24,10 +24,16 @@ type Encoding[T blas.Float] struct {
 	Threads int // that encode a table in memory; 0 for all
 }
 
-func (e *Encoding[T]) newBlock(rows int) Block[T] { return newBlock[T](rows, e.Inputs, e.Targets) }
+// newPool returns room for encoded rows, and for their weights.
+func (e *Encoded[T]) newPool(rows int) Block[T] {
+	b := newBlock[T](rows, e.encoding.Inputs, e.encoding.Targets)
+	b.Weight = sized(b.Weight, e.source.Weighted(), rows)
+	return b
+}
 
 // apply writes the encoding of raw to dst, from row first on.
 func (e *Encoding[T]) apply(dst *Block[T], first int, raw *Block[float64]) {
+	copyRun(dst.Weight, first, raw.Weight, 0, raw.Len())
 	for i := range raw.Len() {
 		x, y := dst.X.Row(first+i), dst.Y.Row(first+i)
 		if e.EncodeRow != nil {
@@ -43,6 +49,7 @@ func (e *Encoding[T]) apply(dst *Block[T], first int, raw *Block[float64]) {
 type Encoded[T blas.Float] struct {
 	source   *Source
 	digest   uint64
+	weight   float64
 	encoding Encoding[T]
 
 	// Unless they are streamed, this rank's rows are those of pool that index lists.
@@ -106,7 +113,8 @@ func newEncoded[T blas.Float](ctx context.Context, s *Source, e Encoding[T]) (*E
 	if slices.Contains(s.counts, 0) {
 		return nil, fmt.Errorf("too few rows to train on: the processes hold %v", s.counts)
 	}
-	return &Encoded[T]{source: s, digest: digest, encoding: e}, nil
+	weight, err := s.TotalWeight(ctx)
+	return &Encoded[T]{source: s, digest: digest, weight: weight, encoding: e}, err
 }
 
 func (e *Encoded[T]) load(ctx context.Context) error {
@@ -119,7 +127,7 @@ func (e *Encoded[T]) load(ctx context.Context) error {
 	source := e.rawSource()
 	rows := source.LocalRows()
 	size := source.blockRows()
-	e.pool = e.encoding.newBlock(rows)
+	e.pool = e.newPool(rows)
 	buffers := make([]Block[float64], pool.Workers(e.encoding.Threads))
 	errs := make([]error, (rows+size-1)/size)
 	pool.For(len(buffers), len(errs), func(k, worker int) {
@@ -158,6 +166,9 @@ func (e *Encoded[T]) Source() *Source { return e.source }
 
 // Digest returns the source's [Source.Digest].
 func (e *Encoded[T]) Digest() uint64 { return e.digest }
+
+// TotalWeight returns the source's [Source.TotalWeight].
+func (e *Encoded[T]) TotalWeight() float64 { return e.weight }
 
 // Concurrency returns how many runs should train on e at once. For streamed
 // rows, further ones wait their turn so as to keep within the budget. For

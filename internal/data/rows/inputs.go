@@ -1,6 +1,10 @@
 package rows
 
-import "github.com/arcgp/arcgp/internal/words"
+import (
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/words"
+)
 
 // An Input describes one column of the inputs. A column of the user's table may
 // give several, which stand together.
@@ -13,6 +17,10 @@ type Input struct {
 	// Gaps is the number of rows in which the user's column has no value, over
 	// the whole table and all ranks. The inputs hold a stand-in there.
 	Gaps int
+
+	Log   bool // it is to be modelled on a log scale, and is positive
+	Order bool // the column is the rows' order
+	Group bool // the column is one of those that make the rows' groups
 }
 
 // Kind is what an input holds.
@@ -52,4 +60,31 @@ func (s *Source) Inputs() []Input {
 		inputs[j].Column = j
 	}
 	return inputs
+}
+
+// MarkOrder returns s with the first input that repeats the rows' order marked as that
+// order, if there is one. The first rows decide.
+func (s *Source) MarkOrder() *Source {
+	if s.Err() != nil || !s.Ordered() {
+		return s
+	}
+	var b Block[float64]
+	dense := s.Densified()
+	if dense.fill(&b, 0, min(s.LocalRows(), dense.blockRows())) != nil {
+		return s // and the first pass reports it
+	}
+	for j := range s.inputs {
+		same := 0
+		for same < b.Len() && b.X.Row(same)[j] == b.Order[same] {
+			same++
+		}
+		if same == b.Len() {
+			inputs := slices.Clone(s.Inputs())
+			inputs[j].Order = true
+			marked := s.Described(inputs)
+			marked.cache = new(derived)
+			return marked
+		}
+	}
+	return s
 }

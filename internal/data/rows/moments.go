@@ -2,7 +2,7 @@ package rows
 
 import "math"
 
-// moments describes n numbers. It holds no sums or squares, which could overflow.
+// moments describes numbers of total weight n. It holds no sums or squares, which could overflow.
 type moments struct{ n, mean, sd, min, max float64 }
 
 // columnMoments describes x[0], x[stride], x[2*stride] and so on.
@@ -56,7 +56,8 @@ func (m *moments) merge(o moments) {
 // running takes in numbers one at a time. Its sums are of their distances from the
 // first, in a unit near the greatest, so that they neither cancel nor overflow.
 type running struct {
-	n, min, max  float64
+	count        int
+	n, min, max  float64 // n is the total weight
 	scale        float64 // a power of two
 	origin       float64 // the first number, times scale
 	sum, squares float64
@@ -83,11 +84,22 @@ func (r *running) widen(v float64) {
 	r.squares *= shrink * shrink
 }
 
-func (r *running) add(v float64) {
+func (r *running) add(v, weight float64) {
 	d := v*r.scale - r.origin
-	r.n++
-	r.sum += d
-	r.squares += d * d
+	r.count++
+	r.n += weight
+	r.sum += weight * d
+	r.squares += weight * d * d
+}
+
+// withZeros returns the moments of r together with the zeros that bring it to so many
+// numbers, of the given total weight.
+func (r *running) withZeros(count int, weight float64) moments {
+	m := r.moments()
+	if r.count < count {
+		m.merge(moments{n: max(weight-r.n, weight*0x1p-53)}) // rounding must not lose them
+	}
+	return m
 }
 
 func (r *running) moments() moments {

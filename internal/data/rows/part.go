@@ -1,10 +1,12 @@
 package rows
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/arcgp/arcgp/blas"
 )
@@ -15,6 +17,11 @@ type part struct {
 	nonZeros     []float64
 	mostNonZeros int
 	digest       uint64
+
+	weight      float64
+	missing     []float64 // rows that lack each target
+	present     []float64 // the weight of the others
+	annotations [4]uint64 // a digest of each
 }
 
 func mix(digest, word uint64) uint64 {
@@ -27,34 +34,84 @@ func notFinite(what string, v float64, row, column int) error {
 	return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0)", what, v, row, column)
 }
 
-// scanDense takes in a dense table. Checkpoints hold its digest, so that must keep
-// its bits.
+// scanDense takes in a dense table without weights. Checkpoints hold its digest, so
+// that must keep its bits.
 func (p *part) scanDense(ctx context.Context, s *Source) error {
 	return s.ScanRows(ctx, func(b Block[float64], first int) error {
-		if err := p.addDense("inputs", b.X, first, p.columns[:s.inputs]); err != nil {
+		if err := cmp.Or(p.addInputs(b.X, first), p.addRest(&b, first)); err != nil {
 			return err
 		}
 		for i := range b.Len() {
 			p.countNonZeros(b.X.Row(i))
 		}
-		return p.addDense("targets", b.Y, first, p.columns[s.inputs:])
+		p.addTargets(b.Y, p.columns[s.inputs:])
+		return nil
 	})
 }
 
-func (p *part) addDense(what string, block blas.Matrix[float64], first int, columns []moments) error {
-	width := len(columns)
+// addRest checks the targets of a block and counts the missing ones, and takes in its
+// annotations.
+func (p *part) addRest(b *Block[float64], first int) error {
+	for i := range b.Len() {
+		y := b.Y.Row(i)
+		weight := b.WeightAt(i)
+		p.weight += weight
+		for j, v := range y {
+			switch {
+			case finite(v):
+				p.present[j] += weight
+			case math.IsNaN(v) && slices.ContainsFunc(y, finite):
+				p.missing[j]++
+			default:
+				return notFinite("targets", v, first+i, j)
+			}
+		}
+	}
+	for k, values := range [...][]float64{b.Weight, b.Order, b.NoiseSD} {
+		for _, v := range values {
+			p.annotations[k] = mix(p.annotations[k], math.Float64bits(v+0))
+		}
+	}
+	for _, group := range b.Group {
+		p.annotations[3] = mix(p.annotations[3], group)
+	}
+	return nil
+}
+
+func (p *part) addInputs(x blas.Matrix[float64], first int) error {
 	digest := p.digest
-	for i, v := range block.Data {
+	for i, v := range x.Data {
 		if !finite(v) {
-			return notFinite(what, v, first+i/width, i%width)
+			return notFinite("inputs", v, first+i/x.Cols, i%x.Cols)
 		}
 		digest = mix(digest, math.Float64bits(v))
 	}
 	p.digest = digest
-	for j := range columns {
-		columns[j].merge(columnMoments(block.Data[j:], width))
+	for j := range x.Cols {
+		p.columns[j].merge(columnMoments(x.Data[j:], x.Cols))
 	}
 	return nil
+}
+
+func (p *part) addTargets(y blas.Matrix[float64], columns []moments) {
+	for _, v := range y.Data {
+		if math.IsNaN(v) {
+			v = math.Inf(1) // which has only one form
+		}
+		p.digest = mix(p.digest, math.Float64bits(v))
+	}
+	present := make([]float64, 0, y.Rows)
+	for j := range columns {
+		present = present[:0]
+		for i := range y.Rows {
+			if v := y.Row(i)[j]; finite(v) {
+				present = append(present, v)
+			}
+		}
+		if len(present) > 0 {
+			columns[j].merge(columnMoments(present, 1))
+		}
+	}
 }
 
 func (p *part) countNonZeros(row []float64) {
@@ -70,42 +127,46 @@ func (p *part) countNonZeros(row []float64) {
 	p.mostNonZeros = max(p.mostNonZeros, total)
 }
 
-// scanSparse takes in a sparse table. The result does not depend on its blocks.
-func (p *part) scanSparse(ctx context.Context, s *Source) error {
+// scanRows takes in a sparse or a weighted table. The result does not depend on its blocks.
+func (p *part) scanRows(ctx context.Context, s *Source) error {
 	columns := make([]running, len(p.columns))
-	targets := Row{Index: make([]int32, s.targets)}
-	for j := range targets.Index {
-		targets.Index[j] = int32(j)
+	every := make([]int32, max(s.inputs, s.targets))
+	for j := range every {
+		every[j] = int32(j)
 	}
 	err := s.ScanRows(ctx, func(b Block[float64], first int) error {
 		for i := range b.Len() {
 			row := RowAt(&b, i)
-			p.mostNonZeros = max(p.mostNonZeros, len(row.Index))
-			if err := p.addSparse("inputs", row, first+i, columns[:s.inputs]); err != nil {
-				return err
+			if !s.sparse {
+				p.countNonZeros(row.Value)
+				row.Index = every[:s.inputs]
+			} else {
+				p.mostNonZeros = max(p.mostNonZeros, len(row.Index))
 			}
-			targets.Value = b.Y.Row(i)
-			if err := p.addSparse("targets", targets, first+i, columns[s.inputs:]); err != nil {
-				return err
+			if k := p.addSparse(row.Index, row.Value, row.Weight, columns[:s.inputs]); k >= 0 {
+				return notFinite("inputs", row.Value[k], first+i, int(row.Index[k]))
 			}
+			p.addSparse(every[:s.targets], b.Y.Row(i), row.Weight, columns[s.inputs:])
 		}
-		return nil
+		return p.addRest(&b, first)
 	})
-	for j := range columns {
-		p.columns[j] = columns[j].moments()
-		p.columns[j].merge(moments{n: float64(s.LocalRows()) - columns[j].n})
+	for j := range s.inputs {
+		p.columns[j] = columns[j].withZeros(s.LocalRows(), p.weight)
+		p.nonZeros[j] = float64(columns[j].count)
 	}
-	for j := range p.nonZeros {
-		p.nonZeros[j] = columns[j].n
+	for j := range s.targets {
+		p.columns[s.inputs+j] = columns[s.inputs+j].withZeros(s.LocalRows()-int(p.missing[j]), p.present[j])
 	}
 	return err
 }
 
-// addSparse adds the non-zeros of row i to their columns.
-func (p *part) addSparse(what string, row Row, i int, columns []running) error {
-	digest := mix(p.digest, uint64(len(row.Index))+1)
-	values := row.Value[:len(row.Index)]
-	for k, j := range row.Index {
+// addSparse adds the non-zeros of a row to their columns. It skips values that are not
+// finite, and returns the position of one, or -1.
+func (p *part) addSparse(index []int32, values []float64, weight float64, columns []running) (skipped int) {
+	skipped = -1
+	digest := mix(p.digest, uint64(len(index))+1)
+	values = values[:len(index)]
+	for k, j := range index {
 		v := values[k]
 		if v == 0 {
 			continue
@@ -113,13 +174,14 @@ func (p *part) addSparse(what string, row Row, i int, columns []running) error {
 		c := &columns[j]
 		if !c.covers(v) {
 			if !finite(v) {
-				return notFinite(what, v, i, int(j))
+				skipped = k
+				continue
 			}
 			c.widen(v)
 		}
-		c.add(v)
+		c.add(v, weight)
 		digest = mix(digest, math.Float64bits(v)) + uint64(j)
 	}
 	p.digest = digest
-	return nil
+	return skipped
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"slices"
 )
@@ -31,8 +32,9 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 	if s.sparse {
 		sparse = 1
 	}
+	marks := crc32.ChecksumIEEE(fmt.Append(nil, s.has, s.Logs()))
 	shapes, err := shared.Gather([]float64{
-		float64(s.LocalRows()), float64(s.inputs), float64(s.targets), float64(streamCap), float64(s.leastCap), sparse,
+		float64(s.LocalRows()), float64(s.inputs), float64(s.targets), float64(streamCap), float64(s.leastCap), sparse, float64(marks),
 	})
 	if err != nil {
 		return nil, err
@@ -45,6 +47,9 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 	for r, shape := range shapes {
 		if !slices.Equal(shape[1:3], shapes[0][1:3]) {
 			return nil, fmt.Errorf("rank %d has %.0f inputs and %.0f targets, but rank 0 has %.0f and %.0f", r, shape[1], shape[2], shapes[0][1], shapes[0][2])
+		}
+		if shape[6] != shapes[0][6] {
+			return nil, fmt.Errorf("rank %d has other annotations than rank 0", r)
 		}
 		shared.counts[r] = int(shape[0])
 		leastCap = min(leastCap, int64(min(shape[4], 1<<62)))
@@ -63,6 +68,8 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 	out.rowValues = s.rowValues
 	out.leastCap = leastCap
 	out.descriptions = s.descriptions
+	out.logTargets = s.logTargets
+	out.has = s.has
 	out.rank = rank
 	out.counts = shared.counts
 	out.sum = sum

@@ -7,12 +7,18 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A Row is the inputs of one row. If Index is nil, Value holds every input.
+// A Row is one row, but for its targets. If Index is nil, Value holds every input.
 // Otherwise Value holds those that Index lists, in increasing order, and all others
 // are zero. A listed value is not zero, unless it is −0.
 type Row struct {
 	Index []int32
 	Value []float64
+
+	Gaps []int32 // as in [Gapped]
+
+	// As in [Annotations]. Where the table has none, Weight is 1 and the others are 0.
+	Weight, Order, NoiseSD float64
+	Group                  uint64
 }
 
 // Expand writes every input of r to dst.
@@ -39,8 +45,19 @@ type MatrixReader struct {
 // that x gives for the same column add up. The row is valid until the next call,
 // and must not be changed.
 func (r *MatrixReader) Row(x mat.Matrix, i int) Row {
+	row := r.inputs(x, i)
+	row.Weight = 1
+	if gapped, ok := x.(Gapped); ok {
+		row.Gaps = gapped.Gaps(i)
+	}
+	return row
+}
+
+func (r *MatrixReader) inputs(x mat.Matrix, i int) Row {
 	switch x := x.(type) {
 	case *CSR:
+		return x.Row(i)
+	case gappedCSR:
 		return x.Row(i)
 	case mat.RowNonZeroDoer:
 		return r.nonZeros(x, i)

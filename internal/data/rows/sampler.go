@@ -18,9 +18,14 @@ const (
 
 // A Sampler cuts batches from an endless run of shuffled epochs. An epoch is a
 // run of windows, each shuffled by itself; data in memory is a single window.
+// A window of weighted rows gives as many rows as it has, in proportion to their weights.
 type Sampler[T blas.Float] struct {
 	Pool Block[T]
 	Rows []int32 // of Pool: the current batch
+
+	// Weight is how many rows a row of the current batch stands for: the mean weight
+	// in its window.
+	Weight float64
 
 	stream *stream[T] // nil for data in memory
 	index  []int32    // the rows of Pool that a view in memory has; nil for all
@@ -29,11 +34,12 @@ type Sampler[T blas.Float] struct {
 	window int64 // the next one to open, counted over all epochs
 	base   int32 // the row of Pool at which the open one starts
 	order  shuffle
+	weight float64 // the mean of the open one
 }
 
 // NewSampler returns a sampler whose first batch is that of the given step.
 func NewSampler[T blas.Float](ctx context.Context, e *Encoded[T], batch, step int, key uint64) (*Sampler[T], error) {
-	b := &Sampler[T]{Pool: e.pool, Rows: make([]int32, batch), index: e.index, key: rng.Key(key, streamOrder)}
+	b := &Sampler[T]{Pool: e.pool, Rows: make([]int32, batch), index: e.index, key: rng.Key(key, streamOrder), weight: 1}
 	rows := e.source.LocalRows()
 	position := int64(step) * int64(batch)
 	b.window = position / int64(rows)
@@ -67,11 +73,13 @@ func (b *Sampler[T]) Next() error {
 		b.stream.prefetch()
 	}
 	n := b.order.draw(b.Rows, b.base)
+	b.Weight = b.weight
 	if n < len(b.Rows) { // no window is smaller than a batch
 		if err := b.open(); err != nil {
 			return err
 		}
 		b.order.draw(b.Rows[n:], b.base)
+		b.Weight += (b.weight - b.Weight) * float64(len(b.Rows)-n) / float64(len(b.Rows))
 	}
 	return nil
 }
@@ -91,8 +99,39 @@ func (b *Sampler[T]) open() error {
 	default:
 		b.order.reset(b.Pool.Len(), key)
 	}
+	if b.Pool.Weight != nil {
+		b.weight = b.resample(b.order.rows, float64(rng.Key(key, 1)>>11)/(1<<53))
+	}
 	b.window++
 	return nil
+}
+
+// resample replaces the rows of the open window by those that lie under a comb with as
+// many teeth, when their weights are laid end to end. offset, below 1, shifts the comb.
+// It returns their mean weight.
+func (b *Sampler[T]) resample(rows []int32, offset float64) (mean float64) {
+	weight := func(i int) float64 {
+		if b.index != nil {
+			return b.Pool.Weight[b.index[i]]
+		}
+		return b.Pool.Weight[int(b.base)+i]
+	}
+	for i := range rows {
+		mean += weight(i)
+	}
+	mean /= float64(len(rows))
+	i, end := 0, weight(0)
+	for tooth := range rows {
+		for (float64(tooth)+offset)*mean >= end && i+1 < len(rows) {
+			i++
+			end += weight(i)
+		}
+		rows[tooth] = int32(i)
+		if b.index != nil {
+			rows[tooth] = b.index[i]
+		}
+	}
+	return mean
 }
 
 // Close returns once the table is no longer being read.

@@ -36,7 +36,9 @@ type Source struct {
 	sparse          bool
 	rowValues       int     // the inputs stored for a typical row
 	descriptions    []Input // nil for unnamed numbers
-	err             error   // what is wrong with the shape, reported at first use
+	logTargets      []int
+	has             Annotated
+	err             error // what is wrong with the shape, reported at first use
 
 	counts []int // rows held by each rank
 	rank   int

@@ -20,7 +20,11 @@ const (
 
 // rowBytes returns the size of an encoded row.
 func (e *Encoded[T]) rowBytes() int64 {
-	return int64(e.encoding.Inputs+e.encoding.Targets) * int64(reflect.TypeFor[T]().Size())
+	size := int64(e.encoding.Inputs+e.encoding.Targets) * int64(reflect.TypeFor[T]().Size())
+	if e.source.Weighted() {
+		size += 8
+	}
+	return size
 }
 
 // windowRows returns how many streamed rows are shuffled together.
@@ -107,7 +111,7 @@ func newStream[T blas.Float](ctx context.Context, table *Encoded[T], l layout, w
 		return nil, err
 	}
 	s := &stream[T]{
-		pool:     table.encoding.newBlock(2 * l.capacity()),
+		pool:     table.newPool(2 * l.capacity()),
 		table:    table,
 		layout:   l,
 		window:   window,

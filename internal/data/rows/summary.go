@@ -2,13 +2,14 @@ package rows
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/num/rng"
 )
 
-// Columns holds statistics for each column of a table. SD divides by the number
-// of rows, and is exactly 0 for a constant column.
+// Columns holds statistics for each column of a table. Mean and SD are weighted, and
+// skip missing targets. SD divides by the total weight, and is exactly 0 for a constant column.
 type Columns struct{ Mean, SD, Min, Max []float64 }
 
 // A Summary describes the inputs X and the targets Y. Callers share it and must
@@ -19,11 +20,18 @@ type Summary struct {
 	NonZeros     []float64 // for each input, the rows in which it is not zero
 	MostNonZeros int       // of any row; no sparse Row is longer
 
+	Weight  float64   // of all rows, which is their number if they have none
+	Missing []float64 // for each target, the rows that lack it
+
 	digest uint64
 }
 
+// Partial reports whether some row lacks one of its several targets.
+func (s *Summary) Partial() bool { return slices.Max(s.Missing) > 0 }
+
 // Summary reads the table once and remembers the answer. It is collective, and
-// fails on a bad shape or on a value that is not finite.
+// fails on a bad shape or on a value that is not finite. A target may be NaN, for
+// missing, in a row that has another.
 func (s *Source) Summary(ctx context.Context) (*Summary, error) {
 	if err := s.Err(); err != nil {
 		return nil, err
@@ -66,30 +74,50 @@ func (s *Source) Digest(ctx context.Context) (uint64, error) {
 	return rng.Key(summary.digest, s.id), nil
 }
 
+// maxWeight keeps the square of a gradient within the range of a float32.
+const maxWeight = 1e15
+
 // summarise makes the summary of every rank's part, and merges them.
 func (s *Source) summarise(ctx context.Context) (*Summary, error) {
 	p := &part{columns: make([]moments, s.inputs+s.targets), nonZeros: make([]float64, s.inputs)}
+	p.missing = make([]float64, s.targets)
+	p.present = make([]float64, s.targets)
 	scan := p.scanDense
-	if s.sparse {
-		scan = p.scanSparse
+	if s.sparse || s.Weighted() {
+		scan = p.scanRows
 	}
 	if err := s.Agree(scan(ctx, s)); err != nil {
 		return nil, err
 	}
-	heads, err := s.Gather([]float64{float64(p.digest >> 11), float64(p.mostNonZeros)})
+	if p.annotations != [4]uint64{} {
+		p.digest = rng.Key(p.digest, p.annotations[:]...)
+	}
+	heads, err := s.Gather([]float64{float64(p.digest >> 11), float64(p.mostNonZeros), p.weight})
 	if err != nil {
 		return nil, err
 	}
 	if err := s.Sum(p.nonZeros); err != nil {
 		return nil, err
 	}
+	if err := s.Sum(p.missing); err != nil {
+		return nil, err
+	}
 	if err := s.mergeMoments(p.columns); err != nil {
 		return nil, err
 	}
-	summary := &Summary{X: newColumns(p.columns[:s.inputs]), Y: newColumns(p.columns[s.inputs:]), NonZeros: p.nonZeros}
+	summary := &Summary{X: newColumns(p.columns[:s.inputs]), Y: newColumns(p.columns[s.inputs:]), NonZeros: p.nonZeros, Missing: p.missing}
 	for rank, head := range heads {
 		summary.digest = rng.Key(summary.digest, uint64(head[0]), uint64(s.counts[rank]))
 		summary.MostNonZeros = max(summary.MostNonZeros, int(head[1]))
+		summary.Weight += head[2]
+	}
+	if summary.Weight > maxWeight {
+		return nil, fmt.Errorf("the weights add up to %g, and so count as more rows than the limit of %g; scale them down", summary.Weight, maxWeight)
+	}
+	if s.view == nil { // a view may have no row with some target
+		if err := s.checkLogs(summary); err != nil {
+			return nil, err
+		}
 	}
 	return summary, nil
 }
