@@ -14,7 +14,7 @@ import (
 var ErrNoTargets = errors.New("there are no targets to evaluate")
 
 // CheckRows returns the number of rows, or what makes x or y unfit for a model of
-// the given shape. y may be nil.
+// the given shape. y may be nil. Among several targets, NaN is a missing one.
 func CheckRows(x, y mat.Matrix, wantInputs, wantTargets, classes int) (int, error) {
 	n, inputs := dims(x)
 	if n == 0 {
@@ -23,7 +23,7 @@ func CheckRows(x, y mat.Matrix, wantInputs, wantTargets, classes int) (int, erro
 	if inputs != wantInputs {
 		return 0, fmt.Errorf("the inputs have %d columns, but the model was trained on %d", inputs, wantInputs)
 	}
-	if err := checkFinite("inputs", x); err != nil || y == nil {
+	if err := checkFinite("inputs", x, false); err != nil || y == nil {
 		return n, err
 	}
 	if yRows, targets := dims(y); yRows != n || targets != wantTargets {
@@ -32,7 +32,7 @@ func CheckRows(x, y mat.Matrix, wantInputs, wantTargets, classes int) (int, erro
 	if classes > 0 {
 		return n, CheckLabels(y, 0, classes)
 	}
-	return n, checkFinite("targets", y)
+	return n, checkFinite("targets", y, wantTargets > 1)
 }
 
 func dims(a mat.Matrix) (n, cols int) {
@@ -44,7 +44,8 @@ func dims(a mat.Matrix) (n, cols int) {
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
-func checkFinite(what string, a mat.Matrix) error {
+// checkFinite lets NaN pass if values may be missing.
+func checkFinite(what string, a mat.Matrix, missing bool) error {
 	n, cols := a.Dims()
 	var reader rows.MatrixReader
 	for i := range n {
@@ -53,7 +54,7 @@ func checkFinite(what string, a mat.Matrix) error {
 			return fmt.Errorf("the %s hold a value outside their %d columns at row %d (counting from 0)", what, cols, i)
 		}
 		for j, v := range row.Value {
-			if finite(v) {
+			if finite(v) || missing && math.IsNaN(v) {
 				continue
 			}
 			if row.Index != nil {

@@ -9,6 +9,8 @@ type Prediction struct {
 	Mean, Variance, LatentVariance, Lower95, Upper95 *mat.Dense
 	Probabilities, LogDensity                        *mat.Dense
 	Outside                                          []bool
+
+	Distributions Distributions // nil for classes
 }
 
 // NewPrediction returns room for the predictions of so many rows, and if they are
