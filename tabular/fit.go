@@ -43,6 +43,13 @@ func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.GP == nil && e.schema.NoiseSD != nil {
+		return nil, errors.New("the deep methods take no known noise (--noise-sd); the method exact, cg, sgpr or svgp would work")
+	}
+	extents, err := e.extents(ctx)
+	if err != nil {
+		return nil, err
+	}
 	switch {
 	case c.GP != nil:
 		settings := *c.GP
@@ -50,21 +57,21 @@ func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 			return nil, err
 		}
 		m, err := gp.Fit(ctx, e.rows, settings)
-		return fitted(e.schema, m, err)
+		return fitted(e.schema, extents, m, err)
 	case c.DGPEP != nil:
 		settings := *c.DGPEP
 		if err := d.follow(&settings.Likelihood, gp.Probit()); err != nil {
 			return nil, err
 		}
 		m, err := dgp.FitEP(ctx, e.rows, settings)
-		return fitted(e.schema, m, err)
+		return fitted(e.schema, extents, m, err)
 	}
 	settings := *cmp.Or(c.DGP, &dgp.Config{})
 	if err := d.follow(&settings.Likelihood, gp.Softmax()); err != nil {
 		return nil, err
 	}
 	m, err := dgp.Fit(ctx, e.rows, settings)
-	return fitted(e.schema, m, err)
+	return fitted(e.schema, extents, m, err)
 }
 
 // encodingFor returns the encoding that c's method trains on, and gives its
@@ -116,8 +123,12 @@ func (m *Model) Continue(ctx context.Context, d *Data, c svi.Config) (*Model, er
 	if d == nil || d.schema != m.schema {
 		return nil, errors.New("the data was not read with ReadConfig.Like set to this model")
 	}
+	extents, err := d.extents(ctx)
+	if err != nil {
+		return nil, err
+	}
 	deep, err = deep.Continue(ctx, d.rows, c)
-	return fitted(d.schema, deep, err)
+	return fitted(d.schema, united(m.extents, extents), deep, err)
 }
 
 // deep returns the model's random-feature deep GP, which purpose needs.
@@ -151,12 +162,12 @@ func (d *Data) follow(l *gp.Likelihood, forTwo gp.Likelihood) error {
 func fitted[M interface {
 	comparable
 	method
-}](s *schema.Schema, m M, fitErr error) (*Model, error) {
+}](s *schema.Schema, extents []extent, m M, fitErr error) (*Model, error) {
 	var none M
 	if m == none {
 		return nil, fitErr
 	}
-	model, err := newModel(s, m)
+	model, err := newModel(s, extents, m)
 	if err != nil {
 		return nil, err
 	}

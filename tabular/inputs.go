@@ -59,3 +59,29 @@ func (m *inputs) expanded() *mat.Dense {
 	}
 	return mat.NewDense(len(m.dense)/m.width, m.width, m.dense)
 }
+
+// queries are rows to predict, with all that a model may ask about them.
+type queries struct {
+	*inputs
+	gaps    *rows.CSR
+	noiseSD []float64
+}
+
+func newQueries(s shape, sparse bool) *queries {
+	return &queries{inputs: newInputs(s, sparse), gaps: rows.NewCSR(s.inputs, s.rows, 0)}
+}
+
+func (q *queries) add(x rows.Row) {
+	q.inputs.add(x)
+	q.gaps.AppendOnes(x.Gaps)
+	q.noiseSD = append(q.noiseSD, x.NoiseSD)
+}
+
+func (q *queries) reset() {
+	q.inputs.reset()
+	q.gaps.Reset()
+	q.noiseSD = q.noiseSD[:0]
+}
+
+// matrix returns the rows as models take them. There must be some.
+func (q *queries) matrix() mat.Matrix { return rows.WithGaps(q.inputs.matrix(), q.gaps) }

@@ -19,8 +19,9 @@ type loader struct {
 	budget      rows.Budget
 	rank, ranks int
 
-	rows  store
-	codes store // what the narrow encoding needs beside rows, or nil
+	rows   store
+	codes  store // what the narrow encoding needs beside rows, or nil
+	margin margin
 }
 
 // load makes the second pass, and gives d the table of all ranks.
@@ -34,6 +35,9 @@ func (c *ReadConfig) load(ctx context.Context, d *Data, files *table.Source, fou
 		return err
 	}
 	e.Report()
+	if c.Like == nil {
+		e.ReportOrder()
+	}
 	if e.Rows() < l.ranks {
 		return fmt.Errorf("%s has %s with a target, which is too few", files.Name(), table.Count(e.Rows(), "row"))
 	}
@@ -42,7 +46,14 @@ func (c *ReadConfig) load(ctx context.Context, d *Data, files *table.Source, fou
 	if err != nil {
 		return err
 	}
-	shared, err := svidata.Data(own.Described(e.Inputs())).Share(c.Cluster)
+	own, err = l.margin.annotate(own.Described(e.Inputs()), l.budget)
+	if err != nil {
+		return err
+	}
+	if logs := found.Schema.Logs(); logs.Any() {
+		own = own.WithLogs(logs)
+	}
+	shared, err := svidata.Data(own).Share(c.Cluster)
 	if err != nil {
 		return err
 	}
@@ -69,11 +80,14 @@ func (l *loader) openStores(d *Data) (err error) {
 	n := (l.Rows + l.ranks - 1) / l.ranks
 	full := shape{rows: n, inputs: l.Schema.Width(), targets: len(l.Schema.Targets), nonZeros: l.NonZeros / l.ranks}
 	codes := shape{rows: n, inputs: l.Narrowing.Codes(), targets: 1, nonZeros: n * l.Narrowing.Codes()}
-	size := full.bytes()
+	l.margin = margin{has: l.Schema.Annotated(), shape: shape{rows: n, inputs: rows.MarginWidth(full.inputs), targets: 1}}
+	d.stores = append(d.stores, &l.margin)
+	size := full.bytes() + l.margin.bytes()
 	if codes.inputs > 0 {
 		size += codes.bytes()
 	}
 	onDisk := !l.budget.HoldsBytes(size)
+	l.margin.onDisk = onDisk
 	l.rows, err = newStore(full, onDisk)
 	if err != nil {
 		return err
@@ -95,14 +109,17 @@ func (l *loader) scan(ctx context.Context, files *table.Source) error {
 	e := l.encoder
 	y := make([]float64, len(l.Schema.Targets))
 	codes := make([]float64, l.Narrowing.Codes())
-	noTarget := []float64{0}
 	return files.Scan(ctx, l.options, func(r *table.Reader) (func() error, error) {
 		return func() error {
 			x, ok, err := e.Encode(y)
 			switch {
 			case e.Rows() > l.Rows:
 				return fmt.Errorf("%s changed while it was being read", r.File)
-			case !ok || (e.Rows()-1)%l.ranks != l.rank:
+			case !ok:
+				return err
+			}
+			own := (e.Rows()-1)%l.ranks == l.rank
+			if err := l.margin.see(x, own); err != nil || !own {
 				return err
 			}
 			if err := l.rows.add(x, y); err != nil || l.codes == nil {

@@ -22,8 +22,9 @@ import (
 // A Model is a fitted model of any method, with the names and encodings of its
 // columns. It never changes, and is safe for concurrent use.
 type Model struct {
-	schema *schema.Schema
-	model  method
+	schema  *schema.Schema
+	model   method
+	extents []extent // of the input columns; nil in older files
 }
 
 // method is what the models of every method have in common.
@@ -38,13 +39,13 @@ type method interface {
 const schemaEntry = "table"
 
 // newModel joins a schema and a model, if they agree.
-func newModel(s *schema.Schema, m method) (*Model, error) {
+func newModel(s *schema.Schema, extents []extent, m method) (*Model, error) {
 	r := m.Report()
 	if r.Inputs != s.Width() || r.Targets != len(s.Targets) || r.Classes != len(s.Classes()) {
 		return nil, fmt.Errorf("the model has %d inputs, %d targets and %d classes, but its columns give %d, %d and %d",
 			r.Inputs, r.Targets, r.Classes, s.Width(), len(s.Targets), len(s.Classes()))
 	}
-	return &Model{s, m}, nil
+	return &Model{s, m, extents}, nil
 }
 
 // manyInputs is the width from which a deep GP is asked about sparse rows. The model
@@ -72,6 +73,7 @@ func (m *Model) Save(w io.Writer) error {
 	if err := a.PutJSON(schemaEntry, m.schema); err != nil {
 		return err
 	}
+	putExtents(a, m.extents)
 	return a.Write(w)
 }
 
@@ -96,7 +98,11 @@ func Load(r io.Reader) (*Model, error) {
 	if err := s.Prepare(); err != nil {
 		return nil, fmt.Errorf("the model's columns are damaged: %w", err)
 	}
-	return newModel(s, m)
+	extents, err := getExtents(a, len(s.Inputs))
+	if err != nil {
+		return nil, err
+	}
+	return newModel(s, extents, m)
 }
 
 func loadMethod(kind string, r io.Reader) (method, error) {

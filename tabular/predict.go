@@ -11,7 +11,6 @@ import (
 
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/schema"
-	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/model"
 )
 
@@ -36,6 +35,10 @@ type PredictConfig struct {
 	// Outside adds the column outside: 1 for a row far outside the training
 	// range, as [gp.Prediction] defines it, and otherwise 0.
 	Outside bool
+
+	// Weight names a column by which Evaluate weighs the rows. It skips those of
+	// weight 0. Predict takes none.
+	Weight string
 
 	// Each sees every block of rows in turn. Its error ends the call.
 	Each func(*Block) error
@@ -68,6 +71,9 @@ func (m *Model) Predict(ctx context.Context, w io.Writer, src Source, c PredictC
 	if w == nil && c.Each == nil {
 		return errors.New("the predictions have nowhere to go: give a writer, or set PredictConfig.Each")
 	}
+	if c.Weight != "" {
+		return errors.New("weights apply to scores, and not to predictions")
+	}
 	extras, err := m.extras(&c)
 	if err != nil {
 		return err
@@ -84,21 +90,25 @@ func (m *Model) Predict(ctx context.Context, w io.Writer, src Source, c PredictC
 // Evaluate scores the model on the rows of src that have targets. It returns a
 // score for each of Schema().Targets.
 func (m *Model) Evaluate(ctx context.Context, src Source, c PredictConfig) ([]gp.Score, error) {
-	var scores []gp.Score
-	err := m.run(ctx, src, schema.Scoring, &c, func(_ *batch, block *Block) error {
-		scores = model.PoolScores(scores, block.Scores)
+	var tally model.Tally
+	err := m.run(ctx, src, schema.Scoring, &c, func(b *batch, block *Block) error {
+		tally.Add(scored(block.Prediction), block.Y, b.weights)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return scores, nil
+	return model.Tallied[gp.Score](&tally), nil
+}
+
+// scored returns what a tally reads of p.
+func scored(p *gp.Prediction) *model.Prediction {
+	return &model.Prediction{Mean: p.Mean, Lower95: p.Lower95, Upper95: p.Upper95, Probabilities: p.Probabilities, LogDensity: p.LogDensity}
 }
 
 // run passes the predictions for each batch of src to use, and then to c.Each.
 func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *PredictConfig, use func(*batch, *Block) error) error {
-	var rows, outside int
-	var first table.Position
+	watch := m.newWatch()
 	err := stream(ctx, m.schema, src, purpose, m.sparse(), c, func(b *batch) (err error) {
 		block := &Block{Y: b.targetMatrix(), Kept: b.kept}
 		if block.Y == nil {
@@ -109,28 +119,18 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 		if err != nil {
 			return err
 		}
-		if i := firstNotFinite(matrices(block.Prediction)...); i >= 0 {
+		if i := max(firstNotFinite(matrices(block.Prediction)...), block.firstUnscored()); i >= 0 {
 			return fmt.Errorf("%s: %w", b.places[i], errTooFar)
 		}
-		rows += len(b.places)
-		for i, far := range block.Outside {
-			if !far {
-				continue
-			}
-			outside++
-			if outside == 1 {
-				first = b.places[i]
-			}
-		}
+		watch.add(b, block.Outside)
 		if err := use(b, block); err != nil || c.Each == nil {
 			return err
 		}
 		block.X = b.x.expanded()
 		return c.Each(block)
 	})
-	if err == nil && outside > 0 && c.Notice != nil {
-		c.Notice(fmt.Sprintf("%d of %s lie far outside the training range, where predictions deserve less trust (first at %s)",
-			outside, table.Count(rows, "row"), first))
+	if err == nil && c.Notice != nil {
+		watch.report(c.Notice)
 	}
 	return err
 }
@@ -138,7 +138,23 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 var errTooFar = errors.New("a value is so far from the training data that the result is not finite")
 
 func matrices(p *gp.Prediction) []*mat.Dense {
-	return []*mat.Dense{p.Mean, p.Variance, p.LatentVariance, p.Lower95, p.Upper95, p.Probabilities, p.LogDensity}
+	return []*mat.Dense{p.Mean, p.Variance, p.LatentVariance, p.Lower95, p.Upper95, p.Probabilities}
+}
+
+// firstUnscored returns a row with a target whose log density is not finite, or -1.
+func (b *Block) firstUnscored() int {
+	if b.Y == nil {
+		return -1
+	}
+	rows, targets := b.Y.Dims()
+	for i := range rows {
+		for j := range targets {
+			if v := b.LogDensity.At(i, j); math.IsNaN(v-v) && !math.IsNaN(b.Y.At(i, j)) {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
 // firstNotFinite returns a row in which a matrix holds NaN or an infinity, or -1.

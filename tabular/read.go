@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
@@ -42,6 +43,14 @@ type ReadConfig struct {
 	Categories []string // columns to take for categories, whatever they hold
 	Numbers    []string // columns to take for numbers, even if they look like IDs
 
+	// These name the columns that hold what [svi.Annotations] describes. Those of
+	// Group and Order stay inputs unless Ignore names them too. Those of Weight and
+	// NoiseSD are not inputs.
+	Weight, Order, NoiseSD string
+	Group                  []string
+
+	Log []string // inputs and targets to model on a log scale
+
 	// Like, instead of the fields above, gives the columns and encodings of a
 	// model that is to be trained further.
 	Like *Model
@@ -66,7 +75,7 @@ type Data struct {
 	encoding           // with every level that repeats
 	narrow   *encoding // nil if that is narrow already
 	notice   func(string)
-	stores   []store
+	stores   []io.Closer
 }
 
 // An encoding is a table's rows under one schema, or the reason that there are none.
@@ -125,6 +134,7 @@ func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Fo
 	req := schema.Request{
 		Targets: c.Targets, Task: tasks[c.Task], Notice: c.Notice,
 		Ignore: c.Ignore, Categories: c.Categories, Numbers: c.Numbers,
+		Weight: c.Weight, Order: c.Order, NoiseSD: c.NoiseSD, Group: c.Group, Log: c.Log,
 		Memory: max(rows.NewBudget(c.Memory).Cap()/4, leastSurveyMemory),
 	}
 	inferred, err := schema.Infer(ctx, files, f, req)
@@ -140,6 +150,9 @@ func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Fo
 func (c *ReadConfig) surveyLike(ctx context.Context, files *table.Source, f table.Format) (findings, error) {
 	if len(c.Targets)+len(c.Ignore)+len(c.Categories)+len(c.Numbers) > 0 {
 		return findings{}, errors.New("a model that is trained further keeps its columns, so --target, --ignore, --categories and --numbers do not apply")
+	}
+	if len(c.Group)+len(c.Log) > 0 || c.Weight+c.Order+c.NoiseSD != "" {
+		return findings{}, errors.New("a model that is trained further keeps its columns, so --weight, --group, --order, --noise-sd and --log do not apply")
 	}
 	s := c.Like.schema
 	found := findings{Inference: schema.Inference{Schema: s}, options: s.Options(f, nil)}

@@ -62,7 +62,7 @@ func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, er
 	if err != nil {
 		return nil, err
 	}
-	x := newInputs(shape{rows: 1, inputs: s.Width(), nonZeros: len(encoded.Index)}, m.sparse())
+	x := newQueries(shape{rows: 1, inputs: s.Width(), nonZeros: len(encoded.Index)}, m.sparse())
 	x.add(encoded)
 	e.Report()
 	p, err := m.model.Predict(ctx, x.matrix())

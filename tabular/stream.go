@@ -13,9 +13,10 @@ import (
 
 // batch is a run of encoded rows.
 type batch struct {
-	x         *inputs
+	x         *queries
 	targets   int
 	y         []float64
+	weights   []float64 // nil unless they were asked for
 	places    []table.Position
 	keptNames []string
 	kept      [][]string
@@ -57,7 +58,7 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 		rowValues += width
 	}
 	size := min(batchRows, max(1, batchBytes/8/rowValues))
-	b.x = newInputs(shape{rows: size, inputs: width}, sparse)
+	b.x = newQueries(shape{rows: size, inputs: width}, sparse)
 	b.y = make([]float64, size*b.targets)
 	flush := func() error {
 		if len(b.places) == 0 {
@@ -67,6 +68,7 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 		b.x.reset()
 		b.places = b.places[:0]
 		b.kept = b.kept[:0]
+		b.weights = b.weights[:0]
 		b.bytes = 0
 		return err
 	}
@@ -74,6 +76,10 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 	e := s.NewEncoder(purpose, c.Notice)
 	options := s.Options(src.Format.table(), c.Notice)
 	options.Mentioned = c.Keep
+	if c.Weight != "" {
+		e.WeighBy(c.Weight)
+		options.Mentioned = append([]string{c.Weight}, c.Keep...)
+	}
 	err = files.Scan(ctx, options, func(r *table.Reader) (func() error, error) {
 		if err := e.Bind(r); err != nil {
 			return nil, err
@@ -86,6 +92,9 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 				return err
 			}
 			b.x.add(x)
+			if c.Weight != "" {
+				b.weights = append(b.weights, x.Weight)
+			}
 			if sparse {
 				b.bytes += int(rows.SparseBytes(1, len(x.Index)))
 			}
@@ -98,6 +107,9 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 	})
 	if err != nil {
 		return err
+	}
+	if e.Rows() == 0 && c.Weight != "" {
+		return fmt.Errorf("%s has no row with a value for the target and a weight above 0", files.Name())
 	}
 	if e.Rows() == 0 {
 		return fmt.Errorf("%s has no row with a value for the target", files.Name())

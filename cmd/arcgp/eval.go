@@ -17,6 +17,7 @@ import (
 type evaluation struct {
 	model  *tabular.Model
 	source tabular.Source
+	weight string
 	plot   string
 	notice func(string)
 
@@ -43,6 +44,7 @@ error rate, and the mean negative log-likelihood (MNLL). Lower is better, except
 	}
 	section(cmd, "Flags", func(flags *pflag.FlagSet) {
 		flags.StringVar(&e.source.Labels, "labels", "", "`FILE` of targets, for inputs that come without, as IDX files do")
+		flags.Var(column(&e.weight), "weight", "column of weights: a row of weight 3 counts as three rows")
 		reportFlags(flags, &asJSON, &e.plot)
 		threadsFlag(flags)
 	})
@@ -77,7 +79,7 @@ func (e *evaluation) eval(ctx context.Context, model string, asJSON bool) (err e
 }
 
 func (e *evaluation) run(ctx context.Context) (err error) {
-	c := tabular.PredictConfig{Notice: e.notice}
+	c := tabular.PredictConfig{Notice: e.notice, Weight: e.weight}
 	if e.plot != "" {
 		s := e.model.Schema()
 		e.outcomes = chart.NewOutcomes(s.Targets, s.Classes)

@@ -136,7 +136,7 @@ func printInputs(b *strings.Builder, inputs []inputInfo) {
 		inputs = slices.SortedStableFunc(slices.Values(inputs), func(a, b inputInfo) int { return cmp.Compare(*b.Relevance, *a.Relevance) })
 	}
 	lines := []string{header}
-	for _, in := range inputs {
+	for _, in := range inputs[:min(len(inputs), mostListed)] {
 		line := printable(in.Name) + "\t" + in.Kind
 		if in.Levels != nil {
 			line += ", " + table.Count(len(in.Levels), "level")
@@ -150,4 +150,15 @@ func printInputs(b *strings.Builder, inputs []inputInfo) {
 		lines = append(lines, line)
 	}
 	printColumns(b, lines)
+	printRest(b, len(inputs), "input")
+}
+
+// mostListed bounds the lines of a table in the text.
+const mostListed = 100
+
+// printRest says how many of n things a table has left out, if any.
+func printRest(b *strings.Builder, n int, noun string) {
+	if n > mostListed {
+		fmt.Fprintf(b, "and %s, which --json lists\n", table.Count(n-mostListed, "more "+noun))
+	}
 }

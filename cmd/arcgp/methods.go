@@ -33,7 +33,7 @@ var (
 	minibatchFlags = []string{"batch", "lr", "optimizer", "schedule", "checkpoint", "checkpoint-every", "resume"}
 	featureFlags   = []string{
 		"preset", "hidden", "features", "samples", "ensemble", "omega", "freeze-omega", "freeze-theta",
-		"bias", "feed-forward", "ard", "local-reparam",
+		"bias", "feed-forward", "ard", "local-reparam", "group", "order",
 	}
 )
 
@@ -48,14 +48,14 @@ var methods = []*method{
 			Memory: s.memory, Training: s.Training,
 		}}
 	}},
-	{"exact", nil, oneLayer(func(int) gp.Method { return gp.Exact{} })},
-	{"cg", nil, oneLayer(func(int) gp.Method { return gp.CG{} })},
+	{"exact", []string{"noise-sd"}, oneLayer(func(int) gp.Method { return gp.Exact{} })},
+	{"cg", []string{"noise-sd"}, oneLayer(func(int) gp.Method { return gp.CG{} })},
 	{"laplace", nil, oneLayer(func(int) gp.Method { return gp.Laplace{} })},
-	{"ep", nil, oneLayer(func(int) gp.Method { return gp.EP{} })},
-	{"vi", nil, oneLayer(func(int) gp.Method { return gp.VI{} })},
-	{"sgpr", []string{"inducing"}, oneLayer(func(m int) gp.Method { return gp.SGPR{Inducing: m} })},
-	{"svgp", append([]string{"inducing"}, minibatchFlags...), oneLayer(func(m int) gp.Method { return gp.SVGP{Inducing: m} })},
-	{"vff", append([]string{"inducing"}, minibatchFlags...), oneLayer(func(m int) gp.Method { return gp.VFF{Inducing: m} })},
+	{"ep", []string{"noise-sd"}, oneLayer(func(int) gp.Method { return gp.EP{} })},
+	{"vi", []string{"noise-sd"}, oneLayer(func(int) gp.Method { return gp.VI{} })},
+	{"sgpr", []string{"inducing", "noise-sd"}, oneLayer(func(m int) gp.Method { return gp.SGPR{Inducing: m} })},
+	{"svgp", append([]string{"inducing", "noise-sd"}, minibatchFlags...), oneLayer(func(m int) gp.Method { return gp.SVGP{Inducing: m} })},
+	{"vff", append([]string{"inducing", "noise-sd"}, minibatchFlags...), oneLayer(func(m int) gp.Method { return gp.VFF{Inducing: m} })},
 }
 
 func oneLayer(method func(inducing int) gp.Method) func(*settings) tabular.Config {

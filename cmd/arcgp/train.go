@@ -87,6 +87,11 @@ func (t *training) columnFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&c.Ignore, "ignore", nil, "`COLS` to leave out")
 	flags.StringArrayVar(&c.Categories, "categories", nil, "`COLS` to read as categories")
 	flags.StringArrayVar(&c.Numbers, "numbers", nil, "`COLS` to read as numbers")
+	flags.StringArrayVar(&c.Log, "log", nil, "`COLS` to model on a log scale, inputs or targets; results stay in their units")
+	flags.Var(column(&c.Weight), "weight", "column of weights: a row of weight 3 counts as three rows")
+	flags.StringArrayVar(&c.Group, "group", nil, "rows that agree in `COLS` are held out together")
+	flags.Var(column(&c.Order), "order", "column of times: the model is chosen and calibrated on later rows")
+	flags.Var(column(&c.NoiseSD), "noise-sd", "column of each row's known noise, in the target's units")
 }
 
 // threadsFlag defines a flag that bounds the whole process, reading included.

@@ -51,6 +51,16 @@ func choiceFlag[T fmt.Stringer](flags *pflag.FlagSet, dst *T, name, usage string
 	flags.Var(parsed(dst, "NAME", parse, names...), name, fmt.Sprintf(usage, words.OneOf(names)))
 }
 
+// column is a flag that names one column.
+func column(dst *string) *value {
+	return parsed(dst, "COL", func(s string) (string, error) {
+		if s == "" || *dst != "" {
+			return "", errors.New("give one column, by its name or its number from 1")
+		}
+		return s, nil
+	})
+}
+
 func count(dst *int) *value { return parsed(dst, "N", between(1, math.MaxInt32)) }
 
 func between(least, most int) func(string) (int, error) {

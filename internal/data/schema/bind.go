@@ -24,7 +24,10 @@ func (e *Encoder) Bind(r *table.Reader) error {
 	e.reader = r
 	e.inputs = e.inputs[:0]
 	e.targets = e.targets[:0]
-	var absent []string
+	absent, err := e.bindAnnotations(r, at)
+	if err != nil {
+		return err
+	}
 	find := func(found []int, columns []Column) []int {
 		for _, c := range columns {
 			found = append(found, at[c.Index])
@@ -43,7 +46,7 @@ func (e *Encoder) Bind(r *table.Reader) error {
 		e.visits = newVisits(r)
 		for i, j := range e.inputs {
 			c := &s.Inputs[i]
-			e.visits.add(i, j, c.Kind != Number || c.absurd(0))
+			e.visits.add(i, j, c.Kind != Number || c.Log || c.absurd(0))
 		}
 		return nil
 	case r.File == "":

@@ -1,6 +1,10 @@
 package schema
 
-import "github.com/arcgp/arcgp/internal/data/rows"
+import (
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/data/rows"
+)
 
 var inputKinds = map[Kind]rows.Kind{Number: rows.Number, Date: rows.Date, Clock: rows.Clock, Category: rows.Level}
 
@@ -16,7 +20,9 @@ func (e *Encoder) describe(s *Schema) []rows.Input {
 	inputs := make([]rows.Input, 0, s.Width())
 	for i := range s.Inputs {
 		c := &s.Inputs[i]
-		input := rows.Input{Column: i, Name: s.Name(c), Kind: inputKinds[c.Kind], Gaps: gaps[c.Index]}
+		input := rows.Input{Column: i, Name: s.Name(c), Kind: inputKinds[c.Kind], Gaps: gaps[c.Index], Log: c.Log}
+		input.Order = s.Order != nil && s.Order.Index == c.Index
+		input.Group = slices.ContainsFunc(s.Group, func(g Column) bool { return g.Index == c.Index })
 		if c.Kind == Category {
 			for _, level := range c.encodedLevels() {
 				input.Level = level.Name
@@ -27,6 +33,8 @@ func (e *Encoder) describe(s *Schema) []rows.Input {
 		inputs = append(inputs, input)
 		if c.Flag {
 			input.Kind = rows.Gap
+			input.Log = false
+			input.Order = false
 			inputs = append(inputs, input)
 		}
 	}

@@ -28,9 +28,12 @@ type Encoder struct {
 	reader          *table.Reader
 	inputs, targets []int   // columns of reader
 	visits          *visits // of the inputs
+	places          places
+	weightSpec      string
 	row             rows.Row
 
 	rows, dropped, filledRows, absurd int
+	weightless, noiseless             int
 	firstAbsurd                       error
 	firstDropped                      table.Position
 	oddities                          []oddity // for each input
@@ -44,6 +47,7 @@ type oddity struct {
 	words       []string // the first few unseen
 	first       table.Position
 	barePercent bool
+	dates       trend
 }
 
 // NewEncoder returns an encoder that tells notice, if not nil, what it did.
@@ -51,12 +55,20 @@ func (s *Schema) NewEncoder(p Purpose, notice func(string)) *Encoder {
 	return &Encoder{schema: s, purpose: p, notice: notice, oddities: make([]oddity, len(s.Inputs)), row: rows.Row{Index: []int32{}}}
 }
 
-// Encode returns the inputs of the reader's current row, which are sparse and valid
-// until the next call, and writes its targets to y. It returns false for a row that
-// lacks a target.
+// Encode returns the reader's current row, which is sparse and valid until the next
+// call, and writes its targets to y. It returns false for a row that lacks a target
+// or has a weight of 0.
 func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 	r := e.reader
 	s := e.schema
+	e.row.Weight, err = e.weight()
+	if err != nil {
+		return x, false, err
+	}
+	if e.row.Weight == 0 {
+		e.weightless++
+		return x, false, nil
+	}
 	for i, j := range e.targets {
 		v, present, err := e.target(&s.Targets[i], j)
 		if err != nil {
@@ -71,7 +83,10 @@ func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 		}
 		y[i] = v
 	}
-	whole := true
+	if err := e.annotate(); err != nil {
+		return x, false, err
+	}
+	e.row.Gaps = e.row.Gaps[:0]
 	e.row.Index = e.row.Index[:0]
 	e.row.Value = e.row.Value[:0]
 	for _, i := range e.visits.of(r) {
@@ -88,11 +103,11 @@ func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 		}
 		if filled {
 			e.oddities[i].filled++
-			whole = false
+			e.row.Gaps = append(e.row.Gaps, int32(c.first))
 		}
 	}
 	e.rows++
-	if !whole {
+	if len(e.row.Gaps) > 0 {
 		e.filledRows++
 	}
 	return e.row, true, nil
@@ -119,7 +134,11 @@ func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) 
 	if class != noLevel || kind == table.Placeholder {
 		return float64(class), class != noLevel, nil
 	}
-	return 0, false, r.Errorf(j, "%s is none of the model's classes, which are %s", table.Quote(string(r.Label(j))), table.List(c.LevelNames()))
+	advice := ""
+	if v := r.Cells[j].Value; kind == table.Number && v == math.Trunc(v) {
+		advice = " (if the target is a count, train with --likelihood poisson)"
+	}
+	return 0, false, r.Errorf(j, "%s is none of the model's classes, which are %s%s", table.Quote(string(r.Label(j))), table.List(c.LevelNames()), advice)
 }
 
 // input puts input i, which is in column j, in the row. It reports whether it had
@@ -133,6 +152,9 @@ func (e *Encoder) input(i, j int) (filled bool, err error) {
 	v, present, err := e.number(c, j)
 	if err != nil {
 		return false, err
+	}
+	if c.Kind == Date && present {
+		odd.dates.add(v)
 	}
 	gap := 0.0
 	if !present {
@@ -194,6 +216,8 @@ func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) 
 	switch {
 	case cell.Kind == table.Missing || cell.Kind == table.Placeholder:
 		return 0, false, nil
+	case c.Log && (cell.Kind == table.Number || cell.Kind == table.Quantity) && cell.Value <= 0:
+		return 0, false, r.Errorf(j, "%s has no logarithm, and --log names this column", table.Quote(string(r.Label(j))))
 	case c.Kind == Number && cell.Kind == table.Number,
 		c.Kind == Date && cell.Kind == table.Date,
 		c.Kind == Clock && cell.Kind == table.Clock:
@@ -243,6 +267,7 @@ func (e *Encoder) Report() {
 	if e.dropped > 0 {
 		e.notice.printf("dropped %s with a missing target (first at %s)", table.Count(e.dropped, "row"), e.firstDropped)
 	}
+	e.reportAnnotations()
 	filled := 0
 	var names []string
 	for i, odd := range e.oddities {

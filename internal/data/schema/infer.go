@@ -28,6 +28,9 @@ type Request struct {
 	Task                                 Task
 	Notice                               func(string)
 
+	Weight, Order, NoiseSD string
+	Group, Log             []string
+
 	// Memory bounds the bytes for counting the levels of large categories. 0 allows
 	// as many as the limits on levels need.
 	Memory int64
@@ -58,8 +61,10 @@ func (n notifier) printf(format string, args ...any) {
 // Options returns the settings for reading the table that r is about.
 func (r *Request) Options(f table.Format) table.Options {
 	var names []string
-	for _, spec := range slices.Concat(r.Targets, r.Ignore, r.Categories, r.Numbers) {
-		names = append(names, strings.Split(spec, ",")...)
+	for _, spec := range slices.Concat(r.Targets, r.Ignore, r.Categories, r.Numbers, r.Group, r.Log, []string{r.Weight, r.Order, r.NoiseSD}) {
+		if spec != "" {
+			names = append(names, strings.Split(spec, ",")...)
+		}
 	}
 	return table.Options{Format: f, Mentioned: names}
 }
@@ -129,6 +134,9 @@ func (s *survey) schema() (*Schema, error) {
 	if len(s.targets) == 0 {
 		return nil, errors.New("no column is left as the target (--target names one)")
 	}
+	if s.rows == 0 && s.weightless {
+		return nil, errors.New("every row with a target has a weight of 0")
+	}
 	if s.rows == 0 {
 		return nil, fmt.Errorf("no row has a value for the target %s (--target names another)", s.list(s.targets))
 	}
@@ -168,7 +176,7 @@ func (s *survey) schema() (*Schema, error) {
 		}
 		schema.Targets = append(schema.Targets, c)
 	}
-	return schema, nil
+	return schema, s.annotate(schema)
 }
 
 // list names columns for a message.

@@ -22,6 +22,7 @@ const (
 type profile struct {
 	role       role
 	target     bool
+	log        bool
 	countAll   bool // numbers are counted as words too
 	mixed      bool // it was found to be a category of numbers and words
 	fractional bool // some number is not whole

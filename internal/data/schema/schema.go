@@ -47,6 +47,7 @@ type Schema struct {
 	NotMissing []string `json:"not_missing,omitempty"`
 	Inputs     []Column `json:"inputs"`
 	Targets    []Column `json:"targets"`
+	Annotations
 }
 
 // Column is an input or a target.
@@ -55,6 +56,8 @@ type Column struct {
 	Kind  Kind        `json:"kind"`
 	Unit  string      `json:"unit,omitempty"` // written beside the numbers
 	Style table.Style `json:"style,omitzero"`
+
+	Log bool `json:"log,omitempty"` // it is modelled on a log scale, and must be positive
 
 	// Fill stands in for a missing value. If Flag is set, a second input tells
 	// where it did.
@@ -95,6 +98,9 @@ func (c *Column) Width() int {
 	return 1
 }
 
+// First returns the place of an input's first value among those of a row.
+func (c *Column) First() int { return c.first }
+
 // encodedLevels returns the levels of a category that have an input. With two
 // levels, the one input is the second's.
 func (c *Column) encodedLevels() []Level { return c.Levels[len(c.Levels)-c.Width():] }
@@ -109,6 +115,9 @@ func (s *Schema) Width() (n int) {
 
 // Version returns the oldest version of the model format that encodes as s does.
 func (s *Schema) Version() int {
+	if len(s.annotationColumns()) > 0 || s.Logs().Any() {
+		return 2
+	}
 	for i := range s.Inputs {
 		if s.Inputs[i].large() {
 			return 2
@@ -154,6 +163,11 @@ func (s *Schema) Styles() map[string]table.Style {
 			}
 		}
 	}
+	for _, c := range s.annotationColumns() {
+		if c.Style != (table.Style{}) {
+			styles[s.Name(c)] = c.Style
+		}
+	}
 	return styles
 }
 
@@ -173,8 +187,13 @@ func (s *Schema) Prepare() error {
 			if !c.valid() {
 				return fmt.Errorf("the description of column %s is not consistent", table.Quote(s.Name(c)))
 			}
-			c.plain = c.Kind == Number && !c.Flag && c.Unit != "%"
+			c.plain = c.Kind == Number && !c.Flag && c.Unit != "%" && !c.Log
 			c.index()
+		}
+	}
+	for _, c := range s.annotationColumns() {
+		if c.Index < 0 || c.Index >= len(s.Names) {
+			return fmt.Errorf("column %d is out of range", c.Index)
 		}
 	}
 	if len(s.Targets) > 1 && slices.ContainsFunc(s.Targets, func(c Column) bool { return c.Kind == Category }) {
@@ -202,5 +221,6 @@ func (c *Column) valid() bool {
 	}
 	return slices.Contains([]Kind{Number, Date, Clock, Category}, c.Kind) &&
 		(c.Kind == Category) == (len(c.Levels) > 0) &&
+		(c.Kind == Number || !c.Log) &&
 		!math.IsNaN(c.Fill-c.Fill)
 }

@@ -24,6 +24,9 @@ type survey struct {
 	targets []int
 	columns []profile
 
+	annotations Annotations
+	weightless  bool // some row has a weight of 0
+
 	rows       int // with every target
 	sampleSize int
 	random     *rand.Rand
@@ -118,6 +121,10 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 		s.columns[j].countAll = true
 	}
 
+	if err := s.assignAnnotations(); err != nil {
+		return err
+	}
+
 	s.targets, err = table.Find(s.request.Targets, s.names)
 	if err != nil {
 		return fmt.Errorf("--target: %w", err)
@@ -127,13 +134,16 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 			return errors.New("an IDX file holds no targets; name the file of labels with --labels")
 		}
 		for j := n - 1; j >= 0 && (len(s.targets) == 0 || j >= n-r.Labels); j-- {
-			if s.columns[j].role != ignored && !s.unnamed(j) { // such as remarks in the margin
+			if s.columns[j].role != ignored && !s.annotations.includes(j) && !s.unnamed(j) { // such as remarks in the margin
 				s.targets = slices.Insert(s.targets, 0, j)
 			}
 		}
 	}
 	for _, j := range s.targets {
 		p := &s.columns[j]
+		if s.annotations.includes(j) {
+			return fmt.Errorf("the target %s is also named by --weight, --group, --order or --noise-sd", table.Quote(s.names[j]))
+		}
 		if p.target || p.role == ignored {
 			return fmt.Errorf("the target %s is named twice, or also by --ignore", table.Quote(s.names[j]))
 		}
@@ -177,11 +187,17 @@ func (s *survey) keepStyles(r *table.Reader, at []int) {
 	}
 }
 
-// add takes in the current row, unless it lacks a target. It holds 0 in all but
+// add takes in the current row, unless it lacks a target or weighs nothing. It holds 0 in all but
 // the given columns.
 func (s *survey) add(r *table.Reader, at, columns []int) {
 	for _, j := range s.targets {
 		if r.Cells[at[j]].Kind == table.Missing {
+			return
+		}
+	}
+	if w := s.annotations.Weight; w != nil && at[w.Index] >= 0 {
+		if cell := r.Cells[at[w.Index]]; cell.Kind == table.Number && cell.Value == 0 {
+			s.weightless = true
 			return
 		}
 	}

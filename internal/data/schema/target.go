@@ -33,7 +33,7 @@ func (s *survey) target(j int) (Column, error) {
 		c.Kind = Category
 	case whole && len(words) >= 2 && len(words) <= fewValues && s.rows >= 2*len(words):
 		c.Kind = Category
-		s.notice.printf("the target %s holds %d whole numbers, taken for classes (--task regression overrides this)", table.Quote(name), len(words))
+		s.notice.printf("the target %s holds %d whole numbers, taken for classes (--task regression overrides this, and --likelihood poisson models counts)", table.Quote(name), len(words))
 	}
 	if c.Kind != Category {
 		c.Unit, _ = p.unit(name)

@@ -1,0 +1,193 @@
+package tabular
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/data/svidata"
+	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/modelfile"
+)
+
+// An extent is the range of one column in training. That of a category is unused.
+type extent struct{ least, most float64 }
+
+// extentsEntry is the array in which a Model keeps the extent of each input column.
+const extentsEntry = "table_range"
+
+// extents returns those of the columns of e. It is collective.
+func (e *encoding) extents(ctx context.Context) ([]extent, error) {
+	summary, err := svidata.Source(e.rows).Summary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	extents := make([]extent, len(e.schema.Inputs))
+	for i := range extents {
+		j := e.schema.Inputs[i].First()
+		extents[i] = extent{summary.X.Min[j], summary.X.Max[j]}
+	}
+	return extents, nil
+}
+
+// united returns extents that cover a and b, or nil if a is.
+func united(a, b []extent) (both []extent) {
+	for i := range a {
+		both = append(both, extent{min(a[i].least, b[i].least), max(a[i].most, b[i].most)})
+	}
+	return both
+}
+
+func putExtents(a *modelfile.Archive, extents []extent) {
+	var values []float64
+	for _, e := range extents {
+		values = append(values, e.least, e.most)
+	}
+	if values != nil {
+		modelfile.Put(a, extentsEntry, values, len(extents), 2)
+	}
+}
+
+// getExtents returns nil for a file that has none.
+func getExtents(a *modelfile.Archive, columns int) (extents []extent, err error) {
+	if !a.Has(extentsEntry) {
+		return nil, nil
+	}
+	values, err := modelfile.Get[float64](a, extentsEntry, columns, 2)
+	for pair := range slices.Chunk(values, 2) {
+		extents = append(extents, extent{pair[0], pair[1]})
+	}
+	return extents, err
+}
+
+// A watch counts the rows that lie outside the training range, column by column.
+type watch struct {
+	model   *Model
+	columns []int32 // for each encoded input, its watched column or -1
+	nonZero []int   // the watched columns whose range leaves out 0
+	strays  []strays
+	reader  rows.MatrixReader
+	trained int // rows
+
+	rows, far int
+	first     table.Position
+}
+
+// strays are the rows outside one column's range.
+type strays struct {
+	beyond, far int
+	seen        int // the last row that listed the column, counted from 1
+}
+
+func (m *Model) newWatch() *watch {
+	w := &watch{model: m, trained: m.Report().Rows, columns: slices.Repeat([]int32{-1}, m.schema.Width()), strays: make([]strays, len(m.extents))}
+	for i, e := range m.extents {
+		c := &m.schema.Inputs[i]
+		if c.Kind == schema.Category {
+			continue
+		}
+		w.columns[c.First()] = int32(i)
+		if e.least > 0 || e.most < 0 {
+			w.nonZero = append(w.nonZero, i)
+		}
+	}
+	return w
+}
+
+// add takes in a batch, and the marks that the model gave its rows.
+func (w *watch) add(b *batch, outside []bool) {
+	x := b.x.matrix()
+	for i, marked := range outside {
+		w.rows++
+		far := w.addRow(w.reader.Row(x, i))
+		if !far && !marked {
+			continue
+		}
+		w.far++
+		if w.far == 1 {
+			w.first = b.places[i]
+		}
+	}
+}
+
+func (w *watch) addRow(row rows.Row) (far bool) {
+	for j, v := range row.Value {
+		if row.Index != nil {
+			j = int(row.Index[j])
+		}
+		if i := w.columns[j]; i >= 0 {
+			far = w.addValue(int(i), v) || far
+		}
+	}
+	for _, i := range w.nonZero {
+		if w.strays[i].seen != w.rows {
+			far = w.addValue(i, 0) || far
+		}
+	}
+	return far
+}
+
+// addValue reports whether v lies beyond the range of column i by more than half its
+// width, as any departure from a constant does.
+func (w *watch) addValue(i int, v float64) (far bool) {
+	e, s := w.model.extents[i], &w.strays[i]
+	s.seen = w.rows
+	if e.least <= v && v <= e.most {
+		return false
+	}
+	s.beyond++
+	if w.model.schema.Inputs[i].Log {
+		e, v = extent{math.Log(e.least), math.Log(e.most)}, math.Log(v)
+	}
+	margin := e.most/2 - e.least/2
+	far = v < e.least-margin || v > e.most+margin
+	if far {
+		s.far++
+	}
+	return far
+}
+
+// report tells of the rows far outside the range, and of columns that many overstep.
+func (w *watch) report(notice func(string)) {
+	s := w.model.schema
+	var far, constant, overstepped []string
+	most := 0
+	for i, stray := range w.strays {
+		c, e := &s.Inputs[i], w.model.extents[i]
+		if stray.far > 0 && e.least == e.most {
+			constant = append(constant, s.Name(c))
+		} else if stray.far > 0 {
+			far = append(far, s.Name(c))
+		}
+		later := s.Order != nil && s.Order.Index == c.Index // as was to be expected
+		if w.many(stray.beyond-stray.far) && !later {
+			overstepped = append(overstepped, s.Name(c))
+			most = max(most, stray.beyond)
+		}
+	}
+	if w.far > 0 {
+		text := fmt.Sprintf("%d of %s lie far outside the training range, where predictions deserve less trust (first at %s)",
+			w.far, table.Count(w.rows, "row"), w.first)
+		if far != nil {
+			text += "; see " + table.List(far)
+		}
+		if constant != nil {
+			text += "; training had only one value of " + table.List(constant)
+		}
+		notice(text)
+	}
+	if overstepped != nil {
+		notice(fmt.Sprintf("many rows, up to %d of %d, overstep the training range of %s; check that the files use the same units and conventions",
+			most, w.rows, table.List(overstepped)))
+	}
+}
+
+// many reports whether so many rows outside a range are well beyond chance, by which a
+// new row lies outside that of n others 2 times in n+1.
+func (w *watch) many(strays int) bool {
+	chance := 2 / float64(w.trained+1)
+	return strays >= 5 && float64(strays) > (0.1+4*chance)*float64(w.rows)
+}
