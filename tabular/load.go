@@ -41,6 +41,9 @@ func (c *ReadConfig) load(ctx context.Context, d *Data, files *table.Source, fou
 	if e.Rows() < l.ranks {
 		return fmt.Errorf("%s has %s with a target, which is too few", files.Name(), table.Count(e.Rows(), "row"))
 	}
+	if name, absent := e.AbsentTarget(); absent {
+		return fmt.Errorf("%s: the target %s has no value in any row", files.Name(), table.Quote(name))
+	}
 
 	own, err := l.rows.finish(l.budget)
 	if err != nil {

@@ -56,7 +56,7 @@ type Block struct {
 	*gp.Prediction
 
 	X    *mat.Dense // the encoded inputs, in which a number is itself
-	Y    *mat.Dense // the targets, with a class as its index; nil in Predict
+	Y    *mat.Dense // the targets, with a class as its index and NaN for none; nil in Predict
 	Kept [][]string // for each row, the cells of PredictConfig.Keep
 }
 

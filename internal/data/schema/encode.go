@@ -34,6 +34,8 @@ type Encoder struct {
 
 	rows, dropped, filledRows, absurd int
 	weightless, noiseless             int
+	partial                           int   // rows that lack some targets
+	lacking                           []int // those rows, by target
 	firstAbsurd                       error
 	firstDropped                      table.Position
 	oddities                          []oddity // for each input
@@ -52,12 +54,12 @@ type oddity struct {
 
 // NewEncoder returns an encoder that tells notice, if not nil, what it did.
 func (s *Schema) NewEncoder(p Purpose, notice func(string)) *Encoder {
-	return &Encoder{schema: s, purpose: p, notice: notice, oddities: make([]oddity, len(s.Inputs)), row: rows.Row{Index: []int32{}}}
+	return &Encoder{schema: s, purpose: p, notice: notice, lacking: make([]int, len(s.Targets)), oddities: make([]oddity, len(s.Inputs)), row: rows.Row{Index: []int32{}}}
 }
 
 // Encode returns the reader's current row, which is sparse and valid until the next
-// call, and writes its targets to y. It returns false for a row that lacks a target
-// or has a weight of 0.
+// call, and writes its targets to y. It returns false for a row that has no target
+// or a weight of 0.
 func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 	r := e.reader
 	s := e.schema
@@ -69,19 +71,9 @@ func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 		e.weightless++
 		return x, false, nil
 	}
-	for i, j := range e.targets {
-		v, present, err := e.target(&s.Targets[i], j)
-		if err != nil {
-			return x, false, err
-		}
-		if !present {
-			if e.dropped == 0 {
-				e.firstDropped = r.Position()
-			}
-			e.dropped++
-			return x, false, nil
-		}
-		y[i] = v
+	ok, err = e.encodeTargets(y)
+	if !ok {
+		return x, false, err
 	}
 	if err := e.annotate(); err != nil {
 		return x, false, err
@@ -111,6 +103,49 @@ func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 		e.filledRows++
 	}
 	return e.row, true, nil
+}
+
+// encodeTargets writes the targets to y, with NaN for a missing one. It returns false if
+// all are missing.
+func (e *Encoder) encodeTargets(y []float64) (ok bool, err error) {
+	missing := 0
+	for i, j := range e.targets {
+		v, present, err := e.target(&e.schema.Targets[i], j)
+		if err != nil {
+			return false, err
+		}
+		y[i] = v
+		if !present {
+			y[i] = math.NaN()
+			missing++
+		}
+	}
+	switch missing {
+	case 0:
+	case len(e.targets):
+		if e.dropped == 0 {
+			e.firstDropped = e.reader.Position()
+		}
+		e.dropped++
+		return false, nil
+	default:
+		e.partial++
+		for i := range e.targets {
+			if math.IsNaN(y[i]) {
+				e.lacking[i]++
+			}
+		}
+	}
+	return true, nil
+}
+
+// AbsentTarget returns the name of a target that none of the rows so far has, if there is one.
+func (e *Encoder) AbsentTarget() (name string, found bool) {
+	i := slices.Index(e.lacking, e.rows)
+	if i < 0 || e.rows == 0 {
+		return "", false
+	}
+	return e.schema.Name(&e.schema.Targets[i]), true
 }
 
 // put sets an input of the row, after all that come before it.
@@ -266,6 +301,9 @@ func (e *Encoder) Report() {
 	}
 	if e.dropped > 0 {
 		e.notice.printf("dropped %s with a missing target (first at %s)", table.Count(e.dropped, "row"), e.firstDropped)
+	}
+	if e.partial > 0 {
+		e.notice.printf("some targets are missing in %s; each target takes the rows that have it", table.Count(e.partial, "row"))
 	}
 	e.reportAnnotations()
 	filled := 0

@@ -27,7 +27,7 @@ type survey struct {
 	annotations Annotations
 	weightless  bool // some row has a weight of 0
 
-	rows       int // with every target
+	rows       int // with a target
 	sampleSize int
 	random     *rand.Rand
 	sampled    [][]int // for each row of the sample, the columns that were visited
@@ -187,13 +187,11 @@ func (s *survey) keepStyles(r *table.Reader, at []int) {
 	}
 }
 
-// add takes in the current row, unless it lacks a target or weighs nothing. It holds 0 in all but
+// add takes in the current row, unless it has no target or weighs nothing. It holds 0 in all but
 // the given columns.
 func (s *survey) add(r *table.Reader, at, columns []int) {
-	for _, j := range s.targets {
-		if r.Cells[at[j]].Kind == table.Missing {
-			return
-		}
+	if !slices.ContainsFunc(s.targets, func(j int) bool { return r.Cells[at[j]].Kind != table.Missing }) {
+		return
 	}
 	if w := s.annotations.Weight; w != nil && at[w.Index] >= 0 {
 		if cell := r.Cells[at[w.Index]]; cell.Kind == table.Number && cell.Value == 0 {

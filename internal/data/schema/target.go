@@ -14,6 +14,9 @@ func (s *survey) target(j int) (Column, error) {
 	name := s.names[j]
 	task := s.request.Task
 	c := Column{Index: j, Kind: p.kind(name), Style: p.style}
+	if p.kinds[table.Missing] == s.rows {
+		return c, errors.New("has no value in any row")
+	}
 	if c.Kind == Number && p.kinds[table.Text] == 0 {
 		maps.DeleteFunc(p.words.counts, func(word string, _ *int) bool {
 			_, isNumber := table.Canonical(word)
