@@ -27,6 +27,14 @@ func StudentT() Likelihood { return Likelihood{lik.StudentT} }
 // depends on the inputs. It is for deep GPs.
 func Heteroscedastic() Likelihood { return Likelihood{lik.Heteroscedastic} }
 
+// Poisson returns the likelihood of counts whose variance is their mean. The latent
+// function is the log of that mean.
+func Poisson() Likelihood { return Likelihood{lik.Poisson} }
+
+// NegativeBinomial returns the likelihood of counts that vary more than Poisson's: with
+// a mean μ their variance is μ + φμ², and models learn φ.
+func NegativeBinomial() Likelihood { return Likelihood{lik.NegativeBinomial} }
+
 // Probit returns the likelihood for two classes with P(class 1) = Φ(f).
 func Probit() Likelihood { return Likelihood{lik.Probit} }
 
@@ -38,8 +46,8 @@ func Logit() Likelihood { return Likelihood{lik.Logit} }
 func Softmax() Likelihood { return Likelihood{lik.Softmax} }
 
 // ParseLikelihood is the inverse of [Likelihood.String]. The names are
-// gaussian, student-t, heteroscedastic, probit, logit and softmax. The empty
-// string gives the zero Likelihood.
+// gaussian, student-t, heteroscedastic, poisson, negative-binomial, probit, logit and
+// softmax. The empty string gives the zero Likelihood.
 func ParseLikelihood(name string) (Likelihood, error) {
 	if name == "" {
 		return Likelihood{}, nil

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -8,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/model/lik"
 )
 
 // ErrNoTargets is the error of an Evaluate that is given none.
@@ -73,6 +76,62 @@ func CheckLabels(y mat.Matrix, first, classes int) error {
 	for i := range n {
 		if v := y.At(i, 0); v != math.Floor(v) || v < 0 || v >= float64(classes) {
 			return fmt.Errorf("the targets hold %v at row %d (counting from 0), which is not a class index from 0 to %d", v, first+i, classes-1)
+		}
+	}
+	return nil
+}
+
+// CheckCounts checks that y, which starts at row first of its table, holds counts where it
+// holds anything.
+func CheckCounts(y mat.Matrix, first int) error {
+	n, targets := y.Dims()
+	for i := range n {
+		for j := range targets {
+			if v := y.At(i, j); !lik.IsCount(v) && !math.IsNaN(v) {
+				return fmt.Errorf("the targets hold %v at row %d, column %d (counting from 0), which is not a count: a whole number from 0 to %g", v, first+i, j, lik.MaxCount)
+			}
+		}
+	}
+	return nil
+}
+
+// CheckTrainingCounts checks that the targets of data suit the likelihood, if that is for
+// counts. It is collective.
+func CheckTrainingCounts(ctx context.Context, data *rows.Source, family *lik.Family) error {
+	if family.Targets != lik.Counts {
+		return nil
+	}
+	if data.Logs().Targets != nil {
+		return fmt.Errorf("the %s likelihood models the log of the mean already, so --log must not name its target", family)
+	}
+	return data.Agree(data.ScanRows(ctx, func(b rows.Block[float64], first int) error {
+		return CheckCounts(mat.NewDense(b.Len(), b.Y.Cols, b.Y.Data), first)
+	}))
+}
+
+// CheckLogs checks that the columns of x and y that are on a log scale are positive. y may be nil.
+func CheckLogs(x, y mat.Matrix, logs rows.Logs) error {
+	check := func(what string, a mat.Matrix, columns []int) error {
+		n, _ := dims(a)
+		for _, j := range columns {
+			for i := range n {
+				if v := a.At(i, j); v <= 0 {
+					return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0), which has no logarithm", what, v, i, j)
+				}
+			}
+		}
+		return nil
+	}
+	return cmp.Or(check("inputs", x, logs.Inputs), check("targets", y, logs.Targets))
+}
+
+func checkNoise(sd []float64, n int) error {
+	if sd != nil && len(sd) != n {
+		return fmt.Errorf("there are %d noise sds for %d rows", len(sd), n)
+	}
+	for i, v := range sd {
+		if !finite(v) || v < 0 {
+			return fmt.Errorf("the noise sds hold %v at row %d (counting from 0)", v, i)
 		}
 	}
 	return nil

@@ -14,12 +14,12 @@ import (
 func Scale(c rows.Columns) *scale.Columns { return scale.New(c.Mean, c.SD, c.Min, c.Max) }
 
 // Encoding standardises a row's inputs, and count of its targets from first on.
-// Under a likelihood for two classes, those become −1 and +1.
+// Under a likelihood for two classes, those become −1 and +1. Counts stay as they are.
 func Encoding(inputs, targets *scale.Columns, family *lik.Family, first, count int) svi.Encoding[float64] {
 	return svi.Encoding[float64]{Inputs: inputs.Len(), Targets: count, Encode: func(x, y, rawX, rawY []float64) {
 		scale.Apply(inputs, x, rawX)
 		for j, v := range rawY[first:][:count] {
-			if family.Classifies() {
+			if family.Targets != lik.Numbers {
 				y[j] = family.Label(v)
 			} else {
 				y[j] = targets.Standard(first+j, v)

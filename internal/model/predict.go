@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/pool"
@@ -34,11 +36,16 @@ type Output struct {
 
 // A Predictor is all that prediction needs.
 type Predictor struct {
-	X, Y    *scale.Columns // Y is not used for classes
+	X, Y    *scale.Columns // Y is not used for classes or counts
+	Logs    rows.Logs      // X and Y describe the logarithms of these columns
 	Classes int            // 0 for regression
 	Outputs []Output
 	Threads int
+
+	NoiseSD []float64 // known, for each row to be predicted; or nil
 }
+
+func (m *Predictor) logsTarget(j int) bool { return slices.Contains(m.Logs.Targets, j) }
 
 // Predict checks x and predicts its rows, in blocks. If y is not nil, it also
 // gives the log density of those targets.
@@ -48,6 +55,10 @@ func (m *Predictor) Predict(ctx context.Context, x, y mat.Matrix) (*Prediction, 
 		return nil, err
 	}
 	r := NewPrediction(rows, len(m.Outputs), m.Classes, y != nil)
+	if m.Classes == 0 {
+		n := rows * len(m.Outputs)
+		r.Distributions = &marginals{m, make([]float64, n), make([]float64, n)}
+	}
 	errs := make([]error, (rows+BlockRows-1)/BlockRows)
 	pool.For(m.Threads, len(errs), func(b, _ int) {
 		errs[b] = ctx.Err()
@@ -75,6 +86,7 @@ func (m *Predictor) standardise(x mat.Matrix, first int, outside []bool) blas.Ma
 	z := blas.NewMatrix[float64](len(outside), m.X.Len(), nil)
 	for i := range outside {
 		row := mat.Row(z.Row(i), first+i, x)
+		rows.TakeLogs(row, m.Logs.Inputs)
 		outside[i] = m.X.Outside(row)
 		scale.Apply(m.X, row, row)
 	}
@@ -98,22 +110,46 @@ func (m *Predictor) block(r *Prediction, x, y mat.Matrix, first, rows int) error
 			if m.Classes > 0 {
 				r.classify(first+i, o.Likelihood, mean, variance, y)
 			} else {
-				r.regress(first+i, j, o.Likelihood.(lik.Noise), m.Y, mean[0], variance[0], y)
+				r.regress(first+i, j, mean[0], variance[0], y)
 			}
 		}
 	}
 	return nil
 }
 
-func (r *Prediction) regress(i, j int, l lik.Noise, units *scale.Columns, mean, variance float64, y mat.Matrix) {
-	half := l.HalfWidth95(variance)
-	r.Mean.Set(i, j, units.Restore(j, mean))
-	r.Variance.Set(i, j, units.RestoreVariance(j, variance+l.NoiseVariance()))
-	r.LatentVariance.Set(i, j, units.RestoreVariance(j, variance))
-	r.Lower95.Set(i, j, units.Restore(j, mean-half))
-	r.Upper95.Set(i, j, units.Restore(j, mean+half))
+// regress fills in target j of row i, given the moments of its latent value.
+func (r *Prediction) regress(i, j int, latentMean, latent float64, y mat.Matrix) {
+	g := r.Distributions.(*marginals)
+	k := i*len(g.predictor.Outputs) + j
+	g.mean[k], g.variance[k] = latentMean, latent
+	observed := math.NaN()
 	if y != nil {
-		r.LogDensity.Set(i, j, l.LogPredictive(units.Standard(j, y.At(i, j)), mean, variance)-math.Log(units.Unit(j)))
+		observed = y.At(i, j)
+	}
+	var mean, latentVariance, variance, lower, upper float64
+	logDensity := math.NaN()
+	switch d := g.at(i, j).(type) {
+	case Count:
+		mean, latentVariance, variance = d.Likelihood.Moments(latentMean, latent)
+		lower, upper = d.Quantile(0.025), d.Quantile(0.975)
+		if !math.IsNaN(observed) {
+			logDensity = d.Likelihood.LogPredictive(observed, latentMean, latent)
+		}
+	case measurement:
+		mean, latentVariance, variance = d.moments(latent)
+		half := d.noise.HalfWidth95(d.variance)
+		lower, upper = d.decode(latentMean-half), d.decode(latentMean+half)
+		if !math.IsNaN(observed) {
+			logDensity = d.logDensity(observed)
+		}
+	}
+	r.Mean.Set(i, j, mean)
+	r.Variance.Set(i, j, variance)
+	r.LatentVariance.Set(i, j, latentVariance)
+	r.Lower95.Set(i, j, lower)
+	r.Upper95.Set(i, j, upper)
+	if y != nil {
+		r.LogDensity.Set(i, j, logDensity)
 	}
 }
 
@@ -143,5 +179,12 @@ func (r *Prediction) classify(i int, l lik.Likelihood, mean, variance []float64,
 }
 
 func (m *Predictor) check(x, y mat.Matrix) (int, error) {
-	return CheckRows(x, y, m.X.Len(), len(m.Outputs), m.Classes)
+	n, err := CheckRows(x, y, m.X.Len(), len(m.Outputs), m.Classes)
+	if err != nil {
+		return 0, err
+	}
+	if y != nil && m.Outputs[0].Likelihood.Family().Targets == lik.Counts {
+		err = CheckCounts(y, 0)
+	}
+	return n, cmp.Or(err, CheckLogs(x, y, m.Logs), checkNoise(m.NoiseSD, n))
 }

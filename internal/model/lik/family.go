@@ -10,10 +10,10 @@ import (
 )
 
 // families lists them all, in the order in which messages name them.
-var families = []*Family{Gaussian, StudentT, Heteroscedastic, Probit, Logit, Softmax}
+var families = []*Family{Gaussian, StudentT, Heteroscedastic, Poisson, NegativeBinomial, Probit, Logit, Softmax}
 
 // A Family is a likelihood without values for its parameters. There is one
-// Family of each name, so they compare with ==.
+// Family of each name, so they compare with ==, but for the copies of [Family.Shifted].
 type Family struct {
 	name    string
 	Targets Targets
@@ -26,6 +26,7 @@ type Family struct {
 	Varying     bool // a second latent value is the log of a factor on the noise variance
 
 	params []param // at most maxParams
+	offset float64 // of the log of a count's mean
 	new    func(values) Likelihood
 
 	// The vector form, which deep GPs train on, or nil.
@@ -41,6 +42,7 @@ const (
 	Numbers     Targets = iota
 	TwoClasses          // behind which is one latent function
 	ManyClasses         // with a latent function each
+	Counts              // whole numbers from 0, which are not standardised
 )
 
 // Where returns the families that have a trait.
@@ -86,7 +88,18 @@ func (f *Family) New(params []float64) Likelihood {
 }
 
 // Classifies reports whether the targets are classes.
-func (f *Family) Classifies() bool { return f.Targets != Numbers }
+func (f *Family) Classifies() bool { return f.Targets == TwoClasses || f.Targets == ManyClasses }
+
+// Shifted returns a family of counts in which the log of the mean is the latent value
+// plus offset. Models take that from [Offset].
+func (f *Family) Shifted(offset float64) *Family {
+	shifted := *f
+	shifted.offset = offset
+	return &shifted
+}
+
+// Offset returns the offset that suits counts with the given mean, which may be 0.
+func Offset(mean float64) float64 { return math.Log(max(mean, 1e-3)) }
 
 // Suits reports whether the family can model a table with so many target columns
 // and classes, of which regression has 0.

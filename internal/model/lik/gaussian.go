@@ -68,6 +68,14 @@ func (l *gaussian) HalfWidth95(variance float64) float64 {
 	return normal975 * math.Sqrt(variance+l.variance)
 }
 
+func (l *gaussian) CDF(y, mean, variance float64) float64 {
+	return normalCDF((y - mean) / math.Sqrt(variance+l.variance))
+}
+
+func (l *gaussian) Quantile(p, mean, variance float64) float64 {
+	return mean + normalQuantile(p)*math.Sqrt(variance+l.variance)
+}
+
 // normalNoise is what a head keeps of each target's noise variance.
 type normalNoise struct {
 	precision float64

@@ -59,6 +59,15 @@ type HeadConfig[T microkernel.Float] struct {
 	// noise varies. Without it, training can give up on the mean of difficult rows
 	// by calling them noisy.
 	Steady float64
+
+	// Offsets holds the [Offset] of each target that is a count. nil means zeros.
+	Offsets []float64
+}
+
+func (c HeadConfig[T]) offsets() []float64 {
+	offsets := make([]float64, c.Targets)
+	copy(offsets, c.Offsets)
+	return offsets
 }
 
 // HasHead reports whether the family has a vector form.

@@ -18,6 +18,9 @@ func TestHeadsAgreeWithTheirDensities(t *testing.T) {
 			params[i] = math.Log(family.HeadShape(i, headParams[i]))
 		}
 		f, y := reference.Random(1, rows, 1).Data, reference.Random(1, rows, 2).Data
+		if family.Targets == Counts {
+			y = []float64{0, 1, 2, 7, 300, 0, 0, 0}
+		}
 		var want float64
 		wantGradient := make([]float64, rows)
 		for i := range live {

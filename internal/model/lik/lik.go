@@ -36,9 +36,30 @@ type Scalar interface {
 	LogPredictive(y, mean, variance float64) float64
 }
 
+// A Numeric likelihood has a number for its target. Its methods describe that number
+// when f is normal with the given mean and variance.
+type Numeric interface {
+	Scalar
+
+	// CDF returns the probability that the target is at most y.
+	CDF(y, mean, variance float64) float64
+
+	// Quantile returns the least y at which the CDF reaches p, for 0 < p < 1.
+	Quantile(p, mean, variance float64) float64
+}
+
+// A Counting likelihood has a count for its target, and f is the log of its mean, less
+// an offset.
+type Counting interface {
+	Numeric
+
+	// Moments returns the count's mean, the variance of its mean given f, and its variance.
+	Moments(mean, variance float64) (count, latentVariance, totalVariance float64)
+}
+
 // Noise is a likelihood that adds symmetric noise to f.
 type Noise interface {
-	Scalar
+	Numeric
 
 	// NoiseVariance returns the variance of y given f.
 	NoiseVariance() float64

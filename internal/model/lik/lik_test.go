@@ -21,6 +21,14 @@ func eachScalar(t *testing.T, f func(t *testing.T, k *Family, params []float64))
 	}
 }
 
+// target returns one that the family takes.
+func target(f *Family) float64 {
+	if f.Targets == Counts {
+		return 3
+	}
+	return -1
+}
+
 func TestNames(t *testing.T) {
 	for _, k := range families {
 		if got, err := Parse(k.String()); k.String() == "" || got != k || err != nil {
@@ -47,10 +55,10 @@ func TestDerivatives(t *testing.T) {
 		for _, f := range []float64{-50, -1.3, 0, 0.4, 7.99, 8.01, 60} {
 			x := append([]float64{f}, params...)
 			at := func() [4]float64 {
-				v, d1, d2, d3 := scalar(k, x[1:]).Derivatives(-1, x[0])
+				v, d1, d2, d3 := scalar(k, x[1:]).Derivatives(target(k), x[0])
 				return [4]float64{v, d1, d2, d3}
 			}
-			v, d1, d2 := scalar(k, params).ParamDerivatives(-1, f)
+			v, d1, d2 := scalar(k, params).ParamDerivatives(target(k), f)
 			for order, byParams := range [][maxParams]float64{v, d1, d2} {
 				got := append([]float64{at()[order+1]}, byParams[:len(params)]...)
 				want := reference.Differences(x, func() float64 { return at()[order] })
@@ -65,15 +73,15 @@ func TestExpectedGradient(t *testing.T) {
 	eachScalar(t, func(t *testing.T, k *Family, params []float64) {
 		x := append([]float64{0.3, 1.7}, params...)
 		got := make([]float64, len(x))
-		_, got[0], got[1] = Expected(scalar(k, params), rule, -1, x[0], x[1], got[2:])
+		_, got[0], got[1] = Expected(scalar(k, params), rule, target(k), x[0], x[1], got[2:])
 		want := reference.Differences(x, func() float64 {
-			v, _, _ := Expected(scalar(k, x[2:]), rule, -1, x[0], x[1], nil)
+			v, _, _ := Expected(scalar(k, x[2:]), rule, target(k), x[0], x[1], nil)
 			return v
 		})
 		reference.Close(t, "gradient", got, want, 1e-7)
 
-		v, d1, d2, _ := scalar(k, params).Derivatives(-1, 0.3)
-		value, dMean, dVariance := Expected(scalar(k, params), rule, -1, 0.3, 0, nil)
+		v, d1, d2, _ := scalar(k, params).Derivatives(target(k), 0.3)
+		value, dMean, dVariance := Expected(scalar(k, params), rule, target(k), 0.3, 0, nil)
 		reference.Close(t, "no variance", []float64{value, dMean, dVariance}, []float64{v, d1, d2 / 2}, 1e-12)
 	})
 }
@@ -131,6 +139,8 @@ func TestNoiseMatchesItsDensity(t *testing.T) {
 		half := l.HalfWidth95(latent)
 		covered := quad.Fixed(func(y float64) float64 { return math.Exp(l.LogPredictive(y, 0, latent)) }, -half, half, 40, nil, 0)
 		reference.Close(t, "coverage", []float64{covered}, []float64{0.95}, 1e-7)
+		reference.Close(t, "quantiles", []float64{l.Quantile(0.025, 1, latent), l.Quantile(0.5, 1, latent)}, []float64{1 - half, 1}, 1e-6)
+		reference.Close(t, "CDF", []float64{l.CDF(1+half, 1, latent), l.CDF(l.Quantile(1e-3, 1, latent), 1, latent)}, []float64{0.975, 1e-3}, 1e-7)
 	})
 }
 

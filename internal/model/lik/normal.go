@@ -1,6 +1,10 @@
 package lik
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mathext"
+)
 
 // LogTwoPi is log 2π.
 const LogTwoPi = 1.8378770664093454835606594728112
@@ -30,3 +34,5 @@ func normalTail(z float64) (logCDF, ratio, gap float64) {
 }
 
 func normalCDF(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
+
+func normalQuantile(p float64) float64 { return mathext.NormalQuantile(p) }

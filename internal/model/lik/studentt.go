@@ -118,19 +118,44 @@ func (l *studentT) LogPredictive(y, mean, variance float64) float64 {
 	return top + math.Log(sum)
 }
 
+// tail returns the probability that a residual exceeds q, and its density there. The
+// mixture reaches as far as a residual r.
+func (l *studentT) tail(q, r, variance float64) (tail, density float64) {
+	for logWeight, noise := range l.mixture(r) {
+		tail += math.Exp(logWeight) * normalCDF(-q/math.Sqrt(variance+noise))
+		density += math.Exp(logWeight + logNormal(q, variance+noise))
+	}
+	return tail, density
+}
+
+func (l *studentT) CDF(y, mean, variance float64) float64 {
+	tail, _ := l.tail(mean-y, y-mean, variance)
+	return min(tail, 1)
+}
+
+func (l *studentT) Quantile(p, mean, variance float64) float64 {
+	tail := min(p, 1-p)
+	return mean + math.Copysign(l.halfWidth(tail, -normalQuantile(tail), variance), p-0.5)
+}
+
 func (l *studentT) HalfWidth95(variance float64) float64 {
+	return l.halfWidth(0.025, normal975, variance)
+}
+
+// halfWidth returns the residual that is exceeded with probability p, as z is by a
+// standard normal one.
+func (l *studentT) halfWidth(p, z, variance float64) float64 {
 	// The distribution function is concave above the mean, so Newton's method
 	// rises to the quantile from any point below it.
-	q := normal975 * math.Sqrt(max(variance, l.scale2))
-	for range 50 {
-		var tail, density float64
-		for logWeight, noise := range l.mixture(0) {
-			tail += math.Exp(logWeight) * normalCDF(-q/math.Sqrt(variance+noise))
-			density += math.Exp(logWeight + logNormal(q, variance+noise))
+	q := z * math.Sqrt(max(variance, l.scale2))
+	for range 100 {
+		tail, density := l.tail(q, 0, variance)
+		if density == 0 {
+			break
 		}
-		step := (tail - 0.025) / density
+		step := (tail - p) / density
 		q += step
-		if step < 1e-6*q {
+		if step <= 1e-6*q {
 			break
 		}
 	}
