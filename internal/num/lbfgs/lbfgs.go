@@ -23,6 +23,10 @@ type Settings struct {
 	// and both are finite.
 	Lower, Upper []float64
 
+	// Strides holds a natural size of step for each of the first elements of x.
+	// That of the rest is 1.
+	Strides []float64
+
 	Steps     int       // most iterations; 0 means 200
 	Tolerance float64   // converged when three steps running gain less than this; 0 means 1e-4
 	Deadline  time.Time // zero means none
@@ -34,6 +38,7 @@ type Result struct {
 	Steps     int
 	Loss      float64
 	Converged bool // false if the steps or the time ran out, or on cancellation
+	Stuck     bool // it ended without a step, although the gradient promised a gain
 }
 
 var errNotFinite = errors.New("the objective or its gradient is not finite")
@@ -58,6 +63,11 @@ func Minimize(ctx context.Context, f Objective, x []float64, s Settings) (Result
 	if err := r.evaluate(r.unbounded(x)); err != nil {
 		return Result{}, err
 	}
+	if len(x) == 0 {
+		r.result.Converged = true
+		return r.result, nil
+	}
+	steep := floats.Norm(r.grad, math.Inf(1)) > 1
 	// A line search gives up at a kink, or when rounding hides the slope. A
 	// fresh start tells the two apart: at a minimum it gains nothing.
 	for !r.result.Converged && !r.exhausted() {
@@ -65,10 +75,11 @@ func Minimize(ctx context.Context, f Objective, x []float64, s Settings) (Result
 		ended := r.descend(r.unbounded(x))
 		r.result.Converged = !r.exhausted() && (ended || before-r.result.Loss < r.Tolerance)
 	}
+	r.result.Stuck = r.result.Converged && r.result.Steps == 0 && steep
 	return r.result, ctx.Err()
 }
 
-// A search works on unbounded coordinates u, which tanh takes into the bounds.
+// A search works on unbounded coordinates u, in strides, which tanh takes into the bounds.
 type search struct {
 	Settings
 	f           Objective
@@ -143,6 +154,7 @@ func (r *search) evaluate(u []float64) (err error) {
 	r.u = append(r.u[:0], u...)
 	r.trials++
 	for i, v := range u {
+		v *= r.stride(i)
 		r.x[i] = v
 		if mid, half, ok := r.interval(i); ok {
 			r.x[i] = mid + half*math.Tanh(v/half)
@@ -166,6 +178,7 @@ func (r *search) evaluate(u []float64) (err error) {
 			t := (v - mid) / half
 			r.grad[i] *= 1 - t*t
 		}
+		r.grad[i] *= r.stride(i)
 	}
 	return nil
 }
@@ -178,8 +191,16 @@ func (r *search) unbounded(x []float64) []float64 {
 		if mid, half, ok := r.interval(i); ok {
 			u[i] = half * math.Atanh(max(-edge, min((v-mid)/half, edge)))
 		}
+		u[i] /= r.stride(i)
 	}
 	return u
+}
+
+func (r *search) stride(i int) float64 {
+	if i < len(r.Strides) {
+		return r.Strides[i]
+	}
+	return 1
 }
 
 func (r *search) interval(i int) (mid, half float64, bounded bool) {

@@ -99,3 +99,30 @@ func TestReconcileFollowsTheGradient(t *testing.T) {
 	}
 	reference.Close(t, "x", x, []float64{0, 3}, 1e-3)
 }
+
+func TestStridesFindANarrowMinimum(t *testing.T) {
+	// A step of 1 would land among the ripples, far from the nearest minimum.
+	ripples := func(grad, x []float64) (float64, error) {
+		grad[0] = 1000*math.Sin(1000*x[0]) - 5
+		return -math.Cos(1000*x[0]) - 5*x[0], nil
+	}
+	x := []float64{-1e-3}
+	r, err := Minimize(t.Context(), ripples, x, Settings{Lower: []float64{-5}, Upper: []float64{3}, Strides: []float64{1e-3}})
+	if err != nil || r.Stuck || math.Abs(x[0]) > 1e-4 {
+		t.Errorf("got %v with %+v, %v", x, r, err)
+	}
+}
+
+func TestSearchWithoutAStep(t *testing.T) {
+	misleading := func(grad, _ []float64) (float64, error) {
+		for i := range grad {
+			grad[i] = 5
+		}
+		return 0, nil
+	}
+	for size, stuck := range []bool{false, true} {
+		if r, err := Minimize(t.Context(), misleading, make([]float64, size), Settings{}); err != nil || r.Stuck != stuck || !r.Converged {
+			t.Errorf("in %d dimensions: %+v, %v", size, r, err)
+		}
+	}
+}
