@@ -48,7 +48,7 @@ func (CG) fit(ctx context.Context, p *problem) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.floorNoise(iterativeNoise)
+	p.floorNoise(h, iterativeNoise)
 	if err := p.learnByCG(ctx, h); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (p *problem) cgSettings(n int) cg.Settings {
 
 // learnByCG moves h to the best estimated evidence, in half of the time.
 func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
-	x, y, err := p.sample(ctx, int(min(cgLearningRows, 1+p.memory>>12)))
+	x, y, err := p.distinctSample(ctx, int(min(cgLearningRows, 1+p.memory>>12)))
 	if err != nil {
 		return err
 	}
@@ -80,10 +80,10 @@ func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
 		}
 		return value, err
 	}
-	loss := lbfgs.Reconcile(h.loss(timed, estimate, copies(x, y)))
+	loss := lbfgs.Reconcile(h.loss(timed, estimate, p.pullStrength(len(y))))
 	// The probes blur the optimum by about this much evidence.
 	const noise = 0.1
-	err = p.search(ctx, loss, h.values, lbfgs.Settings{Lower: h.lo, Upper: h.hi, Steps: 60, Tolerance: noise, Deadline: p.deadline(0.5)}, len(y))
+	err = p.search(ctx, loss, h.values, lbfgs.Settings{Lower: h.lo, Upper: h.hi, Strides: h.fn.Strides(h.values), Steps: 60, Tolerance: noise, Deadline: p.deadline(0.5)}, len(y))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return ctx.Err() // only the budget may have run out
 	}
@@ -120,10 +120,12 @@ func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, err
 			solution.Iterations, solution.Residual, s.Tolerance)
 	}
 	q := cg.NewPosterior(h.fn, h.theta(), h.likelihood().(lik.Noise).NoiseVariance(), x, solution.Alpha, solution.Pivots)
-	return p.newPart(cgPosterior{q}, h.fn, h.theta(), h.likelihood()), ctx.Err()
+	return p.newPart(cgPosterior{q}, h.likelihood()), ctx.Err()
 }
 
 type cgPosterior struct{ *cg.Posterior }
+
+func (q cgPosterior) kernelParams() []float64 { return q.Theta }
 
 func (q cgPosterior) save(f section) {
 	anchors := make([]int64, len(q.Anchors))
@@ -137,7 +139,7 @@ func (q cgPosterior) save(f section) {
 }
 
 func (CG) load(f section, h *header) (posterior, error) {
-	fn := h.function()
+	fn := h.fn
 	theta, thetaErr := f.theta(fn)
 	logNoise, noiseErr := f.get("likelihood", 1)
 	x, xErr := f.matrix("x", h.rows, h.inputs)

@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"runtime"
+	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/dense"
 	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/modelfile"
 	"github.com/arcgp/arcgp/internal/sys/memlimit"
 )
 
@@ -33,6 +37,11 @@ func (Exact) fit(ctx context.Context, p *problem) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.fitExact(ctx, h)
+}
+
+// fitExact learns h under Gaussian noise.
+func (p *problem) fitExact(ctx context.Context, h *hyperparameters) (*part, error) {
 	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
 		r := dense.NewRegression(h.fn, x, y, p.training.Threads)
 		return r.Evidence, func() outcome { return outcome{sites: r.Sites(), jitter: r.Jitter(), converged: true} }
@@ -58,7 +67,7 @@ type siteSolver func(x matrix, y []float64) (evidence, func() outcome)
 
 // fitSites learns h, for a method whose posterior has one site for each row.
 func (p *problem) fitSites(ctx context.Context, h *hyperparameters, solver siteSolver) (*part, error) {
-	x, y, err := p.sample(ctx, p.rows)
+	x, y, err := p.distinctSample(ctx, p.rows)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +84,28 @@ func (p *problem) fitSites(ctx context.Context, h *hyperparameters, solver siteS
 		return nil, errors.Join(stopped, err)
 	}
 	p.jitter(best.jitter + q.Jitter)
-	return p.newPart(sitePosterior{q}, h.fn, h.theta(), h.likelihood()), stopped
+	if p.likelihood.Conjugate {
+		p.checkResiduals(best.sites)
+	}
+	return p.newPart(sitePosterior{q}, h.likelihood()), stopped
+}
+
+// checkResiduals gives a notice if some rows of a regression are far further from the
+// mean than the rest, and than the noise allows.
+func (p *problem) checkResiduals(s dense.Sites) {
+	const beyondNoise, beyondMedian = 3.5, 10
+	if slices.ContainsFunc(p.report.Notices, func(n string) bool { return strings.HasPrefix(n, p.prefix) && strings.HasSuffix(n, wildAdvice) }) {
+		return
+	}
+	sizes := make([]float64, len(s.Alpha)) // in noise sds
+	for i, a := range s.Alpha {
+		sizes[i] = math.Abs(a) / math.Sqrt(s.Precision[i])
+	}
+	slices.Sort(sizes)
+	median, worst := sizes[len(sizes)/2], sizes[len(sizes)-1]
+	if worst > max(beyondNoise, beyondMedian*median) {
+		p.notice("some targets lie up to %.0f noise sds from the fit, far more than the rest; %s", worst, wildAdvice)
+	}
 }
 
 // learnSites moves h to the best point that it finds, and returns the outcome
@@ -85,21 +115,23 @@ func (p *problem) learnSites(ctx context.Context, h *hyperparameters, solver sit
 	timed, cancel := p.within(ctx, 1)
 	defer cancel()
 	var best *outcome
-	repeats := copies(x, y)
-	loss, least := h.loss(ctx, e, repeats), math.Inf(1)
+	strength := p.pullStrength(len(y))
+	loss, least := h.loss(ctx, e, strength), math.Inf(1)
 	err := p.minimize(ctx, func(grad, params []float64) (float64, error) {
 		value, err := loss(grad, params)
-		loss = h.loss(timed, e, repeats) // only the first evaluation must finish
+		loss = h.loss(timed, e, strength) // only the first evaluation must finish
 		if err == nil && value < least && !math.IsNaN(floats.Sum(grad)) {
 			best, least = new(latest()), value
 		}
 		return value, err
-	}, h.values, h.lo, h.hi)
+	}, h.values, h.lo, h.hi, p.firstStrides(h))
 	return best, err
 }
 
 // A sitePosterior is the posterior of Exact, Laplace, EP and VI.
 type sitePosterior struct{ *dense.Posterior }
+
+func (q sitePosterior) kernelParams() []float64 { return q.Theta }
 
 func (q sitePosterior) save(f section) {
 	f.put("theta", q.Theta)
@@ -109,13 +141,19 @@ func (q sitePosterior) save(f section) {
 }
 
 func loadSites(f section, h *header) (posterior, error) {
-	fn := h.function()
+	fn := h.fn
 	theta, thetaErr := f.theta(fn)
-	x, xErr := f.matrix("x", h.rows, h.inputs)
-	alpha, alphaErr := f.get("alpha", h.rows)
-	precision, precisionErr := f.get("precision", h.rows)
+	x, xErr := f.matrix("x", modelfile.Any, h.inputs) // copies of rows are left out
+	alpha, alphaErr := f.get("alpha", x.Rows)
+	precision, precisionErr := f.get("precision", x.Rows)
 	if err := cmp.Or(thetaErr, xErr, alphaErr, precisionErr, fitsIn(2*memlimit.Default(), denseBytes(h.shape, 2), h.rows)); err != nil {
 		return nil, err
+	}
+	if x.Rows > h.rows {
+		return nil, fmt.Errorf("%sx has %d rows, and the report says %d", f.prefix, x.Rows, h.rows)
+	}
+	if h.likelihood.Conjugate && slices.Min(precision) <= 0 {
+		return nil, fmt.Errorf("%sprecision: the noise's covariance is not positive definite", f.prefix)
 	}
 	q, err := dense.NewPosterior(fn, theta, x, dense.Sites{Alpha: alpha, Precision: precision}, 0)
 	return sitePosterior{q}, err

@@ -17,6 +17,10 @@
 //	SVGP     all of those, and softmax  m³ a step      m²
 //	VFF      Gaussian, probit           n·m²
 //
+// [ParseKernel] takes what is known beforehand, and [Model.Report] gives what was
+// learned. For a sequence of experiments there are [Model.Add], [Model.Continue],
+// [Model.Gradient] and [Model.Draw].
+//
 // A method that does not suit the likelihood or the memory is refused before
 // any work is done, with the names of those that do. Whatever else deserves
 // attention, such as jitter or an iteration that did not converge, is in the

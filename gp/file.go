@@ -25,7 +25,18 @@ func (m *Model) Save(w io.Writer) error {
 	}
 	m.x.Put(a, "scale_x")
 	m.y.Put(a, "scale_y")
+	if m.columns != nil {
+		if err := a.PutJSON("inputs", m.columns); err != nil {
+			return err
+		}
+	}
+	if m.kernel.HasArguments() {
+		a.Require(2)
+	}
 	for target, p := range m.parts {
+		if q, ok := p.posterior.(sitePosterior); ok && q.X.Rows < m.rows { // copies were left out
+			a.Require(2)
+		}
 		f := newSection(a, target)
 		f.put("likelihood", p.likelihood.Params())
 		p.save(f)
@@ -66,11 +77,15 @@ func (m *Model) read(a *modelfile.Archive) error {
 		if err := m.likelihood.Validate(params); err != nil {
 			return err
 		}
-		q, err := methods[i].load(f, m.header)
+		h, err := m.bind(m.y, target)
 		if err != nil {
 			return err
 		}
-		m.parts = append(m.parts, &part{posterior: q, likelihood: m.likelihood.New(params)})
+		q, err := methods[i].load(f, h)
+		if err != nil {
+			return err
+		}
+		m.parts = append(m.parts, &part{posterior: q, likelihood: m.likelihood.New(params), fn: h.fn, theta: q.kernelParams()})
 	}
 	return nil
 }
@@ -87,8 +102,30 @@ func readHeader(a *modelfile.Archive, r Report) (*header, error) {
 		return nil, fmt.Errorf("its report is inconsistent: %d rows, %d inputs, %d targets, %d classes and the %s likelihood",
 			r.Rows, r.Inputs, r.Targets, r.Classes, r.Likelihood)
 	}
-	h.x, err = scale.Get(a, "scale_x", r.Inputs)
+	if h.x, err = scale.Get(a, "scale_x", r.Inputs); err != nil {
+		return nil, err
+	}
+	h.columns, err = readInputs(a, r.Inputs)
 	return h, err
+}
+
+// readInputs returns the descriptions of so many inputs, or nil if the file has none.
+func readInputs(a *modelfile.Archive, count int) (inputs []cov.Input, err error) {
+	if !a.Has("inputs") {
+		return nil, nil
+	}
+	if err := a.JSON("inputs", &inputs); err != nil {
+		return nil, err
+	}
+	if len(inputs) != count {
+		return nil, fmt.Errorf("it describes %d inputs, and its report says %d", len(inputs), count)
+	}
+	for _, in := range inputs {
+		if err := in.Validate(); err != nil {
+			return nil, err
+		}
+	}
+	return inputs, nil
 }
 
 // A section is the entries of a model file that belong to one target.

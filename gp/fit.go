@@ -8,10 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/arcgp/arcgp/internal/data/rows"
-	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/svi"
@@ -46,7 +43,7 @@ type Config struct {
 // nil if some target has none yet.
 func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	start := time.Now()
-	source := svidata.Source(data)
+	source := svidata.Source(data).Densified()
 	if err := c.check(source); err != nil {
 		return nil, err
 	}
@@ -64,60 +61,54 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	if h.kernel, err = c.spec(method); err != nil {
 		return nil, err
 	}
-	summary, err := source.Summary(ctx)
-	if err != nil {
+	if h.format1, err = resumesFormat1(source, c.Training.Checkpoint); err != nil {
 		return nil, err
 	}
-	h.x = model.Scale(summary.X)
-	y, err := targetScale(ctx, source, summary.Y, c)
-	if err != nil {
+	h.columns = describeInputs(source.Inputs())
+	m := newModel(h, method, targets, c.Training.Threads)
+	m.report.Notices = classes.Notices()
+	tables := slices.Repeat([]*rows.Source{source}, targets)
+	if err := m.standardise(ctx, tables, c); err != nil {
 		return nil, err
 	}
-	m := &Model{
-		header: h, y: y, threads: c.Training.Threads,
+	return m.learn(ctx, tables, c, start, method.fit)
+}
+
+// newModel returns one that has no units and no parts yet.
+func newModel(h *header, method Method, targets, threads int) *Model {
+	return &Model{
+		header: h, threads: threads,
 		report: Report{
 			Method: method.String(), Kernel: h.kernel.String(), Likelihood: h.likelihood.String(),
-			Rows: n, Inputs: inputs, Targets: targets, Classes: h.classes, Settings: map[string]string{}, Notices: classes.Notices(),
+			Rows: h.rows, Inputs: h.inputs, Targets: targets, Classes: h.classes, Settings: map[string]string{},
 		},
 	}
-	relevance := make([]float64, inputs) // summed over the targets
-	for target := range targets {
-		p := newProblem(m, data, c, target, time.Since(start))
-		var fitted *part
-		fitted, err = method.fit(ctx, p)
-		if fitted == nil || err != nil && (target < targets-1 || !errors.Is(err, ctx.Err())) {
+}
+
+// learn has fit learn each target from its table, and returns what [Fit] does.
+func (m *Model) learn(ctx context.Context, tables []*rows.Source, c Config, start time.Time,
+	fit func(context.Context, *problem) (*part, error),
+) (*Model, error) {
+	var stopped error
+	relevance := make([]float64, m.inputs) // summed over the targets
+	for target, table := range tables {
+		p, err := newProblem(m, table, c, target, time.Since(start))
+		if err != nil {
 			return nil, err
 		}
+		fitted, err := fit(ctx, p)
+		if fitted == nil || err != nil && (target < len(tables)-1 || !errors.Is(err, ctx.Err())) {
+			return nil, err
+		}
+		stopped = err
 		m.parts = append(m.parts, fitted)
 		m.report.Steps = max(m.report.Steps, p.steps)
 		for j, share := range fitted.relevance {
 			relevance[j] += share
 		}
 	}
-	m.report.Relevance = model.Relevance(relevance, h.x)
-	return m, err
-}
-
-// targetScale returns the units of the targets. Under a heavy-tailed likelihood
-// they come from quantiles, since gross outliers would set the moments.
-func targetScale(ctx context.Context, data *rows.Source, y rows.Columns, c Config) (*scale.Columns, error) {
-	centre, unit := slices.Clone(y.Mean), slices.Clone(y.SD)
-	if c.Likelihood.orGaussian().HeavyTailed {
-		_, sample, err := data.Sample(ctx, pilotRows, c.Training.Seed)
-		if err != nil {
-			return nil, err
-		}
-		for j := range centre {
-			column := mat.Col(nil, j, sample)
-			slices.Sort(column)
-			n := len(column)
-			// The middle two thirds of a normal distribution are about 2 sd wide.
-			if half := column[n-1-n/6]/2 - column[n/6]/2; half > 0 {
-				centre[j], unit[j] = column[n/2], half
-			}
-		}
-	}
-	return scale.New(centre, unit, y.Min, y.Max), nil
+	m.report.Relevance = model.Relevance(relevance, m.x)
+	return m, stopped
 }
 
 func (c Config) check(data *rows.Source) error {

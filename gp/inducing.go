@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
@@ -36,7 +37,7 @@ func inducingBytes(m float64, s shape, squares float64) float64 {
 // points returns up to count inducing points that cover the data, as features
 // and their parameters.
 func (p *problem) points(ctx context.Context, count int, theta []float64, nugget float64) (inducing.Points, []float64, error) {
-	x, _, err := p.sample(ctx, inducing.SampleRows(svidata.Source(p.data), count))
+	x, _, err := p.sample(ctx, inducing.SampleRows(p.data, count))
 	if err != nil {
 		return inducing.Points{}, nil, err
 	}
@@ -46,29 +47,35 @@ func (p *problem) points(ctx context.Context, count int, theta []float64, nugget
 	}
 	p.set("inducing", "%d", z.Rows)
 	p.set("relative jitter", "%g", nugget)
-	return inducing.Points{Kernel: p.function(), Count: z.Rows, Inputs: p.inputs, Nugget: nugget}, slices.Concat(theta, z.Data), nil
+	return inducing.Points{Kernel: p.fn, Count: z.Rows, Inputs: p.inputs, Nugget: nugget}, slices.Concat(theta, z.Data), nil
 }
 
-// pointsPart returns the part for a posterior at inducing points.
-func (p *problem) pointsPart(q *inducing.Posterior, points inducing.Points, l lik.Likelihood) *part {
-	theta, _ := points.Split(q.Params)
-	return p.newPart(pointsPosterior{q}, points.Kernel, theta, l)
+type pointsPosterior struct {
+	*inducing.Posterior
+	expansion func() (*inducing.Expansion, error) // computed at first use
 }
 
-type pointsPosterior struct{ *inducing.Posterior }
+func newPointsPosterior(q *inducing.Posterior) pointsPosterior {
+	return pointsPosterior{q, sync.OnceValues(q.Expansion)}
+}
+
+func (q pointsPosterior) kernelParams() []float64 {
+	theta, _ := q.Features.(inducing.Points).Split(q.Params)
+	return theta
+}
 
 func (q pointsPosterior) save(f section) { q.PutPoints(f.a, f.prefix) }
 
 func loadPoints(f section, h *header) (posterior, error) {
-	q, err := inducing.GetPoints(f.a, f.prefix, h.function(), h.inputs, h.latents())
-	return pointsPosterior{q}, err
+	q, err := inducing.GetPoints(f.a, f.prefix, h.fn, h.inputs, h.latents())
+	return newPointsPosterior(q), err
 }
 
 // blocks visits the encoded rows without keeping them.
 func (p *problem) blocks(ctx context.Context, visit func(x matrix, y []float64) error) error {
 	var x, y matrix
 	encode := p.encoding().Encode
-	return svidata.Source(p.data).Scan(ctx, func(raw rows.Block[float64], _ int) error {
+	return p.data.Scan(ctx, func(raw rows.Block[float64], _ int) error {
 		n := raw.Len()
 		linalg.Resize(&x, n, p.inputs)
 		linalg.Resize(&y, n, 1)
@@ -83,12 +90,12 @@ func (p *problem) blocks(ctx context.Context, visit func(x matrix, y []float64) 
 // features and the log noise variance. If ctx ends it may still return a posterior.
 //
 // Unless it is nil, penalty returns a further loss and adds its gradient to grad.
-func (p *problem) collapse(ctx context.Context, f inducing.Features, start []float64, logNoise float64,
+func (p *problem) collapse(ctx context.Context, f inducing.Features, rows inducing.Rows, start []float64, logNoise float64,
 	penalty func(grad, params []float64) float64,
 ) (*inducing.Posterior, lik.Likelihood, error) {
 	lo, hi := f.Bounds()
 	noiseLo, noiseHi := p.likelihood.Bounds()
-	bound, params := inducing.NewCollapsed(f, p.blocks, p.training.Threads), slices.Concat(start, []float64{logNoise})
+	bound, params := inducing.NewCollapsed(f, rows, p.training.Threads), slices.Concat(start, []float64{logNoise})
 
 	// Keeping the best posterior as the search goes saves a last pass over the
 	// rows, for which a cancelled search could not wait.
@@ -106,11 +113,40 @@ func (p *problem) collapse(ctx context.Context, f inducing.Features, start []flo
 			least = loss
 		}
 		return loss, err
-	}, params, append(lo, noiseLo...), append(hi, noiseHi...))
+	}, params, append(lo, noiseLo...), append(hi, noiseHi...), p.strides(f, start))
 	if q != nil {
 		p.jitter(q.Jitter)
 	}
 	return q, likelihood, err
+}
+
+// strides returns those of the kernel's parameters, which lead the features' if they are points.
+func (p *problem) strides(f inducing.Features, params []float64) []float64 {
+	if _, ok := f.(inducing.Points); !ok {
+		return nil
+	}
+	return p.fn.Strides(params)
+}
+
+// slowPeriods returns the groups with the first split, so that each parameter moves
+// at its stride. At the common rate, one step would put a period out of phase.
+func slowPeriods(groups []svi.Group, strides []float64) []svi.Group {
+	var split []svi.Group
+	rest := groups[0]
+	for i, stride := range strides {
+		if stride == 1 {
+			continue
+		}
+		before, own := rest, rest
+		before.End = i
+		own.Start, own.End, own.RateFactor = i, i+1, stride/10
+		if before.Start < before.End {
+			split = append(split, before)
+		}
+		split = append(split, own)
+		rest.Start = i + 1
+	}
+	return slices.Concat(split, []svi.Group{rest}, groups[1:])
 }
 
 // naturalRate is the size of the first natural-gradient steps: q then stands for
@@ -121,12 +157,15 @@ const naturalRate = 0.1
 // parameters of the features and the likelihood. c has its defaults filled in.
 // If ctx ends it may still return a posterior.
 func (p *problem) ascend(ctx context.Context, f inducing.Features, start, likelihood []float64, c svi.Config) (*inducing.Posterior, lik.Likelihood, error) {
-	data, err := svi.Encode(ctx, p.data, p.encoding())
+	data, err := svi.Encode(ctx, svidata.Data(p.data), p.encoding())
 	if err != nil {
 		return nil, nil, err
 	}
 	bound := inducing.NewStochastic(f, p.likelihood, p.latents(), c.Threads)
 	run := bound.Problem(start, likelihood, naturalRate/c.LearningRate)
+	if !p.format1 {
+		run.Groups = slowPeriods(run.Groups, p.strides(f, start))
+	}
 	groups, size := f.Shape()
 	run.Name, run.Settings = p.name, fmt.Sprintf("%s kernel, %s likelihood, %d×%d inducing variables", p.kernel, p.likelihood, groups, size)
 

@@ -65,8 +65,8 @@ func (m *Model) DrawAt(ctx context.Context, x mat.Matrix, target, n int, seed ui
 // joint returns the standardised moments at x, if they fit in memory beside
 // the given number of draws.
 func (m *Model) joint(ctx context.Context, x mat.Matrix, target, draws int) (mean []float64, covariance matrix, err error) {
-	if target < 0 || target >= len(m.parts) {
-		return nil, matrix{}, fmt.Errorf("there is no target %d: the model has %d, counted from 0", target, len(m.parts))
+	if err := m.checkTarget(target); err != nil {
+		return nil, matrix{}, err
 	}
 	q, ok := m.parts[target].posterior.(sitePosterior)
 	if !ok {

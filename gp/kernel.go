@@ -8,9 +8,9 @@ import (
 	"github.com/arcgp/arcgp/internal/model/cov/family"
 )
 
-// A Kernel is a covariance function, without its parameters: models learn
-// those. Kernels can be compared with ==. The zero Kernel stands for the
-// default of the method it is given to.
+// A Kernel is a covariance function. Models learn its parameters, but for those
+// that [ParseKernel] is given. Kernels can be compared with ==. The zero Kernel
+// stands for the default of the method it is given to.
 //
 // Below, s² is a learned variance, and r = |(x − x′)/ℓ| with one learned
 // length scale ℓ for each input.
@@ -74,6 +74,20 @@ func named(name string) Kernel {
 // matern32, matern52, rq, arccos0, arccos (or arccos1), arccos2, periodic and
 // linear. They combine with +, * and parentheses, as in "rbf*periodic+linear".
 // The empty string gives the zero Kernel.
+//
+// For the methods of this package, but for VFF, a name may take arguments:
+//
+//	periodic(t, period=7) * rbf(t, length~90) + matern32(east, north, ard=off)
+//
+// Bare names are the columns that a term reads, and none means all. Quote one that
+// holds more than letters, digits and "_.-". Columns without names, as those of
+// svi.InMemory, go by their position from 0: "rbf(0, 2)".
+//
+// key=value fixes a parameter, and key~value starts it there. The keys are length,
+// period, alpha and variance, and ard=off gives a term one length scale for all its
+// columns. A length or a period is in the units of its column: for dates in days, or
+// with a suffix s, h, d or y. The length of periodic is a pure number. A variance is
+// in the target's units squared; that of a product is the product of its factors'.
 func ParseKernel(name string) (Kernel, error) {
 	if name == "" {
 		return Kernel{}, nil

@@ -74,7 +74,7 @@ func (p *problem) fitLatent(ctx context.Context, m dense.Method) (*part, error) 
 	if err != nil {
 		return nil, err
 	}
-	h.floorNoise(iterativeNoise)
+	p.floorNoise(h, iterativeNoise)
 	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
 		in := dense.NewInference(m, h.fn, p.likelihood, x, y, p.training.Threads)
 		return in.Evidence, func() outcome { return outcome{sites: in.Sites(), converged: in.Converged()} }

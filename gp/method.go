@@ -47,9 +47,13 @@ type header struct {
 	kernel     cov.Spec
 	likelihood *lik.Family
 	x          *scale.Columns
-}
+	columns    []cov.Input // nil in a model from a file that has none
+	format1    bool        // the fit resumes a checkpoint of format 1
 
-func (h *header) function() *cov.Function { return cov.New(h.kernel, h.inputs, true) }
+	// These are for one target; see bind.
+	table cov.Table
+	fn    *cov.Function
+}
 
 // latents returns the number of latent functions behind one target.
 func (h *header) latents() int { return h.likelihood.Latents(h.classes) }
@@ -60,12 +64,17 @@ type matrix = blas.Matrix[float64]
 type posterior interface {
 	model.Posterior
 	save(f section)
+
+	// kernelParams returns θ, or nil if the kernel is not a cov.Function.
+	kernelParams() []float64
 }
 
 // A part is the fitted model of one target.
 type part struct {
 	posterior
 	likelihood lik.Likelihood
+	fn         *cov.Function
+	theta      []float64
 	relevance  []float64 // by input, or nil
 }
 

@@ -2,6 +2,7 @@ package gp
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -56,11 +57,19 @@ func (m *Model) predictor() *model.Predictor {
 	return p
 }
 
+func (m *Model) checkTarget(target int) error {
+	if target < 0 || target >= len(m.parts) {
+		return fmt.Errorf("there is no target %d: the model has %d, counted from 0", target, len(m.parts))
+	}
+	return nil
+}
+
 // Report says what the model is and how its fit went.
 func (m *Model) Report() Report {
 	r := m.report
 	r.Settings = maps.Clone(r.Settings)
 	r.Relevance = slices.Clone(r.Relevance)
+	r.Parameters = slices.Clone(r.Parameters)
 	r.Notices = slices.Clone(r.Notices)
 	return r
 }

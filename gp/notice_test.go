@@ -15,7 +15,7 @@ import (
 type troubled struct{ Exact }
 
 func (troubled) fit(ctx context.Context, p *problem) (*part, error) {
-	h := newHyperparameters(p.function(), p.likelihood)
+	h := newHyperparameters(p.fn, p.likelihood)
 	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
 		r := dense.NewRegression(h.fn, x, y, 1)
 		return r.Evidence, func() outcome { return outcome{sites: r.Sites(), jitter: 1e-7} }

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
-	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
-	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -17,11 +16,15 @@ import (
 // A problem is the task of fitting one target, and a method's way to report on it.
 type problem struct {
 	*header
-	data     *svi.Data
+	data     *rows.Source
 	training svi.Config // Time is this target's share
 	memory   int64
 	name     string // of the run, in progress and checkpoints
 	steps    int    // taken so far; the method keeps it up to date
+
+	noiseFloor float64 // of the variance, if the method raises it
+	copyNoise  float64 // the sd among rows that lie apart, once looseCopies needs it
+	searched   bool    // an earlier search found the start, which may leave no step to take
 
 	target int
 	y      *scale.Columns
@@ -30,24 +33,32 @@ type problem struct {
 	start  time.Time
 }
 
-func newProblem(m *Model, data *svi.Data, c Config, target int, spent time.Duration) *problem {
-	p := &problem{
-		header: m.header, data: data, training: c.Training, memory: c.Memory, name: m.report.Method,
-		target: target, y: m.y, report: &m.report, start: time.Now(),
+func newProblem(m *Model, data *rows.Source, c Config, target int, spent time.Duration) (*problem, error) {
+	h, err := m.bind(m.y, target)
+	if err != nil {
+		return nil, err
 	}
-	if m.report.Targets > 1 {
-		p.prefix = fmt.Sprintf("target %d: ", target+1)
-		p.name = p.prefix + p.name
+	p := &problem{
+		header: h, data: data, training: c.Training, memory: c.Memory, name: m.prefix(target) + m.report.Method,
+		target: target, y: m.y, report: &m.report, prefix: m.prefix(target), start: time.Now(),
 	}
 	if c.Training.Time > 0 {
 		p.training.Time = max((c.Training.Time-spent)/time.Duration(m.report.Targets-target), 1)
 	}
-	return p
+	return p, nil
+}
+
+// prefix returns what starts the notices, settings and parameters of a target.
+func (m *Model) prefix(target int) string {
+	if m.report.Targets == 1 {
+		return ""
+	}
+	return fmt.Sprintf("target %d: ", target+1)
 }
 
 // sample returns n rows at random, or all if there are no more, encoded.
 func (p *problem) sample(ctx context.Context, n int) (x matrix, y []float64, err error) {
-	x, targets, err := model.Sample(ctx, svidata.Source(p.data), p.encoding(), n, p.training.Seed)
+	x, targets, err := model.Sample(ctx, p.data, p.encoding(), n, p.training.Seed)
 	return x, targets.Data, err
 }
 
@@ -105,11 +116,8 @@ func (p *problem) set(key, format string, args ...any) {
 }
 
 // newPart returns the part for q, and records the parameters that it was learned with.
-func (p *problem) newPart(q posterior, fn *cov.Function, theta []float64, l lik.Likelihood) *part {
-	p.set("standardised kernel", "%s", fn.Describe(theta))
-	for i, param := range l.Params() {
-		name, value := l.Family().Describe(i, param, p.y.Unit(p.target))
-		p.set(name, "%s", value)
-	}
-	return &part{posterior: q, likelihood: l, relevance: fn.Relevance(theta)}
+func (p *problem) newPart(q posterior, l lik.Likelihood) *part {
+	theta := q.kernelParams()
+	p.record(p.fn.Parameters(theta), l)
+	return &part{posterior: q, likelihood: l, fn: p.fn, theta: theta, relevance: p.fn.Relevance(theta)}
 }

@@ -37,6 +37,19 @@ type Score struct {
 	Coverage95 float64 `json:"coverage95"` // share of targets between Lower95 and Upper95; regression only
 }
 
+// A Parameter is one number of a fitted kernel or likelihood.
+type Parameter struct {
+	_ [0]func()
+
+	// Name is "noise sd", or a term, a key and any column, as in "periodic.period[t]".
+	// The second rbf of a kernel is "rbf#2". Among several targets, names start
+	// with "target 1: " and so on.
+	Name string `json:"name"`
+
+	Value float64 `json:"value"` // in the user's units, as [ParseKernel] takes them
+	Fixed bool    `json:"fixed"` // by the kernel's text, and so not learned
+}
+
 // A Report says what a model is and how its fit went.
 type Report struct {
 	_ [0]func()
@@ -54,6 +67,10 @@ type Report struct {
 	// Settings holds what was chosen or learned. Like Notices, it is for people
 	// to read, and its keys and wording may change.
 	Settings map[string]string `json:"settings,omitempty"`
+
+	// Parameters are those of the kernel and the likelihood, target by target.
+	// Only the methods of this package give them.
+	Parameters []Parameter `json:"parameters,omitempty"`
 
 	// Relevance has a share for each input, and sums to 1. It is nil if the
 	// model cannot tell.

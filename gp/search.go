@@ -11,8 +11,8 @@ import (
 const defaultSteps = 200
 
 // minimize moves x, within lo and hi, to the minimum of a loss summed over all rows.
-func (p *problem) minimize(ctx context.Context, f lbfgs.Objective, x, lo, hi []float64) error {
-	s := lbfgs.Settings{Lower: lo, Upper: hi, Steps: defaultSteps, Tolerance: tolerance(p.rows), Deadline: p.deadline(1)}
+func (p *problem) minimize(ctx context.Context, f lbfgs.Objective, x, lo, hi, strides []float64) error {
+	s := lbfgs.Settings{Lower: lo, Upper: hi, Strides: strides, Steps: defaultSteps, Tolerance: tolerance(p.rows), Deadline: p.deadline(1)}
 	return p.search(ctx, f, x, s, p.rows)
 }
 
@@ -36,6 +36,8 @@ func (p *problem) search(ctx context.Context, f lbfgs.Objective, x []float64, s 
 	}
 	if !result.Converged {
 		p.notice("the hyperparameters had not converged when L-BFGS was stopped after %d steps", result.Steps)
+	} else if result.Stuck && !p.searched {
+		p.notice("L-BFGS could take no step, so the hyperparameters are still at their starting values")
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/arcgp/arcgp/internal/model/cov"
+	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
 )
 
@@ -49,40 +50,39 @@ func (m SGPR) fit(ctx context.Context, p *problem) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	penalty, err := m.penalty(ctx, p, h, points.Count)
+	rows, count, err := m.rows(ctx, p, points.Count)
 	if err != nil {
 		return nil, err
 	}
-	q, likelihood, err := p.collapse(ctx, points, start, h.likelihood().Params()[0], penalty)
+	q, likelihood, err := p.collapse(ctx, points, rows, start, h.likelihood().Params()[0], m.penalty(h, p.pullStrength(count)))
 	if q == nil {
 		return nil, err
 	}
-	return p.pointsPart(q, points, likelihood), err
+	return p.newPart(newPointsPosterior(q), likelihood), err
+}
+
+// rows returns the training rows and their number. Copies can drive the noise to zero
+// only where there are about as many points as distinct rows, and are there left out.
+func (SGPR) rows(ctx context.Context, p *problem, points int) (inducing.Rows, int, error) {
+	if p.rows > 4*points {
+		return p.blocks, p.rows, nil
+	}
+	x, y, err := p.distinctSample(ctx, p.rows)
+	held := func(_ context.Context, visit func(x matrix, y []float64) error) error { return visit(x, y) }
+	return held, len(y), err
 }
 
 // penalty returns what Exact adds to the negative log evidence, so that the two
-// agree when there is an inducing point at every distinct row. Only then can
-// copies of rows drive the noise to zero.
-func (SGPR) penalty(ctx context.Context, p *problem, h *hyperparameters, points int) (func(grad, params []float64) float64, error) {
-	var copied int
-	if p.rows <= 2*points {
-		x, y, err := p.sample(ctx, p.rows)
-		if err != nil {
-			return nil, err
-		}
-		if n := copies(x, y); p.rows-n <= points {
-			copied = n
-		}
-	}
-	loss := h.loss(ctx, func(context.Context, []float64, []float64) (float64, error) { return 0, nil }, copied)
+// agree when there is an inducing point at every distinct row.
+func (SGPR) penalty(h *hyperparameters, strength float64) func(grad, params []float64) float64 {
 	return func(grad, params []float64) float64 {
 		kernel, noise := h.fn.NumParams(), len(params)-1
 		slope := make([]float64, kernel+1)
-		value, _ := loss(slope, append(params[:kernel:kernel], params[noise]))
+		value := h.penalise(0, slope, append(params[:kernel:kernel], params[noise]), strength)
 		floats.Add(grad[:kernel], slope[:kernel])
 		grad[noise] += slope[kernel]
 		return value
-	}, nil
+	}
 }
 
 func (SGPR) load(f section, h *header) (posterior, error) { return loadPoints(f, h) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -67,15 +66,15 @@ func (m SVGP) fit(ctx context.Context, p *problem) (*part, error) {
 	if q == nil {
 		return nil, err
 	}
-	return p.pointsPart(q, points, likelihood), err
+	return p.newPart(newPointsPosterior(q), likelihood), err
 }
 
 // initial returns the hyperparameters from which to start.
 func (SVGP) initial(ctx context.Context, p *problem) (*hyperparameters, error) {
 	if p.latents() > 1 { // regression on class indices would say nothing
-		return newHyperparameters(p.function(), p.likelihood), nil
+		return newHyperparameters(p.fn, p.likelihood), nil
 	}
-	source := svidata.Source(p.data)
+	source := p.data
 	if p.training.Checkpoint == nil && source.Ranks() == 1 {
 		return p.initial(ctx)
 	}

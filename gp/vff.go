@@ -51,6 +51,9 @@ func (m VFF) accepts(k cov.Spec, l *lik.Family) error {
 	if maternOrder(k) == 0 {
 		return fmt.Errorf("it takes the matern12, matern32 or matern52 kernel, not %s", k)
 	}
+	if !k.Plain() {
+		return fmt.Errorf("it takes a kernel without arguments, not %s", k)
+	}
 	analytic := func(l *lik.Family) bool { return l.Analytic }
 	return cmp.Or(require(l, analytic), checkInducing(m.Inducing))
 }
@@ -82,7 +85,7 @@ func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
 		if p.training.Time > 0 {
 			logNoise = math.Log(safeNoise)
 		}
-		q, likelihood, err = p.collapse(ctx, features, start, logNoise, nil)
+		q, likelihood, err = p.collapse(ctx, features, p.blocks, start, logNoise, nil)
 	} else {
 		q, likelihood, err = p.ascend(ctx, features, start, nil, p.minibatchDefaults())
 	}
@@ -95,26 +98,31 @@ func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
 // additivePart returns the part for q. An input's relevance is the root mean
 // square slope of its process, up to a factor that all share.
 func (p *problem) additivePart(q additivePosterior, l lik.Likelihood) *part {
-	// A kernel of all the inputs can describe the length scales.
-	theta := make([]float64, 1+p.inputs)
+	lo, hi := q.bases.Bounds()
+	var kernel []cov.Parameter
 	relevance := make([]float64, p.inputs)
 	for j := range relevance {
 		logVariance, logLength := q.Params[2*j], q.Params[2*j+1]
-		theta[0] += math.Exp(logVariance)
-		theta[1+j] = logLength
 		relevance[j] = math.Exp(logVariance/2 - logLength)
+		if !p.x.Constant(j) {
+			variance, length := p.table.Additive(p.kernel.Family, j, logVariance, logLength)
+			// An input without effect rightly ends with no variance, or no bends.
+			variance.AtBound = cov.AtBound(logVariance, math.Inf(-1), hi[2*j])
+			length.AtBound = cov.AtBound(logLength, lo[2*j+1], math.Inf(1))
+			kernel = append(kernel, variance, length)
+		}
 	}
-	theta[0] = math.Log(theta[0])
 	floats.Scale(1/floats.Sum(relevance), relevance)
-	fitted := p.newPart(q, p.function(), theta, l)
-	fitted.relevance = relevance
-	return fitted
+	p.record(kernel, l)
+	return &part{posterior: q, likelihood: l, relevance: relevance}
 }
 
 type additivePosterior struct {
 	*inducing.Posterior
 	bases inducing.Additive
 }
+
+func (additivePosterior) kernelParams() []float64 { return nil }
 
 func (q additivePosterior) save(f section) {
 	var intervals []float64

@@ -16,6 +16,9 @@ import (
 
 const compound = "(matern32+linear)*periodic*arccos+rbf"
 
+// informed has every kind of argument.
+const informed = "periodic(2, period=1.5)*rq(0, 2, ard=off, alpha=2)+linear(1)*arccos(2, 1, length=0.7)+matern52(1, variance~2)"
+
 // shaped has the profile exp(−a·t²), with the shape a, between unequal weights.
 var shaped = &family.Family{
 	Name: "shaped", Geometry: family.Spherical, Factor: 1, Degree: 1, AtZero: 1, Far: math.Inf(1),
@@ -57,7 +60,7 @@ func cross(f *Function, theta []float64, x, z Matrix) Matrix {
 }
 
 func eachKernel(t *testing.T, f func(t *testing.T, fn *Function)) {
-	for _, name := range append(slices.Clone(Names), compound, shaped.Name) {
+	for _, name := range append(slices.Clone(Names), compound, informed, shaped.Name) {
 		t.Run(name, func(t *testing.T) { f(t, function(t, name, 3, true)) })
 		t.Run(name+" without bias", func(t *testing.T) { f(t, function(t, name, 3, false)) })
 	}
@@ -136,7 +139,8 @@ func TestSumsAndProducts(t *testing.T) {
 	theta := randomTheta(f)
 	var k [][]float64
 	for _, l := range f.leaves {
-		k = append(k, cross(New(Spec{Family: l.Family}, 3, true), theta[l.offset:][:l.numParams()], x, z).Data)
+		alone := New(Spec{Family: l.Family}, 3, true)
+		k = append(k, cross(alone, theta[l.offset:][:alone.NumParams()], x, z).Data)
 	}
 	want := make([]float64, len(k[0]))
 	for i := range want {

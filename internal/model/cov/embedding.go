@@ -70,15 +70,15 @@ func (m *embedding) clearSums(lanes int) {
 	}
 }
 
-// fold adds the sums' effect to dTheta, and to dx unless that is empty.
-func (m *embedding) fold(l *leaf, dTheta []float64, dx, x Matrix, factors []float64) {
+// fold adds the sums' effect to dSlots, and to dx unless that is empty.
+func (m *embedding) fold(l *leaf, dSlots []float64, dx, x Matrix, factors []float64) {
 	total := m.sums[0]
 	for _, s := range m.sums[1:] {
 		simd.Kernels[float64]().Axpy(total.pull.Data, s.pull.Data, 1)
 		simd.Kernels[float64]().Axpy(total.logWeight.Data, s.logWeight.Data, 1)
 	}
 	p := l.width()
-	d, f := l.split(dTheta), l.split(factors)
+	d, f := l.split(dSlots), l.split(factors)
 	if l.Shape != nil && !m.right {
 		d.shape[0] += simd.Kernels[float64]().Sum(m.logShape.Data)
 	}

@@ -22,7 +22,8 @@ const maxLanes = 16
 type Evaluator struct {
 	f       *Function
 	threads int
-	factors []float64
+	factors []float64   // by slot
+	dSlots  []float64   // the gradient by their logs
 	x, z    []embedding // by leaf
 	workers []*worker
 	runLane func(lane, worker int)
@@ -39,7 +40,9 @@ type Evaluator struct {
 // where 0 means GOMAXPROCS.
 func (f *Function) Evaluator(threads int) *Evaluator {
 	workers := pool.Workers(threads)
-	e := &Evaluator{f: f, threads: workers, factors: make([]float64, f.params), workers: make([]*worker, workers)}
+	e := &Evaluator{f: f, threads: workers, workers: make([]*worker, workers)}
+	e.factors = make([]float64, len(f.slots))
+	e.dSlots = make([]float64, len(f.slots))
 	for _, l := range f.leaves {
 		u, du := make([]float64, l.width()), make([]float64, l.width())
 		e.x = append(e.x, embedding{u: u, du: du})
@@ -161,13 +164,15 @@ func (e *Evaluator) FoldDiag(dTheta []float64, dx Matrix, dDiag, theta []float64
 	w.evaluateDiagonal(e, t)
 	copy(w.rootAdjoint(t).Data, dDiag)
 	w.distribute()
+	e.lend(dTheta)
 	for n, l := range e.f.leaves {
 		e.x[n].clearSums(1)
 		for i, v := range w.value[l.node].Data {
 			e.x[n].sums[0].logWeight.Data[i] = 2 * v * w.adjoint[l.node].Data[i]
 		}
-		e.x[n].fold(l, dTheta, dx, x, e.factors)
+		e.x[n].fold(l, e.dSlots, dx, x, e.factors)
 	}
+	e.collect(dTheta)
 }
 
 func (e *Evaluator) fold(visit func(*worker, *Evaluator, tile, int), dTheta []float64, dx, dz, x, z Matrix) {
@@ -177,19 +182,41 @@ func (e *Evaluator) fold(visit func(*worker, *Evaluator, tile, int), dTheta []fl
 		e.z[n].clearSums(lanes)
 	}
 	e.run(visit, lanes)
+	e.lend(dTheta)
 	for n, l := range e.f.leaves {
-		e.x[n].fold(l, dTheta, dx, x, e.factors)
-		e.z[n].fold(l, dTheta, dz, z, e.factors)
+		e.x[n].fold(l, e.dSlots, dx, x, e.factors)
+		e.z[n].fold(l, e.dSlots, dz, z, e.factors)
+	}
+	e.collect(dTheta)
+}
+
+// lend moves each element of dTheta to one of its slots, where the sum goes on.
+func (e *Evaluator) lend(dTheta []float64) {
+	for i, s := range e.f.slots {
+		e.dSlots[i] = 0
+		if s.index >= 0 {
+			e.dSlots[i] = dTheta[s.index]
+			dTheta[s.index] = 0
+		}
+	}
+}
+
+// collect adds the slots' gradients to dTheta.
+func (e *Evaluator) collect(dTheta []float64) {
+	for i, s := range e.f.slots {
+		if s.index >= 0 {
+			dTheta[s.index] += e.dSlots[i]
+		}
 	}
 }
 
 func (e *Evaluator) prepare(theta []float64, x, z Matrix, lower bool) {
-	if x.Cols != e.f.inputs || z.Rows > 0 && z.Cols != e.f.inputs || len(theta) != e.f.params {
+	if x.Cols != e.f.inputs || z.Rows > 0 && z.Cols != e.f.inputs || len(theta) != e.f.NumParams() {
 		panic("cov: the inputs or parameters do not match the function")
 	}
 	e.lower = lower
+	e.f.factors(e.factors, theta)
 	for n, l := range e.f.leaves {
-		l.factors(e.factors, theta)
 		e.x[n].set(l, x, e.factors)
 		e.z[n].set(l, z, e.factors)
 	}

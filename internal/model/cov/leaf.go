@@ -10,22 +10,24 @@ import (
 // embedding u and weight w for each [family.Geometry].
 type leaf struct {
 	*family.Family
-	node   int // index in Function.nodes
-	offset int // of its parameters in θ
-	inputs int
+	node    int   // index in Function.nodes
+	offset  int   // of its slots
+	columns []int // the inputs that it reads
 
-	// The numbers of its parameters, after the variance.
+	firstLength, endLength int // the part of θ that holds its length scales
+
+	// The numbers of its slots, after the variance.
 	scales, periods, biases, shapes int
 }
 
 // newLeaf returns a leaf that has no place in a Function yet.
-func newLeaf(f *family.Family, inputs int, bias bool) *leaf {
-	l := &leaf{Family: f, inputs: inputs}
+func newLeaf(f *family.Family, columns []int, bias bool) *leaf {
+	l := &leaf{Family: f, columns: columns}
 	if !f.Unscaled {
-		l.scales = inputs
+		l.scales = len(columns)
 	}
 	if f.Geometry == family.Circular {
-		l.periods = inputs
+		l.periods = len(columns)
 	}
 	if f.Geometry == family.Spherical && bias {
 		l.biases = 1
@@ -36,13 +38,11 @@ func newLeaf(f *family.Family, inputs int, bias bool) *leaf {
 	return l
 }
 
-// leafParams are views of a leaf's part of θ, or of anything laid out like it.
+// leafParams are views of a leaf's slots, or of anything laid out like them.
 type leafParams struct{ variance, scales, periods, bias, shape []float64 }
 
-func (l *leaf) numParams() int { return 1 + l.scales + l.periods + l.biases + l.shapes }
-
-func (l *leaf) split(theta []float64) leafParams {
-	rest := theta[l.offset:]
+func (l *leaf) split(slots []float64) leafParams {
+	rest := slots[l.offset:]
 	take := func(n int) []float64 {
 		part := rest[:n]
 		rest = rest[n:]
@@ -52,23 +52,23 @@ func (l *leaf) split(theta []float64) leafParams {
 }
 
 // width returns the length of u.
-func (l *leaf) width() int { return l.inputs + l.periods + l.biases }
+func (l *leaf) width() int { return len(l.columns) + l.periods + l.biases }
 
-// factors sets the leaf's part of dst to what embed multiplies by: s, c/ℓ,
+// factors turns the leaf's slots, in place, from logs into what embed multiplies by: s, c/ℓ,
 // 2π/period and the bias. The shape follows.
-func (l *leaf) factors(dst, theta []float64) {
-	f, p := l.split(dst), l.split(theta)
-	f.variance[0] = math.Exp(p.variance[0] / 2)
-	for j, v := range p.scales {
+func (l *leaf) factors(slots []float64) {
+	f := l.split(slots)
+	f.variance[0] = math.Exp(f.variance[0] / 2)
+	for j, v := range f.scales {
 		f.scales[j] = l.Factor * math.Exp(-v)
 	}
-	for j, v := range p.periods {
+	for j, v := range f.periods {
 		f.periods[j] = 2 * math.Pi * math.Exp(-v)
 	}
-	for j, v := range p.bias {
+	for j, v := range f.bias {
 		f.bias[j] = math.Exp(v)
 	}
-	for j, v := range p.shape {
+	for j, v := range f.shape {
 		f.shape[j] = math.Exp(v)
 	}
 }
@@ -78,21 +78,23 @@ func (l *leaf) embed(u, x []float64, f *leafParams) (w, norm float64) {
 	w = f.variance[0]
 	switch {
 	case l.Geometry == family.Circular:
-		for j, v := range x {
-			sin, cos := math.Sincos(v * f.periods[j])
+		for j, c := range l.columns {
+			sin, cos := math.Sincos(x[c] * f.periods[j])
 			u[2*j], u[2*j+1] = cos*f.scales[j], sin*f.scales[j]
 		}
 	case l.Unscaled:
-		copy(u, x)
+		for j, c := range l.columns {
+			u[j] = x[c]
+		}
 	default:
-		for j, v := range x {
-			u[j] = v * f.scales[j]
+		for j, c := range l.columns {
+			u[j] = x[c] * f.scales[j]
 		}
 	}
 	if l.Geometry != family.Spherical {
 		return w, 0
 	}
-	copy(u[len(x):], f.bias)
+	copy(u[len(l.columns):], f.bias)
 	norm = math.Sqrt(dot(u, u))
 	if norm == 0 {
 		return 0, 0
@@ -108,12 +110,12 @@ func (l *leaf) embed(u, x []float64, f *leafParams) (w, norm float64) {
 func (l *leaf) fold(d *leafParams, dx, du []float64, dLogW float64, u, x []float64, norm float64, f *leafParams) {
 	d.variance[0] += dLogW / 2
 	if l.Geometry == family.Circular {
-		for j, v := range x {
+		for j, c := range l.columns {
 			d.scales[j] -= du[2*j]*u[2*j] + du[2*j+1]*u[2*j+1]
 			dxj := (du[2*j+1]*u[2*j] - du[2*j]*u[2*j+1]) * f.periods[j]
-			d.periods[j] -= dxj * v
+			d.periods[j] -= dxj * x[c]
 			if dx != nil {
-				dx[j] += dxj
+				dx[c] += dxj
 			}
 		}
 		return
@@ -127,15 +129,18 @@ func (l *leaf) fold(d *leafParams, dx, du []float64, dLogW float64, u, x []float
 			du[j] = (du[j] + radial*u[j]) / norm
 		}
 		if l.biases > 0 {
-			d.bias[0] += du[len(x)] * f.bias[0]
+			d.bias[0] += du[len(l.columns)] * f.bias[0]
 		}
 	}
 	for j, factor := range f.scales {
 		du[j] *= factor
-		d.scales[j] -= du[j] * x[j]
+		d.scales[j] -= du[j] * x[l.columns[j]]
 	}
-	for j := range dx {
-		dx[j] += du[j]
+	if len(dx) == 0 {
+		return
+	}
+	for j, c := range l.columns {
+		dx[c] += du[j]
 	}
 }
 

@@ -46,9 +46,20 @@ type Family struct {
 	// of this family, with Shape at its start. It is nil if the frequencies are normal.
 	Spectrum func(*rand.Rand) float64
 
+	// Mixture gives, for a value of Shape, the law of the factor that Spectrum
+	// draws. It is nil if Spectrum is.
+	Mixture func(shape float64) Gamma
+
 	// MarkovOrder is the order of the stochastic differential equation that the
 	// process of one input obeys, or 0 if there is none.
 	MarkovOrder int
+}
+
+// A Gamma is the law of √g, or if Inverse of 1/√g, where g has a gamma
+// distribution with mean 1.
+type Gamma struct {
+	Shape   float64
+	Inverse bool
 }
 
 // A Parameter is a positive number that is learned on a log scale.

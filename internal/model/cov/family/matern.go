@@ -25,6 +25,7 @@ func matern(name string, twiceNu int, profile func(Pairs)) *Family {
 		Far:         maxDecay * maxDecay,
 		Map:         fmap.CosSin,
 		Spectrum:    func(random *rand.Rand) float64 { return studentFactor(twiceNu, random) },
+		Mixture:     func(float64) Gamma { return Gamma{Shape: float64(twiceNu) / 2, Inverse: true} },
 		MarkovOrder: (twiceNu + 1) / 2,
 	}
 }

@@ -20,6 +20,7 @@ var RationalQuadratic = &Family{
 	Shape:    &Parameter{Name: "alpha", Start: 1},
 	Map:      fmap.CosSin,
 	Spectrum: func(random *rand.Rand) float64 { return math.Sqrt(random.ExpFloat64()) },
+	Mixture:  func(alpha float64) Gamma { return Gamma{Shape: alpha} },
 }
 
 // rationalQuadratic is b^−α, where b = 1 + t²/α at the distance t.

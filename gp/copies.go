@@ -1,0 +1,160 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/arcgp/arcgp/internal/num/linalg"
+)
+
+// A copy of a row multiplies the evidence by 1/(noise sd), so a few would drive the
+// noise to 0. They say nothing new, and are left out.
+
+// sameTarget is the least noise sd, below which no model tells two targets apart.
+const sameTarget = 1e-4
+
+// distinctSample is like sample, but without the copies of rows. For classes those
+// are likely by chance, and stay.
+func (p *problem) distinctSample(ctx context.Context, n int) (matrix, []float64, error) {
+	x, y, err := p.sample(ctx, n)
+	if err != nil || p.classes > 0 {
+		return x, y, err
+	}
+	sampled, dims := len(y), continuousInputs(x)
+	sameInput := min(1e-3, 0.02*math.Pow(float64(sampled), -1/dims)) // far below the rows' spacing
+	x, y = without(x, y, copies(x, y, sameInput, sameTarget))
+	if sampled < p.rows {
+		return x, y, nil
+	}
+	x, y = without(x, y, p.looseCopies(ctx, x, y, dims))
+	if len(y) < p.rows {
+		p.set("copies of rows, left out", "%d", p.rows-len(y))
+	}
+	return x, y, nil
+}
+
+// looseCopies returns the rows that lie close to another, and agree with it far better
+// than the noise among the other rows allows. It takes a fit to know that noise, so
+// this is only for small tables in which such rows are common and widespread. A few
+// clusters, as an optimiser leaves, are not that.
+func (p *problem) looseCopies(ctx context.Context, x matrix, y []float64, dims float64) []int {
+	const (
+		byChance, common = 0.1, 0.15 // shares of the rows
+		fewestGroups     = 10
+		suspect          = 0.05 // a difference of targets
+		shareOfNoise     = 0.2
+	)
+	n := float64(len(y))
+	if !p.likelihood.Conjugate || len(y) > 2*p.pilotSize() {
+		return nil
+	}
+	dx := min(0.1, math.Sqrt(3)*math.Pow(byChance/n, 1/dims)) // were the inputs uniform
+	if float64(len(copies(x, y, dx, suspect))) < common*n {
+		return nil
+	}
+	var followers []int
+	var groups int
+	for _, group := range neighbours(x, dx) {
+		followers = append(followers, group[1:]...)
+		groups += min(len(group)-1, 1)
+	}
+	if groups < fewestGroups || len(y)-len(followers) > p.pilotSize() {
+		return nil
+	}
+	if p.copyNoise == 0 {
+		slices.Sort(followers)
+		values := p.bestStart(ctx, p.newPilot(without(x, y, followers)), true, nil)
+		p.copyNoise = math.Exp(values[len(values)-1] / 2)
+	}
+	return copies(x, y, dx, min(shareOfNoise*p.copyNoise, suspect))
+}
+
+// without returns all rows but the given ones, which are in order.
+func without(x matrix, y []float64, rows []int) (matrix, []float64) {
+	if len(rows) == 0 {
+		return x, y
+	}
+	var kept []int
+	for i := range y {
+		if _, found := slices.BinarySearch(rows, i); !found {
+			kept = append(kept, i)
+		}
+	}
+	var keptX, keptY matrix
+	linalg.Gather(&keptX, x, kept)
+	linalg.Gather(&keptY, linalg.Column(y), kept)
+	return keptX, keptY.Data
+}
+
+// continuousInputs counts the columns of x that have many values, as at least one.
+func continuousInputs(x matrix) float64 {
+	count := 0
+	column := make([]float64, x.Rows)
+	for j := range x.Cols {
+		for i := range column {
+			column[i] = x.Row(i)[j]
+		}
+		slices.Sort(column)
+		if float64(len(slices.Compact(column))) > math.Sqrt(float64(x.Rows)) {
+			count++
+		}
+	}
+	return float64(max(count, 1))
+}
+
+// copies returns, in order, the rows that repeat another in inputs and target, to
+// within dx and dy. It returns none if most repeated inputs have different targets,
+// for then they are separate measurements, some of which happen to agree.
+func copies(x matrix, y []float64, dx, dy float64) []int {
+	var copied []int
+	var repeated int
+	for _, group := range neighbours(x, dx) {
+		first, rest := group[0], group[1:]
+		repeated += len(rest)
+		if !slices.ContainsFunc(rest, func(i int) bool { return math.Abs(y[i]-y[first]) > dy }) {
+			copied = append(copied, rest...)
+		}
+	}
+	if 2*len(copied) <= repeated {
+		return nil
+	}
+	slices.Sort(copied)
+	return copied
+}
+
+// neighbours groups the rows whose inputs are all within dx of the group's first.
+func neighbours(x matrix, dx float64) [][]int {
+	// Such rows are close along any direction. An irregular one keeps a grid's rows apart.
+	direction := make([]float64, x.Cols)
+	for j := range direction {
+		direction[j] = math.Sqrt(float64(j) + math.Pi)
+	}
+	reach := dx * floats.Sum(direction)
+	order, along := make([]int, x.Rows), make([]float64, x.Rows)
+	for i := range order {
+		order[i] = i
+		for j, v := range x.Row(i) {
+			along[i] += v * direction[j]
+		}
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(along[i], along[j]) })
+
+	var groups [][]int
+	open := 0 // the first group within reach
+	for _, i := range order {
+		for open < len(groups) && along[i]-along[groups[open][0]] > reach {
+			open++
+		}
+		near := func(group []int) bool { return floats.Distance(x.Row(group[0]), x.Row(i), math.Inf(1)) <= dx }
+		if g := slices.IndexFunc(groups[open:], near); g >= 0 {
+			groups[open+g] = append(groups[open+g], i)
+		} else {
+			groups = append(groups, []int{i})
+		}
+	}
+	return groups
+}
