@@ -43,7 +43,7 @@ func (h *header) bind(y *scale.Columns, target int) (*header, error) {
 			t.Inputs[j].Unit = h.x.Unit(j)
 		}
 	}
-	if h.classes == 0 {
+	if h.measured() {
 		t.TargetUnit = y.Unit(target)
 	}
 	bound := *h

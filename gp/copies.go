@@ -17,11 +17,11 @@ import (
 // sameTarget is the least noise sd, below which no model tells two targets apart.
 const sameTarget = 1e-4
 
-// distinctSample is like sample, but without the copies of rows. For classes those
-// are likely by chance, and stay.
+// distinctSample is like sample, but without the copies of rows. For classes and
+// counts those are likely by chance, and stay.
 func (p *problem) distinctSample(ctx context.Context, n int) (matrix, []float64, error) {
 	x, y, err := p.sample(ctx, n)
-	if err != nil || p.classes > 0 {
+	if err != nil || !p.measured() {
 		return x, y, err
 	}
 	sampled, dims := len(y), continuousInputs(x)

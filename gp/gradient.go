@@ -64,6 +64,9 @@ func (m *Model) expansion(target int) (model.Expansion, error) {
 	if m.classes > 0 {
 		return nil, errors.New("a draw or a gradient needs a numeric target, and this model has classes")
 	}
+	if !m.measured() {
+		return nil, fmt.Errorf("the %s likelihood gives no draws or gradients", m.likelihood)
+	}
 	switch m.report.Method {
 	case Exact{}.String():
 		return m.parts[target].posterior.(sitePosterior), nil

@@ -43,7 +43,7 @@ func TestLikelihoodNames(t *testing.T) {
 	if unset, err := gp.ParseLikelihood(""); err != nil || unset != (gp.Likelihood{}) || unset == gp.Gaussian() || unset.String() != "" {
 		t.Errorf("the empty name gives %q and %v, not the zero Likelihood", unset, err)
 	}
-	if _, err := gp.ParseLikelihood("poisson"); err == nil || !strings.Contains(err.Error(), "student-t") {
+	if _, err := gp.ParseLikelihood("cauchy"); err == nil || !strings.Contains(err.Error(), "student-t") {
 		t.Errorf("got %v, want an error that lists the names", err)
 	}
 }

@@ -55,6 +55,9 @@ type header struct {
 	fn    *cov.Function
 }
 
+// measured reports whether the targets are numbers with a unit, and not classes or counts.
+func (h *header) measured() bool { return h.likelihood.Targets == lik.Numbers }
+
 // latents returns the number of latent functions behind one target.
 func (h *header) latents() int { return h.likelihood.Latents(h.classes) }
 

@@ -29,7 +29,7 @@ func (p *problem) record(kernel []cov.Parameter, l lik.Likelihood) {
 	}
 
 	lo, hi := p.likelihood.Bounds()
-	unit := p.y.Unit(p.target)
+	unit := p.table.TargetUnit
 	for i, param := range l.Params() {
 		name, text := l.Family().Describe(i, param, unit)
 		p.set(name, "%s", text)
@@ -38,7 +38,7 @@ func (p *problem) record(kernel []cov.Parameter, l lik.Likelihood) {
 			continue
 		}
 		add(name, min(math.Exp(param/2)*unit, math.MaxFloat64), false, false)
-		if cov.AtBound(param, math.Log(max(math.Exp(lo[0]), p.noiseFloor)), math.Inf(1)) {
+		if p.measured() && cov.AtBound(param, math.Log(max(math.Exp(lo[0]), p.noiseFloor)), math.Inf(1)) {
 			p.notice("%s ended at its lower bound, so the model takes the targets to be exact", name)
 		} else if cov.AtBound(param, math.Inf(-1), hi[0]) {
 			atBound = append(atBound, name)

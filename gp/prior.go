@@ -31,7 +31,7 @@ var (
 // need none, and a term that they do not call for must be free to vanish.
 func (p *problem) pullStrength(n int) float64 {
 	const halved, none = 25, 200
-	if p.classes > 0 || n >= none {
+	if !p.measured() || n >= none {
 		return 0
 	}
 	ratio := float64(n) / halved

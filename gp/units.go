@@ -115,7 +115,7 @@ func (m *Model) scaleTarget(target int, s spread, sample []float64) spread {
 	}
 	n := len(sample)
 	switch {
-	case m.classes > 0:
+	case !m.measured():
 	case s.lo == s.hi && !m.format1:
 		// Only the value itself hints at a scale, and each row makes a change less likely.
 		s.centre = s.lo
