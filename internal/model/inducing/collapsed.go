@@ -135,9 +135,9 @@ func (c *Collapsed) accumulate(ctx context.Context, s *sums, whiten bool) error 
 		linalg.Syrk(plain, 1, c.a, 1, linalg.Lower(s.aa), p.options)
 		linalg.Gemv(plain, 1, c.a, y, 1, s.ay, p.options)
 		p.cov.diag(c.diag.Data, p.params, x)
-		s.n = s.n + float64(len(y))
-		s.yy = s.yy + vector.Dot(y, y)
-		s.k = s.k + vector.Sum(c.diag.Data)
+		s.n += float64(len(y))
+		s.yy += vector.Dot(y, y)
+		s.k += vector.Sum(c.diag.Data)
 	})
 	linalg.Symmetrize(s.aa)
 	return err

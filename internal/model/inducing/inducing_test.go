@@ -25,11 +25,12 @@ func table(rows, inputs int, kind *lik.Family) (x Matrix, y []float64) {
 	x, y = reference.Random(rows, inputs, 1), reference.Random(rows, 1, 2).Data
 	for i := range y {
 		y[i] = math.Sin(2*x.Row(i)[0]) + 0.3*y[i]
-		if kind == lik.Softmax {
+		switch {
+		case kind == lik.Softmax:
 			y[i] = min(max(math.Round(y[i]+1), 0), 2)
-		} else if kind.Targets == lik.Counts {
+		case kind.Targets == lik.Counts:
 			y[i] = math.Round(math.Exp(y[i]))
-		} else if kind.Classifies() {
+		case kind.Classifies():
 			y[i] = math.Copysign(1, y[i])
 		}
 	}
