@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/blas/gonumblas"
@@ -31,4 +32,15 @@ func ExampleFloat32() {
 	blas32.Gemm(blas.NoTrans, blas.Trans, 1, a, a, 0, c)
 	fmt.Println(c.Data)
 	// Output: [14]
+}
+
+func ExampleLAPACK() {
+	blas64.Use(gonumblas.Float64())
+	lapack64.Use(gonumblas.LAPACK())
+
+	var eigen mat.EigenSym
+	if eigen.Factorize(mat.NewSymDense(2, []float64{2, 1, 1, 2}), true) {
+		fmt.Printf("%.3f\n", eigen.Values(nil))
+	}
+	// Output: [1.000 3.000]
 }

@@ -71,20 +71,24 @@ func (p *Product[T]) dots(k *microkernel.Set[T], b *columnBlock[T], row, m int) 
 	if b.l > 0 {
 		beta = 1
 	}
-	a, lda := p.A.from(row, b.l), p.A.RowStride
 	c := p.C[row*p.LDC+b.col:]
-	whole := m - m%microkernel.RowGroup
-	if whole > 0 {
-		k.GemmDots(whole, b.cols, b.depth, p.Alpha, a, lda, b.data, b.stride, beta, c, p.LDC)
-	}
-	for i := whole; i < m; i++ {
-		k.GemmDots(microkernel.RowGroup, b.cols, b.depth, p.Alpha, a[i*lda:], 0, b.data, b.stride, beta, c[i*p.LDC:], 0)
-	}
+	DotRows(k, m, b.cols, b.depth, p.Alpha, p.A.from(row, b.l), p.A.RowStride, b.data, b.stride, beta, c, p.LDC)
 	if p.ReLU && b.l+b.depth == p.K {
 		for i := range m {
 			for j, v := range c[i*p.LDC:][:b.cols] {
 				c[i*p.LDC+j] = max(v, 0)
 			}
 		}
+	}
+}
+
+// DotRows is the micro-kernel GemmDots for any number of rows.
+func DotRows[T microkernel.Float](k *microkernel.Set[T], m, n, depth int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int) {
+	whole := m - m%microkernel.RowGroup
+	if whole > 0 {
+		k.GemmDots(whole, n, depth, alpha, a, lda, b, ldb, beta, c, ldc)
+	}
+	for i := whole; i < m; i++ {
+		k.GemmDots(microkernel.RowGroup, n, depth, alpha, a[i*lda:], 0, b, ldb, beta, c[i*ldc:], 0)
 	}
 }

@@ -21,8 +21,8 @@ func BenchmarkRoutines(b *testing.B) {
 			cubes float64 // flops over n³
 			run   func()
 		}{
-			{"Cholesky", 1.0 / 3, func() { copyLower(c, a); _ = Cholesky(c, nil) }},
-			{"CholInverse", 2.0 / 3, func() { copyLower(c, l); CholInverse(c, nil) }},
+			{"Cholesky", 1.0 / 3, func() { Lower(c).copyFrom(a); _ = Cholesky(c, nil) }},
+			{"CholInverse", 2.0 / 3, func() { Lower(c).copyFrom(l); CholInverse(c, nil) }},
 			{"TrsmLeft", 1, func() { Copy(c, a); Trsm(Left, blas.NoTrans, 1, Lower(l), c, nil) }},
 			{"TrsmRight", 1, func() { Copy(c, a); Trsm(Right, blas.Trans, 1, Lower(l), c, nil) }},
 			{"Trmm", 1, func() { Copy(c, a); Trmm(Left, blas.Trans, 1, Lower(l), c, nil) }},

@@ -16,39 +16,43 @@ var errNotPositiveDefinite = errors.New("matrix is not positive definite")
 // After an error, the contents of a are of no use.
 func Cholesky[T blas.Float](a blas.Matrix[T], o *blas.Options) error {
 	n := order(a)
-	if done := factorise(a, o); done < n {
+	if done := CholeskyTriangle(Lower(a), o); done < n {
 		return fmt.Errorf("%w (row %d of %d)", errNotPositiveDefinite, done+1, n)
 	}
 	clearUpper(a)
 	return nil
 }
 
-// factorise returns the number of rows before the first pivot that is not
-// positive and finite.
-func factorise[T blas.Float](a blas.Matrix[T], o *blas.Options) int {
-	n := a.Rows
-	if n <= blockOrder[T]() {
+// CholeskyTriangle overwrites one triangle of a symmetric matrix with L, or with
+// Lᵀ if it is the upper. It returns the number of rows before the first pivot
+// that is not positive and finite.
+func CholeskyTriangle[T blas.Float](a Triangle[T], o *blas.Options) int {
+	if order(a.Matrix) <= blockOrder[T]() {
 		return factoriseBlock(a)
 	}
-	a11, a21, a22 := quarters(a)
-	if done := factorise(a11, o); done < a11.Rows {
+	first, second, corner, trans := a.quarters()
+	if done := CholeskyTriangle(first, o); done < first.Rows {
 		return done
 	}
-	Trsm(Right, blas.Trans, 1, Lower(a11), a21, o)
-	Syrk(blas.NoTrans, -1, a21, 1, Lower(a22), o)
-	return a11.Rows + factorise(a22, o)
+	Trsm(Side(!a.Upper), blas.Trans, 1, first, corner, o)
+	Syrk(trans, -1, corner, 1, second, o)
+	return first.Rows + CholeskyTriangle(second, o)
 }
 
-// factoriseBlock works on the transpose, whose rows lie across the lanes. Each
-// row takes what it owes to earlier tiles with the rest of its tile, and then
-// what it owes to the earlier rows of that tile. It spoils a's upper triangle.
-func factoriseBlock[T blas.Float](a blas.Matrix[T]) int {
+// factoriseBlock works on Lᵀ, whose rows lie across the lanes. Each row takes
+// what it owes to earlier tiles with the rest of its tile, and then what it owes
+// to the earlier rows of that tile.
+func factoriseBlock[T blas.Float](a Triangle[T]) int {
 	s := borrow[T]()
 	defer s.release()
 	k := simd.Kernels[T]()
 	n := a.Rows
 	transposed := scratchBlock(s.first, n, n)
-	Transpose(transposed, a)
+	if a.Upper {
+		Copy(transposed, a.Matrix)
+	} else {
+		Transpose(transposed, a.Matrix)
+	}
 	u, ld := transposed.Data, transposed.Stride
 	subtract := func(i, m, lo, hi int) {
 		if lo < hi {
@@ -70,15 +74,13 @@ func factoriseBlock[T blas.Float](a blas.Matrix[T]) int {
 			row[0] = root
 		}
 	}
-	Transpose(a, transposed)
+	result := transposed
+	if !a.Upper {
+		result = scratchBlock(s.second, n, n)
+		Transpose(result, transposed)
+	}
+	a.copyFrom(result)
 	return n
-}
-
-// quarters returns the three blocks of a that hold its lower triangle.
-func quarters[T blas.Float](a blas.Matrix[T]) (a11, a21, a22 blas.Matrix[T]) {
-	n := a.Rows
-	h := half[T](n)
-	return View(a, 0, 0, h, h), View(a, h, 0, n-h, h), View(a, h, h, n-h, n-h)
 }
 
 // CholeskyJitter sets l to the Cholesky factor of a + jitter·I, and leaves a alone.
@@ -100,9 +102,9 @@ func CholeskyJitter[T blas.Float](l, a blas.Matrix[T], o *blas.Options) (jitter 
 		exponent = -6
 	}
 	for ; ; exponent++ {
-		copyLower(l, a)
+		Lower(l).copyFrom(a)
 		AddDiagonal(l, jitter)
-		if factorise(l, o) == n && pivotsExceed(l, a, 4*math.Sqrt(float64(n))*epsilon) {
+		if CholeskyTriangle(Lower(l), o) == n && pivotsExceed(l, a, 4*math.Sqrt(float64(n))*epsilon) {
 			clearUpper(l)
 			return jitter, nil
 		}

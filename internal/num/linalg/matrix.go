@@ -17,14 +17,11 @@ import (
 // Copy sets dst to src.
 func Copy[T blas.Float](dst, src blas.Matrix[T]) {
 	mustBe(dst, src.Rows, src.Cols)
-	for i := range src.Rows {
-		copy(dst.Row(i), src.Row(i))
+	if src.Cols == 0 {
+		return
 	}
-}
-
-func copyLower[T blas.Float](dst, src blas.Matrix[T]) {
 	for i := range src.Rows {
-		copy(dst.Row(i), src.Row(i)[:i+1])
+		copy(dst.Data[i*dst.Stride:], src.Data[i*src.Stride:][:src.Cols])
 	}
 }
 
@@ -101,8 +98,18 @@ func Trace[T blas.Float](a blas.Matrix[T]) (sum T) {
 func AddOuter[T blas.Float](a blas.Matrix[T], alpha T, x, y []T) {
 	mustBe(a, len(x), len(y))
 	k := simd.Kernels[T]()
+	if len(y) == 0 {
+		return
+	}
+	if len(y) <= 2*k.NR { // too short a row to repay a call
+		for i := 0; i < len(x); i += k.Tuning.Tiles.Rows {
+			m := min(k.Tuning.Tiles.Rows, len(x)-i)
+			k.Gemm(m, len(y), 1, alpha, x[i:], 1, 0, y, 0, k.NR, 1, a.Data[i*a.Stride:], a.Stride, false)
+		}
+		return
+	}
 	for i, v := range x {
-		k.Axpy(a.Row(i), y, alpha*v)
+		k.Axpy(a.Data[i*a.Stride:][:len(y)], y, alpha*v)
 	}
 }
 

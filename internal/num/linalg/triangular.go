@@ -32,6 +32,23 @@ func (a Triangle[T]) row(i int) []T {
 	return a.Data[i*a.Stride:][:i+1]
 }
 
+// quarters halves a into two triangles and the block between them. That block
+// is stored transposed, as trans says, if a is an upper triangle.
+func (a Triangle[T]) quarters() (first, second Triangle[T], corner blas.Matrix[T], trans blas.Transpose) {
+	n := a.Rows
+	h := half[T](n)
+	trans = blas.Transpose(a.Upper)
+	return a.block(0, h), a.block(h, n-h), opView(trans, a.Matrix, h, 0, n-h, h), trans
+}
+
+// copyFrom sets a to the same triangle of src.
+func (a Triangle[T]) copyFrom(src blas.Matrix[T]) {
+	from := Triangle[T]{Matrix: src, Upper: a.Upper}
+	for i := range a.Rows {
+		copy(a.row(i), from.row(i))
+	}
+}
+
 // A Side says on which side of a product the triangle stands.
 type Side bool
 
@@ -110,9 +127,7 @@ func (p triangular[T]) split() (first, second triangular[T]) {
 
 // couple applies the off-diagonal block between the halves of split.
 func (p triangular[T]) couple(first, second blas.Matrix[T], o *blas.Options) {
-	n := p.a.Rows
-	h := half[T](n)
-	corner := opView(blas.Transpose(p.a.Upper), p.a.Matrix, h, 0, n-h, h)
+	_, _, corner, _ := p.a.quarters()
 	sign := T(1)
 	from, to := second, first
 	if p.solve {
@@ -161,8 +176,8 @@ func (p triangular[T]) strip(i int) {
 	block := blockOrder[T]()
 	width := min(block, p.sides()-i*block)
 	b := opView(p.side == Right, p.b, 0, i*block, n, width)
-	if p.side == Left && b.Stride == 1 && p.solve {
-		p.substitute()
+	if p.side == Left && b.Stride == 1 {
+		p.a.applyToVector(p.trans, p.b.Data[:n], p.solve)
 		return
 	}
 	if p.side == Left && b.Stride <= 4*block {
@@ -230,42 +245,18 @@ func (p triangular[T]) sweep() {
 			if !p.a.Unit {
 				diagonal = a[i*(down+across)]
 			}
-			if p.solve {
-				update(i, 1, top, top+m, -1/diagonal, 1/diagonal)
-			} else {
+			switch {
+			case !p.solve:
 				update(i, 1, top, top+m, 1, diagonal)
+			case moderate(diagonal):
+				update(i, 1, top, top+m, -1/diagonal, 1/diagonal)
+			default:
+				update(i, 1, top, top+m, -1, 1)
+				Divide(b[i*ldb:][:width], diagonal)
 			}
 		}
 		if !p.solve {
 			update(top, m, 0, n, 1, 1)
-		}
-	}
-}
-
-// substitute solves for one contiguous right-hand side, with a's rows across the lanes.
-func (p triangular[T]) substitute() {
-	k := simd.Kernels[T]()
-	n := p.a.Rows
-	x := p.b.Data
-	forward := p.forward()
-	for step := range n {
-		i := step
-		if !forward {
-			i = n - 1 - step
-		}
-		lo, hi := 0, i
-		if p.a.Upper {
-			lo, hi = i+1, n
-		}
-		row := p.a.Data[i*p.a.Stride:]
-		if p.trans == blas.NoTrans {
-			x[i] -= k.Dot(row[lo:hi], x[lo:hi])
-		}
-		if !p.a.Unit {
-			x[i] /= row[i]
-		}
-		if p.trans == blas.Trans {
-			k.Axpy(x[lo:hi], row[lo:hi], -x[i])
 		}
 	}
 }

@@ -28,6 +28,23 @@ func Each[T microkernel.Float](t *testing.T, f func(t *testing.T, k *microkernel
 	}
 }
 
+// EachChosen is Each for code that uses whichever set is chosen. No other test
+// may run in parallel with it.
+func EachChosen(t *testing.T, f func(t *testing.T)) {
+	t.Helper()
+	usual := microkernel.Build.Chosen
+	defer func() { microkernel.Build.Chosen = usual }()
+	for i, k := range simd.All[float64]() {
+		t.Run(k.Name, func(t *testing.T) {
+			if !k.Supported {
+				t.Skipf("this CPU cannot run %s", k.Name)
+			}
+			microkernel.Build.Chosen = i
+			f(t)
+		})
+	}
+}
+
 // TypeName returns "float32" or "float64".
 func TypeName[T microkernel.Float]() string {
 	if microkernel.Size[T]() == 4 {
