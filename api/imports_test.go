@@ -13,7 +13,7 @@ import (
 const module = "github.com/arcgp/arcgp/"
 
 // layers lists the public packages from the bottom up.
-var layers = []string{"asm", "blas", "blas/gonumblas", "features", "svi", "gp", "dgp", "tabular", "tabular/parquet", "cmd/arcgp"}
+var layers = []string{"asm", "blas", "blas/vecmath", "blas/gonumblas", "features", "svi", "gp", "dgp", "tabular", "tabular/parquet", "cmd/arcgp"}
 
 // list returns the packages, outside the standard library, that go list gives
 // for any of the platforms that CI builds for.
@@ -53,10 +53,10 @@ func TestImportsRunOneWay(t *testing.T) {
 }
 
 func TestNumericsNeedOnlyCPUDetection(t *testing.T) {
-	for _, dep := range list(t, "-deps", "./blas", "./features") {
+	for _, dep := range list(t, "-deps", "./blas", "./blas/vecmath", "./features") {
 		allowed := func(prefix string) bool { return strings.HasPrefix(dep, prefix) }
 		if !slices.ContainsFunc([]string{module, "github.com/klauspost/cpuid/", "golang.org/x/sys/"}, allowed) {
-			t.Errorf("blas or features depends on %s", dep)
+			t.Errorf("blas, vecmath or features depends on %s", dep)
 		}
 	}
 }
