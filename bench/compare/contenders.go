@@ -3,10 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/klauspost/cpuid/v2"
 )
 
 // goBenchmark is the benchmark of that full name in a package of arcgp, such as "dgp".
@@ -59,6 +62,17 @@ func vectorPeer(name string, args ...any) contender {
 	}}
 }
 
+// featuresPeer is ../peers/features.c.
+func featuresPeer(args ...any) contender {
+	return contender{"OpenBLAS and SLEEF", func(ctx context.Context, w *workspace) (timer, error) {
+		program, err := w.compileC(ctx, "-O3", "peers/features.c", w.library("OpenBLAS"), w.library("SLEEF"))
+		if err != nil {
+			return nil, err
+		}
+		return serve(command(ctx, 1, program, args...))
+	}}
+}
+
 // python is a script of ../peers that calls common.serve, on one thread.
 func python(name, script string, args ...any) contender {
 	return pythonWith(name, script, args, func(ctx context.Context, w *workspace) (string, error) {
@@ -99,7 +113,21 @@ func command(ctx context.Context, threads int, program string, args ...any) *exe
 		}
 	}
 	cmd.Env = append(cmd.Env, fmt.Sprint("GOMAXPROCS=", threads), fmt.Sprint("OMP_NUM_THREADS=", threads))
+	if avx2Only() {
+		cmd.Env = append(cmd.Env, avx2Settings...)
+	}
 	return cmd
+}
+
+// avx2Only reports whether arcgp is held to AVX2 on a CPU that has AVX-512. The
+// peers are then held to it too.
+func avx2Only() bool {
+	return os.Getenv("ARCGP_ISA") == "avx2" && cpuid.CPU.Supports(cpuid.AVX512F)
+}
+
+var avx2Settings = []string{
+	"OPENBLAS_CORETYPE=Haswell", "BLIS_ARCH_TYPE=haswell", "MKL_ENABLE_INSTRUCTIONS=AVX2",
+	"ATEN_CPU_CAPABILITY=avx2", "ONEDNN_MAX_CPU_ISA=AVX2", "XLA_FLAGS=--xla_cpu_max_isa=AVX2",
 }
 
 var peerSetting = regexp.MustCompile(`^(OPENBLAS|BLIS|MKL|XLA|ATEN)_`)

@@ -1,6 +1,10 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/arcgp/arcgp/asm"
+)
 
 // A step is a shape of dgp's BenchmarkStep, with the peers' flags for the same model.
 type step struct {
@@ -17,18 +21,26 @@ const (
 
 var (
 	targetSteps = []step{
-		{"paper-arccos", 3.5, true, []any{paperData, "--block=500"}},
-		{"paper-rbf", 3.5, false, []any{paperData, "--block=300", "--kernel=rbf"}},
-		{"paper-mc10", 3.5, false, []any{paperData, "--block=150", "--mc=10"}},
+		{"paper-arccos", paperTarget(), true, []any{paperData, "--block=500"}},
+		{"paper-rbf", paperTarget(), false, []any{paperData, "--block=300", "--kernel=rbf"}},
+		{"paper-mc10", paperTarget(), false, []any{paperData, "--block=150", "--mc=10"}},
 		{"mnist", 1.2, true, []any{mnistData, "--block=4", "--hidden=50", "--features=500", "--batch=1000"}},
 	}
 	neighbouringSteps = []step{
 		{"default", 0, false, []any{paperData, "--block=500", "--tuned"}},
 		{"odd", 0, false, []any{"--synthetic=10000,13,0", "--block=300", "--hidden=5", "--features=77", "--batch=173"}},
 		{"deep", 0, false, []any{"--synthetic=10000,14,2", "--block=100", "--layers=3", "--hidden=8", "--features=128", "--tuned"}},
-		{"medium", 0, false, []any{"--synthetic=10000,57,2", "--block=50", "--hidden=20", "--features=256", "--batch=500"}},
+		{"medium", 3, false, []any{"--synthetic=10000,57,2", "--block=50", "--hidden=20", "--features=256", "--batch=500"}},
 	}
 )
+
+// paperTarget is for the paper's three steps. Wider vectors gain arcgp more than JAX.
+func paperTarget() float64 {
+	if isa, _ := asm.ISA(); isa == "avx512" {
+		return 5
+	}
+	return 4
+}
 
 func deepTables() []table {
 	return []table{

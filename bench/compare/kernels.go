@@ -13,14 +13,15 @@ type product [3]int
 func kernelTables() []table {
 	return []table{
 		{title: "FMA peak", rows: peakRows()},
-		{title: "GEMM, m×n×k", meanTarget: 1.15, rows: gemmRows("gemm", 0.92, []product{
+		{title: "GEMM, m×n×k", meanTarget: 1.15, rows: gemmRows("gemm", 0.95, []product{
 			{64, 64, 64}, {256, 256, 256}, {1024, 1024, 1024}, {1000, 500, 784}, {1000, 50, 500}, {200, 100, 8}, {200, 3, 100},
 		})},
-		{title: "GEMM, neighbouring shapes", rows: gemmRows("gemm-near", 0, []product{
+		{title: "GEMM, neighbouring shapes", rows: gemmRows("gemm-near", 0.95, []product{
 			{61, 67, 59}, {511, 513, 509}, {1000, 10, 500}, {333, 129, 17}, {199, 5, 127}, {3, 100, 200},
+			{300, 5, 128}, {150, 130, 14},
 		})},
 		{title: "GEMM on two threads, and on the Go path", rows: gemmVariantRows()},
-		{title: "Cholesky, and gonum after blas64.Use", rows: lapackRows()},
+		{title: "Cholesky", rows: choleskyRows()},
 		{title: "Element-wise functions, on 1,024 values in [-10, 10]", rows: elementRows()},
 	}
 }
@@ -74,7 +75,7 @@ func gemmVariantRows() []row {
 	return slices.Concat(threaded, portable)
 }
 
-func lapackRows() (rows []row) {
+func choleskyRows() (rows []row) {
 	for _, c := range []struct{ n, target float64 }{{100, 0}, {500, 0}, {3000, 0.9}} {
 		rows = append(rows, row{
 			name: fmt.Sprint("cholesky/", c.n), flops: c.n * c.n * c.n / 3, target: c.target,
@@ -82,15 +83,7 @@ func lapackRows() (rows []row) {
 			peers: []contender{blasPeer("OpenBLAS", "potrf", "L", c.n), blasPeer("OpenBLAS", "potrf", "U", c.n)},
 		})
 	}
-	const n = 2000
-	gonum := func(name, routine string, flops, target float64) row {
-		return row{
-			name: fmt.Sprintf("gonum/%s/%d", name, n), flops: flops, target: target,
-			ours:  goWorker("", 1, "adapted-"+routine, "float64", n),
-			peers: []contender{goWorker("", 1, routine, "float64", n).named("gonum")},
-		}
-	}
-	return append(rows, gonum("Dense.Mul", "mat-mul", 2*n*n*n, 7), gonum("Cholesky", "mat-cholesky", n*n*n/3.0, 5))
+	return rows
 }
 
 func elementRows() (rows []row) {

@@ -40,6 +40,8 @@ type row struct {
 func tables() []table {
 	return slices.Concat(
 		kernelTables(),
+		gonumTables(),
+		featureTables(),
 		deepTables(),
 		sparseTables(),
 		exactTables(),

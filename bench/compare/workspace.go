@@ -109,6 +109,9 @@ func (w *workspace) compileC(ctx context.Context, args ...string) (string, error
 	if err := w.installPeers(ctx); err != nil {
 		return "", err
 	}
+	if avx2Only() {
+		args = append([]string{"-mno-avx512f"}, args...)
+	}
 	return w.build(ctx, append([]string{
 		"cc", "-O2", "-march=native", "-mtune=generic", "-ffp-contract=fast", "-o", output,
 		"-idirafter", filepath.Join(w.peers, "include"), "-Wl,-rpath," + filepath.Join(w.peers, "lib"),

@@ -28,7 +28,7 @@ const (
 )
 
 var (
-	matrixRoutine = regexp.MustCompile(`(?i)^(gemm|dots|moments).*AVX512`)
+	matrixRoutine = regexp.MustCompile(`(?i)^(gemm(Dots)?F|dots|moments).*AVX512`)
 	totalCycles   = regexp.MustCompile(`Total Cycles: +(\d+)`)
 )
 

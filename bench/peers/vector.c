@@ -3,23 +3,10 @@
 //	vector peak float32|float64 FLOPS    independent fused multiply-adds
 //	vector sincos|exp float32|float64 N  SLEEF, at its loosest full-range accuracy
 
-#include <immintrin.h>
-#include <sleef.h>
 #include <string.h>
 
 #include "serve.h"
-
-#ifdef __AVX512F__
-typedef __m512 floats;
-typedef __m512d doubles;
-#define SLEEF32(name, ulps) Sleef_##name##f16_u##ulps##avx512f
-#define SLEEF64(name, ulps) Sleef_##name##d8_u##ulps##avx512f
-#else
-typedef __m256 floats;
-typedef __m256d doubles;
-#define SLEEF32(name, ulps) Sleef_##name##f8_u##ulps##avx2
-#define SLEEF64(name, ulps) Sleef_##name##d4_u##ulps##avx2
-#endif
+#include "vectors.h"
 
 enum { chains = 12 }; // more than latency times ports
 

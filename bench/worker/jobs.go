@@ -9,12 +9,13 @@ import (
 	gonumapi "gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/blas/gonumblas"
+	"github.com/arcgp/arcgp/blas/vecmath"
 	"github.com/arcgp/arcgp/internal/num/linalg"
-	"github.com/arcgp/arcgp/internal/num/simd"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
 )
 
 // newJob returns the zero job if there is no such routine.
@@ -22,29 +23,21 @@ func newJob[T blas.Float](routine string, sizes []int) job {
 	routine, adapted := strings.CutPrefix(routine, "adapted-")
 	if adapted {
 		blas64.Use(gonumblas.Float64())
+		lapack64.Use(gonumblas.LAPACK())
 	}
 	switch n := sizes[0]; {
+	case len(sizes) == 3 && strings.Contains(routine, "ward-"):
+		return job{work: featureMap[T](routine, n, sizes[1], sizes[2])}
 	case len(sizes) == 3:
 		return job{work: product(routine, uniform[T](n, sizes[2], 1), uniform[T](sizes[2], sizes[1], 1), uniform[T](n, sizes[1], 1))}
+	case len(sizes) == 2:
+		return job{work: gonumCall(routine, n, sizes[1])}
 	case routine == "cholesky":
 		a := dominant[T](n)
 		l := blas.NewMatrix[T](n, n, nil)
 		return job{reset: func() { linalg.Copy(l, a) }, work: func() {
 			if err := linalg.Cholesky(l, nil); err != nil {
 				log.Fatal(err)
-			}
-		}}
-	case routine == "mat-mul":
-		a := mat.NewDense(n, n, dominant[float64](n).Data)
-		b := mat.NewDense(n, n, dominant[float64](n).Data)
-		c := mat.NewDense(n, n, nil)
-		return job{work: func() { c.Mul(a, b) }}
-	case routine == "mat-cholesky":
-		a := mat.NewSymDense(n, dominant[float64](n).Data)
-		c := new(mat.Cholesky)
-		return job{work: func() {
-			if !c.Factorize(a) {
-				log.Fatal("matrix is not positive definite")
 			}
 		}}
 	default:
@@ -70,10 +63,9 @@ func product[T blas.Float](routine string, a, b, c blas.Matrix[T]) func() {
 }
 
 func elementWise[T blas.Float](routine string, x, y, z []T) func() {
-	kernels := simd.Kernels[T]()
 	return map[string]func(){
-		"sincos": func() { kernels.SinCos(y, z, x) },
-		"exp":    func() { kernels.Exp(y, x) },
+		"sincos": func() { vecmath.SinCos(y, z, x) },
+		"exp":    func() { vecmath.Exp(y, x) },
 		"math-sincos": func() {
 			for i, v := range x {
 				sin, cos := math.Sincos(float64(v))
@@ -88,9 +80,9 @@ func elementWise[T blas.Float](routine string, x, y, z []T) func() {
 	}[routine]
 }
 
-// uniform returns a matrix with elements in [-limit, limit].
+// uniform returns a matrix with elements in [-limit, limit], aligned as the peers' are.
 func uniform[T blas.Float](rows, cols int, limit float64) blas.Matrix[T] {
-	a := blas.NewMatrix[T](rows, cols, nil)
+	a := blas.NewMatrix(rows, cols, microkernel.Aligned[T](rows*cols))
 	r := rand.New(rand.NewPCG(1, 2))
 	for i := range a.Data {
 		a.Data[i] = T(limit * (2*r.Float64() - 1))
