@@ -25,10 +25,8 @@ def forward(x: Array, omega: Array, *, rbf: bool) -> Array:
 def backward(x: Array, omega: Array, phi: Array, d: Array, *, rbf: bool) -> tuple[Array, Array]:
     """Return the gradients for x and omega, from the stored features and their gradient."""
     n = omega.shape[1]
-    if rbf:
-        dz = phi[:, :n] * d[:, n:] - phi[:, n:] * d[:, :n]
-    else:
-        dz = jnp.where(phi > 0, SCALE * d, 0)
+    cos, sin = phi[:, :n], phi[:, n:]
+    dz = cos * d[:, n:] - sin * d[:, :n] if rbf else jnp.where(phi > 0, SCALE * d, 0)
     return dz @ omega.T, x.T @ dz
 
 

@@ -235,3 +235,28 @@ func TestSingularMatricesAreReported(t *testing.T) {
 		t.Errorf("Dgecon gave %v, want 0", rcond)
 	}
 }
+
+func TestCholeskyKeepsToItsTriangle(t *testing.T) {
+	n := 150
+	if testing.Short() {
+		n = 30
+	}
+	for _, ul := range []blas.Uplo{blas.Lower, blas.Upper} {
+		a := random(n * n)
+		for i := range n {
+			a[i*n+i] = float64(n)
+			for j := range i {
+				other := i*n + j
+				if ul == blas.Lower {
+					other = j*n + i
+				}
+				a[other] = math.NaN()
+			}
+		}
+		want := slices.Clone(a)
+		if !LAPACK().Dpotrf(ul, n, a, n) || !(gonum.Implementation{}).Dpotrf(ul, n, want, n) {
+			t.Fatal("not positive definite")
+		}
+		kerneltest.Close(t, "the factor", a, want, 1e-13)
+	}
+}

@@ -8,7 +8,7 @@ import (
 )
 
 // A Triangle is one half of a square matrix, diagonal included. The other half
-// is neither read nor written.
+// is never written, and affects no result.
 type Triangle[T blas.Float] struct {
 	blas.Matrix[T]
 	Upper bool

@@ -127,21 +127,22 @@ func orthonormal(t *testing.T, name string, q matrix) {
 	near(t, name+"ᵀ·"+name, gram, tabulate(q.Cols, q.Cols, func(i, j int) float64 { return when(i == j, 1) }))
 }
 
-func TestEigen(t *testing.T) {
-	eachAwkward(t, func(t *testing.T, a matrix) {
-		n := a.Rows
-		values, alone := make([]float64, n), make([]float64, n)
-		q := tabulate(n, n, func(i, j int) float64 { return a.Row(i)[j] + when(j > i, math.NaN()) })
-		upper := linalg.Triangle[float64]{Matrix: transposed(q), Upper: true}
-		if !Eigen(linalg.Lower(q), values, true) || !Eigen(upper, alone, false) {
-			t.Fatal("no convergence")
-		}
-		if !slices.IsSorted(values) || !slices.Equal(values, alone) {
-			t.Errorf("the values are %v, and without vectors %v", values, alone)
-		}
-		orthonormal(t, "Q", q)
-		near(t, "Q·Λ·Qᵀ", compose(q, values, q), a)
-	})
+func TestEigen(t *testing.T) { eachAwkward(t, checkEigen) }
+
+func checkEigen(t *testing.T, a matrix) {
+	t.Helper()
+	n := a.Rows
+	values, alone := make([]float64, n), make([]float64, n)
+	q := tabulate(n, n, func(i, j int) float64 { return a.Row(i)[j] + when(j > i, math.NaN()) })
+	upper := linalg.Triangle[float64]{Matrix: transposed(q), Upper: true}
+	if !Eigen(linalg.Lower(q), values, true) || !Eigen(upper, alone, false) {
+		t.Fatal("no convergence")
+	}
+	if !slices.IsSorted(values) || !slices.Equal(values, alone) {
+		t.Errorf("the values are %v, and without vectors %v", values, alone)
+	}
+	orthonormal(t, "Q", q)
+	near(t, "Q·Λ·Qᵀ", compose(q, values, q), a)
 }
 
 func TestSVD(t *testing.T) {
@@ -233,4 +234,22 @@ func TestLU(t *testing.T) {
 			near(t, "P·L·U", product.a, part)
 		}
 	})
+}
+
+// Bands with zeros and wildly different sizes are where an iteration might stall.
+func TestWildBands(t *testing.T) {
+	draws := 3000
+	if testing.Short() {
+		draws = 50
+	}
+	r := rand.New(rand.NewPCG(1, 2))
+	for range draws {
+		n := 2 + r.IntN(12)
+		spread := 1 + r.IntN(1<<r.IntN(11))
+		element := func() float64 { return math.Ldexp(float64(r.IntN(5)-2), spread/2-r.IntN(spread)) }
+		a := tabulate(n, n, func(i, j int) float64 { return when(j == i || j == i-1, element()) })
+		checkSVD(t, transposed(a), false)
+		linalg.Symmetrize(a)
+		checkEigen(t, a)
+	}
 }
