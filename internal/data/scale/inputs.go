@@ -49,19 +49,19 @@ func (c curve) slope(z float64) float64 {
 	return slope
 }
 
-// Standardised returns the inputs of the paper's recipe: standardised, unless
+// Standardised returns the inputs of the paper's model: standardised, unless
 // they are pixels, which are divided by their greatest value.
 func Standardised(c *Columns) *Inputs {
-	if lo, hi, ok := c.pixels(); ok {
+	if lo, hi, ok := c.Pixels(); ok {
 		c = c.onCommonScale(slices.Repeat([]float64{lo}, c.Len()), hi-lo, lo, hi)
 	}
 	return &Inputs{Columns: c, curves: slices.Repeat([]curve{plain}, c.Len())}
 }
 
-// pixels reports whether the columns are many and share one range, which all
+// Pixels reports whether the columns are many and share one range, which all
 // start from and most reach the top of. Scaling each by its own spread would
 // blow up those that are nearly always at the bottom.
-func (c *Columns) pixels() (lo, hi float64, ok bool) {
+func (c *Columns) Pixels() (lo, hi float64, ok bool) {
 	lo, hi = slices.Min(c.lo), slices.Max(c.hi)
 	reach := 0
 	for _, top := range c.hi {
@@ -101,15 +101,28 @@ func (in *Inputs) Widened(lo, hi []float64) *Inputs {
 // Robust returns inputs that outliers, heavy tails and rare categories do not
 // dominate, judged from a sample of the rows.
 func Robust(c *Columns, sample *mat.Dense) *Inputs {
-	if lo, hi, ok := c.pixels(); ok {
+	if lo, hi, ok := c.Pixels(); ok {
 		return &Inputs{Columns: c.onCommonScale(c.centre, (hi-lo)/2, lo, hi), curves: slices.Repeat([]curve{plain}, c.Len())}
 	}
+	return Mixed(c, func(j int) []float64 { return mat.Col(nil, j, sample) }, nil)
+}
+
+// Mixed is Robust for a table with sparse columns. sample returns values of a
+// dense column, which it may overwrite, and nil for a sparse one. That keeps its
+// zeros, and is divided by its unit.
+func Mixed(c *Columns, sample func(j int) []float64, unit func(j int) float64) *Inputs {
 	in := &Inputs{Columns: c, curves: make([]curve, c.Len())}
-	n, _ := sample.Dims()
-	z := make([]float64, n)
 	for j := range in.curves {
-		for i := range z {
-			z[i] = c.Standard(j, sample.At(i, j))
+		z := sample(j)
+		if z == nil {
+			in.curves[j] = plain
+			if ratio := unit(j) / c.unit[j]; usable(ratio) {
+				in.curves[j] = curve{centre: c.Standard(j, 0), unit: ratio, limit: clip, gain: 1}
+			}
+			continue
+		}
+		for i, v := range z {
+			z[i] = c.Standard(j, v)
 		}
 		slices.Sort(z)
 		lo, hi := c.Range(j)
@@ -118,10 +131,13 @@ func Robust(c *Columns, sample *mat.Dense) *Inputs {
 	return in
 }
 
+// clip bounds a robustly scaled value.
+const clip = 8
+
 // tame returns the curve for a column with the given sorted sample and range.
 // It overwrites the sample.
 func tame(z []float64, lo, hi float64) curve {
-	const heavyKurtosis, bend, clip = 8, 0.3, 8
+	const heavyKurtosis, bend = 8, 0.3
 	if lo == hi {
 		return plain
 	}
@@ -154,8 +170,8 @@ func tame(z []float64, lo, hi float64) curve {
 	return c
 }
 
-// view returns the encoding of the value v of column j. A constant column gives 0.
-func (in *Inputs) view(j int, v float64) float64 {
+// View returns the encoding of the value v of column j. A constant column gives 0.
+func (in *Inputs) View(j int, v float64) float64 {
 	if in.Constant(j) {
 		return 0
 	}
@@ -166,10 +182,15 @@ func (in *Inputs) view(j int, v float64) float64 {
 // include the ramps.
 func Encode[T float32 | float64](in *Inputs, dst []T, row []float64) {
 	for j := range in.curves {
-		dst[j] = T(in.view(j, row[j]))
+		dst[j] = T(in.View(j, row[j]))
 	}
-	for i, r := range in.ramps[:len(dst)-in.Len()] {
-		dst[in.Len()+i] = T(r.at(float64(dst[r.column])))
+	EncodeRamps(in, dst)
+}
+
+// EncodeRamps completes a row whose first Len values are there.
+func EncodeRamps[T float32 | float64](in *Inputs, row []T) {
+	for i, r := range in.ramps[:len(row)-in.Len()] {
+		row[in.Len()+i] = T(r.at(float64(row[r.column])))
 	}
 }
 

@@ -35,14 +35,14 @@ func (in *Inputs) WithRamps(sample *mat.Dense, limit int) *Inputs {
 		for j, column := range sorted {
 			var knots []float64
 			for q := range count + 1 {
-				knots = append(knots, in.view(j, column[(n-1)*q/count]))
+				knots = append(knots, in.View(j, column[(n-1)*q/count]))
 			}
 			knots = slices.CompactFunc(knots, func(a, b float64) bool { return max(a-b, b-a) < 1e-4 })
 			for q := 1; q < len(knots) && len(knots) > 2; q++ {
 				r := ramp{column: j, lo: knots[q-1], hi: knots[q]}
 				mean := 0.0
 				for i := range 100 {
-					mean += r.at(in.view(j, column[(2*i+1)*n/200])) / 100
+					mean += r.at(in.View(j, column[(2*i+1)*n/200])) / 100
 				}
 				r.offset = mean
 				ramps = append(ramps, r)

@@ -107,10 +107,15 @@ func (c *Columns) RestoreVariance(j int, v float64) float64 {
 // range by more than half the range's width. Constant columns do not count.
 func (c *Columns) Outside(row []float64) bool {
 	for j, v := range row[:c.Len()] {
-		margin := c.hi[j]/2 - c.lo[j]/2
-		if !c.Constant(j) && (v < c.lo[j]-margin || v > c.hi[j]+margin) {
+		if c.FarOut(j, v) {
 			return true
 		}
 	}
 	return false
+}
+
+// FarOut is Outside for the value v of column j.
+func (c *Columns) FarOut(j int, v float64) bool {
+	margin := c.hi[j]/2 - c.lo[j]/2
+	return !c.Constant(j) && (v < c.lo[j]-margin || v > c.hi[j]+margin)
 }

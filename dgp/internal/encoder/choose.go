@@ -1,0 +1,266 @@
+package encoder
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/scale"
+)
+
+// A Table is what is known of a table without reading its rows again.
+type Table struct {
+	Rows    int
+	Inputs  []rows.Input
+	Summary *rows.Summary
+	Sparse  bool // as it is stored
+}
+
+const (
+	denseLevels = 2 // the most inputs that a category may have and be dense
+
+	manySparse  = 64 // numbers that are mostly zero, from which they count as words
+	sparseShare = 1.0 / 3
+
+	// A sparse input has a row of Ω if so many rows have it.
+	leastCount, leastShare = 10, 0.004
+	mostDirect             = 256
+
+	leastKnots, mostKnots = 4, 64
+)
+
+// pixels reports whether the inputs are pixels, of which most are zero.
+func (t Table) pixels(c *scale.Columns) (top float64, ok bool) {
+	lo, hi, ok := c.Pixels()
+	var nonZeros float64
+	for _, n := range t.Summary.NonZeros {
+		nonZeros += n
+	}
+	described := slices.ContainsFunc(t.Inputs, func(in rows.Input) bool { return in.Kind == rows.Level })
+	return hi, ok && !described && lo == 0 && nonZeros <= sparseShare*float64(t.Rows)*float64(c.Len())
+}
+
+// Paper returns the encoder of the paper's model, which has no effects and no ramps.
+func Paper(t Table, c *scale.Columns) *Encoder {
+	inputs := scale.Standardised(c)
+	if _, ok := t.pixels(c); !ok {
+		return Dense(inputs)
+	}
+	e := &Encoder{Inputs: inputs}
+	for j := range c.Len() {
+		e.Direct = append(e.Direct, int32(j))
+	}
+	e.index()
+	return e
+}
+
+// Choose returns the encoder that suits a table, given a sample of its rows. It has
+// no ramps or effects yet. Nothing here depends on the targets.
+func Choose(t Table, c *scale.Columns, sample rows.Block[float64]) *Encoder {
+	e := &Encoder{}
+	if t.Sparse && !slices.ContainsFunc(t.Inputs, func(in rows.Input) bool { return in.Kind == rows.Level }) {
+		zeros := make([]float64, c.Len())
+		c = c.Widened(zeros, zeros)
+	}
+	top, pixels := t.pixels(c)
+	if pixels && c.Len() <= mostPixels {
+		e.Inputs = scale.Mixed(c, func(int) []float64 { return nil }, func(int) float64 { return top / indicatorStep })
+		for j := range c.Len() {
+			e.addDirect(t, int32(j))
+		}
+		e.index()
+		return e
+	}
+	sparse := e.sortInputs(t)
+	if _, _, ok := c.Pixels(); ok && len(sparse) == 0 {
+		return Dense(scale.Robust(c, nil))
+	}
+
+	columns := gather(sample, c.Len(), e.Numbers)
+	e.Inputs = scale.Mixed(c, func(j int) []float64 { return slices.Clone(columns[j]) }, t.unit)
+	for _, input := range t.commonest(sparse) {
+		e.addDirect(t, input)
+	}
+	if len(sparse) == len(e.Direct) {
+		e.Words = nil
+	}
+	knots := min(max(int(0.7*math.Sqrt(float64(t.Rows))), leastKnots), mostKnots)
+	for i := range e.Numbers {
+		n := &e.Numbers[i]
+		column := columns[n.Input]
+		slices.Sort(column)
+		n.Knots = e.knots(int(n.Input), column, knots)
+		n.Values = repeatedValues(column, len(n.Knots))
+		n.quantiles = e.quantiles(int(n.Input), column)
+	}
+	e.index()
+	return e
+}
+
+// mostPixels is the most inputs that all get a row of Ω.
+const mostPixels = 4096
+
+// sortInputs sorts the inputs into numbers, categories and words. It returns those
+// that are not numbers.
+func (e *Encoder) sortInputs(t Table) (sparse []int32) {
+	wordLike := func(j int) bool {
+		return t.Inputs[j].Kind == rows.Number && t.Summary.NonZeros[j] <= sparseShare*float64(t.Rows)
+	}
+	words := 0
+	for j := range t.Inputs {
+		if wordLike(j) {
+			words++
+		}
+	}
+	for first := 0; first < len(t.Inputs); {
+		end := first + 1
+		for t.Inputs[first].Kind == rows.Level && end < len(t.Inputs) && t.Inputs[end].Column == t.Inputs[first].Column {
+			end++
+		}
+		isCategory := end-first > denseLevels
+		if isCategory {
+			e.Categories = append(e.Categories, category{int32(first), int32(end - first)})
+		}
+		for ; first < end; first++ {
+			switch input := int32(first); {
+			case isCategory:
+				sparse = append(sparse, input)
+			case words >= manySparse && wordLike(first):
+				sparse = append(sparse, input)
+				e.Words = append(e.Words, input)
+			default:
+				e.Numbers = append(e.Numbers, number{Input: input})
+			}
+		}
+	}
+	return sparse
+}
+
+// unit returns the value of a sparse input that scales to 1. It makes the root
+// mean square of its non-zeros that of an indicator.
+func (t Table) unit(j int) float64 {
+	x := &t.Summary.X
+	share := t.Summary.NonZeros[j] / float64(t.Rows)
+	return math.Hypot(x.Mean[j], x.SD[j]) / math.Sqrt(share) / indicatorStep
+}
+
+// commonest returns, in order, those sparse inputs that most batches will hold.
+// The optimiser's work on their rows of Ω thus follows the non-zeros too.
+func (t Table) commonest(sparse []int32) []int32 {
+	counts := t.Summary.NonZeros
+	least := max(leastCount, leastShare*float64(t.Rows))
+	if len(sparse) <= manySparse {
+		least = 1
+	}
+	common := slices.DeleteFunc(slices.Clone(sparse), func(j int32) bool { return counts[j] < least })
+	slices.SortStableFunc(common, func(a, b int32) int { return cmp.Compare(counts[b], counts[a]) })
+	common = common[:min(len(common), mostDirect)]
+	slices.Sort(common)
+	return common
+}
+
+func (e *Encoder) addDirect(t Table, input int32) {
+	e.Direct = append(e.Direct, input)
+	e.Centres = append(e.Centres, float32(e.View(int(input), t.Summary.X.Mean[input])))
+}
+
+// gather returns, by input, the values of the numbers in a block.
+func gather(block rows.Block[float64], inputs int, numbers []number) [][]float64 {
+	columns := make([][]float64, inputs)
+	for _, n := range numbers {
+		columns[n.Input] = make([]float64, block.Len())
+	}
+	var reader rows.MatrixReader
+	x := rows.Inputs(block)
+	for i := range block.Len() {
+		row := reader.Row(x, i)
+		for p, v := range row.Value {
+			input := p
+			if row.Index != nil {
+				input = int(row.Index[p])
+			}
+			if column := columns[input]; column != nil {
+				column[i] = v
+			}
+		}
+	}
+	return columns
+}
+
+// knots returns about count knots for an input, or none if it has under three
+// values. They lie at quantiles, but no value counts for more than the share
+// between two knots, so that a column that is mostly zero has knots in the rest.
+func (e *Encoder) knots(input int, sorted []float64, count int) (knots []float64) {
+	values, counts := distinct(sorted)
+	step := float64(len(sorted)) / float64(count)
+	for range 8 {
+		var mass float64
+		for _, n := range counts {
+			mass += min(n, step)
+		}
+		step = max(mass/float64(count), leastCount)
+	}
+	since := step
+	for i, v := range values {
+		since += counts[i]
+		if since < step && i < len(values)-1 {
+			continue
+		}
+		if u := e.View(input, v); knots == nil || u > knots[len(knots)-1]+1e-4 {
+			knots = append(knots, u)
+		}
+		since = 0
+	}
+	if len(knots) < 3 {
+		return nil
+	}
+	return knots
+}
+
+// distinct returns the different values of a sorted sample, and how often each occurs.
+func distinct(sorted []float64) (values, counts []float64) {
+	for i, v := range sorted {
+		if i == 0 || v != sorted[i-1] {
+			values = append(values, v)
+			counts = append(counts, 0)
+		}
+		counts[len(counts)-1]++
+	}
+	return values, counts
+}
+
+// quantiles returns evenly spaced quantiles of an input's sorted sample, scaled.
+func (e *Encoder) quantiles(input int, sorted []float64) []float64 {
+	const count = 200
+	quantiles := make([]float64, count)
+	for i := range quantiles {
+		quantiles[i] = e.View(input, sorted[(2*i+1)*len(sorted)/(2*count)])
+	}
+	return quantiles
+}
+
+// repeatedValues returns the values that occur more than once in a sorted sample,
+// if they make up most of it and say more than so many knots can.
+func repeatedValues(sorted []float64, knots int) (repeated []float64) {
+	values, counts := distinct(sorted)
+	var covered float64
+	for i, n := range counts {
+		if n > 1 {
+			repeated = append(repeated, values[i])
+			covered += n
+		}
+	}
+	if len(repeated) <= max(knots, 2) || 2*covered < float64(len(sorted)) {
+		return nil
+	}
+	return repeated
+}
+
+// DirectNonZeros returns the mean number of a row's sparse inputs that have a row of Ω.
+func (e *Encoder) DirectNonZeros(t Table) (mean float64) {
+	for _, input := range e.Direct {
+		mean += t.Summary.NonZeros[input] / float64(t.Rows)
+	}
+	return mean
+}
