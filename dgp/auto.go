@@ -6,76 +6,82 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/internal/model"
 )
 
 const (
-	leastRows  = 6      // for any to be held out
 	sampleRows = 20_000 // from which the columns' shapes are judged
-	allDraws   = 128    // of all members together, at prediction
+	leastDraws = 4      // of a member
+
+	trainingShare = 0.93 // of a time budget; the rest calibrates and reports
 )
+
+// drawsFor returns the draws with which the members predict, all together: as
+// many as a row's work allows.
+func drawsFor(members []*run) int {
+	const (
+		rowWork     = 1.4e5 // multiply-adds
+		mixtureWork = 500   // for each draw, beside the networks'
+		least, most = 32, 128
+	)
+	var work float64
+	for _, m := range members {
+		work += mixtureWork
+		below := 0
+		for _, width := range append(slices.Clone(m.Hidden), m.Outputs()) {
+			if below > 0 {
+				work += float64(m.Features * m.Kernel.Map.Parts() * (below + 2*width))
+			}
+			below = width
+		}
+	}
+	return int(min(max(rowWork*float64(len(members))/work, least), most))
+}
 
 // auto trains the preset Auto. Every member leaves out one fold of the rows.
 // The folds choose among the candidates, and calibrate the members' mixture.
 func (f *fitter) auto(ctx context.Context) (*Model, error) {
-	x, y, err := f.sample(ctx, f.data, sampleRows)
+	sample, err := f.sample(ctx, f.data, sampleRows)
 	if err != nil {
 		return nil, err
 	}
-	candidates := f.candidates(f.baseCandidate(x, y))
-	if err := f.data.Agree(f.affordable(&candidates[0], max(f.config.Ensemble, 1))); err != nil {
-		return nil, err
-	}
-	if f.rows < leastRows*f.data.Ranks() {
-		return f.unchecked(ctx, candidates[0])
-	}
-	variants := f.noiseVariants(candidates[0], y)
-	b, err := f.newBudget(slices.Concat(candidates, variants))
+	y := targetsOf(sample)
+	inputs := encoder.Choose(f.table(), model.Scale(f.summary.X), sample)
+	folding, err := decide(f.plan, "folds", newFolding(f.rows, f.data.Ranks()))
 	if err != nil {
 		return nil, err
 	}
-	folds, err := f.split(ctx, f.data, b.folds, b.used)
+	folds, err := f.split(ctx, f.data, folding)
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{fitter: f, folds: folds, steps: b.trialSteps}
-	chosen := candidates[:1]
-	var stop error
-	if b.trialSteps > 0 {
-		s.share = trainingShare * b.trialShare(chosen, f.config) / float64(len(candidates)+len(variants))
-		chosen, stop = s.choose(ctx, candidates, variants)
+	if inputs, err = f.fitEffects(ctx, inputs, folds, y); err != nil {
+		return nil, err
 	}
-	runs := s.best
-	if stop == nil {
-		runs = f.finalRuns(&b, chosen, folds)
-		stop = f.stage(ctx, "training", trainingShare-f.done, runs)
-		if stop != nil {
-			runs = furthest(runs, s.best)
+	candidates, err := f.candidates(inputs, y)
+	if err != nil {
+		return nil, err
+	}
+	for i := range candidates {
+		if err := f.data.Agree(f.affordable(&candidates[i], max(f.config.Ensemble, 1))); err != nil {
+			return nil, err
 		}
 	}
-	m, err := f.assemble(ctx, runs, stop, allDraws)
-	if err != nil {
+	if len(folds) == 0 {
+		return f.unchecked(ctx, candidates[0])
+	}
+	noises := f.noiseVariants(candidates[0], y)
+	r := &race{fitter: f, candidates: candidates, noises: slices.Concat(candidates[:1], noises), folds: folds, lanes: min(max(folding.Compared, 1), len(folds))}
+	if r.effort, err = f.newEffort(slices.Concat(candidates, noises), r.lanes); err != nil {
 		return nil, err
 	}
-	draws := max(8, allDraws*len(folds)/len(runs)/2)
-	return f.conclude(ctx, m, newValidation(folds, runs, draws), b.work, stop)
-}
-
-// finalRuns deals the chosen candidates out over as many folds as can each have a
-// mixture. Each fold gets a run of consecutive candidates.
-func (f *fitter) finalRuns(b *budget, chosen []candidate, folds []fold) []*run {
-	members, steps := b.final(chosen, f.config)
-	used := min(len(folds), max(1, members/2))
-	perFold := members / used
-	runs := make([]*run, members)
-	for i := range runs {
-		fold, turn := i%used, i/used
-		next := fold*perFold + turn
-		runs[i] = &run{candidate: chosen[next%len(chosen)], data: folds[fold].train}
-		runs[i].Steps = steps
+	runs, stop := r.run(ctx)
+	if runs == nil {
+		return nil, stop
 	}
-	return runs
+	return f.conclude(ctx, runs, stop)
 }
 
 // furthest returns those of the runs of an interrupted stage that got anywhere,
@@ -88,20 +94,24 @@ func furthest(runs, fallback []*run) []*run {
 	return slices.DeleteFunc(runs, func(r *run) bool { return 2*r.steps < most })
 }
 
-// conclude calibrates m on the held-out rows and completes its report. It returns stop.
-func (f *fitter) conclude(ctx context.Context, m *Model, v validation, work float64, stop error) (*Model, error) {
+// conclude mixes the runs, calibrates the mixture on the rows that they held out,
+// and completes its report. It returns stop, the error with which they ended.
+func (f *fitter) conclude(ctx context.Context, runs []*run, stop error) (*Model, error) {
+	draws := drawsFor(runs)
+	m, err := f.assemble(ctx, runs, stop, draws)
+	if err != nil {
+		return nil, err
+	}
 	ctx = context.WithoutCancel(ctx)
-	if v.folds != nil {
-		if _, err := v.calibrate(ctx, f.Threads); err != nil {
-			return nil, err
-		}
-		scores, err := v.scores(ctx, f.Threads)
-		if err != nil {
+	if v := newValidation(runs, min(draws, 48)); v.folds != nil {
+		if _, _, err := v.calibrate(ctx, ensemble.Fine, f.Threads); err != nil {
 			return nil, err
 		}
 		m.ensemble.Calibration = v.ensembles[0].Calibration
-		m.report.HeldOut = scores
-		if err := f.baseline(ctx, m, v.folds, work/100); err != nil {
+		if m.report.HeldOut, err = v.scores(ctx, f.Threads); err != nil {
+			return nil, err
+		}
+		if m.report.Baseline, err = f.baseline(ctx, m.ensemble.Inputs, v.folds); err != nil {
 			return nil, err
 		}
 	}
@@ -109,29 +119,13 @@ func (f *fitter) conclude(ctx context.Context, m *Model, v validation, work floa
 		return nil, err
 	}
 	// An input that the model ignores should not widen its predictions.
+	columns := float64(m.ensemble.Inputs.Columns())
 	m.ensemble.Reach = slices.Repeat([]float64{1}, m.report.Inputs)
 	for d, share := range m.report.Relevance {
-		m.ensemble.Reach[d] = min(1, share*float64(m.report.Inputs))
+		m.ensemble.Reach[d] = min(1, share*columns)
 	}
 	f.finish()
 	return m, stop
-}
-
-// baseline scores a linear model on the folds, in about the given work.
-func (f *fitter) baseline(ctx context.Context, m *Model, folds []fold, work float64) error {
-	view := f.newView(m.ensemble.Inputs)
-	for _, fold := range folds {
-		x, y, err := f.sample(ctx, fold.train, sampleRows)
-		if err != nil {
-			return err
-		}
-		scores, err := baselineScores(ctx, view, x, y, fold.x, fold.y, work/float64(len(folds)), f.Threads)
-		if err != nil {
-			return err
-		}
-		m.report.Baseline = model.PoolScores(m.report.Baseline, scores)
-	}
-	return nil
 }
 
 // unchecked trains on rows too few to hold any out. It keeps to the variational
@@ -140,15 +134,15 @@ func (f *fitter) unchecked(ctx context.Context, r candidate) (*Model, error) {
 	r.OmegaKL, r.WKL = 1, 1
 	r.Ramp = 0
 	r.FreezeNoise, r.FreezeLength = forever, forever
+	r.Steps = cmp.Or(r.Steps, 1500)
 	runs := f.onAllRows(r, cmp.Or(f.config.Ensemble, 4))
-	stop := f.stage(ctx, "training", trainingShare, runs)
-	m, err := f.assemble(ctx, runs, stop, allDraws)
-	if err != nil {
-		return nil, err
+	m, stop := f.conclude(ctx, runs, f.stage(ctx, "training", trainingShare, runs))
+	if m == nil {
+		return nil, stop
 	}
 	for j := range m.ensemble.Targets {
 		m.ensemble.Calibration[j] = ensemble.Calibration{Scale: 1.3} // from the frozen e⁻²
 	}
 	m.report.Notices = append(m.report.Notices, fmt.Sprintf("%d rows are too few to hold any out, so the uncertainty is unchecked", f.rows))
-	return f.conclude(ctx, m, validation{}, 0, stop)
+	return m, stop
 }

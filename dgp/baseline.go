@@ -7,84 +7,80 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/lbfgs"
 )
 
-// baselineScores fits the linear baseline that a deep GP is reported beside: ridge
-// regression for a number, and multinomial logistic regression for classes.
-//
-// It fits each column of y to x as the view sees them, with a standard normal
-// prior on the weights, and scores the fits on testX and testY. It spends about
-// the given multiply-adds, within 20 to 300 steps of L-BFGS for each.
-func baselineScores(ctx context.Context, v *ensemble.View, x, y, testX, testY *mat.Dense, work float64, threads int) ([]gp.Score, error) {
-	_, targets := y.Dims()
-	scores := make([]gp.Score, targets)
-	train, test := newLinearProblem(v, x, threads), newLinearProblem(v, testX, threads)
-	for j := range scores {
-		train.setTarget(v, y, j)
-		test.setTarget(v, testY, j)
-		var err error
-		if scores[j], err = fitLinear(ctx, train, test, work/float64(targets)); err != nil {
+// baselineWork is about the multiply-adds that the baseline may take.
+const baselineWork = 5e8
+
+// baseline scores the linear model that a deep GP is reported beside, on the same
+// folds: ridge regression for a number, and multinomial logistic regression for
+// classes, with a standard normal prior on the weights.
+func (f *fitter) baseline(ctx context.Context, inputs *encoder.Encoder, folds []*fold) (pooled []gp.Score, err error) {
+	view := f.newView(inputs)
+	for _, fold := range folds {
+		sample, err := f.sample(ctx, fold.train, sampleRows)
+		if err != nil {
 			return nil, err
 		}
+		scores, err := baselineScores(ctx, view, sample, fold.heldOut, baselineWork/float64(len(folds)))
+		if err != nil {
+			return nil, err
+		}
+		pooled = model.PoolScores(pooled, scores)
+	}
+	return pooled, nil
+}
+
+// baselineScores fits each target of one block and scores it on another. It spends
+// about the given multiply-adds, within 20 to 300 steps of L-BFGS for each.
+func baselineScores(ctx context.Context, v *ensemble.View, trainRows, testRows rows.Block[float64], work float64) ([]gp.Score, error) {
+	scores := make([]gp.Score, trainRows.Y.Cols)
+	train, test := newLinearProblem(v, trainRows), newLinearProblem(v, testRows)
+	stepWork := 16 * float64(len(train.values)+8*len(train.starts)) * float64(train.outputs)
+	steps := int(min(max(work/stepWork/float64(len(scores)), 20), 300))
+	for j := range scores {
+		train.setTarget(v, targetsOf(trainRows), j)
+		test.setTarget(v, targetsOf(testRows), j)
+		w := make([]float64, (v.Inputs.Len()+1)*train.outputs)
+		if _, err := lbfgs.Minimize(ctx, train.loss, w, lbfgs.Settings{Steps: steps}); err != nil {
+			return nil, err
+		}
+		scores[j] = test.score(w)
 	}
 	return scores, nil
 }
 
-func fitLinear(ctx context.Context, train, test *linearProblem, work float64) (gp.Score, error) {
-	w := make([]float64, train.f.Cols*train.x.Cols)
-	steps := work / (4 * float64(train.x.Rows) * float64(train.x.Cols+8) * float64(train.f.Cols+2))
-	if _, err := lbfgs.Minimize(ctx, train.loss, w, lbfgs.Settings{Steps: int(min(max(steps, 20), 300))}); err != nil {
-		return gp.Score{}, err
-	}
-	test.forward(w)
-	score, n := gp.Score{Rows: len(test.y)}, float64(len(test.y))
-	if test.f.Cols > 1 {
-		for i, class := range test.y {
-			f := test.f.Row(i)
-			score.MNLL += (floats.LogSumExp(f) - f[int(class)]) / n
-			if floats.MaxIdx(f) != int(class) {
-				score.ErrorRate++
-			}
-		}
-		score.ErrorRate /= n
-		return score, nil
-	}
-	// The noise is that of the test rows themselves, which flatters the baseline.
-	residuals := floats.SubTo(test.y, test.y, test.f.Data)
-	sd := max(floats.Norm(residuals, 2)/math.Sqrt(n), 1e-6)
-	for _, r := range residuals {
-		if math.Abs(r) <= 1.96*sd {
-			score.Coverage95++
-		}
-	}
-	score.Coverage95 /= n
-	score.RMSE = scale.Finite(sd * test.unit)
-	score.MNLL = (lik.LogTwoPi+1)/2 + math.Log(sd) + math.Log(test.unit)
-	return score, nil
-}
-
-// A linearProblem is encoded rows, with a constant last, and room for their outputs.
+// A linearProblem is the non-zeros of scaled rows, each with a constant last.
+// Weights have a row for each output, and a column for each input.
 type linearProblem struct {
-	x, f    blas.Matrix[float64]
-	y       []float64
-	unit    float64 // of a numeric y
-	options blas.Options
+	starts, inputs []int32
+	values         []float64
+	outputs        int
+
+	y    []float64
+	unit float64 // of a numeric y
 }
 
-func newLinearProblem(v *ensemble.View, x *mat.Dense, threads int) *linearProblem {
-	rows, inputs := x.Dims()
-	p := &linearProblem{x: blas.NewMatrix[float64](rows, inputs+1, nil), f: blas.NewMatrix[float64](rows, max(1, len(v.Shares)), nil)}
-	p.options.Threads = threads
-	for i := range rows {
-		row := p.x.Row(i)
-		scale.Encode(v.Inputs, row[:inputs], x.RawRowView(i))
-		row[inputs] = 1
+func newLinearProblem(v *ensemble.View, block rows.Block[float64]) *linearProblem {
+	p := &linearProblem{starts: []int32{0}, outputs: max(1, len(v.Shares))}
+	x := rows.Inputs(block)
+	var reader rows.MatrixReader
+	var row encoder.Row
+	for i := range block.Len() {
+		v.Inputs.Scale(&row, reader.Row(x, i))
+		for _, c := range append(row.Cells, encoder.Cell{Input: v.Inputs.Len(), Scaled: 1}) {
+			p.inputs = append(p.inputs, int32(c.Input))
+			p.values = append(p.values, c.Scaled)
+		}
+		p.starts = append(p.starts, int32(len(p.values)))
 	}
 	return p
 }
@@ -101,34 +97,81 @@ func (p *linearProblem) setTarget(v *ensemble.View, y *mat.Dense, j int) {
 	}
 }
 
-// weights views w as a matrix with a row for each output.
-func (p *linearProblem) weights(w []float64) blas.Matrix[float64] {
-	return blas.NewMatrix(p.f.Cols, p.x.Cols, w)
+// row returns the entries of row i.
+func (p *linearProblem) row(i int) (inputs []int32, values []float64) {
+	return p.inputs[p.starts[i]:p.starts[i+1]], p.values[p.starts[i]:p.starts[i+1]]
 }
 
-func (p *linearProblem) forward(w []float64) {
-	blas.Gemm(blas.NoTrans, blas.Trans, 1, p.x, p.weights(w), 0, p.f, &p.options)
+// forward sets f to the outputs at row i.
+func (p *linearProblem) forward(f, w []float64, i int) {
+	inputs, values := p.row(i)
+	for o := range f {
+		weights := w[o*len(w)/p.outputs:]
+		var sum float64
+		for e, input := range inputs {
+			sum += values[e] * weights[input]
+		}
+		f[o] = sum
+	}
 }
 
 // loss is the negative log posterior of w, up to a constant.
 func (p *linearProblem) loss(grad, w []float64) (float64, error) {
-	p.forward(w)
 	loss := floats.Dot(w, w) / 2
+	copy(grad, w)
+	f := make([]float64, p.outputs) // becomes the gradient for itself
 	for i, y := range p.y {
-		f := p.f.Row(i) // becomes the gradient for itself
+		p.forward(f, w, i)
 		if len(f) == 1 {
 			f[0] -= y
 			loss += f[0] * f[0] / 2
-			continue
+		} else {
+			total := floats.LogSumExp(f)
+			loss += total - f[int(y)]
+			for class := range f {
+				f[class] = math.Exp(f[class] - total)
+			}
+			f[int(y)]--
 		}
-		total := floats.LogSumExp(f)
-		loss += total - f[int(y)]
-		for c := range f {
-			f[c] = math.Exp(f[c] - total)
+		inputs, values := p.row(i)
+		for o, d := range f {
+			dWeights := grad[o*len(w)/p.outputs:]
+			for e, input := range inputs {
+				dWeights[input] += values[e] * d
+			}
 		}
-		f[int(y)]--
 	}
-	copy(grad, w)
-	blas.Gemm(blas.Trans, blas.NoTrans, 1, p.f, p.x, 1, p.weights(grad), &p.options)
 	return loss, nil
+}
+
+func (p *linearProblem) score(w []float64) gp.Score {
+	score := gp.Score{Rows: len(p.y)}
+	n := float64(len(p.y))
+	f := make([]float64, p.outputs)
+	residuals := make([]float64, len(p.y))
+	for i, y := range p.y {
+		p.forward(f, w, i)
+		residuals[i] = y - f[0]
+		if p.outputs > 1 {
+			score.MNLL += (floats.LogSumExp(f) - f[int(y)]) / n
+			if floats.MaxIdx(f) != int(y) {
+				score.ErrorRate++
+			}
+		}
+	}
+	if p.outputs > 1 {
+		score.ErrorRate /= n
+		return score
+	}
+	// The noise is that of these very rows, which flatters the baseline.
+	sd := max(floats.Norm(residuals, 2)/math.Sqrt(n), 1e-6)
+	for _, r := range residuals {
+		if math.Abs(r) <= 1.96*sd {
+			score.Coverage95++
+		}
+	}
+	score.Coverage95 /= n
+	score.RMSE = scale.Finite(sd * p.unit)
+	score.MNLL = (lik.LogTwoPi+1)/2 + math.Log(sd) + math.Log(p.unit)
+	return score
 }

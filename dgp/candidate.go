@@ -16,7 +16,8 @@ import (
 type candidate struct {
 	rff.Spec
 	training
-	view *ensemble.View
+	view  *ensemble.View
+	width int // of an encoded row
 
 	// quietStart starts q(W) narrow, about a random function in the hidden
 	// layers and about zero in the last. Otherwise q starts at the prior.
@@ -106,6 +107,9 @@ func (r *candidate) start(key uint64) *rff.Model[float32] {
 			rff.Fill(rff.In(m.Params, y.OmegaLogVar), r.omegaLogVar)
 			alignWithAxes(rff.In(m.Params, y.OmegaMean), y, rng.Key(key, 3, uint64(l)))
 		}
+		if l == 0 && r.Sparse != nil { // a row's length follows its non-zeros
+			rff.Fill(rff.In(m.Params, y.LogLength), float32(math.Log(float64(y.Dense)+1+r.NonZeros)/2))
+		}
 		if r.Bias && !r.Shared { // so that the kinks do not all pass near the origin
 			m.Params[y.LogLength.End-1]--
 		}
@@ -119,8 +123,13 @@ func alignWithAxes(omega []float32, y *rff.Layer, key uint64) {
 	random := rng.New(key)
 	n := len(omega) / y.Inputs
 	length := math.Sqrt(float64(y.Inputs))
+	among := y.Below + y.Data
+	if 0 < y.Dense && y.Dense < y.Inputs { // a sparse input is seldom there
+		among = y.Dense
+		length = math.Sqrt(float64(y.Dense + 1))
+	}
 	for j := range n {
-		omega[random.IntN(y.Below+y.Data)*n+j] = float32(math.Copysign(length, random.NormFloat64()))
+		omega[random.IntN(among)*n+j] = float32(math.Copysign(length, random.NormFloat64()))
 		if y.Inputs > y.Below+y.Data {
 			omega[(y.Inputs-1)*n+j] = float32(length * random.NormFloat64())
 		}
@@ -142,11 +151,11 @@ func (r *training) groups(l *rff.Layout) (groups []svi.Group) {
 }
 
 // stepWork returns about how many multiply-adds a step takes on a table of the
-// given rows. Each parameter's own upkeep counts as 30, or 36 with new noise.
+// given rows. Each parameter's own upkeep counts as 45, or 60 with new noise.
 func (r *candidate) stepWork(rows int) float64 {
-	upkeep := 30.0
+	upkeep := 45.0
 	if r.Omega == rff.Resampled {
-		upkeep = 36 * float64(r.Samples)
+		upkeep = 60 * float64(r.Samples)
 	}
 	return r.Work(r.Samples)*float64(min(r.Batch, rows)) + upkeep*r.Parameters() + 2e5
 }

@@ -167,3 +167,9 @@ func familyOf(l gp.Likelihood) *lik.Family {
 	likelihood, _ := lik.Parse(cmp.Or(l, gp.Gaussian()).String()) // every Likelihood has a valid name
 	return likelihood
 }
+
+// settings spells the fields that shape the model.
+func (c *Config) settings() string {
+	return fmt.Sprint(c.Preset, c.Kernel, c.Likelihood, c.Hidden == nil, c.Hidden, c.Features, c.Samples, c.Ensemble,
+		c.Omega, c.FreezeOmega, c.FreezeTheta, c.Bias, c.FeedForward, c.ARD, c.LocalReparam)
+}

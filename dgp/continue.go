@@ -30,6 +30,15 @@ import (
 func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Model, error) {
 	t := &trainer{Config: c, start: time.Now()}
 	source := svidata.Source(data)
+	v1, err := resumesV1(source, c.Checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	if v1 {
+		source = source.Densified()
+	} else if _, err := openPlan(ctx, source, c, "further"); err != nil {
+		return nil, err
+	}
 	summary, err := m.admit(ctx, source, c)
 	if err != nil {
 		return nil, err
@@ -37,19 +46,18 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	n, _, _ := source.Dims()
 	view := *m.ensemble.View
 	view.Inputs = view.Inputs.Widened(summary.X.Min, summary.X.Max)
-	train := source
-	var folds []fold
+	folds := []*fold{{train: source}}
 	if n >= leastToSplit {
-		if folds, err = t.split(ctx, source, max(5, n/mostHeldOut), 1); err != nil {
+		if folds, err = t.split(ctx, source, folding{Folds: max(5, n/mostHeldOut), Used: 1}); err != nil {
 			return nil, err
 		}
-		train = folds[0].train
 	}
 	runs := make([]*run, len(m.trainings))
 	for i, member := range m.ensemble.Members {
 		r := candidate{Spec: member.Spec, training: m.trainings[i].further(m.report.Rows, n), view: &view}
 		r.overrideTraining(c)
-		runs[i] = &run{candidate: r, data: train, model: rff.Convert[float32](member.Model)}
+		r.width = view.Inputs.Width(summary.MostNonZeros)
+		runs[i] = &run{candidate: r, fold: folds[0], model: rff.Convert[float32](member.Model)}
 	}
 	stop := t.stage(ctx, "training further", trainingShare, runs)
 	next, err := t.review(ctx, runs, stop)
@@ -61,7 +69,7 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	next.report.Rows = m.report.Rows
 	ctx = context.WithoutCancel(ctx)
 	share := float64(n) / float64(n+m.report.Rows)
-	if folds == nil {
+	if n < leastToSplit {
 		next.ensemble = m.blend(&view, runs, share)
 	} else {
 		limit := min(1, max(share, float64(n)/enoughToTrust))
@@ -134,12 +142,12 @@ func (m *Model) blend(view *ensemble.View, runs []*run, share float64) *ensemble
 // chooseBlend returns the blend that, calibrated, does best on the held-out
 // rows, and its scores there. Neither the blend nor the calibration goes more
 // than the share limit of the way from m's.
-func (m *Model) chooseBlend(ctx context.Context, view *ensemble.View, runs []*run, folds []fold, limit float64, threads int) (*ensemble.Ensemble, []gp.Score, error) {
+func (m *Model) chooseBlend(ctx context.Context, view *ensemble.View, runs []*run, folds []*fold, limit float64, threads int) (*ensemble.Ensemble, []gp.Score, error) {
 	var best validation
 	least := math.Inf(1)
 	for _, share := range []float64{0.1, 0.3, 0.55, 0.8, 1} {
 		e := validation{folds, []*ensemble.Ensemble{m.blend(view, runs, min(share, limit))}}
-		loss, err := e.calibrate(ctx, threads)
+		loss, _, err := e.calibrate(ctx, ensemble.Fine, threads)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -8,12 +8,11 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/rows"
-	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/num/rng"
@@ -27,13 +26,28 @@ import (
 // If ctx ends, Fit returns ctx's error together with the model so far, which is
 // nil if no step has been taken.
 func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
-	f, err := newFitter(ctx, svidata.Source(data), &c)
+	source := svidata.Source(data)
+	v1, err := resumesV1(source, c.Training.Checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	if v1 {
+		source = source.Densified()
+	}
+	f, err := newFitter(ctx, source, &c)
 	if err != nil {
 		return nil, err
 	}
 	fit := f.auto
+	if !v1 {
+		if f.plan, err = openPlan(ctx, source, c.Training, c.settings()); err != nil {
+			return nil, err
+		}
+	}
 	if c.Preset == Paper {
 		fit = f.paper
+	} else if v1 {
+		fit = f.resumeV1
 	}
 	m, err := fit(ctx)
 	if m != nil {
@@ -51,6 +65,7 @@ type fitter struct {
 	summary *rows.Summary
 	problem rff.Spec // what the data and the kinds of kernel and likelihood settle
 	classes model.Classes
+	plan    *plan // nil if it resumes a checkpoint of format 1
 }
 
 func newFitter(ctx context.Context, data *rows.Source, c *Config) (*fitter, error) {
@@ -83,7 +98,7 @@ func (f *fitter) shares() []float64 {
 }
 
 // newView returns the view with the given inputs and standardised targets.
-func (f *fitter) newView(inputs *scale.Inputs) *ensemble.View {
+func (f *fitter) newView(inputs *encoder.Encoder) *ensemble.View {
 	v, targets := &ensemble.View{Inputs: inputs, Shares: f.shares()}, model.Scale(f.summary.Y)
 	for j := 0; f.classes == nil && j < targets.Len(); j++ {
 		v.Targets = append(v.Targets, targets.Target(j))
@@ -96,14 +111,31 @@ const (
 	forFolds = math.MaxUint64 - iota
 	forSample
 	forDraws
+	forCodes
 )
 
 // sample returns up to most rows of data, and fewer if they are wide or memory is short.
-func (t *trainer) sample(ctx context.Context, data *rows.Source, most int) (x, y *mat.Dense, err error) {
+func (t *trainer) sample(ctx context.Context, data *rows.Source, most int) (rows.Block[float64], error) {
 	_, inputs, targets := data.Dims()
-	bytes := min(data.Budget().Portion(16), 32<<20)
-	return data.Sample(ctx, min(most, max(100, int(bytes)/(8*(inputs+targets)))), rng.Key(t.Seed, forSample))
+	rowBytes := 8 * float64(inputs+targets)
+	if data.Sparse() {
+		summary, err := data.Whole().Summary(ctx)
+		if err != nil {
+			return rows.Block[float64]{}, err
+		}
+		n, _, _ := data.Whole().Dims()
+		rowBytes = 12*floats.Sum(summary.NonZeros)/float64(n) + 8*float64(targets+1)
+	}
+	room := float64(min(data.Budget().Portion(16), 32<<20)) / rowBytes
+	return data.Subset(min(most, max(100, int(room))), rng.Key(t.Seed, forSample)).CollectRows(ctx)
 }
+
+// table returns what an encoder is chosen by.
+func (f *fitter) table() encoder.Table {
+	return encoder.Table{Rows: f.rows, Inputs: f.data.Inputs(), Summary: f.summary, Sparse: f.data.Sparse()}
+}
+
+func (f *fitter) meanNonZeros() float64 { return floats.Sum(f.summary.NonZeros) / float64(f.rows) }
 
 // affordable refuses a candidate whose members would not fit in memory.
 func (f *fitter) affordable(r *candidate, members int) error {
@@ -120,9 +152,10 @@ func (f *fitter) affordable(r *candidate, members int) error {
 
 // onAllRows returns runs of one candidate that hold no rows out.
 func (f *fitter) onAllRows(r candidate, members int) []*run {
+	all := &fold{train: f.data}
 	runs := make([]*run, members)
 	for i := range runs {
-		runs[i] = &run{candidate: r, data: f.data}
+		runs[i] = newRun(r, all, r.Steps)
 	}
 	return runs
 }

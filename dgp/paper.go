@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
@@ -26,7 +27,15 @@ func (f *fitter) paper(ctx context.Context) (*Model, error) {
 		r.Steps = 0
 	}
 	r.override(f.config)
-	r.view = f.newView(scale.Standardised(model.Scale(f.summary.X)))
+	columns := model.Scale(f.summary.X)
+	inputs := encoder.Paper(f.table(), columns)
+	if f.plan == nil || r.FeedForward {
+		inputs = encoder.Dense(scale.Standardised(columns))
+	}
+	inputs.Shape(&r.Spec, false)
+	r.NonZeros = inputs.DirectNonZeros(f.table())
+	r.view = f.newView(inputs)
+	r.width = inputs.Width(f.summary.MostNonZeros)
 	if err := f.data.Agree(f.affordable(&r, members)); err != nil {
 		return nil, err
 	}

@@ -1,128 +1,155 @@
 package dgp
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/scale"
-	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/svi"
 )
 
 // A regulariser is what sets one candidate of the preset Auto apart from the others.
 type regulariser struct {
-	omega        rff.Omega
-	omegaKL, wKL float64
-	omegaLogVar  float32 // as in candidate
-	ramps        bool    // whether it reads the ramps of scale.Inputs
+	Omega       rff.Omega `json:"omega"`
+	OmegaKL     float64   `json:"omega_kl"`
+	WKL         float64   `json:"w_kl"`
+	OmegaLogVar float32   `json:"omega_log_var"` // as in candidate
+	Ramps       bool      `json:"ramps"`
 }
 
-// The regularisers suit different kinds of table. The first of a list stands in for
-// the rest where the budget allows no choosing.
-var (
-	general    = regulariser{rff.Resampled, 0.2, 0.2, -2, false}
-	light      = regulariser{rff.Resampled, 0.02, 0.1, -4, false}
-	precise    = regulariser{rff.Learned, 0.1, 0.1, 0, false} // for much signal and little noise
-	thresholds = regulariser{rff.Resampled, 0.1, 0.3, -2, true}
-	detailed   = regulariser{rff.Learned, 0.5, 0.25, 0, true} // for fine detail in single inputs
-	cautious   = regulariser{rff.Resampled, 1, 1, -1, false}  // for much noise
-	smooth     = regulariser{rff.Prior, 1, 1, 0, false}       // for a smooth function of a few inputs
-
-	fewRowRegularisers  = []regulariser{general, precise, thresholds, detailed, light, cautious, smooth}
-	manyRowRegularisers = []regulariser{precise, light, general, thresholds, detailed}
-	wideRegularisers    = []regulariser{light, general}
-)
-
-// Limits on the shape of the table.
-const (
-	fewRows      = 300
-	rowsPerInput = 150 // from which the rows fill the space, so that depth pays and caution does not
-	manyRows     = 7000
-	wideInputs   = 400     // from which the inputs are too many to feed to every layer
-	mostRamps    = 128     // extra inputs
-	rampValues   = 1 << 26 // the most numbers that ramps may add to the encoded table
-)
-
-// A member trains for this long, if the budget allows.
-const epochs, leastSteps = 200, 1500
-
-// baseCandidate returns what the candidates share, sized for the table.
-func (f *fitter) baseCandidate(x, y *mat.Dense) candidate {
-	r := candidate{Spec: f.problem, quietStart: true, training: training{
-		Samples: 1, Ramp: 0.5, Sparsity: 1, Steady: 0.7, FreezeVariance: forever, Batch: 128, Rate: 0.03, schedule: svi.Cosine,
-	}}
-	r.Bias, r.FeedForward, r.Whitened = true, true, true
-	width := max(8, min(r.Targets, 32))
-	r.Features = 64
-	r.Hidden = []int{width}
-	if f.rows >= 3000 {
-		r.Features = 128
-	}
-	if f.rows >= max(3000, rowsPerInput*r.Inputs) {
-		r.Hidden = []int{width, width}
-	}
-	switch {
-	case f.rows < 1500:
-		r.Batch = 64
-	case f.rows >= 20_000:
-		r.Batch = 256
-	}
-	if f.rows < fewRows { // so few need their full weight to outweigh the prior on the noise
-		r.Steady = 0
-	}
-	if r.Inputs >= wideInputs {
-		r.Features *= 2
-		r.Hidden = []int{32}
-		r.FeedForward = len(f.config.Hidden) > 2
-	}
-	r.Steps = int(min(max(epochs*float64(f.rows)/float64(r.Batch), leastSteps), math.MaxInt32))
-
-	inputs := scale.Robust(model.Scale(f.summary.X), x)
-	if !f.data.Streamed() {
-		inputs = inputs.WithRamps(x, min(mostRamps, rampValues/f.rows))
-	}
-	r.view = f.newView(inputs)
-	if r.Likelihood.HeavyTailed {
-		r.view = resistant(r.view, y)
+// regularised returns r with a regulariser, and then with whatever c sets.
+func (r candidate) regularised(s regulariser, c *Config) candidate {
+	r.Omega, r.omegaLogVar = s.Omega, s.OmegaLogVar
+	r.OmegaKL, r.WKL = s.OmegaKL, s.WKL
+	r.view.Inputs.Shape(&r.Spec, s.Ramps)
+	r.override(c)
+	if r.Omega == rff.Prior {
+		r.OmegaKL, r.omegaLogVar = 1, 0
 	}
 	return r
 }
 
-// candidates returns base with each regulariser that the settings leave distinct.
-func (f *fitter) candidates(base candidate) (all []candidate) {
-	regularisers := fewRowRegularisers
+// appendNew appends r unless the settings have made it the same as another.
+func appendNew(all []candidate, r candidate) []candidate {
+	if slices.ContainsFunc(all, func(other candidate) bool { return other.identity() == r.identity() }) {
+		return all
+	}
+	return append(all, r)
+}
+
+// A design is a candidate as a plan holds it: the preset's choices, without the user's.
+type design struct {
+	regulariser
+	Hidden      []int   `json:"hidden"`
+	Features    int     `json:"features"`
+	FeedForward bool    `json:"feed_forward"`
+	Batch       int     `json:"batch"`
+	Rate        float64 `json:"rate"`
+	KLRamp      float64 `json:"kl_ramp"`
+	Sparsity    float64 `json:"sparsity"`
+	Steady      float64 `json:"steady"`
+}
+
+// Limits on the shape of the table.
+const (
+	fewRows      = 300
+	manyRows     = 20_000
+	someRows     = 3000
+	rowsPerInput = 150 // from which the rows fill the space, so that depth pays
+	wideInputs   = 400 // from which the inputs are too many to feed to every layer
+)
+
+// designs returns the candidates for a table. The first stands in for the rest
+// where the work allows no choosing.
+func (f *fitter) designs(inputs *encoder.Encoder) []design {
+	width := max(8, min(f.problem.Targets, 32))
+	small := design{
+		Hidden: []int{width}, Features: 64, FeedForward: true,
+		Batch: 128, Rate: 0.03, KLRamp: 0.5, Sparsity: 1.5, Steady: 0.7,
+	}
 	switch {
-	case f.rows >= manyRows && base.Inputs >= wideInputs:
-		regularisers = wideRegularisers
-	case f.rows >= max(manyRows, rowsPerInput*base.Inputs):
-		regularisers = manyRowRegularisers
+	case f.rows < 1500:
+		small.Batch = 64
+	case f.rows >= manyRows:
+		small.Batch = 256
 	}
-	seen := map[string]bool{}
-	for _, s := range regularisers {
-		r := base
-		r.Omega, r.omegaLogVar = s.omega, s.omegaLogVar
-		r.OmegaKL, r.WKL = s.omegaKL, s.wKL
-		if s.ramps {
-			r.Extra = r.view.Inputs.Width() - r.Inputs
-			r.Inputs += r.Extra
-		}
-		r.override(f.config)
-		if r.Omega == rff.Prior {
-			r.OmegaKL, r.omegaLogVar = 1, 0
-		}
-		if key := r.identity(); !seen[key] && (!s.ramps || r.Extra > 0) {
-			all = append(all, r)
-			seen[key] = true
+	if f.rows < fewRows { // so few need their full weight to outweigh the prior on the noise
+		small.Steady = 0
+	}
+	large := small
+	if f.rows >= someRows {
+		large.Features = 128
+	}
+	if f.rows >= max(someRows, rowsPerInput*inputs.Shared()) {
+		large.Hidden = []int{width, width}
+	}
+	with := func(d design, r regulariser) design {
+		d.regulariser = r
+		return d
+	}
+	if inputs.Columns() >= wideInputs || inputs.Shared() == 0 {
+		large.Features *= 2
+		large.Hidden = []int{32}
+		large.FeedForward = len(f.config.Hidden) > 2 && inputs.Shared() > 0
+		return []design{
+			with(large, regulariser{rff.Resampled, 0.02, 0.1, -4, false}),
+			with(large, regulariser{rff.Resampled, 0.2, 0.2, -2, false}),
 		}
 	}
-	return all
+	fine := large
+	fine.Features = 64
+	designs := []design{
+		with(small, regulariser{rff.Resampled, 0.1, 0.3, -2, true}), // for most business tables
+		with(large, regulariser{rff.Learned, 0.1, 0.1, 0, false}),   // for much signal and little noise
+		with(fine, regulariser{rff.Learned, 0.5, 0.25, 0, true}),    // for fine detail in single inputs
+		with(small, regulariser{rff.Resampled, 0.4, 0.4, -1, true}), // for much noise
+	}
+	if f.rows >= manyRows { // which need less caution
+		designs[3] = with(large, regulariser{rff.Resampled, 0.02, 0.1, -4, true})
+	}
+	if f.rows < someRows {
+		designs = append(designs, with(small, regulariser{rff.Prior, 1, 1, 0, false})) // for a smooth function of a few inputs
+	}
+	return designs
+}
+
+// candidates returns those of the designs that the user's settings leave distinct.
+func (f *fitter) candidates(inputs *encoder.Encoder, y *mat.Dense) (all []candidate, err error) {
+	designs, err := decide(f.plan, "designs", f.designs(inputs))
+	if err != nil {
+		return nil, err
+	}
+	view := f.newView(inputs)
+	if f.problem.Likelihood.HeavyTailed {
+		view = resistant(view, y)
+	}
+	for _, d := range designs {
+		if d.Features < 1 || d.Batch < 1 || checkHidden(d.Hidden) != nil || d.Omega < rff.Learned || d.Omega > rff.Prior {
+			return nil, errDamagedPlan
+		}
+		r := candidate{Spec: f.problem, view: view, width: inputs.Width(f.summary.MostNonZeros), quietStart: true}
+		r.Bias, r.Whitened = true, true
+		r.Hidden, r.Features = d.Hidden, d.Features
+		r.FeedForward = d.FeedForward
+		r.training = training{
+			Samples: 1, Ramp: d.KLRamp, Sparsity: d.Sparsity, Steady: d.Steady,
+			FreezeVariance: forever, Batch: d.Batch, Rate: d.Rate, schedule: svi.Cosine,
+		}
+		r = r.regularised(d.regulariser, f.config)
+		r.NonZeros += inputs.DirectNonZeros(f.table())
+		all = appendNew(all, r)
+	}
+	if all == nil {
+		return nil, errDamagedPlan
+	}
+	return all, nil
 }
 
 // noiseVariants returns r with each other model of the noise that the settings

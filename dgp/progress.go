@@ -25,7 +25,7 @@ type stageProgress struct {
 func (t *trainer) newStageProgress(name string, share float64, runs []*run, lanes int) *stageProgress {
 	s := &stageProgress{trainer: t, name: name, share: share, lanes: lanes, lead: -1, fraction: make([]float64, len(runs))}
 	for _, r := range runs {
-		n, _, _ := r.data.Dims()
+		n, _, _ := r.fold.train.Dims()
 		s.work = append(s.work, r.stepWork(n)*float64(cmp.Or(r.Steps, 1)))
 		s.total += s.work[len(s.work)-1]
 	}

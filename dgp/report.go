@@ -13,7 +13,7 @@ import (
 )
 
 // relevanceWork bounds the multiply-adds spent on measuring relevance.
-const relevanceWork = 3e9
+const relevanceWork = 1e9
 
 // describe completes the report of a model that has been trained on data.
 func (t *trainer) describe(ctx context.Context, m *Model, data *rows.Source) error {
@@ -35,9 +35,9 @@ func (t *trainer) describe(ctx context.Context, m *Model, data *rows.Source) err
 	for _, member := range e.Members {
 		work += float64(len(member.Draws)) * (3*member.Work(0) + member.Work(len(member.Draws[0])/member.Planes()))
 	}
-	x, _, err := t.sample(ctx, data, int(min(max(relevanceWork/work, 50), 500)))
+	sample, err := t.sample(ctx, data, int(min(max(relevanceWork/work, 50), 500)))
 	if err == nil {
-		r.Relevance, err = e.Relevance(ctx, x, t.Threads)
+		r.Relevance, err = e.Relevance(ctx, rows.Inputs(sample), t.Threads)
 	}
 	return err
 }
@@ -59,8 +59,8 @@ func (m *Model) settings() map[string]string {
 		note("omega", "%v", member.Omega)
 		note("bias", "%v", switchOf(member.Bias))
 		note("feed-forward", "%v", switchOf(member.FeedForward))
-		if member.Extra > 0 {
-			note("extra inputs for thresholds", "%d", member.Extra)
+		if ramps := member.Extra - len(e.Inputs.Direct); ramps > 0 {
+			note("extra inputs for thresholds", "%d", ramps)
 		}
 		note("batch", "%d", r.Batch)
 		note("weight of KL(Ω)", "%.3g", r.OmegaKL)

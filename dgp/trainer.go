@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
-	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/num/pool"
 	"github.com/arcgp/arcgp/internal/num/rng"
@@ -20,16 +22,17 @@ import (
 // A trainer runs the stages of one fit, each a number of networks side by side.
 type trainer struct {
 	svi.Config
-	start time.Time
-	done  float64      // the share of the fit that earlier stages took
-	last  svi.Progress // as last reported
-	runs  uint64       // networks started; each has its own random streams
+	start   time.Time
+	done    float64                        // the share of the fit that earlier stages took
+	last    svi.Progress                   // as last reported
+	encoded map[encoding]*svi.Set[float32] // the table, as the last stage read it
+	runs    uint64                         // networks started; each has its own random streams
 }
 
 // A run is the training of one network.
 type run struct {
 	candidate
-	data *rows.Source
+	fold *fold
 
 	model *rff.Model[float32] // trained in place; if nil, the candidate's start
 	key   uint64
@@ -37,12 +40,17 @@ type run struct {
 	err   error
 }
 
+func newRun(c candidate, f *fold, steps int) *run {
+	c.Steps = steps
+	return &run{candidate: c, fold: f}
+}
+
 // stage trains the runs, which are to take the given share of the whole fit.
 //
 // It returns the first error other than divergence, which it leaves in the run.
 // After a cancellation the runs that have taken steps are usable.
 func (t *trainer) stage(ctx context.Context, name string, share float64, runs []*run) error {
-	sets, err := encodeRuns(ctx, runs)
+	sets, err := t.encodeRuns(ctx, runs)
 	if err != nil {
 		return err
 	}
@@ -74,26 +82,40 @@ func (t *trainer) stage(ctx context.Context, name string, share float64, runs []
 	return nil
 }
 
+// An encoding is one way to see the table in training.
+type encoding struct {
+	view    *ensemble.View
+	crossed *encoder.Encoder // takes the place of the view's, unless it is nil
+	width   int
+}
+
 // encodeRuns returns each run's rows. Runs that see the table in the same way
-// share one encoding of it.
-func encodeRuns(ctx context.Context, runs []*run) ([]*svi.Set[float32], error) {
-	type encoding struct {
-		view   *ensemble.View
-		inputs int
-	}
-	wholes := map[encoding]*svi.Set[float32]{}
-	sets := make([]*svi.Set[float32], len(runs))
+// share one encoding of it, with those of the stage before too.
+func (t *trainer) encodeRuns(ctx context.Context, runs []*run) ([]*svi.Set[float32], error) {
+	wanted := make([]encoding, len(runs))
 	for i, r := range runs {
+		wanted[i] = encoding{r.view, r.fold.forTraining, r.width}
+	}
+	if t.encoded == nil {
+		t.encoded = map[encoding]*svi.Set[float32]{}
+	}
+	maps.DeleteFunc(t.encoded, func(e encoding, _ *svi.Set[float32]) bool { return !slices.Contains(wanted, e) })
+
+	sets := make([]*svi.Set[float32], len(runs))
+	for i, e := range wanted {
 		var err error
-		e := encoding{r.view, r.Inputs}
-		if wholes[e] == nil {
-			wholes[e], err = svi.Encode(ctx, svidata.Data(r.data.Whole()), svi.Encoding[float32]{Inputs: r.Inputs, Encode: r.view.Encode})
-			if err != nil {
+		train := runs[i].fold.train
+		if t.encoded[e] == nil {
+			view := *e.view
+			view.Inputs = cmp.Or(e.crossed, view.Inputs)
+			_, _, targets := train.Dims()
+			encode := view.Encoding(e.width, targets)
+			encode.Threads = t.Threads
+			if t.encoded[e], err = svidata.Encode(ctx, train.Whole(), encode); err != nil {
 				return nil, err
 			}
 		}
-		sets[i], err = svidata.View(ctx, wholes[e], r.data)
-		if err != nil {
+		if sets[i], err = svidata.View(ctx, t.encoded[e], train); err != nil {
 			return nil, err
 		}
 	}
@@ -173,7 +195,7 @@ func (t *trainer) assemble(ctx context.Context, runs []*run, stop error, draws i
 	var members []ensemble.Member
 	for _, r := range runs {
 		if r.usable() {
-			members = append(members, r.member(max(8, draws/len(runs))))
+			members = append(members, r.member(max(leastDraws, draws/len(runs))))
 			taken := r.training
 			taken.Steps = r.steps
 			m.trainings = append(m.trainings, taken)

@@ -11,7 +11,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
@@ -22,20 +24,29 @@ import (
 
 // A View is how the members see a table. It never changes.
 type View struct {
-	Inputs  *scale.Inputs
+	Inputs  *encoder.Encoder
 	Targets []scale.Target // nil for classes
 	Shares  []float64      // of each class among the training rows; nil for numbers
 }
 
-// Encode is the view of one row, as svi.Encoding wants it.
-func (v *View) Encode(x, y []float32, rawX, rawY []float64) {
-	scale.Encode(v.Inputs, x, rawX)
-	y[0] = float32(rawY[0])
-	for j, t := range v.Targets {
-		z, _ := t.Encode(rawY[j])
-		y[j] = float32(z)
-	}
+// Encoding returns the view for training, with rows of the given width.
+func (v *View) Encoding(width, targets int) rows.Encoding[float32] {
+	var scratch pool.Free[encoder.Row]
+	return rows.Encoding[float32]{Inputs: width, Targets: targets, EncodeRow: func(x, y []float32, raw rows.Row, rawY []float64) {
+		row := scratch.Get()
+		defer scratch.Put(row)
+		v.Inputs.Read(row, raw)
+		encoder.Write(v.Inputs, x, row)
+		y[0] = float32(rawY[0])
+		for j, t := range v.Targets {
+			z, _ := t.Encode(rawY[j])
+			y[j] = float32(z)
+		}
+	}}
 }
+
+// width returns the room that any encoded row fits in.
+func (v *View) width() int { return v.Inputs.Width(v.Inputs.Len()) }
 
 // A Member is a trained network and the random numbers that it predicts with.
 type Member struct {
@@ -178,10 +189,16 @@ func (e *Ensemble) far(d int, v float64, logarithmic bool) (sd, slope float64) {
 }
 
 // farVariance returns the variance that a row's distance from the data adds.
-func (e *Ensemble) farVariance(row []float64, logarithmic bool) (variance float64) {
-	for d := range e.Reach {
-		sd, _ := e.far(d, row[d], logarithmic)
+func (e *Ensemble) farVariance(row *encoder.Row, logarithmic bool) (variance float64) {
+	for _, c := range row.Cells {
+		sd, _ := e.far(c.Input, c.Raw, logarithmic)
 		variance += sd * sd
 	}
 	return variance
+}
+
+// unknownVariance returns what the members do not know of numeric target j at a
+// row: because it is far from the data, or has rare levels.
+func (e *Ensemble) unknownVariance(row *encoder.Row, j int) float64 {
+	return e.farVariance(row, e.Targets[j].Log) + e.Calibration[j].Doubt*e.Inputs.Doubt(row)
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
@@ -23,7 +24,7 @@ import (
 // which ranged from −3 to 3, and one target or three classes.
 func untrained(likelihood *lik.Family) *Ensemble {
 	columns := scale.New([]float64{0, 0}, []float64{1, 1}, []float64{-3, -3}, []float64{3, 3})
-	view := &View{Inputs: scale.Standardised(columns), Targets: []scale.Target{{Centre: 10, Unit: 2}}}
+	view := &View{Inputs: encoder.Dense(scale.Standardised(columns)), Targets: []scale.Target{{Centre: 10, Unit: 2}}}
 	spec := rff.Spec{Kernel: family.RBF, Likelihood: likelihood, Inputs: 2, Targets: 1, Hidden: []int{2}, Features: 16, Bias: true, FeedForward: true}
 	if likelihood.Classifies() {
 		view.Targets = nil
@@ -93,7 +94,7 @@ func TestCalibrateFindsTheNoise(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The noise has unit variance once standardised, and the network says e⁻².
-	best, _ := Calibrate([]Trial{trial})
+	best, _ := Calibrate([]Trial{trial}, Fine)
 	if logFactor := best[0].Scale + best[0].Tails*best[0].Tails/2; math.Abs(logFactor-2) > 0.2 {
 		t.Errorf("the calibration is %+v, want a factor of e² on the variance", best[0])
 	}

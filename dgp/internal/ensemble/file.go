@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model/cov/family"
@@ -41,10 +42,11 @@ func entry(member int, name string) string { return fmt.Sprintf("member%d_%s", m
 // Put stores the ensemble in a.
 func (e *Ensemble) Put(a *modelfile.Archive) error {
 	h := header{e.Inputs.Len(), e.Likelihood().String(), e.Targets, e.Shares, e.Calibration, e.Reach, nil}
-	e.Inputs.Put(a, "scale_x")
 	for i, m := range e.Members {
+		var plain rff.Spec
+		e.Inputs.Shape(&plain, false)
 		h.Members = append(h.Members, memberHeader{
-			m.Kernel.Name, m.Extra > 0, m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
+			m.Kernel.Name, m.Extra > plain.Extra, m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
 		})
 		modelfile.Put(a, entry(i, "params"), m.Params)
 		modelfile.Put(a, entry(i, "omega_noise"), m.Frequencies, len(m.Draws), m.EpsSize)
@@ -53,7 +55,7 @@ func (e *Ensemble) Put(a *modelfile.Archive) error {
 			modelfile.Put(a, entry(i, "stretch"), m.Stretch, len(m.Layers), m.Features)
 		}
 	}
-	return a.PutJSON("ensemble", h)
+	return errors.Join(e.Inputs.Put(a), a.PutJSON("ensemble", h))
 }
 
 // Get reads and validates what Put stored.
@@ -69,17 +71,15 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 	if !h.consistent(likelihood) {
 		return nil, errors.New("the inputs, targets, classes, calibration and members of the ensemble do not agree")
 	}
-	inputs, err := scale.GetInputs(a, "scale_x", h.Inputs)
+	inputs, err := encoder.Get(a, h.Inputs)
 	if err != nil {
 		return nil, err
 	}
 	e := &Ensemble{View: &View{inputs, h.Targets, h.Shares}, Calibration: h.Calibration, Reach: h.Reach}
 	components := 0
 	for i, m := range h.Members {
-		s := rff.Spec{Likelihood: likelihood, Inputs: h.Inputs, Targets: len(h.Targets) + len(h.Shares)}
-		if m.Ramps {
-			s.Inputs, s.Extra = inputs.Width(), inputs.Width()-h.Inputs
-		}
+		s := rff.Spec{Likelihood: likelihood, Targets: len(h.Targets) + len(h.Shares)}
+		inputs.Shape(&s, m.Ramps)
 		member, err := m.get(a, i, s)
 		if err != nil {
 			return nil, fmt.Errorf("member %d: %w", i, err)
@@ -109,7 +109,7 @@ func (h *header) consistent(likelihood *lik.Family) bool {
 	return shaped && likelihood.HasHead() && h.Inputs > 0 && len(h.Members) > 0 && len(h.Calibration) == max(1, len(h.Targets)) &&
 		(h.Reach == nil || len(h.Reach) == h.Inputs && slices.Min(h.Reach) >= 0 && slices.Max(h.Reach) <= 1) &&
 		!slices.ContainsFunc(h.Targets, func(t scale.Target) bool { return !t.Valid() || t.Log && !likelihood.Conjugate }) &&
-		!slices.ContainsFunc(h.Calibration, func(c Calibration) bool { return math.Abs(c.Scale)+math.Abs(c.Tails) > 50 })
+		!slices.ContainsFunc(h.Calibration, func(c Calibration) bool { return math.Abs(c.Scale)+math.Abs(c.Tails)+c.Doubt > 50 || c.Doubt < 0 })
 }
 
 // get reads member i, whose spec is s but for what the header says.

@@ -18,6 +18,7 @@ type Function struct {
 	e       *Ensemble
 	network []*rff.Predictor[float64]
 	strays  [][]float64 // by target and input
+	key     uint64      // of the draws for uncertain effects
 }
 
 // Draw returns the function that the seed picks.
@@ -26,7 +27,7 @@ func (e *Ensemble) Draw(seed uint64) *Function {
 	member := e.Members[random.IntN(len(e.Members))]
 	m := rff.Convert[float64](member.Model)
 	m.Eps = rff.ConvertSlice[float64](member.Frequencies[random.IntN(len(member.Draws))*m.EpsSize:][:m.EpsSize])
-	f := &Function{e: e, network: []*rff.Predictor[float64]{rff.NewFunction(simd.Kernels[float64](), m, rng.Key(seed, 1))}}
+	f := &Function{e: e, key: rng.Key(seed, 3), network: []*rff.Predictor[float64]{rff.NewFunction(simd.Kernels[float64](), m, rng.Key(seed, 1))}}
 	for j := range e.Targets {
 		f.strays = append(f.strays, make([]float64, e.Inputs.Len()))
 		rng.Normal(f.strays[j], rng.Key(seed, 2, uint64(j)))
@@ -38,13 +39,21 @@ func (e *Ensemble) Draw(seed uint64) *Function {
 // that by the network's output.
 func (f *Function) value(p *probe, j int) (y, slope float64) {
 	n, z := &f.e.calibrated()[j], p.at.Mean[j]
-	for d, v := range p.row {
-		sd, _ := f.e.far(d, v, n.Log)
-		z += f.strays[j][d] * sd
+	stray := func(sd, normal float64) {
+		z += normal * sd
 		if n.Log {
 			z -= n.Unit * sd * sd / 2
 		}
 	}
+	for _, c := range p.row.Cells {
+		sd, _ := f.e.far(c.Input, c.Raw, n.Log)
+		stray(sd, f.strays[j][c.Input])
+	}
+	f.e.Inputs.Doubts(&p.row, func(id int, variance float64) {
+		var normal [1]float64
+		rng.Normal(normal[:], rng.Key(f.key, uint64(j), uint64(id)))
+		stray(math.Sqrt(f.e.Calibration[j].Doubt*variance), normal[0])
+	})
 	if !n.Log {
 		return n.Decode(z), n.Unit
 	}
@@ -60,7 +69,7 @@ func (f *Function) At(ctx context.Context, x mat.Matrix, threads int) (*mat.Dens
 		return nil, err
 	}
 	values := mat.NewDense(rows, e.Members[0].Targets, nil)
-	err = e.probeRows(ctx, f.network, x, threads, func(i int, p *probe) {
+	err = e.probeRows(ctx, f.network, x, present, threads, func(i int, p *probe) {
 		for j := range e.Targets {
 			y, _ := f.value(p, j)
 			values.Set(i, j, y)
@@ -69,7 +78,7 @@ func (f *Function) At(ctx context.Context, x mat.Matrix, threads int) (*mat.Dens
 			logits := rff.ConvertSlice[float32](p.at.Mean)
 			m := newMixture(1, len(logits))
 			m.classify(values.RawRowView(i), &rff.Moments[float32]{Mean: logits, Variance: logits, Rows: 1, Draws: 1},
-				0, e.Calibration[0], e.Shares, e.farVariance(p.row, false))
+				0, e.Calibration[0], e.Shares, e.farVariance(&p.row, false))
 		}
 	})
 	if err != nil {
@@ -86,18 +95,17 @@ func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target, threads i
 		return nil, err
 	}
 	t, gradients := e.Targets[target], mat.NewDense(rows, e.Inputs.Len(), nil)
-	err = e.probeRows(ctx, f.network, x, threads, func(i int, p *probe) {
+	err = e.probeRows(ctx, f.network, x, everyInput, threads, func(i int, p *probe) {
 		_, slope := f.value(p, target)
-		dx := gradients.RawRowView(i)
 		p.g.Mean[target] = 1
-		p.backward(dx)
-		for d, v := range p.row {
-			sd, dSD := e.far(d, v, t.Log)
-			stray := f.strays[target][d]
+		for cell, dScaled := range p.backward() {
+			c := p.row.Cells[cell]
+			sd, dSD := e.far(c.Input, c.Raw, t.Log)
+			stray := f.strays[target][c.Input]
 			if t.Log {
 				stray -= t.Unit * sd
 			}
-			dx[d] = scale.Finite((dx[d]*e.Inputs.Slope(d, v) + stray*dSD) * slope)
+			gradients.Set(i, c.Input, scale.Finite((dScaled*e.Inputs.Slope(c.Input, c.Raw)+stray*dSD)*slope))
 		}
 	})
 	if err != nil {

@@ -9,7 +9,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/num/pool"
 )
@@ -17,31 +19,47 @@ import (
 // A probe takes one row forward and backward through some predictors, in float64.
 type probe struct {
 	predictors []*rff.Predictor[float64]
-	inputs     *scale.Inputs
-	row, x, dx []float64 // as given, encoded, and the gradient for that
+	inputs     *encoder.Encoder
+	reader     rows.MatrixReader
+	raw        []float64
+	row        encoder.Row
+	x, dx      []float64 // the encoded row, and the gradient for it
 	at, g      rff.Moments[float64]
 }
 
+// A reading is a way for a probe to read row i of x.
+type reading func(p *probe, x mat.Matrix, i int)
+
+// present reads the inputs that the row has.
+func present(p *probe, x mat.Matrix, i int) { p.inputs.Read(&p.row, p.reader.Row(x, i)) }
+
+// everyInput gives each input a cell, and so a gradient.
+func everyInput(p *probe, x mat.Matrix, i int) {
+	p.raw = mat.Row(p.raw, i, x)
+	p.inputs.ReadAll(&p.row, p.raw)
+}
+
 // probeRows calls f for each row of x, once a probe has taken it forward.
-func (e *Ensemble) probeRows(ctx context.Context, all []*rff.Predictor[float64], x mat.Matrix, threads int, f func(i int, p *probe)) error {
+func (e *Ensemble) probeRows(ctx context.Context, all []*rff.Predictor[float64], x mat.Matrix, read reading, threads int, f func(i int, p *probe)) error {
 	draws, outputs := 0, all[0].Outputs()
 	for _, p := range all {
 		draws += p.Draws
 	}
-	rows, inputs := x.Dims()
+	n, _ := x.Dims()
 	threads = pool.Workers(threads)
 	probes := make([]probe, threads)
-	pool.For(threads, rows, func(i, worker int) {
+	pool.For(threads, n, func(i, worker int) {
 		if ctx.Err() != nil {
 			return
 		}
 		p := &probes[worker]
-		if p.row == nil {
-			*p = probe{predictors: all, inputs: e.Inputs, row: make([]float64, inputs)}
-			p.x, p.dx = make([]float64, e.Inputs.Width()), make([]float64, e.Inputs.Width())
+		if p.x == nil {
+			*p = probe{predictors: all, inputs: e.Inputs}
+			p.x, p.dx = make([]float64, e.width()), make([]float64, e.width())
 			p.at, p.g = newMoments[float64](outputs, 1, draws), newMoments[float64](outputs, 1, draws)
 		}
-		scale.Encode(e.Inputs, p.x, mat.Row(p.row, i, x))
+		read(p, x, i)
+		encoder.Write(e.Inputs, p.x, &p.row)
 		forward(&p.at, all, p.x)
 		contain(&p.at, outputs)
 		f(i, p)
@@ -49,21 +67,23 @@ func (e *Ensemble) probeRows(ctx context.Context, all []*rff.Predictor[float64],
 	return ctx.Err()
 }
 
-// backward sets dx to the gradient for the encoded columns, given p.g, which it clears.
-func (p *probe) backward(dx []float64) {
+// backward returns the gradient for the scaled value of each of the row's cells,
+// given p.g, which it clears.
+func (p *probe) backward() []float64 {
 	clear(p.dx)
 	offset := 0
 	for _, predictor := range p.predictors {
 		predictor.AddGradient(p.dx, p.x, &p.g, offset)
 		offset += predictor.Draws
 	}
-	p.inputs.Fold(p.dx, p.x)
-	copy(dx, p.dx)
-	if sum := floats.Sum(dx); math.IsNaN(sum - sum) { // where the moments overflowed they are constant
-		clear(dx)
+	dCells := make([]float64, len(p.row.Cells))
+	p.inputs.Pull(dCells, p.dx, p.x, &p.row)
+	if sum := floats.Sum(dCells); math.IsNaN(sum - sum) { // where the moments overflowed they are constant
+		clear(dCells)
 	}
 	clear(p.g.Mean)
 	clear(p.g.Variance)
+	return dCells
 }
 
 func (e *Ensemble) exactPredictors() []*rff.Predictor[float64] {
@@ -91,7 +111,7 @@ func (e *Ensemble) Gradient(ctx context.Context, x mat.Matrix, target, threads i
 	}
 	dMean, dVariance = mat.NewDense(rows, e.Inputs.Len(), nil), mat.NewDense(rows, e.Inputs.Len(), nil)
 	n := &e.calibrated()[target]
-	err = e.probeRows(ctx, e.exactPredictors(), x, threads, func(i int, p *probe) {
+	err = e.probeRows(ctx, e.exactPredictors(), x, everyInput, threads, func(i int, p *probe) {
 		e.momentGradients(dMean.RawRowView(i), dVariance.RawRowView(i), p, target, n)
 	})
 	if err != nil {
@@ -120,8 +140,8 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 		}
 		first += share * a
 	}
-	p.backward(dMean)
-	widening := boundedExp(u * u * e.farVariance(p.row, n.Log))
+	dFirst := p.backward()
+	widening := boundedExp(u * u * e.unknownVariance(&p.row, target))
 	for c := range mean {
 		gMean[c], gVariance[c] = 2*share*mean[c], share
 		if n.Log {
@@ -131,42 +151,11 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 			dFar += u * u * b
 		}
 	}
-	p.backward(dVariance)
-	for d, v := range p.row {
-		slope := e.Inputs.Slope(d, v)
-		sd, dSD := e.far(d, v, n.Log)
-		dVariance[d] = scale.Finite(((dVariance[d]-2*first*dMean[d])*slope + 2*dFar*sd*dSD) * unit * unit)
-		dMean[d] = scale.Finite(dMean[d] * slope * unit)
+	dSecond := p.backward()
+	for i, c := range p.row.Cells {
+		slope := e.Inputs.Slope(c.Input, c.Raw)
+		sd, dSD := e.far(c.Input, c.Raw, n.Log)
+		dVariance[c.Input] = scale.Finite(((dSecond[i]-2*first*dFirst[i])*slope + 2*dFar*sd*dSD) * unit * unit)
+		dMean[c.Input] = scale.Finite(dFirst[i] * slope * unit)
 	}
-}
-
-// Relevance returns each input's share of the prediction's variation over the
-// rows of x: the root mean square of the gradient for the encoded input, times
-// that input's spread. Rows take the targets or the classes in turn. It returns
-// nil if nothing moves the prediction.
-func (e *Ensemble) Relevance(ctx context.Context, x *mat.Dense, threads int) ([]float64, error) {
-	rows, inputs := x.Dims()
-	gradients, encoded := mat.NewDense(rows, inputs, nil), mat.NewDense(rows, inputs, nil)
-	outputs := e.Members[0].Targets
-	err := e.probeRows(ctx, predictors[float64](e.Members), x, threads, func(i int, p *probe) {
-		if e.Shares != nil { // only a difference between logits matters
-			rff.Fill(p.g.Mean, -1/float64(outputs))
-		}
-		own, _ := p.g.At(i%outputs, 0)
-		floats.AddConst(1, own)
-		p.backward(gradients.RawRowView(i))
-		encoded.SetRow(i, p.x[:inputs])
-	})
-	shares, column := make([]float64, inputs), make([]float64, rows)
-	for d := range shares {
-		mat.Col(column, d, encoded)
-		floats.AddConst(-floats.Sum(column)/float64(rows), column)
-		shares[d] = floats.Norm(column, 2) * mat.Norm(gradients.ColView(d), 2)
-	}
-	total := floats.Sum(shares)
-	if err != nil || !(total > 0 && total <= math.MaxFloat64) {
-		return nil, err
-	}
-	floats.Scale(1/total, shares)
-	return shares, nil
 }

@@ -18,6 +18,10 @@ type Calibration struct {
 	// standard deviation, which gives it heavier tails. For classes its square
 	// is the odds of a row's having a class drawn at random.
 	Tails float64 `json:"tails"`
+
+	// Doubt is the factor with which the uncertainty of a row's effects adds to
+	// that of a numeric target.
+	Doubt float64 `json:"doubt,omitempty"`
 }
 
 // noise is one target's calibrated noise.

@@ -6,7 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
@@ -15,7 +17,8 @@ import (
 
 // A block is one goroutine's room for up to rff.BlockRows rows.
 type block struct {
-	raw     []float64
+	reader  rows.MatrixReader
+	rows    []encoder.Row
 	x       []float32
 	moments rff.Moments[float32]
 	mixture mixture
@@ -24,7 +27,7 @@ type block struct {
 func (e *Ensemble) newBlock() *block {
 	outputs := e.Members[0].Outputs()
 	return &block{
-		raw: make([]float64, rff.BlockRows*e.Inputs.Len()), x: make([]float32, rff.BlockRows*e.Inputs.Width()),
+		rows: make([]encoder.Row, rff.BlockRows), x: make([]float32, rff.BlockRows*e.width()),
 		moments: newMoments[float32](outputs, rff.BlockRows, e.components), mixture: newMixture(e.components, outputs),
 	}
 }
@@ -36,27 +39,28 @@ func (e *Ensemble) check(x, y mat.Matrix) (rows int, err error) {
 
 // eachRow takes x through the members in blocks, and calls f for each row with
 // its index in x, its values, and its block and index there.
-func (e *Ensemble) eachRow(ctx context.Context, x mat.Matrix, threads int, f func(i int, row []float64, b *block, r int)) error {
+func (e *Ensemble) eachRow(ctx context.Context, x mat.Matrix, threads int, f func(i int, row *encoder.Row, b *block, r int)) error {
 	e.ready()
-	rows, inputs := x.Dims()
-	width := e.Inputs.Width()
+	rows, _ := x.Dims()
+	width := e.width()
 	pool.For(threads, microkernel.CeilDiv(rows, rff.BlockRows), func(task, _ int) {
 		if ctx.Err() != nil {
 			return
 		}
 		b, first := e.blocks.Get(), task*rff.BlockRows
-		if b.raw == nil {
+		if b.rows == nil {
 			b = e.newBlock()
 		}
 		defer e.blocks.Put(b)
 		b.moments.Rows = min(rff.BlockRows, rows-first)
 		for r := range b.moments.Rows {
-			scale.Encode(e.Inputs, b.x[r*width:][:width], mat.Row(b.raw[r*inputs:][:inputs], first+r, x))
+			e.Inputs.Read(&b.rows[r], b.reader.Row(x, first+r))
+			encoder.Write(e.Inputs, b.x[r*width:][:width], &b.rows[r])
 		}
 		forward(&b.moments, e.predictors, b.x[:b.moments.Rows*width])
 		contain(&b.moments, e.Members[0].Outputs())
 		for r := range b.moments.Rows {
-			f(first+r, b.raw[r*inputs:][:inputs], b, r)
+			f(first+r, &b.rows[r], b, r)
 		}
 	})
 	return ctx.Err()
@@ -83,7 +87,7 @@ func (e *Ensemble) Predict(ctx context.Context, x, y mat.Matrix, threads int) (*
 	e.ready()
 	p := model.NewPrediction(rows, len(e.Calibration), len(e.Shares), y != nil)
 	noises := e.calibrated()
-	err = e.eachRow(ctx, x, threads, func(i int, row []float64, b *block, r int) {
+	err = e.eachRow(ctx, x, threads, func(i int, row *encoder.Row, b *block, r int) {
 		p.Outside[i] = e.Inputs.Outside(row)
 		if e.Shares != nil {
 			probabilities := p.Probabilities.RawRowView(i)
@@ -93,7 +97,7 @@ func (e *Ensemble) Predict(ctx context.Context, x, y mat.Matrix, threads int) (*
 			}
 		}
 		for j := range e.Targets {
-			e.regress(p, i, j, &noises[j], b, r, e.farVariance(row, e.Targets[j].Log), y)
+			e.regress(p, i, j, &noises[j], b, r, e.unknownVariance(row, j), y)
 		}
 	})
 	if err != nil {

@@ -1,0 +1,146 @@
+package dgp
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/arcgp/arcgp/dgp/internal/effects"
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/num/pool"
+	"github.com/arcgp/arcgp/internal/num/rng"
+)
+
+// mostEffects is the most outputs of the additive model. More classes than that
+// share them.
+const mostEffects = 8
+
+// effectWork bounds an additive model's sample, in non-zeros times outputs.
+const effectWork = 1 << 22
+
+// effectTargets returns what the additive model is fitted to, given a sample of
+// the targets: numbers on a scale that wild values do not rule, or codes for classes.
+func (f *fitter) effectTargets(y *mat.Dense) encoder.Targets {
+	if f.classes != nil {
+		codes := f.classCodes()
+		return encoder.Targets{Outputs: len(codes[0]), Encode: func(dst []float32, y []float64) { copy(dst, codes[int(y[0])]) }}
+	}
+	const limit = 4
+	targets := f.newView(nil).Targets
+	targets = targets[:min(len(targets), mostEffects)]
+	for j := range targets {
+		column := mat.Col(nil, j, y)
+		if t, ok := scale.Logarithmic(column, f.summary.Y.Min[j]); ok {
+			targets[j] = t
+		} else if f.problem.Likelihood.HeavyTailed {
+			targets[j] = targets[j].Resistant(column)
+		}
+	}
+	return encoder.Targets{Outputs: len(targets), Encode: func(dst []float32, y []float64) {
+		for j, t := range targets {
+			z, _ := t.Encode(y[j])
+			dst[j] = float32(max(-limit, min(z, limit)))
+		}
+	}}
+}
+
+// classCodes returns a centred code for each class, with a mean square of 1: its
+// indicator, or random signs if the classes are too many for that.
+func (f *fitter) classCodes() [][]float32 {
+	shares := f.shares()
+	outputs := min(len(shares), mostEffects)
+	if len(shares) == 2 {
+		outputs = 1
+	}
+	random := rng.New(rng.Key(f.Seed, forCodes))
+	codes := mat.NewDense(len(shares), outputs, nil)
+	codes.Apply(func(class, output int, _ float64) float64 {
+		if len(shares) > mostEffects {
+			return float64(random.IntN(2))
+		}
+		if class == output {
+			return 1
+		}
+		return 0
+	}, codes)
+	var variance float64
+	means := make([]float64, outputs)
+	for o := range means {
+		means[o] = floats.Dot(mat.Col(nil, o, codes), shares)
+		variance += means[o] * (1 - means[o]) / float64(outputs)
+	}
+	centred := make([][]float32, len(shares))
+	for class := range centred {
+		for o, mean := range means {
+			centred[class] = append(centred[class], float32((codes.At(class, o)-mean)/math.Sqrt(variance)))
+		}
+	}
+	return centred
+}
+
+// fitEffects completes an encoder by an additive model, which is fitted inside each
+// fold. The first fold's says which numbers get ramps, and which terms are read.
+// The result reads the model of all rows.
+func (f *fitter) fitEffects(ctx context.Context, e *encoder.Encoder, folds []*fold, y *mat.Dense) (*encoder.Encoder, error) {
+	if len(folds) == 0 || !e.HasTerms() {
+		return decideEncoder(f.plan, e)
+	}
+	targets := f.effectTargets(y)
+	pilot, err := f.additiveFits(ctx, e, targets, folds[0].train)
+	if err != nil {
+		return nil, err
+	}
+	first := pilot[0]
+	proposal := e.WithRamps(first).Reading(first, targets.Outputs)
+	if proposal.HasEffects() {
+		proposal = proposal.With(first)
+	}
+	if e, err = decideEncoder(f.plan, proposal); err != nil || !e.HasEffects() {
+		return e, err
+	}
+	if e.Outputs != targets.Outputs {
+		return nil, errDamagedPlan
+	}
+
+	parts := []*rows.Source{f.data}
+	for _, fold := range folds[1:] {
+		parts = append(parts, fold.train)
+	}
+	if !e.SameTerms(proposal) { // the plan is older than the defaults
+		parts = append(parts, folds[0].train)
+	}
+	fits, err := f.additiveFits(ctx, e, targets, parts...)
+	if err != nil {
+		return nil, err
+	}
+	whole := fits[0]
+	fits[0] = first
+	if len(fits) > len(folds) {
+		fits[0] = fits[len(folds)]
+	}
+	for i, fold := range folds {
+		fold.forTraining, fold.forHeldOut = e.Crossed(fits[i]), e.With(fits[i])
+	}
+	return e.With(whole), nil
+}
+
+// additiveFits fits the additive model to a sample of each part of the table. The
+// fit is crossed unless the part is the whole, which no member trains on.
+func (f *fitter) additiveFits(ctx context.Context, e *encoder.Encoder, t encoder.Targets, parts ...*rows.Source) ([]*effects.Fit, error) {
+	entries := f.meanNonZeros() + 3*float64(len(e.Numbers)) // of a row
+	most := max(int(effectWork/(entries*float64(t.Outputs))), sampleRows/4)
+	samples := make([]rows.Block[float64], len(parts))
+	for i, part := range parts {
+		var err error
+		if samples[i], err = f.sample(ctx, part, most); err != nil {
+			return nil, err
+		}
+	}
+	fits := make([]*effects.Fit, len(parts))
+	pool.For(f.Threads, len(parts), func(i, _ int) { fits[i] = e.Design(samples[i], t).Fit(parts[i] != f.data) })
+	return fits, ctx.Err()
+}

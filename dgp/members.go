@@ -1,0 +1,111 @@
+package dgp
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+)
+
+const leastMembers, usualMembers, mostMembers = 4, 6, 12
+
+// winners returns the entries that the members are to train, given the race's last
+// results: the best of the best round, since a mixture gains by their differences.
+func (r *race) winners(last []result) []entry {
+	if len(last) == 0 {
+		return []entry{{Steps: r.MostSteps}}
+	}
+	// A mixture profits from longer runs than a single network does.
+	round := last
+	if best := r.best(); r.gain(last[0], best) > leastGain {
+		round = slices.DeleteFunc(slices.Clone(r.results), func(x result) bool { return x.Steps != best.Steps })
+	}
+	winners := r.leaders(round, memberCut)
+	steps := winners[0].Steps
+	if r.progress(last) > 2*r.LeastGain { // the race ended for want of work or steps
+		steps = min(steps*growth, r.MostSteps)
+	}
+	epoch := r.rows / r.candidates[0].Batch
+	for i := range winners {
+		winners[i].Steps = cmp.Or(r.Steps, max(steps, min(2*epoch, r.MostSteps)))
+	}
+	return winners
+}
+
+// lineup returns an entry for each member that the rest of the work buys. Settings
+// of the user's stand.
+func (r *race) lineup(winners []entry) []entry {
+	wanted := float64(winners[0].Steps)
+	stepWork := r.workOf(winners...) / wanted / float64(len(winners))
+	affordable := (r.Work - r.spent) / stepWork // steps, over all members
+
+	members := max(usualMembers, 2*len(r.folds))
+	if r.Time > 0 {
+		members = mostMembers
+	}
+	members = int(min(float64(members), affordable/wanted))
+	if r.Steps == 0 { // a few members are worth shorter runs
+		shortest := min(wanted/5, 30_000)
+		members = max(members, int(min(affordable/shortest, leastMembers)))
+	}
+	members = cmp.Or(r.config.Ensemble, max(1, members/2*2))
+	steps := int(min(wanted, max(affordable/float64(members), 200)))
+
+	// Each fold gets a run of consecutive winners.
+	folds := r.foldsFor(members)
+	lineup := make([]entry, members)
+	for i := range lineup {
+		fold, turn := i%folds, i/folds
+		next := fold*(members/folds) + turn
+		lineup[i] = winners[next%len(winners)]
+		lineup[i].Steps = cmp.Or(r.Steps, steps)
+	}
+	return lineup
+}
+
+// foldsFor returns the number of folds that so many members can each give a mixture.
+func (r *race) foldsFor(members int) int { return min(len(r.folds), max(1, members/2)) }
+
+// trainMembers returns the members. Those that the race has trained already are
+// not trained again.
+func (r *race) trainMembers(ctx context.Context, last []result) ([]*run, error) {
+	lineup, err := decide(r.plan, "members", r.lineup(r.winners(last)))
+	if err != nil {
+		return nil, err
+	}
+	if len(lineup) < 1 || len(lineup) > ensemble.MaxMembers {
+		return nil, errDamagedPlan
+	}
+	var members, untrained []*run
+	for i, e := range lineup {
+		if !r.valid(e) || e.Noise != lineup[0].Noise {
+			return nil, errDamagedPlan
+		}
+		fold := i % r.foldsFor(len(lineup))
+		member := r.trained(e, fold)
+		if member == nil || slices.Contains(members, member) {
+			member = newRun(r.candidateOf(e), r.folds[fold], e.Steps)
+			untrained = append(untrained, member)
+		}
+		members = append(members, member)
+	}
+	stop := r.stage(ctx, "training", trainingShare-r.done, untrained)
+	switch {
+	case stop == nil:
+		return members, nil
+	case len(r.results) == 0:
+		return furthest(members, nil), stop
+	}
+	return furthest(members, r.best().runs), stop
+}
+
+// trained returns the race's run of an entry on a fold, or nil.
+func (r *race) trained(e entry, fold int) *run {
+	for _, x := range r.results {
+		if x.entry == e && fold < len(x.runs) && x.loss < failed {
+			return x.runs[fold]
+		}
+	}
+	return nil
+}
