@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -53,16 +54,17 @@ const epMethod = "dgp-ep"
 // FitEP learns a deep GP with inducing points, by the approximate expectation
 // propagation of Bui et al. (2016). It passes means and variances through the
 // layers where [Fit] passes samples, so each prediction is a single Gaussian. A
-// step costs rows × Inducing² × width. Targets share the hidden layers.
+// step costs rows × Inducing² × width. Targets share the hidden layers. No rows
+// are held out, so their groups and order do not matter. Known noise is an error.
 //
 // If ctx ends, FitEP returns ctx's error together with the model so far, which
 // is nil if no step has been taken.
 func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
-	start, source := time.Now(), svidata.Source(data)
+	start, source := time.Now(), svidata.Source(data).Densified()
 	if err := cmp.Or(c.check(), source.Err()); err != nil {
 		return nil, err
 	}
-	m, err := newEPModel(ctx, source, familyOf(c.Likelihood))
+	m, source, err := newEPModel(ctx, source, familyOf(c.Likelihood))
 	if err != nil {
 		return nil, err
 	}
@@ -81,11 +83,18 @@ func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
 	if err := source.Agree(err); err != nil {
 		return nil, err
 	}
-	set, err := svi.Encode(ctx, data, encoding)
+	set, err := svi.Encode(ctx, svidata.Data(source), encoding)
 	if err != nil {
 		return nil, err
 	}
-	energy := dgpep.NewEnergy(shape, m.report.Rows, training.Threads)
+	weight, err := source.TotalWeight(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if weight < 2 {
+		return nil, fmt.Errorf("method %s needs weights that add up to 2 rows or more, not %g", epMethod, weight)
+	}
+	energy := dgpep.NewEnergy(shape, int(math.Round(weight)), training.Threads)
 	run := svi.Problem[float64]{Objective: energy, Params: params, Name: epMethod}
 	run.Settings = fmt.Sprintf("%s likelihood, widths %v, %d inducing points", shape.Likelihood, shape.Widths, shape.Inducing[0])
 	result, notice, stop := inducing.Train(ctx, set, run, inducing.Remaining(training, time.Since(start)))
@@ -122,24 +131,35 @@ func epAccepts(family *lik.Family) error {
 	return fmt.Errorf("method %s %w; the method %s would work", epMethod, err, other)
 }
 
-// newEPModel returns a model that lacks only its posterior.
-func newEPModel(ctx context.Context, data *rows.Source, family *lik.Family) (*EPModel, error) {
+// newEPModel returns a model that lacks only its posterior, and data with its logarithms taken.
+func newEPModel(ctx context.Context, data *rows.Source, family *lik.Family) (*EPModel, *rows.Source, error) {
 	n, inputs, targets := data.Dims()
-	if n < 2 {
-		return nil, fmt.Errorf("method %s needs at least 2 training rows, not %d", epMethod, n)
+	switch {
+	case n < 2:
+		return nil, nil, fmt.Errorf("method %s needs at least 2 training rows, not %d", epMethod, n)
+	case data.Noisy():
+		return nil, nil, fmt.Errorf("method %s takes no known noise (--noise-sd); the method svgp would work", epMethod)
 	}
+	logs := data.Logs()
+	if err := cmp.Or(model.CheckLogTargets(logs, family), data.Check(ctx)); err != nil {
+		return nil, nil, err
+	}
+	data = data.Logged()
 	classes, err := model.FindClasses(ctx, data, family)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	summary, err := data.Summary(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return &EPModel{x: model.Scale(summary.X), y: model.Scale(summary.Y), report: gp.Report{
+	if j := slices.Index(summary.Missing, float64(n)); j >= 0 {
+		return nil, nil, fmt.Errorf("no row has a value for target %d (counting from 0)", j)
+	}
+	return &EPModel{x: model.Scale(summary.X), y: model.Scale(summary.Y), logs: logs, report: gp.Report{
 		Method: epMethod, Kernel: gp.RBF().String(), Likelihood: family.String(),
 		Rows: n, Inputs: inputs, Targets: targets, Classes: len(classes), Notices: classes.Notices(),
-	}}, nil
+	}}, data, nil
 }
 
 // shape returns the network that c asks for, on the data that r describes.
@@ -161,6 +181,11 @@ func epStart(ctx context.Context, data *rows.Source, s dgpep.Shape, e svi.Encodi
 	x, y, err := model.Sample(ctx, data, e, inducing.SampleRows(data, s.Inducing[0]), c.Seed)
 	if err != nil {
 		return nil, err
+	}
+	for i, v := range y.Data {
+		if math.IsNaN(v) { // a missing target starts at its mean
+			y.Data[i] = 0
+		}
 	}
 	return dgpep.Start(ctx, s, x, y, c.Seed, c.Threads)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp/internal/dgpep"
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -22,6 +23,7 @@ import (
 type EPModel struct {
 	posterior *dgpep.Posterior
 	x, y      *scale.Columns
+	logs      rows.Logs // x and y describe the logarithms of these
 	report    gp.Report
 	threads   int
 }
@@ -42,7 +44,7 @@ func (m *EPModel) Evaluate(ctx context.Context, x, y mat.Matrix) (*gp.Prediction
 }
 
 func (m *EPModel) predict(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, error) {
-	p := model.Predictor{X: m.x, Y: m.y, Classes: m.report.Classes, Threads: m.threads}
+	p := model.Predictor{X: m.x, Y: m.y, Logs: m.logs, Classes: m.report.Classes, Threads: m.threads}
 	for j := range m.report.Targets {
 		target := dgpep.Target{Posterior: m.posterior, Index: j}
 		p.Outputs = append(p.Outputs, model.Output{Posterior: target, Likelihood: target.Likelihood()})
@@ -60,7 +62,7 @@ func (m *EPModel) Report() gp.Report { return cloneReport(m.report) }
 // Save writes the model in the form that [LoadEP] reads.
 func (m *EPModel) Save(w io.Writer) error {
 	a := modelfile.New(epMethod)
-	if err := errors.Join(a.PutJSON("report", m.report), a.PutJSON("widths", m.posterior.Shape.Widths)); err != nil {
+	if err := errors.Join(a.PutJSON("report", m.report), a.PutJSON("widths", m.posterior.Shape.Widths), model.PutLogs(a, m.logs)); err != nil {
 		return err
 	}
 	m.x.Put(a, "scale_x")
@@ -95,6 +97,10 @@ func (m *EPModel) read(a *modelfile.Archive) error {
 		return err
 	}
 	if m.y, err = scale.Get(a, "scale_y", r.Targets); err != nil {
+		return err
+	}
+	m.logs, err = model.GetLogs(a, r.Inputs, r.Targets, family)
+	if err != nil {
 		return err
 	}
 	m.posterior, err = dgpep.Get(a, widths, family)

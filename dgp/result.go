@@ -15,6 +15,7 @@ func prediction(r *model.Prediction, y mat.Matrix) *gp.Prediction {
 	return &gp.Prediction{
 		Mean: r.Mean, Variance: r.Variance, LatentVariance: r.LatentVariance, Lower95: r.Lower95, Upper95: r.Upper95,
 		Probabilities: r.Probabilities, LogDensity: r.LogDensity, Outside: r.Outside, Scores: model.Scores[gp.Score](r, y),
+		Distribution: (*gp.Distribution)(r.Predictive()),
 	}
 }
 

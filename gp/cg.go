@@ -64,13 +64,16 @@ func (p *problem) cgSettings(n int) cg.Settings {
 
 // learnByCG moves h to the best estimated evidence, in half of the time.
 func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
-	x, y, err := p.distinctSample(ctx, int(min(cgLearningRows, 1+p.memory>>12)))
+	o, err := p.distinctSample(ctx, int(min(cgLearningRows, 1+p.memory>>12)))
 	if err != nil {
 		return err
 	}
+	o, _ = p.forLearning(o)
+	x, y := o.x, o.y
 	p.set("rows for hyperparameters", "%d", len(y))
 	settings := p.cgSettings(len(y))
 	r := cg.New(h.fn, x, y, settings)
+	r.Rows = o.rows
 	timed, cancel := p.within(ctx, 0.5)
 	defer cancel()
 	estimate := func(ctx context.Context, grad, params []float64) (float64, error) {
@@ -92,7 +95,7 @@ func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
 
 // solveByCG conditions on all rows.
 func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, error) {
-	x, y, err := p.sample(ctx, p.rows)
+	o, err := p.sample(ctx, p.rows)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +112,9 @@ func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, err
 			stop()
 		}
 	}
-	solution, err := cg.New(h.fn, x, y, s).Solve(solving, h.values)
+	r := cg.New(h.fn, o.x, o.y, s)
+	r.Rows = o.rows
+	solution, err := r.Solve(solving, h.values)
 	if solution.Alpha == nil {
 		return nil, err
 	}
@@ -119,11 +124,15 @@ func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, err
 		p.notice("conjugate gradients had not converged after %d iterations: the residual is %.2g times the noise sd, and the aim was %g",
 			solution.Iterations, solution.Residual, s.Tolerance)
 	}
-	q := cg.NewPosterior(h.fn, h.theta(), h.likelihood().(lik.Noise).NoiseVariance(), x, solution.Alpha, solution.Pivots)
-	return p.newPart(cgPosterior{q}, h.likelihood()), ctx.Err()
+	noise := cg.Variances(o.rows, p.rows, h.likelihood().(lik.Noise).NoiseVariance())
+	q := cg.NewPosterior(h.fn, h.theta(), noise, o.x, solution.Alpha, solution.Pivots)
+	return p.newPart(cgPosterior{q, o.rows}, h.likelihood()), ctx.Err()
 }
 
-type cgPosterior struct{ *cg.Posterior }
+type cgPosterior struct {
+	*cg.Posterior
+	rows lik.Rows
+}
 
 func (q cgPosterior) kernelParams() []float64 { return q.Theta }
 
@@ -135,6 +144,7 @@ func (q cgPosterior) save(f section) {
 	f.put("theta", q.Theta)
 	f.putMatrix("x", q.X)
 	f.put("alpha", q.Alpha)
+	f.putRows(q.rows)
 	modelfile.Put(f.a, f.prefix+"anchors", anchors)
 }
 
@@ -142,18 +152,23 @@ func (CG) load(f section, h *header) (posterior, error) {
 	fn := h.fn
 	theta, thetaErr := f.theta(fn)
 	logNoise, noiseErr := f.get("likelihood", 1)
-	x, xErr := f.matrix("x", h.rows, h.inputs)
-	alpha, alphaErr := f.get("alpha", h.rows)
+	x, xErr := f.matrix("x", modelfile.Any, h.inputs) // of the rows that have the target
+	alpha, alphaErr := f.get("alpha", x.Rows)
+	rows, rowsErr := f.rows(x.Rows)
 	stored, anchorsErr := modelfile.Get[int64](f.a, f.prefix+"anchors")
-	if err := cmp.Or(thetaErr, noiseErr, xErr, alphaErr, anchorsErr); err != nil {
+	if err := cmp.Or(thetaErr, noiseErr, xErr, alphaErr, rowsErr, anchorsErr); err != nil {
 		return nil, err
+	}
+	if x.Rows > h.rows {
+		return nil, fmt.Errorf("%sx has %d rows, and the report says %d", f.prefix, x.Rows, h.rows)
 	}
 	var anchors []int
 	for _, row := range stored {
-		if row < 0 || row >= int64(h.rows) || len(anchors) == cg.MaxAnchors || slices.Contains(anchors, int(row)) {
+		if row < 0 || row >= int64(x.Rows) || len(anchors) == cg.MaxAnchors || slices.Contains(anchors, int(row)) {
 			return nil, fmt.Errorf("%sanchors is not a short list of different training rows", f.prefix)
 		}
 		anchors = append(anchors, int(row))
 	}
-	return cgPosterior{cg.NewPosterior(fn, theta, math.Exp(logNoise[0]), x, alpha, anchors)}, nil
+	noise := cg.Variances(rows, x.Rows, math.Exp(logNoise[0]))
+	return cgPosterior{cg.NewPosterior(fn, theta, noise, x, alpha, anchors), rows}, nil
 }

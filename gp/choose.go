@@ -58,6 +58,9 @@ func (c Config) objection(m Method, s shape, ranks int) error {
 	if err := m.accepts(spec, c.Likelihood.orGaussian()); err != nil {
 		return err
 	}
+	if _, ep := m.(EP); ep && s.weighted {
+		return errors.New("it takes no weights")
+	}
 	if _, ok := m.(distributedMethod); ranks > 1 && !ok {
 		return errors.New("it runs in one process only")
 	}

@@ -48,6 +48,9 @@ func (h *header) bind(y *scale.Columns, target int) (*header, error) {
 	}
 	bound := *h
 	bound.table = t
+	if h.counts() {
+		bound.likelihood = h.likelihood.Shifted(y.Centre(target))
+	}
 	var err error
 	bound.fn, err = cov.Bind(h.kernel, t)
 	return &bound, err

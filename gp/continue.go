@@ -3,6 +3,7 @@ package gp
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -20,30 +22,25 @@ import (
 // It needs a model fitted by Exact. c and ctx act as they do in Fit.
 func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Model, error) {
 	start := time.Now()
-	source := svidata.Source(data).Densified()
-	h, err := m.grownBy(source)
+	h, source, err := m.grownBy(ctx, data)
 	if err := cmp.Or(err, c.Validate()); err != nil {
 		return nil, err
 	}
-	if err := source.Check(ctx); err != nil {
-		return nil, err
-	}
-	x, y, err := source.Sample(ctx, h.rows, 0)
+	fresh, err := source.Collect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tables := make([]*rows.Source, len(m.parts))
-	for target := range tables {
-		tables[target] = m.rowsWith(target, x, y, c.Threads)
-	}
+	all := m.rowsWith(fresh, c.Threads)
+	h.weighted, h.noisy = all.Weighted(), all.Noisy()
 	if h.columns == nil {
 		h.columns = describeInputs(source.Inputs())
 	}
 
 	// The scaling of a few rows would not suit many.
 	config := Config{Memory: source.Budget().ModelCap(0), Training: c}
-	next := newModel(h, Exact{}, len(tables), c.Threads)
-	if err := next.standardise(ctx, tables, config); err != nil {
+	next := newModel(h, Exact{}, len(m.parts), c.Threads)
+	tables, err := next.standardise(ctx, all, config)
+	if err != nil {
 		return nil, err
 	}
 	return next.learn(ctx, tables, config, start, func(ctx context.Context, p *problem) (*part, error) {
@@ -55,21 +52,34 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	})
 }
 
-// rowsWith returns the training rows of one target in the user's units, and then
-// the rows x and y. In the former the other targets are 0.
-func (m *Model) rowsWith(target int, x, y *mat.Dense, threads int) *rows.Source {
-	q := m.parts[target].sites()
-	oldX, oldY := mat.NewDense(q.X.Rows, m.inputs, nil), mat.NewDense(q.X.Rows, len(m.parts), nil)
-	for i, v := range q.Targets(threads) {
-		for j, z := range q.X.Row(i) {
-			oldX.Set(i, j, m.x.Restore(j, z))
+// rowsWith returns the training rows of each target in turn, which lack the other targets,
+// and then the fresh ones. They are in the user's units, but for the logarithms.
+func (m *Model) rowsWith(fresh rows.Block[float64], threads int) *rows.Source {
+	var x, y []float64
+	var a lik.Rows // with sds in place of the known variances
+	n := 0
+	for target, p := range m.parts {
+		q := p.sites()
+		own := lik.Rows{Weight: q.rows.Weight}
+		for i, v := range q.Targets(threads) {
+			for j, z := range q.X.Row(i) {
+				x = append(x, m.x.Restore(j, z))
+			}
+			targets := slices.Repeat([]float64{math.NaN()}, len(m.parts))
+			targets[target] = m.y.Restore(target, v)
+			y = append(y, targets...)
+			if q.rows.Known != nil {
+				perSD := encoder{m.header, m.y, target}.relative(1, targets)
+				own.Known = append(own.Known, math.Sqrt(q.rows.Known[i])/perSD)
+			}
 		}
-		oldY.Set(i, target, m.y.Restore(target, v))
+		a = joined(a, n, own, q.X.Rows)
+		n += q.X.Rows
 	}
-	var allX, allY mat.Dense
-	allX.Stack(oldX, x)
-	allY.Stack(oldY, y)
-	return svidata.Source(svi.InMemory(&allX, &allY))
+	a = joined(a, n, lik.Rows{Weight: fresh.Weight, Known: fresh.NoiseSD}, fresh.Len())
+	n += fresh.Len()
+	all := svi.InMemory(mat.NewDense(n, m.inputs, append(x, fresh.X.Data...)), mat.NewDense(n, len(m.parts), append(y, fresh.Y.Data...)))
+	return svidata.Source(all.Annotate(svi.Annotations{Weight: a.Weight, NoiseSD: a.Known}))
 }
 
 // resume returns the hyperparameters from which to start, given an earlier fit whose

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/arcgp/arcgp/internal/num/linalg"
 )
 
 // A copy of a row multiplies the evidence by 1/(noise sd), so a few would drive the
@@ -17,37 +15,39 @@ import (
 // sameTarget is the least noise sd, below which no model tells two targets apart.
 const sameTarget = 1e-4
 
-// distinctSample is like sample, but without the copies of rows. For classes and
-// counts those are likely by chance, and stay.
-func (p *problem) distinctSample(ctx context.Context, n int) (matrix, []float64, error) {
-	x, y, err := p.sample(ctx, n)
-	if err != nil || !p.measured() {
-		return x, y, err
+// distinctSample is like sample, but without the copies of rows. For classes and counts
+// those are likely by chance, and stay. So do rows with weights or known noise, which
+// say for themselves what they are worth.
+func (p *problem) distinctSample(ctx context.Context, n int) (observations, error) {
+	o, err := p.sample(ctx, n)
+	if err != nil || !p.measured() || !o.rows.Alike() {
+		return o, err
 	}
-	sampled, dims := len(y), continuousInputs(x)
+	sampled, dims := len(o.y), continuousInputs(o.x)
 	sameInput := min(1e-3, 0.02*math.Pow(float64(sampled), -1/dims)) // far below the rows' spacing
-	x, y = without(x, y, copies(x, y, sameInput, sameTarget))
+	o = o.without(copies(o.x, o.y, sameInput, sameTarget))
 	if sampled < p.rows {
-		return x, y, nil
+		return o, nil
 	}
-	x, y = without(x, y, p.looseCopies(ctx, x, y, dims))
-	if len(y) < p.rows {
-		p.set("copies of rows, left out", "%d", p.rows-len(y))
+	o = o.without(p.looseCopies(ctx, o, dims))
+	if len(o.y) < p.rows {
+		p.set("copies of rows, left out", "%d", p.rows-len(o.y))
 	}
-	return x, y, nil
+	return o, nil
 }
 
 // looseCopies returns the rows that lie close to another, and agree with it far better
 // than the noise among the other rows allows. It takes a fit to know that noise, so
 // this is only for small tables in which such rows are common and widespread. A few
 // clusters, as an optimiser leaves, are not that.
-func (p *problem) looseCopies(ctx context.Context, x matrix, y []float64, dims float64) []int {
+func (p *problem) looseCopies(ctx context.Context, o observations, dims float64) []int {
 	const (
 		byChance, common = 0.1, 0.15 // shares of the rows
 		fewestGroups     = 10
 		suspect          = 0.05 // a difference of targets
 		shareOfNoise     = 0.2
 	)
+	x, y := o.x, o.y
 	n := float64(len(y))
 	if !p.likelihood.Conjugate || len(y) > 2*p.pilotSize() {
 		return nil
@@ -67,27 +67,10 @@ func (p *problem) looseCopies(ctx context.Context, x matrix, y []float64, dims f
 	}
 	if p.copyNoise == 0 {
 		slices.Sort(followers)
-		values := p.bestStart(ctx, p.newPilot(without(x, y, followers)), true, nil)
+		values := p.bestStart(ctx, p.newPilot(o.without(followers)), true, nil)
 		p.copyNoise = math.Exp(values[len(values)-1] / 2)
 	}
 	return copies(x, y, dx, min(shareOfNoise*p.copyNoise, suspect))
-}
-
-// without returns all rows but the given ones, which are in order.
-func without(x matrix, y []float64, rows []int) (matrix, []float64) {
-	if len(rows) == 0 {
-		return x, y
-	}
-	var kept []int
-	for i := range y {
-		if _, found := slices.BinarySearch(rows, i); !found {
-			kept = append(kept, i)
-		}
-	}
-	var keptX, keptY matrix
-	linalg.Gather(&keptX, x, kept)
-	linalg.Gather(&keptY, linalg.Column(y), kept)
-	return keptX, keptY.Data
 }
 
 // continuousInputs counts the columns of x that have many values, as at least one.

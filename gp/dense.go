@@ -42,8 +42,9 @@ func (Exact) fit(ctx context.Context, p *problem) (*part, error) {
 
 // fitExact learns h under Gaussian noise.
 func (p *problem) fitExact(ctx context.Context, h *hyperparameters) (*part, error) {
-	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
-		r := dense.NewRegression(h.fn, x, y, p.training.Threads)
+	return p.fitSites(ctx, h, func(o observations) (evidence, func() outcome) {
+		r := dense.NewRegression(h.fn, o.x, o.y, p.training.Threads)
+		r.Rows = o.rows
 		return r.Evidence, func() outcome { return outcome{sites: r.Sites(), jitter: r.Jitter(), converged: true} }
 	})
 }
@@ -63,31 +64,40 @@ type outcome struct {
 
 // A siteSolver returns an evidence for the given rows, and a function that
 // gives the outcome of its latest evaluation.
-type siteSolver func(x matrix, y []float64) (evidence, func() outcome)
+type siteSolver func(observations) (evidence, func() outcome)
 
 // fitSites learns h, for a method whose posterior has one site for each row.
 func (p *problem) fitSites(ctx context.Context, h *hyperparameters, solver siteSolver) (*part, error) {
-	x, y, err := p.distinctSample(ctx, p.rows)
+	o, err := p.distinctSample(ctx, p.rows)
 	if err != nil {
 		return nil, err
 	}
-	best, stopped := p.learnSites(ctx, h, solver, x, y)
+	learning, differ := p.forLearning(o)
+	best, stopped := p.learnSites(ctx, h, solver, learning)
 	if best == nil {
 		return nil, stopped
+	}
+	if differ && stopped == nil { // the posterior counts the rows in full
+		releaseMatrices(p.rows)
+		e, latest := solver(o)
+		if _, err := e(ctx, make([]float64, len(h.values)), h.values); err != nil {
+			return nil, err
+		}
+		best = new(latest())
 	}
 	if !best.converged {
 		p.notice("the %s iteration had not converged at the final hyperparameters, so the posterior is inexact", p.report.Method)
 	}
 	releaseMatrices(p.rows)
-	q, err := dense.NewPosterior(h.fn, h.theta(), x, best.sites, p.training.Threads)
+	q, err := dense.NewPosterior(h.fn, h.theta(), o.x, best.sites, p.training.Threads)
 	if err != nil {
 		return nil, errors.Join(stopped, err)
 	}
 	p.jitter(best.jitter + q.Jitter)
-	if p.likelihood.Conjugate {
+	if p.likelihood.Conjugate && !p.weighted {
 		p.checkResiduals(best.sites)
 	}
-	return p.newPart(sitePosterior{q}, h.likelihood()), stopped
+	return p.newPart(sitePosterior{q, o.rows}, h.likelihood()), stopped
 }
 
 // checkResiduals gives a notice if some rows of a regression are far further from the
@@ -110,12 +120,12 @@ func (p *problem) checkResiduals(s dense.Sites) {
 
 // learnSites moves h to the best point that it finds, and returns the outcome
 // there. Keeping that spares a cancelled fit another round of inference.
-func (p *problem) learnSites(ctx context.Context, h *hyperparameters, solver siteSolver, x matrix, y []float64) (*outcome, error) {
-	e, latest := solver(x, y)
+func (p *problem) learnSites(ctx context.Context, h *hyperparameters, solver siteSolver, o observations) (*outcome, error) {
+	e, latest := solver(o)
 	timed, cancel := p.within(ctx, 1)
 	defer cancel()
 	var best *outcome
-	strength := p.pullStrength(len(y))
+	strength := p.pullStrength(len(o.y))
 	loss, least := h.loss(ctx, e, strength), math.Inf(1)
 	err := p.minimize(ctx, func(grad, params []float64) (float64, error) {
 		value, err := loss(grad, params)
@@ -129,7 +139,10 @@ func (p *problem) learnSites(ctx context.Context, h *hyperparameters, solver sit
 }
 
 // A sitePosterior is the posterior of Exact, Laplace, EP and VI.
-type sitePosterior struct{ *dense.Posterior }
+type sitePosterior struct {
+	*dense.Posterior
+	rows lik.Rows
+}
 
 func (q sitePosterior) kernelParams() []float64 { return q.Theta }
 
@@ -138,6 +151,7 @@ func (q sitePosterior) save(f section) {
 	f.putMatrix("x", q.X)
 	f.put("alpha", q.Alpha)
 	f.put("precision", q.Precision)
+	f.putRows(q.rows)
 }
 
 func loadSites(f section, h *header) (posterior, error) {
@@ -146,7 +160,8 @@ func loadSites(f section, h *header) (posterior, error) {
 	x, xErr := f.matrix("x", modelfile.Any, h.inputs) // copies of rows are left out
 	alpha, alphaErr := f.get("alpha", x.Rows)
 	precision, precisionErr := f.get("precision", x.Rows)
-	if err := cmp.Or(thetaErr, xErr, alphaErr, precisionErr, fitsIn(2*memlimit.Default(), denseBytes(h.shape, 2), h.rows)); err != nil {
+	rows, rowsErr := f.rows(x.Rows)
+	if err := cmp.Or(thetaErr, xErr, alphaErr, rowsErr, precisionErr, fitsIn(2*memlimit.Default(), denseBytes(h.shape, 2), h.rows)); err != nil {
 		return nil, err
 	}
 	if x.Rows > h.rows {
@@ -156,7 +171,7 @@ func loadSites(f section, h *header) (posterior, error) {
 		return nil, fmt.Errorf("%sprecision: the noise's covariance is not positive definite", f.prefix)
 	}
 	q, err := dense.NewPosterior(fn, theta, x, dense.Sites{Alpha: alpha, Precision: precision}, 0)
-	return sitePosterior{q}, err
+	return sitePosterior{q, rows}, err
 }
 
 // releaseMatrices collects the garbage if dead n×n matrices are a large part of

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/blas"
@@ -71,7 +72,7 @@ func (f *Function) At(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 			path.prior.At(values, matrix{}, block)
 			linalg.Gemv(blas.NoTrans, 1, cross, path.weights, 1, values, &blas.Options{Threads: 1})
 			for i, v := range values {
-				out.Set(first+i, target, m.y.Restore(target, v))
+				out.Set(first+i, target, m.value(target, v))
 			}
 		}
 	})
@@ -108,5 +109,18 @@ func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target int) (*mat
 	if err != nil {
 		return nil, err
 	}
-	return m.restoreGradient(dx, m.y.Unit(target))
+	if m.exponential(target) {
+		values, err := f.At(ctx, x)
+		if err != nil {
+			return nil, err
+		}
+		for i := range dx.Rows {
+			floats.Scale(values.At(i, target), dx.Row(i))
+		}
+	}
+	gradient, err := m.restoreGradient(dx, x, m.y.Unit(target))
+	if err != nil {
+		return nil, err
+	}
+	return gradient, nil
 }

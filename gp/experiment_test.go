@@ -34,19 +34,7 @@ func eachExpansion(t *testing.T, k gp.Kernel, f func(t *testing.T, m *gp.Model))
 
 func TestGradientsMatchDifferences(t *testing.T) {
 	eachExpansion(t, kernel(t, "rbf(ard=off)+linear(1)"), func(t *testing.T, m *gp.Model) {
-		ctx, x := t.Context(), mat.NewDense(3, 2, []float64{1, 2, 4.5, 0.3, -1, 6})
-		check := func(what string, got *mat.Dense, f func() *mat.Dense) {
-			want := reference.Differences(x.RawMatrix().Data, func() float64 { return mat.Sum(f()) })
-			reference.Close(t, what, got.RawMatrix().Data, want, 1e-4)
-		}
-		mean, variance, err := m.Gradient(ctx, x, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		check("mean", mean, func() *mat.Dense { return must(m.Predict(ctx, x)).Mean })
-		check("variance", variance, func() *mat.Dense { return must(m.Predict(ctx, x)).LatentVariance })
-		f := must(m.Draw(1))
-		check("draw", must(f.Gradient(ctx, x, 0)), func() *mat.Dense { return must(f.At(ctx, x)) })
+		checkGradients(t, m, mat.NewDense(3, 2, []float64{1, 2, 4.5, 0.3, -1, 6}))
 	})
 }
 

@@ -30,11 +30,17 @@ func (m *Model) Save(w io.Writer) error {
 			return err
 		}
 	}
-	if m.kernel.HasArguments() {
+	if err := model.PutLogs(a, m.logs); err != nil {
+		return err
+	}
+	if m.kernel.HasArguments() || m.counts() {
 		a.Require(2)
 	}
 	for target, p := range m.parts {
 		if q, ok := p.posterior.(sitePosterior); ok && q.X.Rows < m.rows { // copies were left out
+			a.Require(2)
+		}
+		if q, ok := p.posterior.(cgPosterior); ok && q.X.Rows < m.rows { // some rows lack the target
 			a.Require(2)
 		}
 		f := newSection(a, target)
@@ -85,7 +91,7 @@ func (m *Model) read(a *modelfile.Archive) error {
 		if err != nil {
 			return err
 		}
-		m.parts = append(m.parts, &part{posterior: q, likelihood: m.likelihood.New(params), fn: h.fn, theta: q.kernelParams()})
+		m.parts = append(m.parts, &part{posterior: q, likelihood: h.likelihood.New(params), fn: h.fn, theta: q.kernelParams()})
 	}
 	return nil
 }
@@ -103,6 +109,10 @@ func readHeader(a *modelfile.Archive, r Report) (*header, error) {
 			r.Rows, r.Inputs, r.Targets, r.Classes, r.Likelihood)
 	}
 	if h.x, err = scale.Get(a, "scale_x", r.Inputs); err != nil {
+		return nil, err
+	}
+	h.logs, err = model.GetLogs(a, r.Inputs, r.Targets, h.likelihood)
+	if err != nil {
 		return nil, err
 	}
 	h.columns, err = readInputs(a, r.Inputs)

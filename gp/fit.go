@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
@@ -37,7 +36,8 @@ type Config struct {
 	Training svi.Config
 }
 
-// Fit learns a model of data. Each target column gets a GP of its own.
+// Fit learns a model of data. Each target column gets a GP of its own, from the
+// rows that have it. No rows are held out, so their groups and order do not matter.
 //
 // If ctx ends, Fit returns ctx's error together with the model so far, which is
 // nil if some target has none yet.
@@ -47,12 +47,18 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	if err := c.check(source); err != nil {
 		return nil, err
 	}
+	if err := c.checkRows(ctx, source); err != nil {
+		return nil, err
+	}
+	logs := source.Logs()
+	source = source.Logged()
 	n, inputs, targets := source.Dims()
 	classes, err := model.FindClasses(ctx, source, c.Likelihood.orGaussian())
 	if err != nil {
 		return nil, err
 	}
-	h := &header{shape: shape{rows: n, inputs: inputs, classes: len(classes)}, likelihood: c.Likelihood.orGaussian()}
+	h := &header{shape: shape{rows: n, inputs: inputs, classes: len(classes)}, likelihood: c.Likelihood.orGaussian(), logs: logs}
+	h.weighted, h.noisy = source.Weighted(), source.Noisy()
 	c.Memory = source.Budget().ModelCap(c.Memory)
 	method, err := c.choose(h.shape, source.Ranks())
 	if err != nil {
@@ -67,8 +73,8 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	h.columns = describeInputs(source.Inputs())
 	m := newModel(h, method, targets, c.Training.Threads)
 	m.report.Notices = classes.Notices()
-	tables := slices.Repeat([]*rows.Source{source}, targets)
-	if err := m.standardise(ctx, tables, c); err != nil {
+	tables, err := m.standardise(ctx, source, c)
+	if err != nil {
 		return nil, err
 	}
 	return m.learn(ctx, tables, c, start, method.fit)
@@ -117,4 +123,19 @@ func (c Config) check(data *rows.Source) error {
 	}
 	_, err := ParseKernel(c.Kernel.name)
 	return cmp.Or(c.Training.Validate(), err, data.Err())
+}
+
+// checkRows reports what the likelihood cannot take among the rows and their annotations.
+func (c Config) checkRows(ctx context.Context, data *rows.Source) error {
+	family := c.Likelihood.orGaussian()
+	if err := model.CheckTrainingCounts(ctx, data, family); err != nil {
+		return err
+	}
+	if data.Noisy() && !family.Conjugate {
+		return fmt.Errorf("known noise (--noise-sd) needs the gaussian likelihood, not %s", family)
+	}
+	if logs := data.Logs(); logs.Any() {
+		return cmp.Or(model.CheckLogTargets(logs, family), data.Check(ctx))
+	}
+	return nil
 }

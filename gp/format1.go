@@ -37,11 +37,12 @@ func resumesFormat1(source *rows.Source, c *svi.Checkpoint) (bool, error) {
 
 // format1Initial is the best point of one grid, and on a large table a search from there.
 func (p *problem) format1Initial(ctx context.Context) (*hyperparameters, error) {
-	x, y, err := p.sample(ctx, p.pilotSize())
+	o, err := p.sample(ctx, p.pilotSize())
 	if err != nil {
 		return nil, err
 	}
-	t := p.newPilot(x, y)
+	t := p.newPilot(o)
+	x, y := t.x, t.y
 	p.fn.StrongestPeriods(t.values, x, y)
 	noise := len(t.values) - 1
 	params, best := slices.Clone(t.values), math.Inf(-1)

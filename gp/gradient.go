@@ -48,9 +48,13 @@ func (m *Model) Gradient(ctx context.Context, x mat.Matrix, target int) (mean, v
 		return nil, nil, err
 	}
 	unit := m.y.Unit(target)
-	mean, meanErr := m.restoreGradient(dMean, unit)
-	variance, varianceErr := m.restoreGradient(dVariance, unit*unit)
-	if err := cmp.Or(meanErr, varianceErr); err != nil {
+	mean, meanErr := m.restoreGradient(dMean, x, unit)
+	variance, varianceErr := m.restoreGradient(dVariance, x, unit*unit)
+	err = cmp.Or(meanErr, varianceErr)
+	if err == nil && m.exponential(target) {
+		err = m.exponentiateGradients(ctx, mean, variance, x, target)
+	}
+	if err != nil {
 		return nil, nil, err
 	}
 	return mean, variance, nil
@@ -63,9 +67,6 @@ func (m *Model) expansion(target int) (model.Expansion, error) {
 	}
 	if m.classes > 0 {
 		return nil, errors.New("a draw or a gradient needs a numeric target, and this model has classes")
-	}
-	if !m.measured() {
-		return nil, fmt.Errorf("the %s likelihood gives no draws or gradients", m.likelihood)
 	}
 	switch m.report.Method {
 	case Exact{}.String():
@@ -93,9 +94,9 @@ func (m *Model) inBlocks(ctx context.Context, rows int, visit func(first, n int)
 	return ctx.Err()
 }
 
-// restoreGradient takes the gradient of something with the given unit to the user's
-// units, in place.
-func (m *Model) restoreGradient(d matrix, unit float64) (*mat.Dense, error) {
+// restoreGradient takes the gradient at x of something with the given unit to the
+// user's units, in place.
+func (m *Model) restoreGradient(d matrix, x mat.Matrix, unit float64) (*mat.Dense, error) {
 	for i := range d.Rows {
 		row := d.Row(i)
 		for j := range row {
@@ -103,12 +104,23 @@ func (m *Model) restoreGradient(d matrix, unit float64) (*mat.Dense, error) {
 			if m.x.Constant(j) {
 				row[j] = 0
 			}
-			if math.IsNaN(row[j]) || math.IsInf(row[j], 0) {
-				return nil, fmt.Errorf("the gradient overflows at row %d (counting from 0)", i)
-			}
+		}
+		for _, j := range m.logs.Inputs {
+			row[j] /= x.At(i, j)
 		}
 	}
-	return mat.NewDense(d.Rows, d.Cols, d.Data), nil
+	gradient := mat.NewDense(d.Rows, d.Cols, d.Data)
+	return gradient, checkGradient(gradient)
+}
+
+func checkGradient(d *mat.Dense) error {
+	raw := d.RawMatrix()
+	for k, v := range raw.Data {
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return fmt.Errorf("the gradient overflows at row %d (counting from 0)", k/raw.Stride)
+		}
+	}
+	return nil
 }
 
 func zerosLike(a matrix) matrix { return blas.NewMatrix[float64](a.Rows, a.Cols, nil) }

@@ -14,7 +14,6 @@ import (
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
-	"github.com/arcgp/arcgp/internal/num/linalg"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -37,11 +36,11 @@ func inducingBytes(m float64, s shape, squares float64) float64 {
 // points returns up to count inducing points that cover the data, as features
 // and their parameters.
 func (p *problem) points(ctx context.Context, count int, theta []float64, nugget float64) (inducing.Points, []float64, error) {
-	x, _, err := p.sample(ctx, inducing.SampleRows(p.data, count))
+	o, err := p.sample(ctx, inducing.SampleRows(p.data, count))
 	if err != nil {
 		return inducing.Points{}, nil, err
 	}
-	z, err := inducing.Centres(ctx, x, count, p.training.Seed, p.training.Threads)
+	z, err := inducing.Centres(ctx, o.x, count, p.training.Seed, p.training.Threads)
 	if err != nil {
 		return inducing.Points{}, nil, err
 	}
@@ -72,17 +71,11 @@ func loadPoints(f section, h *header) (posterior, error) {
 }
 
 // blocks visits the encoded rows without keeping them.
-func (p *problem) blocks(ctx context.Context, visit func(x matrix, y []float64) error) error {
-	var x, y matrix
-	encode := p.encoding().Encode
+func (p *problem) blocks(ctx context.Context, visit func(x matrix, y []float64, r lik.Rows) error) error {
+	var o observations
 	return p.data.Scan(ctx, func(raw rows.Block[float64], _ int) error {
-		n := raw.Len()
-		linalg.Resize(&x, n, p.inputs)
-		linalg.Resize(&y, n, 1)
-		for i := range n {
-			encode(x.Row(i), y.Row(i), raw.X.Row(i), raw.Y.Row(i))
-		}
-		return visit(x, y.Data)
+		p.encoder().encode(&o, &raw)
+		return o.visit(ctx, visit)
 	})
 }
 
@@ -157,7 +150,7 @@ const naturalRate = 0.1
 // parameters of the features and the likelihood. c has its defaults filled in.
 // If ctx ends it may still return a posterior.
 func (p *problem) ascend(ctx context.Context, f inducing.Features, start, likelihood []float64, c svi.Config) (*inducing.Posterior, lik.Likelihood, error) {
-	data, err := svi.Encode(ctx, svidata.Data(p.data), p.encoding())
+	data, err := svidata.Encode(ctx, p.data, p.encoder().encoding(p.noisy))
 	if err != nil {
 		return nil, nil, err
 	}

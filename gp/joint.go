@@ -19,14 +19,12 @@ import (
 //
 // It needs a model fitted by Exact, Laplace, EP or VI.
 func (m *Model) Covariance(ctx context.Context, x mat.Matrix, target int) (*mat.SymDense, error) {
-	_, c, err := m.joint(ctx, x, target, 0)
+	mean, c, err := m.joint(ctx, x, target, 0)
 	if err != nil {
 		return nil, err
 	}
 	if m.classes == 0 {
-		for i, v := range c.Data {
-			c.Data[i] = m.y.RestoreVariance(target, v)
-		}
+		m.restoreCovariance(c, mean, target)
 	}
 	return mat.NewSymDense(c.Rows, c.Data), nil
 }
@@ -56,7 +54,7 @@ func (m *Model) DrawAt(ctx context.Context, x mat.Matrix, target, n int, seed ui
 	for i, v := range draws.Data {
 		draws.Data[i] = v + mean[i/n]
 		if m.classes == 0 {
-			draws.Data[i] = m.y.Restore(target, draws.Data[i])
+			draws.Data[i] = m.value(target, draws.Data[i])
 		}
 	}
 	return mat.NewDense(c.Rows, n, draws.Data), nil

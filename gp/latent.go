@@ -15,8 +15,8 @@ import (
 type Laplace struct{ _ [0]func() }
 
 // EP is expectation propagation, which gives the most accurate class
-// probabilities. It takes the probit and logit likelihoods. n rows need 24·n²
-// bytes. The default kernel is Matern52.
+// probabilities. It takes the probit and logit likelihoods, and no weights. n rows
+// need 24·n² bytes. The default kernel is Matern52.
 type EP struct{ _ [0]func() }
 
 // VI finds the Gaussian, with full covariance, that maximises a lower bound on
@@ -75,8 +75,9 @@ func (p *problem) fitLatent(ctx context.Context, m dense.Method) (*part, error) 
 		return nil, err
 	}
 	p.floorNoise(h, iterativeNoise)
-	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
-		in := dense.NewInference(m, h.fn, p.likelihood, x, y, p.training.Threads)
+	return p.fitSites(ctx, h, func(o observations) (evidence, func() outcome) {
+		in := dense.NewInference(m, h.fn, p.likelihood, o.x, o.y, p.training.Threads)
+		in.Rows = o.rows
 		return in.Evidence, func() outcome { return outcome{sites: in.Sites(), converged: in.Converged()} }
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/cov"
@@ -39,7 +40,10 @@ type distributedMethod interface{ distributed() }
 var methods = []Method{Exact{}, CG{}, Laplace{}, EP{}, VI{}, SGPR{}, SVGP{}, VFF{}}
 
 // A shape is the size of a training table. classes is 0 for regression.
-type shape struct{ rows, inputs, classes int }
+type shape struct {
+	rows, inputs, classes int
+	weighted, noisy       bool // the rows have weights, and known noise
+}
 
 // A header is what the targets of a model have in common.
 type header struct {
@@ -47,10 +51,11 @@ type header struct {
 	kernel     cov.Spec
 	likelihood *lik.Family
 	x          *scale.Columns
+	logs       rows.Logs   // x and the targets' units describe the logarithms of these
 	columns    []cov.Input // nil in a model from a file that has none
 	format1    bool        // the fit resumes a checkpoint of format 1
 
-	// These are for one target; see bind.
+	// These are for one target, as are then rows and likelihood; see bind.
 	table cov.Table
 	fn    *cov.Function
 }

@@ -20,6 +20,7 @@ type Model struct {
 	parts   []*part // by target
 	report  Report
 	threads int
+	noiseSD []float64 // see WithNoiseSD
 }
 
 // Predict returns the predictive distribution at each row of x. Rows do not
@@ -38,19 +39,34 @@ func (m *Model) Evaluate(ctx context.Context, x, y mat.Matrix) (*Prediction, err
 	return m.predict(ctx, x, y)
 }
 
+// WithNoiseSD returns the model whose Predict and Evaluate add known noise to each row
+// that they are given, with these standard deviations. Without it they add none. It needs
+// the Gaussian likelihood. The model itself does not change.
+func (m *Model) WithNoiseSD(sd []float64) *Model {
+	noisy := *m
+	noisy.noiseSD = slices.Clone(sd)
+	return &noisy
+}
+
 func (m *Model) predict(ctx context.Context, x, y mat.Matrix) (*Prediction, error) {
-	r, err := m.predictor().Predict(ctx, x, y)
+	if m.noiseSD != nil && !m.likelihood.Conjugate {
+		return nil, fmt.Errorf("known noise needs the gaussian likelihood, not %s", m.likelihood)
+	}
+	p := m.predictor()
+	p.NoiseSD = m.noiseSD
+	r, err := p.Predict(ctx, x, y)
 	if err != nil {
 		return nil, err
 	}
 	return &Prediction{
 		Mean: r.Mean, Variance: r.Variance, LatentVariance: r.LatentVariance, Lower95: r.Lower95, Upper95: r.Upper95,
 		Probabilities: r.Probabilities, LogDensity: r.LogDensity, Outside: r.Outside, Scores: model.Scores[Score](r, y),
+		Distribution: (*Distribution)(r.Predictive()),
 	}, nil
 }
 
 func (m *Model) predictor() *model.Predictor {
-	p := &model.Predictor{X: m.x, Y: m.y, Classes: m.classes, Threads: m.threads}
+	p := &model.Predictor{X: m.x, Y: m.y, Logs: m.logs, Classes: m.classes, Threads: m.threads}
 	for _, part := range m.parts {
 		p.Outputs = append(p.Outputs, model.Output{Posterior: part.posterior, Likelihood: part.likelihood})
 	}

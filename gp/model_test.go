@@ -92,7 +92,7 @@ func TestLoadValidates(t *testing.T) {
 		"unknown name":      {gp.Exact{}, func(_ *modelfile.Archive, r *gp.Report) { r.Kernel = "rfb" }},
 		"-1 inputs":         {gp.Exact{}, func(_ *modelfile.Archive, r *gp.Report) { r.Inputs = -1 }},
 		"3 classes":         {gp.Exact{}, func(_ *modelfile.Archive, r *gp.Report) { r.Classes = 3 }},
-		"target0_x":         {gp.CG{}, func(_ *modelfile.Archive, r *gp.Report) { r.Rows = 1e9 }},
+		"target0_x":         {gp.CG{}, func(_ *modelfile.Archive, r *gp.Report) { r.Rows = 1 }},
 		"scale_y: column 1": {gp.Exact{}, func(a *modelfile.Archive, _ *gp.Report) { modelfile.Put(a, "scale_y", make([]float64, 4), 4, 1) }},
 		"anchors":           {gp.CG{}, func(a *modelfile.Archive, _ *gp.Report) { modelfile.Put(a, "target0_anchors", []int64{n}) }},
 		"kernel parameter":  {gp.Exact{}, put("theta", 0, 1000, 0)},

@@ -16,8 +16,8 @@ type troubled struct{ Exact }
 
 func (troubled) fit(ctx context.Context, p *problem) (*part, error) {
 	h := newHyperparameters(p.fn, p.likelihood)
-	return p.fitSites(ctx, h, func(x matrix, y []float64) (evidence, func() outcome) {
-		r := dense.NewRegression(h.fn, x, y, 1)
+	return p.fitSites(ctx, h, func(o observations) (evidence, func() outcome) {
+		r := dense.NewRegression(h.fn, o.x, o.y, 1)
 		return r.Evidence, func() outcome { return outcome{sites: r.Sites(), jitter: 1e-7} }
 	})
 }

@@ -39,7 +39,9 @@ func (p *problem) record(kernel []cov.Parameter, l lik.Likelihood) {
 		}
 		add(name, min(math.Exp(param/2)*unit, math.MaxFloat64), false, false)
 		if p.measured() && cov.AtBound(param, math.Log(max(math.Exp(lo[0]), p.noiseFloor)), math.Inf(1)) {
-			p.notice("%s ended at its lower bound, so the model takes the targets to be exact", name)
+			if !p.noisy { // or else the known noise is all there is
+				p.notice("%s ended at its lower bound, so the model takes the targets to be exact", name)
+			}
 		} else if cov.AtBound(param, math.Inf(-1), hi[0]) {
 			atBound = append(atBound, name)
 		}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
-	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -38,6 +37,7 @@ func newProblem(m *Model, data *rows.Source, c Config, target int, spent time.Du
 	if err != nil {
 		return nil, err
 	}
+	h.rows, _, _ = data.Dims()
 	p := &problem{
 		header: h, data: data, training: c.Training, memory: c.Memory, name: m.prefix(target) + m.report.Method,
 		target: target, y: m.y, report: &m.report, prefix: m.prefix(target), start: time.Now(),
@@ -57,14 +57,11 @@ func (m *Model) prefix(target int) string {
 }
 
 // sample returns n rows at random, or all if there are no more, encoded.
-func (p *problem) sample(ctx context.Context, n int) (x matrix, y []float64, err error) {
-	x, targets, err := model.Sample(ctx, p.data, p.encoding(), n, p.training.Seed)
-	return x, targets.Data, err
+func (p *problem) sample(ctx context.Context, n int) (observations, error) {
+	return p.encoder().collect(ctx, p.data.Subset(n, p.training.Seed))
 }
 
-func (p *problem) encoding() svi.Encoding[float64] {
-	return model.Encoding(p.x, p.y, p.likelihood, p.target, 1)
-}
+func (p *problem) encoder() encoder { return encoder{p.header, p.y, p.target} }
 
 // deadline returns when the given share of the time budget is spent, or the
 // zero time if there is no budget.

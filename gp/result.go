@@ -15,6 +15,9 @@ type Prediction struct {
 	LatentVariance   *mat.Dense // of the function, without noise
 	Lower95, Upper95 *mat.Dense // 2.5% and 97.5% quantiles of a new observation
 
+	// Distribution gives any quantile and more. It is nil for classes.
+	Distribution *Distribution
+
 	// Probabilities is rows×classes, and nil for regression.
 	Probabilities *mat.Dense
 
@@ -23,7 +26,8 @@ type Prediction struct {
 	Outside []bool
 
 	// Only Evaluate sets these. LogDensity is rows×targets: the log of the
-	// predictive density, or of the probability, of each observed target.
+	// predictive density, or of the probability, of each observed target. Among
+	// several targets NaN is a missing one, whose LogDensity is NaN and which no score counts.
 	LogDensity *mat.Dense
 	Scores     []Score // for each target
 }

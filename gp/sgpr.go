@@ -3,6 +3,7 @@ package gp
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -50,26 +51,35 @@ func (m SGPR) fit(ctx context.Context, p *problem) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, count, err := m.rows(ctx, p, points.Count)
-	if err != nil {
-		return nil, err
-	}
-	q, likelihood, err := p.collapse(ctx, points, rows, start, h.likelihood().Params()[0], m.penalty(h, p.pullStrength(count)))
+	q, likelihood, err := m.learn(ctx, p, h, points, start)
 	if q == nil {
 		return nil, err
 	}
 	return p.newPart(newPointsPosterior(q), likelihood), err
 }
 
-// rows returns the training rows and their number. Copies can drive the noise to zero
-// only where there are about as many points as distinct rows, and are there left out.
-func (SGPR) rows(ctx context.Context, p *problem, points int) (inducing.Rows, int, error) {
-	if p.rows > 4*points {
-		return p.blocks, p.rows, nil
+// learn maximises the bound. Copies and weights can drive the noise to zero only where
+// there are about as many points as distinct rows, and there count as they do for Exact.
+func (m SGPR) learn(ctx context.Context, p *problem, h *hyperparameters, points inducing.Points, start []float64) (*inducing.Posterior, lik.Likelihood, error) {
+	logNoise := h.likelihood().Params()[0]
+	if p.rows > 4*points.Count {
+		return p.collapse(ctx, points, p.blocks, start, logNoise, m.penalty(h, p.pullStrength(p.rows)))
 	}
-	x, y, err := p.distinctSample(ctx, p.rows)
-	held := func(_ context.Context, visit func(x matrix, y []float64) error) error { return visit(x, y) }
-	return held, len(y), err
+	o, err := p.distinctSample(ctx, p.rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	learning, differ := p.forLearning(o)
+	q, likelihood, err := p.collapse(ctx, points, learning.visit, start, logNoise, m.penalty(h, p.pullStrength(len(o.y))))
+	if err != nil || !differ {
+		return q, likelihood, err
+	}
+	bound := inducing.NewCollapsed(points, o.visit, p.training.Threads)
+	params := slices.Concat(q.Params, likelihood.Params())
+	if _, err := bound.Loss(ctx, make([]float64, len(params)), params); err != nil {
+		return nil, nil, err
+	}
+	return bound.Posterior(), likelihood, nil
 }
 
 // penalty returns what Exact adds to the negative log evidence, so that the two

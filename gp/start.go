@@ -37,7 +37,8 @@ func restarts(n int) int {
 	}
 }
 
-// A pilot is exact regression on a sample, where class labels serve as targets of ±1.
+// A pilot is exact regression on a sample, where class labels serve as targets of ±1,
+// and counts by their logarithms.
 type pilot struct {
 	*hyperparameters
 	x          matrix
@@ -55,7 +56,12 @@ func byLoss(a, b candidate) int { return cmp.Compare(a.loss, b.loss) }
 
 func (p *problem) pilotSize() int { return min(pilotRows, int(math.Sqrt(float64(p.memory)/32))) }
 
-func (p *problem) newPilot(x matrix, y []float64) *pilot {
+func (p *problem) newPilot(o observations) *pilot {
+	o, _ = p.forLearning(o)
+	x, y := o.x, o.y
+	for i := 0; i < len(y) && p.counts(); i++ {
+		y[i] = p.likelihood.LatentNear(y[i])
+	}
 	if p.likelihood.HeavyTailed { // keep the outliers from steering a Gaussian fit
 		for i, v := range y {
 			y[i] = max(-1.5, min(v, 1.5))
@@ -63,12 +69,17 @@ func (p *problem) newPilot(x matrix, y []float64) *pilot {
 	}
 	h := newHyperparameters(p.fn, lik.Gaussian)
 	h.values[len(h.values)-1] = math.Log(safeNoise)
-	return &pilot{h, x, y, dense.NewRegression(p.fn, x, y, p.training.Threads)}
+	regression := dense.NewRegression(p.fn, x, y, p.training.Threads)
+	regression.Rows = o.rows
+	return &pilot{h, x, y, regression}
 }
 
 // fromPilot returns the hyperparameters that start at the pilot's.
 func (p *problem) fromPilot(values []float64) *hyperparameters {
 	h := newHyperparameters(p.fn, p.likelihood)
+	if p.counts() { // whose noise is of another kind
+		values = values[:p.fn.NumParams()]
+	}
 	copy(h.values, values)        // with the noise, if the likelihood has any
 	if p.likelihood.HeavyTailed { // the pilot's noise includes the outliers
 		h.values[p.fn.NumParams()] -= math.Log(10)
@@ -86,12 +97,12 @@ func (p *problem) initial(ctx context.Context, others ...[]float64) (*hyperparam
 	if p.format1 {
 		return p.format1Initial(ctx)
 	}
-	x, y, err := p.distinctSample(ctx, p.pilotSize())
+	o, err := p.distinctSample(ctx, p.pilotSize())
 	if err != nil {
 		return nil, err
 	}
 	sampled := p.rows >= 2*p.pilotSize()
-	return p.fromPilot(p.bestStart(ctx, p.newPilot(x, y), sampled, others)), ctx.Err()
+	return p.fromPilot(p.bestStart(ctx, p.newPilot(o), sampled, others)), ctx.Err()
 }
 
 // bestStart returns the pilot's best values. Unless its rows are sampled from others,

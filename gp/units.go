@@ -13,35 +13,41 @@ import (
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/model/lik"
 )
 
-// standardise chooses the units of the inputs and of each target, given the table
+// standardise chooses the units of the inputs and of each target, and returns the table
 // from which each target is learned.
-func (m *Model) standardise(ctx context.Context, tables []*rows.Source, c Config) error {
-	var summary *rows.Summary
-	var x, y *mat.Dense
+func (m *Model) standardise(ctx context.Context, data *rows.Source, c Config) ([]*rows.Source, error) {
+	summary, err := data.Summary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	x, allY, err := data.Sample(ctx, pilotRows, c.Training.Seed)
+	if err != nil {
+		return nil, err
+	}
+	m.scaleInputs(summary.X, x)
+	tables := make([]*rows.Source, m.report.Targets)
 	var targets rows.Columns
-	for target, table := range tables {
-		if target == 0 || table != tables[target-1] {
-			var err error
-			if summary, err = table.Summary(ctx); err != nil {
-				return err
-			}
-			if x, y, err = table.Sample(ctx, pilotRows, c.Training.Seed); err != nil {
-				return err
-			}
+	for target := range tables {
+		tables[target], err = data.Having(ctx, target)
+		y := allY
+		if err == nil && tables[target] != data {
+			_, y, err = tables[target].Sample(ctx, pilotRows, c.Training.Seed)
 		}
-		if target == 0 {
-			m.scaleInputs(summary.X, x)
+		if err != nil {
+			return nil, err
 		}
-		s := m.scaleTarget(target, columnOf(summary.Y, target), sortedColumn(y, target))
+		n, _, _ := tables[target].Dims()
+		s := m.scaleTarget(target, n, columnOf(summary.Y, target), sortedColumn(y, target))
 		targets.Mean = append(targets.Mean, s.centre)
 		targets.SD = append(targets.SD, s.unit)
 		targets.Min = append(targets.Min, s.lo)
 		targets.Max = append(targets.Max, s.hi)
 	}
 	m.y = model.Scale(targets)
-	return nil
+	return tables, nil
 }
 
 // A spread is where the values of a column lie.
@@ -108,20 +114,23 @@ func (m *Model) scaleInputs(x rows.Columns, sample *mat.Dense) {
 // wildAdvice ends a notice about targets that Gaussian noise does not explain.
 const wildAdvice = "leave out the rows that are mistakes or failures, or use the student-t likelihood"
 
-// scaleTarget returns the units of a target, given a sorted sample of it.
-func (m *Model) scaleTarget(target int, s spread, sample []float64) spread {
+// scaleTarget returns the units of a target that so many rows have, given a sorted sample of it.
+func (m *Model) scaleTarget(target, count int, s spread, sample []float64) spread {
 	notice := func(format string, args ...any) {
 		m.report.Notices = append(m.report.Notices, m.prefix(target)+fmt.Sprintf(format, args...))
 	}
 	n := len(sample)
 	switch {
+	case m.counts(): // these are the units of the log of its mean
+		offset := lik.Offset(s.centre)
+		s = spread{centre: offset, unit: 1, lo: offset - 1, hi: offset + 1}
 	case !m.measured():
 	case s.lo == s.hi && !m.format1:
 		// Only the value itself hints at a scale, and each row makes a change less likely.
 		s.centre = s.lo
-		s.unit = math.Abs(s.lo) / float64(m.rows)
+		s.unit = math.Abs(s.lo) / float64(count)
 		if s.lo == 0 {
-			s.unit = 1 / float64(m.rows)
+			s.unit = 1 / float64(count)
 		}
 		s.lo, s.hi = max(s.lo-s.unit, -math.MaxFloat64), min(s.hi+s.unit, math.MaxFloat64)
 		notice("every target is %g, so the width of the intervals is a guess", s.centre)

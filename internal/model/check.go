@@ -87,8 +87,8 @@ func CheckCounts(y mat.Matrix, first int) error {
 	n, targets := y.Dims()
 	for i := range n {
 		for j := range targets {
-			if v := y.At(i, j); !lik.IsCount(v) && !math.IsNaN(v) {
-				return fmt.Errorf("the targets hold %v at row %d, column %d (counting from 0), which is not a count: a whole number from 0 to %g", v, first+i, j, lik.MaxCount)
+			if v := y.At(i, j); !rows.IsCount(v) && !math.IsNaN(v) {
+				return fmt.Errorf("the targets hold %v at row %d, column %d (counting from 0), which is not a count: a whole number from 0 to %g", v, first+i, j, rows.MaxCount)
 			}
 		}
 	}
@@ -133,6 +133,15 @@ func checkNoise(sd []float64, n int) error {
 		if !finite(v) || v < 0 {
 			return fmt.Errorf("the noise sds hold %v at row %d (counting from 0)", v, i)
 		}
+	}
+	return nil
+}
+
+// CheckLogTargets reports targets on a log scale under a likelihood for which a [Predictor]
+// has no mean.
+func CheckLogTargets(logs rows.Logs, family *lik.Family) error {
+	if len(logs.Targets) > 0 && !family.Conjugate {
+		return fmt.Errorf("a target on a log scale (--log) needs the gaussian likelihood, not %s", family)
 	}
 	return nil
 }

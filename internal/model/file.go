@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/arcgp/arcgp/asm"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
 )
 
@@ -47,4 +49,24 @@ func checkLists(a *modelfile.Archive) error {
 			r.Inputs, len(r.Relevance), r.Targets, len(r.HeldOut), len(r.Baseline))
 	}
 	return nil
+}
+
+// PutLogs records the columns that a model takes the logarithms of, if there are any.
+func PutLogs(a *modelfile.Archive, logs rows.Logs) error {
+	if !logs.Any() {
+		return nil
+	}
+	a.Require(2)
+	return a.PutJSON("logs", logs)
+}
+
+// GetLogs reads and validates what PutLogs stored for a [Predictor] of the given shape.
+func GetLogs(a *modelfile.Archive, inputs, targets int, family *lik.Family) (logs rows.Logs, err error) {
+	if !a.Has("logs") {
+		return logs, nil
+	}
+	if err := a.JSON("logs", &logs); err != nil {
+		return logs, err
+	}
+	return logs, cmp.Or(logs.Check(inputs, targets), CheckLogTargets(logs, family))
 }

@@ -180,6 +180,10 @@ func (e *Energy) logZ(d *Moments, dLogNoise []float64, out Moments, seed uint64)
 		dMean := d.Mean.Row(f)
 		dVariance := d.Variance.Row(f)
 		for i, mean := range out.Mean.Row(f) {
+			if math.IsNaN(e.y.Row(i)[f]) { // the row lacks this target
+				dMean[i], dVariance[i] = 0, 0
+				continue
+			}
 			logZ, slope, curvature := likelihood.Tilted(e.y.Row(i)[f], mean, variance[i])
 			dMean[i], dVariance[i] = slope, (curvature+slope*slope)/2
 			sum += logZ

@@ -90,6 +90,13 @@ func TestGradientMatchesDifferences(t *testing.T) {
 }
 
 func TestAgreesWithCholesky(t *testing.T) {
+	agreeWithCholesky(t, func(int) lik.Rows { return lik.Rows{} })
+	agreeWithCholesky(t, func(n int) lik.Rows {
+		return lik.Rows{Weight: slices.Repeat([]float64{0.5, 2}, n/2), Known: slices.Repeat([]float64{0.3, 0, 0}, n)[:n]}
+	})
+}
+
+func agreeWithCholesky(t *testing.T, rows func(n int) lik.Rows) {
 	n := 700
 	if testing.Short() {
 		n = conditioningRows + 10
@@ -97,19 +104,25 @@ func TestAgreesWithCholesky(t *testing.T) {
 	fn, x, y, params := problem(n, 3)
 	theta, got, want := params[:fn.NumParams()], make([]float64, len(params)), make([]float64, len(params))
 	cholesky := dense.NewRegression(fn, x, y, 0)
+	cholesky.Rows = rows(n)
+	regression := func(s Settings) *Regression {
+		r := New(fn, x, y, s)
+		r.Rows = rows(n)
+		return r
+	}
 	wantValue := must(cholesky.Evidence(t.Context(), want, params))
 	s := Defaults(n, 1<<30)
-	value := must(New(fn, x, y, s).Evidence(t.Context(), got, params))
+	value := must(regression(s).Evidence(t.Context(), got, params))
 	if math.Abs(value-wantValue) > 1 || floats.Distance(got, want, math.Inf(1)) > 5 {
 		t.Errorf("the evidence is %g with gradient %.1f, want %g and %.1f", value, got, wantValue, want)
 	}
 
 	s.Tolerance, s.Store = 1e-10, false
-	solution := must(New(fn, x, y, s).Solve(t.Context(), params))
+	solution := must(regression(s).Solve(t.Context(), params))
 	const m = 35
 	xTest := reference.Random(m, 3, 3)
 	mean, variance, wantMean, wantVariance := make([]float64, m), make([]float64, m), make([]float64, m), make([]float64, m)
-	NewPosterior(fn, theta, 0.1, x, solution.Alpha, solution.Pivots).Latent(linalg.Column(mean), linalg.Column(variance), xTest)
+	NewPosterior(fn, theta, Variances(rows(n), x.Rows, 0.1), x, solution.Alpha, solution.Pivots).Latent(linalg.Column(mean), linalg.Column(variance), xTest)
 	must(dense.NewPosterior(fn, theta, x, cholesky.Sites(), 0)).Latent(linalg.Column(wantMean), linalg.Column(wantVariance), xTest)
 	reference.Close(t, "mean", mean, wantMean, 1e-8)
 	for i, v := range variance {

@@ -27,19 +27,19 @@ type Posterior struct {
 	Anchors []int // rows of X
 
 	fn     *cov.Function
-	noise  float64
+	noise  []float64 // the variance at each row of X
 	weight []float64 // 1/(k(x, x) + noise) for each row of X
 }
 
 // NewPosterior returns the posterior with mean K·alpha. It keeps its arguments.
-func NewPosterior(fn *cov.Function, theta []float64, noise float64, x cov.Matrix, alpha []float64, pivots []int) *Posterior {
+func NewPosterior(fn *cov.Function, theta, noise []float64, x cov.Matrix, alpha []float64, pivots []int) *Posterior {
 	p := &Posterior{
 		Theta: theta, X: x, Alpha: alpha, Anchors: pivots[:min(len(pivots), MaxAnchors)],
 		fn: fn, noise: noise, weight: make([]float64, x.Rows),
 	}
 	fn.Evaluator(1).Diag(p.weight, theta, x)
 	for i, v := range p.weight {
-		p.weight[i] = 1 / (v + noise)
+		p.weight[i] = 1 / (v + noise[i])
 	}
 	return p
 }
@@ -61,12 +61,15 @@ func (p *Posterior) Latent(mean, variance, x cov.Matrix) {
 			linalg.Gemv(blas.NoTrans, 1, cross, p.Alpha, 0, mean.Data[i:i+cross.Rows], o)
 		}
 		k := cross.Row(i % strip)
-		for j, c := range p.choose(k, m) {
+		candidates := p.choose(k, m)
+		for j, c := range candidates {
 			copy(chosen.Row(j), p.X.Row(c.row))
 			v[j] = k[c.row]
 		}
 		e.Gram(a, p.Theta, chosen)
-		linalg.AddDiagonal(a, p.noise)
+		for j, c := range candidates {
+			a.Row(j)[j] += p.noise[c.row]
+		}
 		if _, err := linalg.CholeskyJitter(l, a, o); err != nil {
 			continue // the prior variance is an upper bound too
 		}

@@ -11,12 +11,13 @@ import (
 	"github.com/arcgp/arcgp/internal/num/linalg"
 )
 
-// A preconditioner is P = Lᵀ·L + noise·I, where the rows of L are the first
-// steps of a Cholesky factorisation of K with pivoting.
+// A preconditioner is P = Lᵀ·L + D, where the rows of L are the first
+// steps of a Cholesky factorisation of K with pivoting. It is kept as S·(L̃ᵀ·L̃ + I)·S,
+// where S is the root of D.
 type preconditioner struct {
-	l       cov.Matrix // rank×n
-	core    cov.Matrix // the Cholesky factor of L·Lᵀ + noise·I
-	noise   float64
+	l       cov.Matrix // L̃, rank×n
+	core    cov.Matrix // the Cholesky factor of L̃·L̃ᵀ + I
+	sd      []float64  // the diagonal of S
 	options *blas.Options
 }
 
@@ -25,10 +26,10 @@ type preconditioner struct {
 // of K is small beside the noise.
 func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) {
 	n := len(r.y)
-	p := &preconditioner{noise: r.noise, options: r.options}
+	p := &preconditioner{sd: make([]float64, n), options: r.options}
 	left, earlier := make([]float64, n), make([]float64, r.factor.Rows)
 	r.kernel.Diag(left, r.theta, r.x)
-	negligible := max(1e-3*r.noise/float64(n), 1e-13*floats.Max(left))
+	negligible := max(1e-3*floats.Min(r.diagonal)/float64(n), 1e-13*floats.Max(left))
 	for k := range r.factor.Rows {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -57,22 +58,39 @@ func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) 
 	}
 	rank := len(r.pivots)
 	p.l, p.core = linalg.Rows(r.factor, 0, rank), blas.NewMatrix[float64](rank, rank, nil)
+	for i, v := range r.diagonal {
+		p.sd[i] = math.Sqrt(v)
+	}
+	p.divide(p.l)
 	linalg.Syrk(blas.NoTrans, 1, p.l, 0, linalg.Lower(p.core), r.options)
-	linalg.AddDiagonal(p.core, r.noise)
+	linalg.AddDiagonal(p.core, 1)
 	return p, linalg.Cholesky(p.core, r.options)
+}
+
+// divide multiplies the rows of v by S⁻¹.
+func (p *preconditioner) divide(v cov.Matrix) {
+	for k := range v.Rows {
+		floats.Div(v.Row(k), p.sd)
+	}
 }
 
 // solve sets the rows of dst to P⁻¹ times those of v, by Woodbury's identity.
 func (p *preconditioner) solve(dst, v cov.Matrix) {
-	inner := blas.NewMatrix[float64](p.l.Rows, v.Rows, nil)
-	blas.Gemm(blas.NoTrans, blas.Trans, 1, p.l, v, 0, inner, p.options)
-	linalg.CholSolve(p.core, inner, p.options)
 	linalg.Copy(dst, v)
-	blas.Gemm(blas.Trans, blas.NoTrans, -1/p.noise, inner, p.l, 1/p.noise, dst, p.options)
+	p.divide(dst)
+	inner := blas.NewMatrix[float64](p.l.Rows, v.Rows, nil)
+	blas.Gemm(blas.NoTrans, blas.Trans, 1, p.l, dst, 0, inner, p.options)
+	linalg.CholSolve(p.core, inner, p.options)
+	blas.Gemm(blas.Trans, blas.NoTrans, -1, inner, p.l, 1, dst, p.options)
+	p.divide(dst)
 }
 
 func (p *preconditioner) logDet() float64 {
-	return linalg.LogDet(p.core) + float64(p.l.Cols-p.l.Rows)*math.Log(p.noise)
+	logDet := linalg.LogDet(p.core)
+	for _, sd := range p.sd {
+		logDet += 2 * math.Log(sd)
+	}
+	return logDet
 }
 
 // colour sets the rows of dst to probes of covariance P. Each row of signs has
@@ -80,5 +98,8 @@ func (p *preconditioner) logDet() float64 {
 func (p *preconditioner) colour(dst, signs cov.Matrix) {
 	n := dst.Cols
 	linalg.Copy(dst, linalg.Columns(signs, 0, n))
-	blas.Gemm(blas.NoTrans, blas.NoTrans, 1, linalg.Columns(signs, n, p.l.Rows), p.l, math.Sqrt(p.noise), dst, p.options)
+	blas.Gemm(blas.NoTrans, blas.NoTrans, 1, linalg.Columns(signs, n, p.l.Rows), p.l, 1, dst, p.options)
+	for k := range dst.Rows {
+		floats.Mul(dst.Row(k), p.sd)
+	}
 }

@@ -1,4 +1,5 @@
-// Package cg does GP regression with products by A = K + noise·I alone.
+// Package cg does GP regression with products by A = K + D alone, where the diagonal
+// D holds the rows' noise variances.
 //
 // Conjugate gradients solve for the targets and for random probes z in one
 // block. The probes' solutions estimate the trace in the gradient, and their
@@ -45,6 +46,8 @@ func Defaults(n int, memory int64) Settings {
 // A Regression is some training rows with the memory to work on them. It serves
 // one call at a time.
 type Regression struct {
+	Rows lik.Rows // may be set between calls
+
 	settings Settings
 	x        cov.Matrix
 	y        []float64
@@ -56,9 +59,10 @@ type Regression struct {
 	factor cov.Matrix // room for the preconditioner
 	pivots []int      // fixed as they are chosen, so that Evidence is continuous
 
-	theta []float64
-	noise float64
-	last  Solution
+	theta    []float64
+	noise    float64
+	diagonal []float64 // of D
+	last     Solution
 }
 
 // A Solution is α ≈ A⁻¹·y, and how it was found.
@@ -89,6 +93,7 @@ func New(fn *cov.Function, x cov.Matrix, y []float64, s Settings) *Regression {
 // set takes the kernel's parameters, followed by the log of the noise variance.
 func (r *Regression) set(ctx context.Context, params []float64) (*preconditioner, error) {
 	r.theta, r.noise = params[:len(params)-1], math.Exp(params[len(params)-1])
+	r.diagonal = Variances(r.Rows, len(r.y), r.noise)
 	if r.settings.Store {
 		r.kernel.Cross(r.k, r.theta, r.x, r.x)
 	}
@@ -113,7 +118,21 @@ func (r *Regression) multiply(dst, v cov.Matrix) {
 	} else {
 		r.kernel.Multiply(dst, r.theta, r.x, v)
 	}
-	floats.AddScaled(dst.Data, r.noise, v.Data)
+	for k := range v.Rows {
+		row := dst.Row(k)
+		for i, e := range v.Row(k) {
+			row[i] += r.diagonal[i] * e
+		}
+	}
+}
+
+// Variances returns the diagonal of D for n rows, given the learned noise variance.
+func Variances(rows lik.Rows, n int, noise float64) []float64 {
+	variances := make([]float64, n)
+	for i := range variances {
+		variances[i] = rows.Variance(i, noise)
+	}
+	return variances
 }
 
 // Evidence estimates log N(y; 0, A), and overwrites grad with an estimate of
@@ -148,8 +167,12 @@ func (r *Regression) Evidence(ctx context.Context, grad, params []float64) (floa
 	floats.ScaleTo(whitened.Row(0), 0.5, alpha)
 	clear(grad)
 	r.kernel.FoldOuter(grad[:len(r.theta)], s.x, whitened, r.theta, r.x)
-	grad[len(r.theta)] = r.noise * floats.Dot(s.x.Data, whitened.Data)
-	return -(floats.Dot(r.y, alpha) + logDet + float64(n)*lik.LogTwoPi) / 2, nil
+	surplus, dNoise := r.Rows.Surplus(r.noise)
+	for k, v := range s.x.Data {
+		dNoise += r.noise / r.Rows.WeightOf(k%n) * v * whitened.Data[k]
+	}
+	grad[len(r.theta)] = dNoise
+	return surplus - (floats.Dot(r.y, alpha)+logDet+float64(n)*lik.LogTwoPi)/2, nil
 }
 
 // Last returns the solution of the last call to Evidence, with the worst
@@ -164,7 +187,13 @@ func (r *Regression) Solve(ctx context.Context, params []float64) (Solution, err
 		return Solution{}, err
 	}
 	s := newBlock(r.multiply, p.solve, linalg.Shaped(r.y, 1, len(r.y)))
-	residual := func() float64 { return math.Sqrt(dotRows(s.r, s.r, 0) / (r.noise * float64(len(r.y)))) }
+	residual := func() float64 {
+		var squares float64
+		for i, v := range s.r.Row(0) {
+			squares += v * v / r.diagonal[i]
+		}
+		return math.Sqrt(squares / float64(len(r.y)))
+	}
 	if err = s.run(ctx, r.settings, residual); err == nil {
 		// The recurrence for the residual drifts, so the verdict needs a new one.
 		r.multiply(s.ap, s.x)

@@ -16,12 +16,14 @@ import (
 // A Regression is some training rows with the memory to work on them: two n×n
 // matrices. It serves one call at a time.
 type Regression struct {
+	Rows lik.Rows // may be set between calls
+
 	x       cov.Matrix
 	y       []float64
 	kernel  *cov.Evaluator
 	options *blas.Options
 
-	a, l          cov.Matrix // A = K + noise·I, and its factor or inverse
+	a, l          cov.Matrix // A = K + noise, and its factor or inverse
 	alpha         []float64  // A⁻¹·y
 	noise, jitter float64
 }
@@ -42,13 +44,17 @@ func (r *Regression) Evidence(ctx context.Context, grad, params []float64) (valu
 	theta := params[:last]
 	r.noise = math.Exp(params[last])
 	r.kernel.Gram(r.a, theta, r.x)
-	linalg.AddDiagonal(r.a, r.noise)
+	for i := range r.y {
+		r.a.Row(i)[i] += r.Rows.Variance(i, r.noise)
+	}
 	if r.jitter, err = linalg.CholeskyJitter(r.l, r.a, r.options); err != nil {
 		return 0, err
 	}
 	copy(r.alpha, r.y)
 	linalg.CholSolve(r.l, linalg.Column(r.alpha), r.options)
 	value = -(floats.Dot(r.y, r.alpha) + linalg.LogDet(r.l) + float64(len(r.y))*lik.LogTwoPi) / 2
+	surplus, dSurplus := r.Rows.Surplus(r.noise)
+	value += surplus
 	if err := ctx.Err(); err != nil || grad == nil {
 		return value, err
 	}
@@ -56,12 +62,13 @@ func (r *Regression) Evidence(ctx context.Context, grad, params []float64) (valu
 	// The gradient with respect to A is (α·αᵀ − A⁻¹)/2.
 	linalg.CholInverse(r.l, r.options)
 	clear(grad)
+	grad[last] = dSurplus
 	for i, a := range r.alpha {
 		row := r.l.Row(i)[:i+1]
 		for j, v := range row {
 			row[j] = (a*r.alpha[j] - v) / 2
 		}
-		grad[last] += r.noise * row[i]
+		grad[last] += r.noise / r.Rows.WeightOf(i) * row[i]
 	}
 	r.kernel.FoldGram(grad[:last], cov.Matrix{}, r.l, theta, r.x)
 	return value, nil
@@ -72,5 +79,9 @@ func (r *Regression) Jitter() float64 { return r.jitter }
 
 // Sites returns a copy of the posterior that the last call to Evidence found.
 func (r *Regression) Sites() Sites {
-	return Sites{Alpha: slices.Clone(r.alpha), Precision: slices.Repeat([]float64{1 / (r.noise + r.jitter)}, len(r.y))}
+	precision := make([]float64, len(r.y))
+	for i := range precision {
+		precision[i] = 1 / (r.Rows.Variance(i, r.noise) + r.jitter)
+	}
+	return Sites{Alpha: slices.Clone(r.alpha), Precision: precision}
 }

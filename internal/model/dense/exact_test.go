@@ -6,6 +6,7 @@ import (
 
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/cov/family"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/linalg"
 	"github.com/arcgp/arcgp/internal/numtest/reference"
 )
@@ -85,4 +86,27 @@ func BenchmarkEvidence(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+func TestWeightsAreRepeatsUnderKnownNoise(t *testing.T) {
+	fn, x, y := problem(4, lik.Gaussian)
+	params := append(fn.Initial(), -2)
+	weighted := NewRegression(fn, x, y, 1)
+	weighted.Rows = lik.Rows{Weight: []float64{1, 3, 1, 2}, Known: []float64{0, 0.2, 1, 0}}
+	var manyX, manyY cov.Matrix
+	repeats := []int{0, 1, 1, 1, 2, 3, 3}
+	linalg.Gather(&manyX, x, repeats)
+	linalg.Gather(&manyY, linalg.Column(y), repeats)
+	repeated := NewRegression(fn, manyX, manyY.Data, 1)
+	repeated.Rows.Known = []float64{0, 0.2, 0.2, 0.2, 1, 0, 0}
+	evidence := func(r *Regression, grad []float64) float64 {
+		value, err := r.Evidence(t.Context(), grad, params)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+	grad := make([]float64, len(params))
+	reference.Close(t, "evidence", []float64{evidence(weighted, grad)}, []float64{evidence(repeated, nil)}, 1e-10)
+	reference.Close(t, "gradient", grad, reference.Differences(params, func() float64 { return evidence(repeated, nil) }), 1e-7)
 }

@@ -26,7 +26,7 @@ type iterate struct {
 
 	alpha, mean, variance []float64
 	evidence              float64
-	dLikelihood           []float64
+	dLikelihood, dRow     []float64 // the latter is one row's
 }
 
 var errImproper = errors.New("the sites give no proper posterior")
@@ -45,6 +45,7 @@ func (in *Inference) evaluate(sites []float64) (*iterate, error) {
 		sites: sites, update: make([]float64, 2*n), residual: make([]float64, 2*n),
 		evidence: -in.factor.LogDet() / 2, dLikelihood: make([]float64, in.likelihood.Family().NumParams()),
 	}
+	it.dRow = make([]float64, len(it.dLikelihood))
 	it.alpha, it.variance = in.factor.Solve(in.k, nu, in.options), in.marginalVariances()
 	it.mean = in.timesK(it.alpha)
 	rule := in.naturalGradient
@@ -78,9 +79,12 @@ func (in *Inference) matchMoments(it *iterate, i int) (tau, nu float64) {
 // step of length 1, and adds the row's share of the lower bound.
 func (in *Inference) naturalGradient(it *iterate, i int) (tau, nu float64) {
 	mean, variance := it.mean[i], it.variance[i]
-	expected, dMean, dVariance := lik.Expected(in.likelihood, hermite(), in.y[i], mean, variance, it.dLikelihood)
-	it.evidence += expected - (it.alpha[i]*mean-it.sites[i]*variance)/2
-	return -2 * dVariance, dMean - 2*dVariance*mean
+	weight := in.Rows.WeightOf(i)
+	clear(it.dRow)
+	expected, dMean, dVariance := lik.Expected(in.likelihood, hermite(), in.y[i], mean, variance, it.dRow)
+	floats.AddScaled(it.dLikelihood, weight, it.dRow)
+	it.evidence += weight*expected - (it.alpha[i]*mean-it.sites[i]*variance)/2
+	return -2 * weight * dVariance, weight * (dMean - 2*dVariance*mean)
 }
 
 // fixedPoint iterates with damping and Anderson acceleration, and returns the evidence.
@@ -132,9 +136,15 @@ func (in *Inference) fixedPoint(ctx context.Context, dLikelihood []float64) (flo
 // precision that the new K cannot bear.
 func (in *Inference) start() (*iterate, error) {
 	tau := in.sites.Precision
+	if in.variance == nil && in.likelihood.Family().Targets == lik.Counts {
+		return in.evaluate(in.sitesAtCounts())
+	}
 	noise, isNoise := in.likelihood.(lik.Noise)
 	if in.variance == nil && isNoise { // Gaussian noise is the better first guess
-		tau = slices.Repeat([]float64{1 / noise.NoiseVariance()}, len(tau))
+		tau = make([]float64, len(tau))
+		for i := range tau {
+			tau[i] = 1 / in.Rows.Variance(i, noise.NoiseVariance())
+		}
 		return in.evaluate(slices.Concat(tau, floats.MulTo(make([]float64, len(tau)), tau, in.y)))
 	}
 	if it, err := in.evaluate(slices.Concat(tau, in.shifts(tau))); err == nil {
@@ -142,6 +152,20 @@ func (in *Inference) start() (*iterate, error) {
 	}
 	tau = positivePart(tau)
 	return in.evaluate(slices.Concat(tau, in.shifts(tau)))
+}
+
+// sitesAtCounts returns the sites that match each row's likelihood near its own count.
+// Under the prior alone, the expected count can be astronomical.
+func (in *Inference) sitesAtCounts() []float64 {
+	n := len(in.y)
+	sites := make([]float64, 2*n)
+	for i, y := range in.y {
+		f := in.likelihood.Family().LatentNear(y)
+		_, d1, d2, _ := in.likelihood.Derivatives(y, f)
+		weight := in.Rows.WeightOf(i)
+		sites[i], sites[n+i] = -weight*d2, weight*(d1-d2*f)
+	}
+	return sites
 }
 
 // acceptable reports whether to move from one iterate to the next. VI must

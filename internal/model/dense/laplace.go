@@ -21,10 +21,11 @@ func (in *Inference) pointAt(alpha, f []float64) point {
 	p := point{alpha: alpha, f: f, d1: make([]float64, n), w: make([]float64, n), d3: make([]float64, n)}
 	for i, y := range in.y {
 		value, d1, d2, d3 := in.likelihood.Derivatives(y, f[i])
-		p.d1[i] = d1
-		p.w[i] = -d2
-		p.d3[i] = d3
-		p.logPosterior += value - alpha[i]*f[i]/2
+		weight := in.Rows.WeightOf(i)
+		p.d1[i] = weight * d1
+		p.w[i] = -weight * d2
+		p.d3[i] = weight * d3
+		p.logPosterior += weight*value - alpha[i]*f[i]/2
 	}
 	return p
 }
@@ -59,7 +60,7 @@ func (in *Inference) laplace(ctx context.Context, dLikelihood []float64) (float6
 		}
 		d0, d1, d2 := in.likelihood.ParamDerivatives(y, p.f[i])
 		for j := range dLikelihood {
-			dLikelihood[j] += d0[j] + ku[i]*d1[j] + variance[i]*d2[j]/2
+			dLikelihood[j] += in.Rows.WeightOf(i) * (d0[j] + ku[i]*d1[j] + variance[i]*d2[j]/2)
 		}
 	}
 	in.sites.Alpha = p.alpha

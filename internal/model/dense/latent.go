@@ -29,6 +29,10 @@ const maxIterations = 300
 // An Inference is some training rows with the memory to work on them: three
 // n×n matrices. It serves one call at a time.
 type Inference struct {
+	// Rows may be set between calls. Laplace and VI take their weights, and no
+	// method takes known noise.
+	Rows lik.Rows
+
 	// tolerance ends the iteration once a full step would move every marginal
 	// by less than this share of its standard deviation.
 	tolerance float64

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,6 +112,9 @@ func problem(n int, kind *lik.Family) (fn *cov.Function, x cov.Matrix, y []float
 		if i < 2 {
 			y[i] += 3
 		}
+		if kind.Targets == lik.Counts {
+			y[i] = math.Round(math.Exp(y[i]))
+		}
 		if kind.Classifies() {
 			y[i] = math.Copysign(1, y[i])
 		}
@@ -149,6 +153,9 @@ func TestGradientsMatchDifferences(t *testing.T) {
 				fn, x, y := problem(12, kind)
 				in, params := NewInference(m, fn, kind, x, y, 1), append(fn.Initial(), kind.Initial()...)
 				in.tolerance = 1e-10
+				if m != EP {
+					in.Rows.Weight = slices.Repeat([]float64{1, 0.3, 2}, 4)
+				}
 				_, grad := evidence(t, in, params)
 				want := reference.Differences(params, func() float64 {
 					value, _ := evidence(t, in, params)

@@ -12,7 +12,7 @@ import (
 
 // Rows calls visit on all training rows, a block at a time, until it fails.
 // The blocks are the same in every call.
-type Rows func(ctx context.Context, visit func(x Matrix, y []float64) error) error
+type Rows func(ctx context.Context, visit func(x Matrix, y []float64, r lik.Rows) error) error
 
 // ChunkRows is the most columns of Kuf that Collapsed holds at once.
 const ChunkRows = 512
@@ -22,26 +22,33 @@ const ChunkRows = 512
 //	log N(y; 0, AᵀA + σ²I) − tr(Kff − AᵀA)/2σ².
 //
 // Its parameters are the features' and then log σ². It reads the rows twice for
-// each gradient, or once in all if the features do not depend on the parameters.
+// each gradient, or once in all if the features do not depend on the parameters and no
+// row has known noise.
+//
+// Where rows differ, each one's part in the sums is scaled by its precision over 1/σ².
 type Collapsed struct {
 	prior *Prior
 	rows  Rows
 
-	sums sums
-	raw  *sums // with Kuf in place of A, for fixed features
+	noise float64 // σ²
+	known bool    // some row has known noise, so that the sums depend on σ²
+	sums  sums
+	raw   *sums // with Kuf in place of A, for fixed features
 
 	q      Gaussians // the optimum
 	logDet float64   // of its precision
 
-	a, dk, diag Matrix // for one chunk: Kuf or A, Kuf's derivative, and Kff's diagonal or its derivative
-	w, h        Matrix // see foldKuu and foldRows
+	a, dk, diag Matrix    // for one chunk: Kuf or A, Kuf's derivative, and Kff's diagonal or its derivative
+	root, y     []float64 // for one chunk: the root of each row's scale, and the targets times that
+	w, h        Matrix    // see foldKuu and foldRows
 }
 
 // sums are all that the bound needs to know of the rows.
 type sums struct {
 	aa       Matrix    // A·Aᵀ
 	ay       []float64 // A·y
-	n, yy, k float64   // the number of rows, yᵀy and tr Kff
+	n, yy, k float64   // the rows' weight, yᵀy and tr Kff
+	spread   float64   // Σ weight·log(1 + known/σ²)
 }
 
 func newSums(size int) sums {
@@ -64,10 +71,12 @@ func (c *Collapsed) Loss(ctx context.Context, grad, params []float64) (float64, 
 	mean, excess := c.q.Mean.Data, c.q.Excess[0]
 
 	misfit := precision * (s.yy - vector.Dot(s.ay, mean) + s.k - linalg.Trace(s.aa))
-	loss := (s.n*(lik.LogTwoPi+params[last]) + c.logDet + misfit) / 2
+	loss := (s.n*(lik.LogTwoPi+params[last]) + s.spread + c.logDet + misfit) / 2
 
 	clear(grad)
-	grad[last] = (s.n - misfit + vector.Dot(mean, mean) + linalg.Trace(excess)) / 2
+	if !c.known { // or else foldRows finds it
+		grad[last] = (s.n - misfit + vector.Dot(mean, mean) + linalg.Trace(excess)) / 2
+	}
 	c.foldKuu(grad, precision)
 	if c.raw != nil {
 		c.prior.cov.foldDiag(grad, []float64{s.n * precision / 2}, c.prior.params, Matrix{})
@@ -85,6 +94,7 @@ func (c *Collapsed) condition(ctx context.Context, params []float64) error {
 	if err := c.prior.Factor(params[:last]); err != nil {
 		return err
 	}
+	c.noise = math.Exp(params[last])
 	if err := c.summarise(ctx); err != nil {
 		return err
 	}
@@ -100,13 +110,16 @@ func (c *Collapsed) condition(ctx context.Context, params []float64) error {
 // summarise brings the sums up to date with the prior.
 func (c *Collapsed) summarise(ctx context.Context) error {
 	p, s := c.prior, &c.sums
-	if !p.features.fixed() {
+	if !p.features.fixed() || c.known {
 		return c.accumulate(ctx, s, true)
 	}
 	if c.raw == nil {
 		raw := newSums(p.Size())
 		if err := c.accumulate(ctx, &raw, false); err != nil {
 			return err
+		}
+		if c.known {
+			return c.accumulate(ctx, s, true)
 		}
 		c.raw = &raw
 	}
@@ -127,15 +140,21 @@ func (c *Collapsed) accumulate(ctx context.Context, s *sums, whiten bool) error 
 	p := c.prior
 	clear(s.aa.Data)
 	clear(s.ay)
-	s.n, s.yy, s.k = 0, 0, 0
-	err := c.chunks(ctx, func(x Matrix, y []float64) {
+	s.n, s.yy, s.k, s.spread = 0, 0, 0, 0
+	err := c.chunks(ctx, func(x Matrix, y []float64, r lik.Rows) {
 		if whiten {
 			p.Solve(plain, c.a)
 		}
 		linalg.Syrk(plain, 1, c.a, 1, linalg.Lower(s.aa), p.options)
 		linalg.Gemv(plain, 1, c.a, y, 1, s.ay, p.options)
 		p.cov.diag(c.diag.Data, p.params, x)
-		s.n += float64(len(y))
+		c.scale(c.diag, 2)
+		for i := range y {
+			s.n += r.WeightOf(i)
+		}
+		for i, known := range r.Known {
+			s.spread += r.WeightOf(i) * math.Log1p(known/c.noise)
+		}
 		s.yy += vector.Dot(y, y)
 		s.k += vector.Sum(c.diag.Data)
 	})
@@ -143,10 +162,11 @@ func (c *Collapsed) accumulate(ctx context.Context, s *sums, whiten bool) error 
 	return err
 }
 
-// chunks calls visit on all rows, a few at a time, with their Kuf in c.a.
-func (c *Collapsed) chunks(ctx context.Context, visit func(x Matrix, y []float64)) error {
+// chunks calls visit on all rows, a few at a time, with their Kuf in c.a. That and the
+// targets are times c.root.
+func (c *Collapsed) chunks(ctx context.Context, visit func(x Matrix, y []float64, r lik.Rows)) error {
 	p := c.prior
-	return c.rows(ctx, func(block Matrix, y []float64) error {
+	return c.rows(ctx, func(block Matrix, y []float64, r lik.Rows) error {
 		for first := 0; first < len(y); first += ChunkRows {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -156,10 +176,33 @@ func (c *Collapsed) chunks(ctx context.Context, visit func(x Matrix, y []float64
 			linalg.Resize(&c.a, p.Size(), n)
 			linalg.Resize(&c.diag, 1, n)
 			p.cov.cross(c.a, p.params, x)
-			visit(x, y[first:first+n])
+			chunk := r.Slice(first, first+n)
+			c.setRoots(chunk, n)
+			c.y = append(c.y[:0], y[first:first+n]...)
+			c.scale(linalg.Shaped(c.y, 1, n), 1)
+			c.scale(c.a, 1)
+			visit(x, c.y, chunk)
 		}
 		return nil
 	})
+}
+
+// setRoots sets c.root for a chunk of n rows, and leaves it empty if they are alike.
+func (c *Collapsed) setRoots(r lik.Rows, n int) {
+	c.known = c.known || r.Known != nil
+	c.root = c.root[:0]
+	for i := 0; i < n && !r.Alike(); i++ {
+		c.root = append(c.root, math.Sqrt(c.noise/r.Variance(i, c.noise)))
+	}
+}
+
+// scale multiplies each column of m by that power of its row's root.
+func (c *Collapsed) scale(m Matrix, power int) {
+	for i := 0; i < m.Rows && len(c.root) > 0; i++ {
+		for range power {
+			vector.Mul(m.Row(i), m.Row(i), c.root)
+		}
+	}
 }
 
 // foldKuu adds the gradient through L, for which dA·Aᵀ = −(A·Aᵀ/σ² + Σ − I + μμᵀ).
@@ -183,12 +226,38 @@ func (c *Collapsed) foldRows(ctx context.Context, grad []float64, precision floa
 	c.q.SecondMoment(linalg.Resize(&c.h, p.Size(), p.Size()), 0)
 	p.Sandwich(transposed, c.h)
 	p.Solve(transposed, linalg.Column(weights))
-	return c.chunks(ctx, func(x Matrix, y []float64) {
+	return c.chunks(ctx, func(x Matrix, y []float64, r lik.Rows) {
 		linalg.Resize(&c.dk, p.Size(), len(y))
 		blas.Gemm(plain, plain, precision, c.h, c.a, 0, c.dk, p.options)
+		if c.known {
+			grad[len(grad)-1] += c.byNoise(x, y, weights, r)
+		}
 		linalg.AddOuter(c.dk, -precision, weights, y)
+		c.scale(c.dk, 1)
 		p.cov.foldCross(grad, c.dk, p.params, x)
 		fill(c.diag.Data, precision/2)
+		c.scale(c.diag, 2)
 		p.cov.foldDiag(grad, c.diag.Data, p.params, x)
 	})
+}
+
+// byNoise returns a chunk's part in the derivative by log σ², given H·Kuf in c.dk. At the
+// optimum q that is the derivative of the expected log likelihood alone.
+func (c *Collapsed) byNoise(x Matrix, y, weights []float64, r lik.Rows) (slope float64) {
+	misfits := c.diag.Data // E (y − f)², over the row's variance
+	c.prior.cov.diag(misfits, c.prior.params, x)
+	c.scale(c.diag, 2)
+	for i, v := range y {
+		misfits[i] = (misfits[i] + v*v) / c.noise
+	}
+	for u, weight := range weights {
+		dk := c.dk.Row(u)
+		for i, k := range c.a.Row(u) {
+			misfits[i] += k * (dk[i] - 2*weight*y[i]/c.noise)
+		}
+	}
+	for i, misfit := range misfits {
+		slope += (r.WeightOf(i) - misfit) * c.noise / (c.noise + r.KnownOf(i)) / 2
+	}
+	return slope
 }

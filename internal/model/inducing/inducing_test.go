@@ -65,6 +65,21 @@ func TestCollapsedGradient(t *testing.T) {
 	})
 }
 
+func TestCollapsedGradientWhereRowsDiffer(t *testing.T) {
+	x, y := table(15, 2, lik.Gaussian)
+	weights, known := slices.Repeat([]float64{1, 0.2, 3}, 5), slices.Repeat([]float64{0, 0.1, 2, 0.5, 0}, 3)
+	for _, r := range []lik.Rows{{Weight: weights}, {Weight: weights, Known: known}} {
+		rows := func(_ context.Context, visit func(Matrix, []float64, lik.Rows) error) error { return visit(x, y, r) }
+		eachFeatures(t, func(t *testing.T, features Features, params []float64) {
+			c, params := NewCollapsed(features, rows, 1), append(params, -1)
+			grad := make([]float64, len(params))
+			want := reference.Differences(params, func() float64 { return must(c.Loss(t.Context(), grad, params)) })
+			must(c.Loss(t.Context(), grad, params))
+			reference.Close(t, "gradient", grad, want, 1e-6)
+		})
+	}
+}
+
 func TestCollapsedIgnoresBlocksAndThreads(t *testing.T) {
 	x, y := table(ChunkRows+90, 2, lik.Gaussian)
 	points, params := randomPoints("rbf", 20, 2)
@@ -76,8 +91,8 @@ func TestCollapsedIgnoresBlocksAndThreads(t *testing.T) {
 	}
 	want := run(inMemory(x, y), 1)
 	reference.Close(t, "three threads", run(inMemory(x, y), 3), want, 0)
-	reference.Close(t, "two blocks", run(func(_ context.Context, visit func(Matrix, []float64) error) error {
-		return errors.Join(visit(linalg.View(x, 0, 0, 7, 2), y[:7]), visit(linalg.View(x, 7, 0, len(y)-7, 2), y[7:]))
+	reference.Close(t, "two blocks", run(func(_ context.Context, visit func(Matrix, []float64, lik.Rows) error) error {
+		return errors.Join(visit(linalg.View(x, 0, 0, 7, 2), y[:7], lik.Rows{}), visit(linalg.View(x, 7, 0, len(y)-7, 2), y[7:], lik.Rows{}))
 	}, 1), want, 1e-9)
 }
 

@@ -23,7 +23,9 @@ func must[T any](v T, err error) T {
 
 // inMemory returns the rows in one block.
 func inMemory(x Matrix, y []float64) Rows {
-	return func(_ context.Context, visit func(Matrix, []float64) error) error { return visit(x, y) }
+	return func(_ context.Context, visit func(Matrix, []float64, lik.Rows) error) error {
+		return visit(x, y, lik.Rows{})
+	}
 }
 
 // batchOf returns the given rows, or all of them, as the trainer would.

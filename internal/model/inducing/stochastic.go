@@ -31,6 +31,8 @@ const (
 // function the natural parameters of q: Σ⁻¹μ, and the lower triangle of Σ⁻¹ row
 // by row. For those it gives the natural gradient, so that plain gradient descent
 // with a step of size γ moves them a share γ of the way to what the batch asks for.
+//
+// Under Gaussian noise, a second column of targets may hold each row's known variance.
 type Stochastic struct {
 	layer        Layer
 	likelihood   lik.Likelihood // as the last step left it
@@ -154,6 +156,9 @@ func (s *Stochastic) expect(dParams []float64, seed uint64) (sum float64) {
 	if s.sampler != nil {
 		return s.sampler.Expected(s.d.Mean, s.d.Variance, s.y.Data, s.out.Mean, s.out.Variance, seed)
 	}
+	if s.y.Cols == 2 {
+		return s.expectKnown(dParams)
+	}
 	scalar := s.likelihood.(lik.Scalar)
 	classifies := scalar.Family().Classifies()
 	for i, y := range s.y.Data {
@@ -163,6 +168,19 @@ func (s *Stochastic) expect(dParams []float64, seed uint64) (sum float64) {
 			rule = s.narrow
 		}
 		value, s.d.Mean.Data[i], s.d.Variance.Data[i] = lik.Expected(scalar, rule, y, s.out.Mean.Data[i], variance, dParams)
+		sum += value
+	}
+	return sum
+}
+
+// expectKnown is expect for rows with known noise.
+func (s *Stochastic) expectKnown(dParams []float64) (sum float64) {
+	noise := s.likelihood.(lik.Noise).NoiseVariance()
+	for i, mean := range s.out.Mean.Data {
+		y, known := s.y.Row(i)[0], s.y.Row(i)[1]
+		value, dMean, dVariance, dNoise := lik.ExpectedNormal(y, mean, s.out.Variance.Data[i], noise, known)
+		s.d.Mean.Data[i], s.d.Variance.Data[i] = dMean, dVariance
+		dParams[0] += dNoise
 		sum += value
 	}
 	return sum

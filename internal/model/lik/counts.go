@@ -23,6 +23,10 @@ type countModel interface {
 	dispersion() float64
 }
 
+// mostCounted is the count at which every distribution ends, while a float64 still tells
+// it from the next.
+const mostCounted = 1e15
+
 // maxLogMean keeps a count's mean and its square finite.
 const maxLogMean = 300
 
@@ -123,7 +127,7 @@ func (c *counts) CDF(y, mean, variance float64) (p float64) {
 		return 0
 	}
 	k, sd := math.Floor(y), math.Sqrt(variance)
-	if k > MaxCount {
+	if k > mostCounted {
 		return 1
 	}
 	mode := math.Log(k+1) - c.family.offset
@@ -148,17 +152,11 @@ func (c *counts) CDF(y, mean, variance float64) (p float64) {
 	return p / total
 }
 
-// MaxCount is the greatest count whose density keeps its digits.
-const MaxCount = 1e12
-
-// IsCount reports whether y is a whole number from 0 to [MaxCount].
-func IsCount(y float64) bool { return y >= 0 && y <= MaxCount && y == math.Floor(y) }
-
 // Quantile brackets the count from a guess, by steps that double, and then bisects.
 func (c *counts) Quantile(p, mean, variance float64) float64 {
 	centre, _ := c.mean(mean)
 	spread := math.Sqrt(variance + c.given.dispersion() + 1/(centre+1))
-	guess := math.Floor(min(centre*math.Exp(min(normalQuantile(p)*spread, 2)), MaxCount))
+	guess := math.Floor(min(centre*math.Exp(min(normalQuantile(p)*spread, 2)), mostCounted))
 	reaches := func(k float64) bool { return c.CDF(k, mean, variance) >= p }
 	below, above := guess, guess
 	step := max(1, math.Ceil(guess*min(spread*spread, 1)/4))

@@ -45,8 +45,8 @@ func TestLargeCountsAreNearlyNormal(t *testing.T) {
 }
 
 func TestCountHeadsHaveTheirGradients(t *testing.T) {
-	const rows, live = 8, 4
-	y := []float64{0, 1, 7, 300, 0, 0, 0, 0}
+	const rows, live = 8, 5
+	y := []float64{0, 1, 7, 300, math.NaN(), 0, 0, 0}
 	for _, family := range Where(Is[Counting]) {
 		head := NewHead(family, HeadConfig[float64]{Kernels: simd.Kernels[float64](), Targets: 1, Rows: rows, Offsets: []float64{-7}})
 		x := append([]float64{6, 7.5, 9, 11, 0, 0, 0, 0, 0.1, 0.2, 0.3, 0.4, 0, 0, 0, 0}, family.Initial()...)

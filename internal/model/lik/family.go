@@ -98,6 +98,9 @@ func (f *Family) Shifted(offset float64) *Family {
 	return &shifted
 }
 
+// LatentNear returns a latent value under which a count is likely.
+func (f *Family) LatentNear(count float64) float64 { return math.Log(count+0.5) - f.offset }
+
 // Offset returns the offset that suits counts with the given mean, which may be 0.
 func Offset(mean float64) float64 { return math.Log(max(mean, 1e-3)) }
 

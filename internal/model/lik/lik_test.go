@@ -86,6 +86,16 @@ func TestExpectedGradient(t *testing.T) {
 	})
 }
 
+func TestExpectedNormalGradient(t *testing.T) {
+	x := []float64{0.3, 1.7, -1}
+	_, dMean, dVariance, dNoise := ExpectedNormal(2, x[0], x[1], math.Exp(x[2]), 0.6)
+	want := reference.Differences(x, func() float64 {
+		value, _, _ := Expected(scalar(Gaussian, []float64{math.Log(math.Exp(x[2]) + 0.6)}), nil, 2, x[0], x[1], nil)
+		return value
+	})
+	reference.Close(t, "gradient", []float64{dMean, dVariance, dNoise}, want, 1e-7)
+}
+
 func logDensity(l Scalar, y, f float64) float64 {
 	value, _, _, _ := l.Derivatives(y, f)
 	return value

@@ -125,6 +125,10 @@ func (h *negativeBinomialHead[T]) Sampled(dF, f []T, t Tile[T]) (loss float64) {
 		latents, gradient := t.plane(f, j), t.plane(dF, j)
 		for i, count := range t.plane(t.Y, j)[:t.Live] {
 			y := float64(count)
+			if math.IsNaN(y) { // the row lacks this target
+				gradient[i] = 0
+				continue
+			}
 			logMean := float64(latents[i]) + h.offsets[j]
 			p, q, logTotal := shape.odds(logMean)
 			loss -= shape.logDensity(y, logMean, logTotal)

@@ -96,6 +96,10 @@ func (h *poissonHead[T]) target(q Marginals[T], t Tile[T], j int) (loss float64)
 	h.k.Scale(rates, rates, T(math.Exp(h.offsets[j])))
 	for i, rate := range rates {
 		count := float64(y[i])
+		if math.IsNaN(count) { // the row lacks this target
+			gMean[i], rates[i] = 0, 0
+			continue
+		}
 		mean := float64(rate) * float64(1+max(exponents[i]-steepest, 0))
 		loss += mean - count*(float64(f[i])+h.offsets[j]) + logFactorial(count)
 		gMean[i] = T(h.weight) * (rate - y[i])
