@@ -1,17 +1,22 @@
 package tabular
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/schema"
+	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/num/rng"
+	"github.com/arcgp/arcgp/internal/words"
 )
 
 // extra is a group of output columns that Predict adds on request.
@@ -25,11 +30,64 @@ const maxDraws = 1000
 
 // extras returns the columns that c asks for.
 func (m *Model) extras(c *PredictConfig) ([]extra, error) {
-	extras, err := m.drawsAndGradients(c)
+	statistics, statisticsErr := m.statistics(c)
+	functions, functionsErr := m.drawsAndGradients(c)
+	extras := slices.Concat(statistics, functions)
 	if c.Outside {
 		extras = append(extras, extra{[]string{"outside"}, outside})
 	}
-	return extras, err
+	return extras, cmp.Or(statisticsErr, functionsErr)
+}
+
+// namesByTarget returns the names of the columns that each target has.
+func (m *Model) namesByTarget(names ...string) (all []string) {
+	for t := range m.schema.Targets {
+		for _, name := range names {
+			all = append(all, targetPrefix(m.schema, t)+name)
+		}
+	}
+	return all
+}
+
+// statistics returns the columns of quantiles and of the chance to exceed a threshold.
+func (m *Model) statistics(c *PredictConfig) (extras []extra, err error) {
+	if m.schema.Classes() != nil && (len(c.Quantiles) > 0 || c.Above != nil) {
+		return nil, errors.New("--quantiles and --above need a numeric target, and this model has classes")
+	}
+	var names []string
+	for k, p := range c.Quantiles {
+		if !(p > 0 && p < 1) || slices.Contains(c.Quantiles[:k], p) {
+			return nil, fmt.Errorf("quantile number %d is %v; each must lie between 0 and 1, and be given once", k+1, p)
+		}
+		names = append(names, "q"+strconv.FormatFloat(p, 'f', -1, 64))
+	}
+	if names != nil {
+		extras = append(extras, extra{m.namesByTarget(names...), func(ctx context.Context, _ mat.Matrix, p *gp.Prediction) (*mat.Dense, error) {
+			quantiles, err := p.Distribution.Quantiles(ctx, c.Quantiles...)
+			if err != nil {
+				return nil, err
+			}
+			return interleaved(quantiles), nil
+		}})
+	}
+	if c.Above != nil {
+		extras = append(extras, extra{m.namesByTarget("p_above"), func(ctx context.Context, _ mat.Matrix, p *gp.Prediction) (*mat.Dense, error) {
+			return p.Distribution.Above(ctx, *c.Above)
+		}})
+	}
+	return extras, nil
+}
+
+// interleaved returns the first column of every matrix, then the second of each, and so on.
+func interleaved(matrices []*mat.Dense) *mat.Dense {
+	rows, cols := matrices[0].Dims()
+	out := mat.NewDense(rows, cols*len(matrices), nil)
+	for k, m := range matrices {
+		for j := range cols {
+			out.SetCol(j*len(matrices)+k, mat.Col(nil, j, m))
+		}
+	}
+	return out
 }
 
 func outside(_ context.Context, _ mat.Matrix, p *gp.Prediction) (*mat.Dense, error) {
@@ -42,14 +100,34 @@ func outside(_ context.Context, _ mat.Matrix, p *gp.Prediction) (*mat.Dense, err
 	return marks, nil
 }
 
+// drawingMethods are those whose models give draws and gradients.
+var drawingMethods = []string{"dgp", "exact", "sgpr", "svgp"}
+
+type differentiable interface {
+	Gradient(ctx context.Context, x mat.Matrix, target int) (mean, variance *mat.Dense, err error)
+}
+
+// A function is a draw from a posterior.
+type function interface {
+	At(ctx context.Context, x mat.Matrix) (*mat.Dense, error)
+}
+
+// draw needs a model of one of drawingMethods.
+func (m *Model) draw(seed uint64) (function, error) {
+	if deep, ok := m.model.(*dgp.Model); ok {
+		return deep.Draw(seed), nil
+	}
+	return m.model.(*gp.Model).Draw(seed)
+}
+
 func (m *Model) drawsAndGradients(c *PredictConfig) ([]extra, error) {
 	if c.Draws == 0 && !c.Gradient {
 		return nil, nil
 	}
-	deep, err := m.deep("a draw or a gradient")
-	switch {
-	case err != nil:
-		return nil, err
+	smooth, ok := m.model.(differentiable)
+	switch method := m.Report().Method; {
+	case !ok || !slices.Contains(drawingMethods, method):
+		return nil, fmt.Errorf("a draw or a gradient needs a model of method %s, and this one is %s", words.OneOf(drawingMethods), table.Quote(method))
 	case m.schema.Classes() != nil:
 		return nil, errors.New("a draw or a gradient needs a numeric target, and this model has classes")
 	case c.Draws < 0 || c.Draws > maxDraws:
@@ -57,18 +135,18 @@ func (m *Model) drawsAndGradients(c *PredictConfig) ([]extra, error) {
 	}
 	var extras []extra
 	for k := range c.Draws {
-		f := deep.Draw(rng.Key(c.Seed, uint64(k)))
-		e := extra{compute: func(ctx context.Context, x mat.Matrix, _ *gp.Prediction) (*mat.Dense, error) { return f.At(ctx, x) }}
-		for t := range m.schema.Targets {
-			e.names = append(e.names, fmt.Sprint(targetPrefix(m.schema, t), "draw_", k+1))
+		f, err := m.draw(rng.Key(c.Seed, uint64(k)))
+		if err != nil {
+			return nil, err
 		}
-		extras = append(extras, e)
+		at := func(ctx context.Context, x mat.Matrix, _ *gp.Prediction) (*mat.Dense, error) { return f.At(ctx, x) }
+		extras = append(extras, extra{m.namesByTarget(fmt.Sprint("draw_", k+1)), at})
 	}
 	if !c.Gradient {
 		return extras, nil
 	}
 	for t := range m.schema.Targets {
-		e := gradients(deep, m.schema, t)
+		e := gradients(smooth, m.schema, t)
 		if e.names == nil {
 			return nil, errors.New("a gradient needs an input that is not a category")
 		}
@@ -78,7 +156,7 @@ func (m *Model) drawsAndGradients(c *PredictConfig) ([]extra, error) {
 }
 
 // gradients returns the derivatives of target t's mean and latent sd.
-func gradients(deep *dgp.Model, s *schema.Schema, t int) (e extra) {
+func gradients(smooth differentiable, s *schema.Schema, t int) (e extra) {
 	var inputs []int // among the encoded ones
 	next := 0
 	for _, c := range s.Inputs {
@@ -90,7 +168,7 @@ func gradients(deep *dgp.Model, s *schema.Schema, t int) (e extra) {
 		next += c.Width()
 	}
 	e.compute = func(ctx context.Context, x mat.Matrix, p *gp.Prediction) (*mat.Dense, error) {
-		mean, variance, err := deep.Gradient(ctx, x, t)
+		mean, variance, err := smooth.Gradient(ctx, x, t)
 		if err != nil {
 			return nil, err
 		}

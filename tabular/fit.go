@@ -11,6 +11,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/schema"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -18,7 +19,8 @@ import (
 // may be set, and none means DGP with its defaults.
 //
 // A zero Likelihood follows the target: Gaussian for numbers, and for classes
-// Softmax, or Probit if there are two and the method is not DGP.
+// Softmax, or Probit if there are two and the method is not DGP. One for counts
+// needs data that was read as numbers, which [Regression] makes sure of.
 type Config struct {
 	_ [0]func()
 
@@ -34,7 +36,7 @@ type Config struct {
 // Everything else keeps the 100 commonest.
 func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 	switch {
-	case d == nil || d.schema == nil:
+	case d == nil || d.contents == nil:
 		return nil, errors.New("the training data does not come from Read")
 	case c.DGP != nil && (c.DGPEP != nil || c.GP != nil) || c.DGPEP != nil && c.GP != nil:
 		return nil, errors.New("the Config sets more than one method")
@@ -113,31 +115,38 @@ func (d *Data) takesEveryLevel(c Config) (bool, error) {
 }
 
 // Continue returns the model trained further on d, which must have been read
-// with [ReadConfig.Like] set to m. It needs a model of method dgp, and ends as
-// [Fit] does.
+// with [ReadConfig.Like] set to m. It needs a model of method dgp or exact, and
+// ends as [Fit] does.
 func (m *Model) Continue(ctx context.Context, d *Data, c svi.Config) (*Model, error) {
-	deep, err := m.deep("training further")
-	if err != nil {
-		return nil, err
-	}
-	if d == nil || d.schema != m.schema {
+	r := m.Report()
+	switch {
+	case r.Method != "dgp" && r.Method != (gp.Exact{}).String():
+		return nil, fmt.Errorf("training further needs a model of method dgp or exact, and this one is %s", table.Quote(r.Method))
+	case d == nil || d.contents == nil || d.schema != m.schema:
 		return nil, errors.New("the data was not read with ReadConfig.Like set to this model")
+	case d.notCounts != nil && isForCounts(r.Likelihood):
+		return nil, d.notCounts
 	}
 	extents, err := d.extents(ctx)
 	if err != nil {
 		return nil, err
 	}
-	deep, err = deep.Continue(ctx, d.rows, c)
-	return fitted(d.schema, united(m.extents, extents), deep, err)
+	extents = united(m.trained.extents, extents)
+	switch model := m.model.(type) {
+	case *dgp.Model:
+		next, err := model.Continue(ctx, d.rows, c)
+		return fitted(d.schema, extents, next, err)
+	case *gp.Model:
+		next, err := model.Continue(ctx, d.rows, c)
+		return fitted(d.schema, extents, next, err)
+	}
+	return nil, errors.New("the model is not of the method that its report names")
 }
 
-// deep returns the model's random-feature deep GP, which purpose needs.
-func (m *Model) deep(purpose string) (*dgp.Model, error) {
-	deep, ok := m.model.(*dgp.Model)
-	if !ok {
-		return nil, fmt.Errorf("%s needs a model of method dgp, and this one is %s", purpose, table.Quote(m.model.Report().Method))
-	}
-	return deep, nil
+// isForCounts reports whether the named likelihood's targets are counts.
+func isForCounts(likelihood string) bool {
+	family, err := lik.Parse(likelihood)
+	return err == nil && family.Targets == lik.Counts
 }
 
 // follow makes a zero likelihood suit the target, and checks that any other does.
@@ -145,6 +154,8 @@ func (d *Data) follow(l *gp.Likelihood, forTwo gp.Likelihood) error {
 	classes := len(d.schema.Classes())
 	target := table.Quote(d.schema.Name(&d.schema.Targets[0]))
 	switch {
+	case classes == 0 && isForCounts(l.String()):
+		return d.notCounts
 	case l.Classifies() == (classes > 0):
 	case classes == 0:
 		return fmt.Errorf("the %s likelihood is for classes, but %s was read as numbers (--task classification overrides that)", l, target)

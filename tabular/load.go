@@ -35,6 +35,7 @@ func (c *ReadConfig) load(ctx context.Context, d *Data, files *table.Source, fou
 		return err
 	}
 	e.Report()
+	d.notCounts = e.NotCounts()
 	if c.Like == nil {
 		e.ReportOrder()
 	}

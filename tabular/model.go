@@ -24,7 +24,7 @@ import (
 type Model struct {
 	schema  *schema.Schema
 	model   method
-	extents []extent // of the input columns; nil in older files
+	trained *domain
 }
 
 // method is what the models of every method have in common.
@@ -45,7 +45,7 @@ func newModel(s *schema.Schema, extents []extent, m method) (*Model, error) {
 		return nil, fmt.Errorf("the model has %d inputs, %d targets and %d classes, but its columns give %d, %d and %d",
 			r.Inputs, r.Targets, r.Classes, s.Width(), len(s.Targets), len(s.Classes()))
 	}
-	return &Model{s, m, extents}, nil
+	return &Model{s, m, &domain{extents}}, nil
 }
 
 // manyInputs is the width from which a deep GP is asked about sparse rows. The model
@@ -56,6 +56,14 @@ const manyInputs = 64
 func (m *Model) sparse() bool {
 	_, deep := m.model.(*dgp.Model)
 	return deep && m.schema.Width() >= manyInputs
+}
+
+// answering returns the model to ask about q, which knows those rows' noise.
+func (m *Model) answering(q *queries) method {
+	if oneLayer, ok := m.model.(*gp.Model); ok && m.schema.NoiseSD != nil {
+		return oneLayer.WithNoiseSD(q.noiseSD)
+	}
+	return m.model
 }
 
 // Save writes the model in the format of the project's docs/model-format.md.
@@ -73,7 +81,7 @@ func (m *Model) Save(w io.Writer) error {
 	if err := a.PutJSON(schemaEntry, m.schema); err != nil {
 		return err
 	}
-	putExtents(a, m.extents)
+	putExtents(a, m.trained.extents)
 	return a.Write(w)
 }
 

@@ -62,7 +62,7 @@ func TestLoadRefuses(t *testing.T) {
 
 	fewer := *m.schema
 	fewer.Inputs = fewer.Inputs[1:]
-	_, err = Load(saved(t, &Model{schema: &fewer, model: m.model}))
+	_, err = Load(saved(t, &Model{schema: &fewer, model: m.model, trained: &domain{}}))
 	wantError(t, err, "the model has 5 inputs")
 
 	var checkpoint bytes.Buffer

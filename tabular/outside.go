@@ -16,6 +16,11 @@ import (
 // An extent is the range of one column in training. That of a category is unused.
 type extent struct{ least, most float64 }
 
+// A domain is where a model was trained.
+type domain struct {
+	extents []extent // of the input columns; nil for a file that has none
+}
+
 // extentsEntry is the array in which a Model keeps the extent of each input column.
 const extentsEntry = "table_range"
 
@@ -83,8 +88,8 @@ type strays struct {
 }
 
 func (m *Model) newWatch() *watch {
-	w := &watch{model: m, trained: m.Report().Rows, columns: slices.Repeat([]int32{-1}, m.schema.Width()), strays: make([]strays, len(m.extents))}
-	for i, e := range m.extents {
+	w := &watch{model: m, trained: m.Report().Rows, columns: slices.Repeat([]int32{-1}, m.schema.Width()), strays: make([]strays, len(m.trained.extents))}
+	for i, e := range m.trained.extents {
 		c := &m.schema.Inputs[i]
 		if c.Kind == schema.Category {
 			continue
@@ -133,7 +138,7 @@ func (w *watch) addRow(row rows.Row) (far bool) {
 // addValue reports whether v lies beyond the range of column i by more than half its
 // width, as any departure from a constant does.
 func (w *watch) addValue(i int, v float64) (far bool) {
-	e, s := w.model.extents[i], &w.strays[i]
+	e, s := w.model.trained.extents[i], &w.strays[i]
 	s.seen = w.rows
 	if e.least <= v && v <= e.most {
 		return false
@@ -156,7 +161,7 @@ func (w *watch) report(notice func(string)) {
 	var far, constant, overstepped []string
 	most := 0
 	for i, stray := range w.strays {
-		c, e := &s.Inputs[i], w.model.extents[i]
+		c, e := &s.Inputs[i], w.model.trained.extents[i]
 		if stray.far > 0 && e.least == e.most {
 			constant = append(constant, s.Name(c))
 		} else if stray.far > 0 {

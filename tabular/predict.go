@@ -11,7 +11,6 @@ import (
 
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/schema"
-	"github.com/arcgp/arcgp/internal/model"
 )
 
 // PredictConfig holds the settings of Predict and Evaluate.
@@ -21,6 +20,12 @@ type PredictConfig struct {
 	// Keep lists columns to copy to the output, as ReadConfig lists them.
 	Keep []string
 
+	// Quantiles adds a column for each probability, such as q0.1, which lies between
+	// 0 and 1. Above, unless it is nil, adds p_above: the probability that the target
+	// exceeds it. Both need numeric targets.
+	Quantiles []float64
+	Above     *float64
+
 	// Draws adds the columns draw_1, draw_2 and so on to Predict's output. Each
 	// holds the values of one function drawn from the posterior, by Seed.
 	Draws int
@@ -29,15 +34,16 @@ type PredictConfig struct {
 	// Gradient adds the columns d_mean/d_<input> and d_latent_sd/d_<input>, for
 	// each input that is not a category. A time counts in seconds.
 	//
-	// Draws and Gradient need numeric targets, and a model of method dgp.
+	// Draws and Gradient need numeric targets, and a model of method dgp, exact,
+	// sgpr or svgp.
 	Gradient bool
 
 	// Outside adds the column outside: 1 for a row far outside the training
 	// range, as [gp.Prediction] defines it, and otherwise 0.
 	Outside bool
 
-	// Weight names a column by which Evaluate weighs the rows. It skips those of
-	// weight 0. Predict takes none.
+	// Weight names a column by which Evaluate and Assess weigh the rows. They skip
+	// those of weight 0. Predict takes none.
 	Weight string
 
 	// Each sees every block of rows in turn. Its error ends the call.
@@ -67,6 +73,8 @@ type Block struct {
 // latent_sd, or label and p_<class> for each class. With several targets they
 // are <target>_mean and so on. Numbers lose no digits. Text that a spreadsheet
 // would run as a formula gets an apostrophe in front.
+//
+// A model that was given known noise adds each row's, if src has that column.
 func (m *Model) Predict(ctx context.Context, w io.Writer, src Source, c PredictConfig) error {
 	if w == nil && c.Each == nil {
 		return errors.New("the predictions have nowhere to go: give a writer, or set PredictConfig.Each")
@@ -87,34 +95,19 @@ func (m *Model) Predict(ctx context.Context, w io.Writer, src Source, c PredictC
 	})
 }
 
-// Evaluate scores the model on the rows of src that have targets. It returns a
-// score for each of Schema().Targets.
-func (m *Model) Evaluate(ctx context.Context, src Source, c PredictConfig) ([]gp.Score, error) {
-	var tally model.Tally
-	err := m.run(ctx, src, schema.Scoring, &c, func(b *batch, block *Block) error {
-		tally.Add(scored(block.Prediction), block.Y, b.weights)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return model.Tallied[gp.Score](&tally), nil
-}
-
-// scored returns what a tally reads of p.
-func scored(p *gp.Prediction) *model.Prediction {
-	return &model.Prediction{Mean: p.Mean, Lower95: p.Lower95, Upper95: p.Upper95, Probabilities: p.Probabilities, LogDensity: p.LogDensity}
-}
-
 // run passes the predictions for each batch of src to use, and then to c.Each.
 func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *PredictConfig, use func(*batch, *Block) error) error {
 	watch := m.newWatch()
+	counts := isForCounts(m.Report().Likelihood)
 	err := stream(ctx, m.schema, src, purpose, m.sparse(), c, func(b *batch) (err error) {
+		if counts && b.notCounts != nil {
+			return b.notCounts
+		}
 		block := &Block{Y: b.targetMatrix(), Kept: b.kept}
 		if block.Y == nil {
-			block.Prediction, err = m.model.Predict(ctx, b.x.matrix())
+			block.Prediction, err = m.answering(b.x).Predict(ctx, b.x.matrix())
 		} else {
-			block.Prediction, err = m.model.Evaluate(ctx, b.x.matrix(), block.Y)
+			block.Prediction, err = m.answering(b.x).Evaluate(ctx, b.x.matrix(), block.Y)
 		}
 		if err != nil {
 			return err

@@ -171,7 +171,10 @@ func TestDrawsAndGradients(t *testing.T) {
 	if alone[5] != got[2][5] || got[2][5] == got[2][6] {
 		t.Errorf("the draws are %q, and the first alone is %s", got[2][5:7], alone[5])
 	}
-	wantError(t, mustFit(t, 12, forY, tiny()["gp"]).Predict(t.Context(), io.Discard, text(""), PredictConfig{Draws: 1}), "method dgp")
+	wantError(t, mustFit(t, 12, forY, tiny()["dgp-ep"]).Predict(t.Context(), io.Discard, text(""), PredictConfig{Draws: 1}), "method dgp, exact, sgpr or svgp")
+	if got := predictions(t, mustFit(t, 12, forY, tiny()["gp"]), "site,x,noise\neast,0.5,0.5\n", PredictConfig{Draws: 1, Gradient: true}); len(got[1]) != 10 {
+		t.Errorf("an exact GP gives the columns %q", got[0])
+	}
 }
 
 func fitTable(t *testing.T, src Source, c ReadConfig) *Model {

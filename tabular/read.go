@@ -71,11 +71,15 @@ type ReadConfig struct {
 }
 
 // Data is a table that is ready for Fit.
-type Data struct {
-	encoding           // with every level that repeats
-	narrow   *encoding // nil if that is narrow already
-	notice   func(string)
-	stores   []io.Closer
+type Data struct{ *contents }
+
+// contents lie behind a pointer, so that a Data stays comparable.
+type contents struct {
+	encoding            // with every level that repeats
+	narrow    *encoding // nil if that is narrow already
+	notCounts error     // about the first target that is not a count
+	notice    func(string)
+	stores    []io.Closer
 }
 
 // An encoding is a table's rows under one schema, or the reason that there are none.
@@ -101,7 +105,7 @@ func Read(ctx context.Context, src Source, c ReadConfig) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Data{notice: c.Notice}
+	d := &Data{&contents{notice: c.Notice}}
 	if err := c.load(ctx, d, files, found); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -170,6 +174,9 @@ func (c *ReadConfig) surveyLike(ctx context.Context, files *table.Source, f tabl
 
 // Rows returns the number of training rows, over all ranks.
 func (d *Data) Rows() int {
+	if d.contents == nil {
+		return 0
+	}
 	n, _, _ := d.rows.Dims()
 	return n
 }
@@ -199,6 +206,9 @@ func (d *Data) Check(ctx context.Context, src Source) error {
 
 // Close removes the temporary files, if there are any. Further calls do nothing.
 func (d *Data) Close() error {
+	if d.contents == nil {
+		return nil
+	}
 	var err error
 	for _, s := range d.stores {
 		err = errors.Join(err, s.Close())

@@ -65,7 +65,7 @@ func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, er
 	x := newQueries(shape{rows: 1, inputs: s.Width(), nonZeros: len(encoded.Index)}, m.sparse())
 	x.add(encoded)
 	e.Report()
-	p, err := m.model.Predict(ctx, x.matrix())
+	p, err := m.answering(x).Predict(ctx, x.matrix())
 	if err != nil {
 		return nil, err
 	}

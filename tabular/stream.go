@@ -17,6 +17,7 @@ type batch struct {
 	targets   int
 	y         []float64
 	weights   []float64 // nil unless they were asked for
+	notCounts error     // about the first target so far that is not a count
 	places    []table.Position
 	keptNames []string
 	kept      [][]string
@@ -29,6 +30,13 @@ const (
 	batchRows  = 4096
 	batchBytes = 4 << 20
 )
+
+func (b *batch) weight(i int) float64 {
+	if b.weights == nil {
+		return 1
+	}
+	return b.weights[i]
+}
 
 // targetMatrix returns nil if the rows have no targets.
 func (b *batch) targetMatrix() *mat.Dense {
@@ -51,7 +59,7 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 	if purpose != schema.Predicting {
 		b.targets = len(s.Targets)
 	}
-	outputs := len(s.Classes()) + len(s.Targets)*(1+max(c.Draws, 0))
+	outputs := len(s.Classes()) + len(s.Targets)*(1+max(c.Draws, 0)+len(c.Quantiles))
 	width := s.Width()
 	rowValues := outputs
 	if !sparse || c.Each != nil || c.Gradient { // each has a value for every input
@@ -92,6 +100,7 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 				return err
 			}
 			b.x.add(x)
+			b.notCounts = e.NotCounts()
 			if c.Weight != "" {
 				b.weights = append(b.weights, x.Weight)
 			}

@@ -19,20 +19,22 @@ type evaluation struct {
 	source tabular.Source
 	weight string
 	plot   string
+	json   bool // which has the further scores
 	notice func(string)
 
 	scores   []gp.Score
+	further  []tabular.Assessment // nil without json
 	outcomes *chart.Outcomes
 }
 
 func (a *app) evalCommand() *cobra.Command {
 	e := &evaluation{notice: a.console.notice}
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "eval MODEL FILE...",
 		Short: "Score a model on rows whose targets are known",
 		Long: `Score a model on rows whose targets are known: RMSE and the coverage of the 95% intervals, or the
-error rate, and the mean negative log-likelihood (MNLL). Lower is better, except for coverage.`,
+error rate, and the mean negative log-likelihood (MNLL). Lower is better, except for coverage.
+--json adds the continuous ranked probability score, or for two classes the area under the ROC curve.`,
 		Example: `  arcgp eval houses.npz test.csv
   arcgp eval houses.npz test.csv --json --plot test.svg`,
 		Args: needs("a MODEL", "a FILE"),
@@ -40,19 +42,19 @@ error rate, and the mean negative log-likelihood (MNLL). Lower is better, except
 			e.source.Paths = args[1:]
 			return checkFiles(cmd.Flags(), args[0], e.source)
 		},
-		RunE: a.action(func(ctx context.Context, args []string) error { return e.eval(ctx, args[0], asJSON) }),
+		RunE: a.action(func(ctx context.Context, args []string) error { return e.eval(ctx, args[0]) }),
 	}
 	section(cmd, "Flags", func(flags *pflag.FlagSet) {
 		flags.StringVar(&e.source.Labels, "labels", "", "`FILE` of targets, for inputs that come without, as IDX files do")
 		flags.Var(column(&e.weight), "weight", "column of weights: a row of weight 3 counts as three rows")
-		reportFlags(flags, &asJSON, &e.plot)
+		reportFlags(flags, &e.json, &e.plot)
 		threadsFlag(flags)
 	})
 	section(cmd, formatSection, formatFlags(&e.source))
 	return cmd
 }
 
-func (e *evaluation) eval(ctx context.Context, model string, asJSON bool) (err error) {
+func (e *evaluation) eval(ctx context.Context, model string) (err error) {
 	if err := checkOutputs([]string{e.plot}, append(filesOf(e.source), model)); err != nil {
 		return err
 	}
@@ -64,8 +66,8 @@ func (e *evaluation) eval(ctx context.Context, model string, asJSON bool) (err e
 		return err
 	}
 	card := newScorecard(e.model)
-	card.addTest(e.scores)
-	if asJSON {
+	card.addTest(e.scores, e.further)
+	if e.json {
 		err = printJSON(card.object)
 	} else {
 		var text strings.Builder
@@ -88,6 +90,13 @@ func (e *evaluation) run(ctx context.Context) (err error) {
 			return nil
 		}
 	}
-	e.scores, err = e.model.Evaluate(ctx, e.source, c)
+	if !e.json {
+		e.scores, err = e.model.Evaluate(ctx, e.source, c)
+		return err
+	}
+	e.further, err = e.model.Assess(ctx, e.source, c)
+	for _, a := range e.further {
+		e.scores = append(e.scores, a.Score)
+	}
 	return err
 }

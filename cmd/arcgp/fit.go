@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/arcgp/arcgp/cmd/arcgp/internal/chart"
+	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/svi"
 	"github.com/arcgp/arcgp/tabular"
@@ -99,7 +101,7 @@ func (t *training) read(ctx context.Context) (_ *tabular.Data, err error) {
 		debug.SetMemoryLimit(max(c.Memory, 32<<20)) // below that the collector would never rest
 	}
 	if t.from != "" {
-		c.Like, err = loadModel(t.from)
+		c.Like, err = t.loadBase()
 		if err != nil {
 			return nil, err
 		}
@@ -114,6 +116,22 @@ func (t *training) read(ctx context.Context) (_ *tabular.Data, err error) {
 		}
 	}
 	return data, nil
+}
+
+// loadBase loads the model to be trained further, and refuses the flags that its method
+// would ignore.
+func (t *training) loadBase() (*tabular.Model, error) {
+	base, err := loadModel(t.from)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(methods, func(m *method) bool { return m.name == base.Report().Method })
+	for _, flag := range t.given {
+		if i >= 0 && err == nil {
+			err = methods[i].check(flag, gp.Likelihood{})
+		}
+	}
+	return base, err
 }
 
 func describe(rows int, s tabular.Schema) string {

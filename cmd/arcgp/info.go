@@ -79,6 +79,9 @@ func modelInfo(m *tabular.Model) (object map[string]any, text string) {
 		"rows": r.Rows, "steps": r.Steps, "settings": r.Settings, "notices": append([]string{}, r.Notices...),
 		"targets": s.Targets, "classes": append([]string{}, s.Classes...),
 	})
+	if r.Parameters != nil {
+		object["parameters"] = r.Parameters
+	}
 
 	lines := []string{
 		"model\t" + modelName(r),

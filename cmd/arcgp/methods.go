@@ -51,7 +51,7 @@ var methods = []*method{
 	{"exact", []string{"noise-sd"}, oneLayer(func(int) gp.Method { return gp.Exact{} })},
 	{"cg", []string{"noise-sd"}, oneLayer(func(int) gp.Method { return gp.CG{} })},
 	{"laplace", nil, oneLayer(func(int) gp.Method { return gp.Laplace{} })},
-	{"ep", []string{"noise-sd"}, oneLayer(func(int) gp.Method { return gp.EP{} })},
+	{"ep", nil, oneLayer(func(int) gp.Method { return gp.EP{} })},
 	{"vi", []string{"noise-sd"}, oneLayer(func(int) gp.Method { return gp.VI{} })},
 	{"sgpr", []string{"inducing", "noise-sd"}, oneLayer(func(m int) gp.Method { return gp.SGPR{Inducing: m} })},
 	{"svgp", append([]string{"inducing", "noise-sd"}, minibatchFlags...), oneLayer(func(m int) gp.Method { return gp.SVGP{Inducing: m} })},
@@ -87,7 +87,7 @@ func (m *method) check(flag string, likelihood gp.Likelihood) error {
 
 func (s *settings) modelFlags(flags *pflag.FlagSet) {
 	flags.Var(parsed(&s.Kernel, "NAME", gp.ParseKernel, cov.Names...), "kernel",
-		words.OneOf(cov.Names)+"; one-layer methods also take sums and products, such as rbf*periodic+linear")
+		words.OneOf(cov.Names)+"; one-layer methods also take sums, products and arguments, such as 'periodic(t, period=7)*rbf(t) + linear'")
 	var likelihoods []gp.Likelihood
 	for _, name := range lik.Names() {
 		l, _ := gp.ParseLikelihood(name) // which takes just these names

@@ -42,7 +42,11 @@ func (e *evaluation) band(ctx context.Context) (*chart.Band, error) {
 		return nil, nil
 	}
 	band := &chart.Band{Input: s.Inputs[0].Name, Time: s.Inputs[0].Kind == tabular.Time}
-	for _, x := range floats.Span(make([]float64, points), low-margin*(high-low), high+margin*(high-low)) {
+	from := low - margin*(high-low)
+	if low > 0 && from <= 0 { // the input may be on a log scale
+		from = low
+	}
+	for _, x := range floats.Span(make([]float64, points), from, high+margin*(high-low)) {
 		var input any = x
 		if band.Time {
 			input = time.UnixMicro(int64(x * 1e6))

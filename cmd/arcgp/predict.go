@@ -27,6 +27,7 @@ The output is mean,sd,lower95,upper95,latent_sd, where sd includes the noise and
 or label,p_<class>,... for classes. With several targets the columns are <target>_mean and so on.`,
 		Example: `  arcgp predict houses.npz new.csv
   arcgp predict houses.npz new.csv --keep id -o prices.csv
+  arcgp predict houses.npz new.csv --quantiles 0.1,0.9 --above 500000
   arcgp predict yield.npz candidates.csv --draws 4 --gradient`,
 		Args: needs("a MODEL", "a FILE"),
 		PreRunE: func(cmd *cobra.Command, args []string) error {
@@ -50,9 +51,15 @@ or label,p_<class>,... for classes. With several targets the columns are <target
 	section(cmd, "Flags", func(flags *pflag.FlagSet) {
 		flags.StringVarP(&output, "output", "o", stdio, "write to `FILE`")
 		flags.StringArrayVar(&config.Keep, "keep", nil, "`COLS` to copy into the output: names or numbers from 1, with commas between")
-		flags.Var(parsed(&config.Draws, "N", between(1, 1000)), "draws", "add the values of N functions drawn from a dgp's posterior")
+		flags.Var(&value{placeholder: "LIST", set: func(s string) error {
+			more, err := parseQuantiles(s)
+			config.Quantiles = append(config.Quantiles, more...)
+			return err
+		}}, "quantiles", "add these quantiles of the target, such as 0.1,0.5,0.9")
+		flags.Var(parsed(&config.Above, "T", parseThreshold), "above", "add the probability that the target exceeds T")
+		flags.Var(parsed(&config.Draws, "N", between(1, 1000)), "draws", "add the values of N functions drawn from the posterior of dgp, exact, sgpr or svgp")
 		flags.Uint64Var(&config.Seed, "seed", 0, "the same `N` draws the same functions, for any rows (default 0)")
-		flags.BoolVar(&config.Gradient, "gradient", false, "add the derivatives of a dgp's mean and latent_sd by each input but categories")
+		flags.BoolVar(&config.Gradient, "gradient", false, "add the derivatives of mean and latent_sd by each input but categories, for the same methods")
 		flags.BoolVar(&config.Outside, "outside", false, "add a column that is 1 for rows far outside the training range")
 		threadsFlag(flags)
 	})

@@ -19,14 +19,14 @@ func (t *training) report(ctx context.Context, f *fitted) error {
 	card := newScorecard(f.model)
 	card.addHeldOut()
 
-	e := &evaluation{model: f.model, source: t.test, plot: t.plot, notice: t.console.notice}
+	e := &evaluation{model: f.model, source: t.test, plot: t.plot, json: t.json, notice: t.console.notice}
 	rows := "test rows"
 	var err error
 	switch {
 	case t.test.Paths != nil || t.test.Reader != nil:
 		err = e.run(ctx)
 		if err == nil {
-			card.addTest(e.scores)
+			card.addTest(e.scores, e.further)
 		}
 	case t.plot != "" && rereadable(t.source):
 		e.source = t.source

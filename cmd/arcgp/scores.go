@@ -46,23 +46,57 @@ func (c *scorecard) addHeldOut() {
 	}
 }
 
-// addTest adds the main scores.
-func (c *scorecard) addTest(scores []gp.Score) { maps.Copy(c.object, c.add("test", scores)) }
+// addTest adds the main scores. further may be nil.
+func (c *scorecard) addTest(scores []gp.Score, further []tabular.Assessment) {
+	objects := c.lineEach("test", scores)
+	for j, a := range further {
+		switch c.report.Classes {
+		case 0:
+			objects[j]["crps"] = finite(a.CRPS)
+		case 2:
+			objects[j]["auc"] = finite(a.AUC)
+		}
+	}
+	maps.Copy(c.object, c.byTarget(scores, objects))
+}
 
 // add adds a score for each target to the table, and returns their JSON form.
 func (c *scorecard) add(heading string, scores []gp.Score) map[string]any {
-	if len(scores) == 1 {
-		return c.line(heading, scores[0])
+	return c.byTarget(scores, c.lineEach(heading, scores))
+}
+
+// lineEach adds a line for each target, and returns the JSON form of each.
+func (c *scorecard) lineEach(heading string, scores []gp.Score) (objects []map[string]any) {
+	for j, s := range scores {
+		own := heading
+		if len(scores) > 1 {
+			own += ", " + printable(c.targets[j])
+		}
+		objects = append(objects, c.line(own, s))
+	}
+	return objects
+}
+
+// byTarget joins the JSON forms of the targets' scores.
+func (c *scorecard) byTarget(scores []gp.Score, objects []map[string]any) map[string]any {
+	if len(objects) == 1 {
+		return objects[0]
 	}
 	byName := map[string]any{}
-	for j, s := range scores {
-		byName[c.targets[j]] = c.line(heading+", "+printable(c.targets[j]), s)
+	rows := 0
+	for j, object := range objects {
+		byName[c.targets[j]] = object
+		rows = max(rows, scores[j].Rows)
 	}
-	return map[string]any{"rows": scores[0].Rows, "targets": byName}
+	return map[string]any{"rows": rows, "targets": byName}
 }
 
 // line adds s to the table, and returns its JSON form.
 func (c *scorecard) line(heading string, s gp.Score) map[string]any {
+	if s.Rows == 0 { // one of several targets
+		c.lines = append(c.lines, heading+"\t0\t-\t-\t-")
+		return map[string]any{"rows": 0, "mnll": nil, "rmse": nil, "coverage95": nil}
+	}
 	if c.classes {
 		c.lines = append(c.lines, fmt.Sprintf("%s\t%d\t%.2f%%\t%s", heading, s.Rows, 100*s.ErrorRate, rounded(s.MNLL)))
 		return map[string]any{"rows": s.Rows, "mnll": finite(s.MNLL), "error_rate": s.ErrorRate}

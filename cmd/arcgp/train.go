@@ -30,6 +30,8 @@ type training struct {
 	checkpoint string
 	every      time.Duration
 	resume     bool
+
+	given []string // the flags
 }
 
 const (
@@ -71,7 +73,7 @@ Ctrl-C ends training early, and -o then saves the model so far.`,
 	section(cmd, featureSection, t.settings.featureFlags)
 	section(cmd, "Training", func(flags *pflag.FlagSet) {
 		t.settings.trainingFlags(flags)
-		flags.StringVar(&t.from, "continue", "", "train the dgp saved as `MODEL` further, on new rows")
+		flags.StringVar(&t.from, "continue", "", "train the dgp or exact GP saved as `MODEL` further, on new rows")
 		flags.StringVar(&t.checkpoint, "checkpoint", "", "keep the state of training in `FILE`")
 		flags.Var(parsed(&t.every, "TIME", parseDuration), "checkpoint-every", "time between checkpoints (default 1m)")
 		flags.BoolVar(&t.resume, "resume", false, "go on from --checkpoint if it exists, to the same bits as an unbroken run")
@@ -109,6 +111,7 @@ func (t *training) checkUsage(cmd *cobra.Command, args []string) error {
 	flags := cmd.Flags()
 	var err error
 	flags.Visit(func(f *pflag.Flag) {
+		t.given = append(t.given, f.Name)
 		fixed := slices.Contains([]string{columnSection, modelSection, featureSection}, sectionOf(f))
 		switch {
 		case err != nil:

@@ -81,6 +81,25 @@ func parseRate(s string) (float64, error) {
 	return rate, nil
 }
 
+func parseQuantiles(s string) (quantiles []float64, err error) {
+	for field := range strings.SplitSeq(s, ",") {
+		p, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
+		if err != nil || !(p > 0 && p < 1) {
+			return nil, fmt.Errorf("%s does not lie between 0 and 1; give a list such as 0.1,0.5,0.9", table.Quote(field))
+		}
+		quantiles = append(quantiles, p)
+	}
+	return quantiles, nil
+}
+
+func parseThreshold(s string) (*float64, error) {
+	t, err := strconv.ParseFloat(strings.TrimSpace(s), 64)
+	if err != nil || math.IsNaN(t-t) {
+		return nil, errors.New("give a number in the target's units")
+	}
+	return &t, nil
+}
+
 func parseDuration(s string) (time.Duration, error) {
 	d, err := time.ParseDuration(s)
 	if err != nil || d <= 0 {

@@ -36,6 +36,7 @@ type Encoder struct {
 	weightless, noiseless             int
 	partial                           int   // rows that lack some targets
 	lacking                           []int // those rows, by target
+	notCounts                         error
 	firstAbsurd                       error
 	firstDropped                      table.Position
 	oddities                          []oddity // for each input
@@ -115,6 +116,9 @@ func (e *Encoder) encodeTargets(y []float64) (ok bool, err error) {
 			return false, err
 		}
 		y[i] = v
+		if present && e.notCounts == nil && !rows.IsCount(v) {
+			e.notCounts = e.reader.Errorf(j, "%s is not a count, which is a whole number from 0 to %g", table.Quote(string(e.reader.Label(j))), rows.MaxCount)
+		}
 		if !present {
 			y[i] = math.NaN()
 			missing++
@@ -138,6 +142,10 @@ func (e *Encoder) encodeTargets(y []float64) (ok bool, err error) {
 	}
 	return true, nil
 }
+
+// NotCounts returns the error, for a model of counts, about the first target so far that
+// is none.
+func (e *Encoder) NotCounts() error { return e.notCounts }
 
 // AbsentTarget returns the name of a target that none of the rows so far has, if there is one.
 func (e *Encoder) AbsentTarget() (name string, found bool) {

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,6 +17,7 @@ type Outcomes struct {
 
 	rows    int
 	covered []int          // by target, rows within their 95% interval
+	scored  []int          // by target, rows that have it
 	counts  map[[2]int]int // by actual and predicted class
 	sample  []outcome      // in random order, so that any prefix is a sample too
 	random  *rand.Rand
@@ -39,7 +41,7 @@ const maxSample = 20_000
 func NewOutcomes(targets, classes []string) *Outcomes {
 	return &Outcomes{
 		targets: targets, classes: classes,
-		covered: make([]int, len(targets)), counts: map[[2]int]int{},
+		scored: make([]int, len(targets)), covered: make([]int, len(targets)), counts: map[[2]int]int{},
 		random: rand.New(rand.NewPCG(1, 1)),
 	}
 }
@@ -59,6 +61,9 @@ func (o *Outcomes) Add(p *gp.Prediction, x, y mat.Matrix) {
 		} else {
 			for j := range min(len(o.targets), maxTargets) {
 				e := estimate{y.At(i, j), p.Mean.At(i, j), p.Variance.At(i, j), p.Lower95.At(i, j), p.Upper95.At(i, j)}
+				if !math.IsNaN(e.actual) {
+					o.scored[j]++
+				}
 				if e.lower <= e.actual && e.actual <= e.upper {
 					o.covered[j]++
 				}
@@ -94,3 +99,13 @@ func (o *Outcomes) InputRange() (low, high float64) {
 }
 
 func (o *Outcomes) shown(limit int) []outcome { return o.sample[:min(len(o.sample), limit)] }
+
+// having returns up to limit rows of the sample that have a numeric target.
+func (o *Outcomes) having(target, limit int) (rows []outcome) {
+	for _, row := range o.sample {
+		if len(rows) < limit && !math.IsNaN(row.values[target].actual) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}

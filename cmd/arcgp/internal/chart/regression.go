@@ -20,10 +20,14 @@ const (
 
 func (o *Outcomes) predictedAgainstActual(target int) *plot.Plot {
 	name := label(o.targets[target], maxName)
-	title := fmt.Sprintf("95%% intervals hold %.1f%% of %d rows", 100*float64(o.covered[target])/float64(o.rows), o.rows)
+	rows := o.scored[target]
+	if rows == 0 {
+		return newPanel("No row has "+name, "", "")
+	}
+	title := fmt.Sprintf("95%% intervals hold %.1f%% of %d rows", 100*float64(o.covered[target])/float64(rows), rows)
 	p := newPanel(title, "actual "+name, "predicted "+name)
 	var held, missed plotter.XYs
-	for _, row := range o.shown(maxIntervals) {
+	for _, row := range o.having(target, maxIntervals) {
 		e := row.values[target]
 		p.Add(line(plotter.XYs{{X: e.actual, Y: e.lower}, {X: e.actual, Y: e.upper}}, paleBlue))
 		point := plotter.XY{X: e.actual, Y: e.mean}
@@ -46,8 +50,9 @@ func (o *Outcomes) predictedAgainstActual(target int) *plot.Plot {
 // calibration compares the predicted spread with the errors, among rows of like
 // spread. Unlike a plot of z-scores, it does not take predictions to be normal.
 func (o *Outcomes) calibration(target int) *plot.Plot {
-	squares := make(plotter.XYs, len(o.sample))
-	for i, row := range o.sample {
+	rows := o.having(target, maxSample)
+	squares := make(plotter.XYs, len(rows))
+	for i, row := range rows {
 		e := row.values[target]
 		squares[i] = plotter.XY{X: e.variance, Y: (e.actual - e.mean) * (e.actual - e.mean)}
 	}
@@ -101,7 +106,7 @@ func (b *Band) panel(o *Outcomes, target int) *plot.Plot {
 		p.X.Tick.Marker = plot.TickerFunc(timeTicks)
 	}
 	var rows plotter.XYs
-	for _, row := range o.shown(maxBandDots) {
+	for _, row := range o.having(target, maxBandDots) {
 		rows = append(rows, plotter.XY{X: row.input, Y: row.values[target].actual})
 	}
 	outline := slices.Clone(b.upper[target])
