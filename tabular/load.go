@@ -123,7 +123,7 @@ func (l *loader) scan(ctx context.Context, files *table.Source) error {
 				return err
 			}
 			own := (e.Rows()-1)%l.ranks == l.rank
-			if err := l.margin.see(x, own); err != nil || !own {
+			if err := l.margin.see(&x, own); err != nil || !own {
 				return err
 			}
 			if err := l.rows.add(x, y); err != nil || l.codes == nil {

@@ -27,7 +27,7 @@ func (m *margin) bytes() (size float64) {
 var noTarget = []float64{0}
 
 // see takes note of a row of any rank, and keeps it if it is this one's.
-func (m *margin) see(x rows.Row, own bool) error {
+func (m *margin) see(x *rows.Row, own bool) error {
 	m.has.Gaps = m.has.Gaps || len(x.Gaps) > 0
 	if m.store == nil && m.has != (rows.Annotated{}) {
 		if err := m.open(); err != nil {
@@ -41,7 +41,7 @@ func (m *margin) see(x rows.Row, own bool) error {
 	if m.store == nil {
 		return nil
 	}
-	m.buffer = x.Margin(m.buffer)
+	x.Margin(&m.buffer)
 	return m.store.add(m.buffer, noTarget)
 }
 

@@ -95,7 +95,9 @@ func TestMarginReachesViews(t *testing.T) {
 	}
 	margin := NewCSR(MarginWidth(2), n, 0)
 	for i := range n {
-		margin.Append(rowOf(i).Margin(Row{}))
+		var m Row
+		new(rowOf(i)).Margin(&m)
+		margin.Append(m)
 	}
 	s := counting(0, n).WithMargin(Annotated{true, true, true, true, true}, fromMatrices(margin, mat.NewDense(n, 1, nil)))
 	b := collected(t, s.Subset(20, 1))

@@ -41,7 +41,7 @@ func (b *Block[T]) WeightAt(i int) float64 {
 // RowAt returns row i, with its inputs as they are stored.
 func RowAt(b *Block[float64], i int) (r Row) {
 	if b.sparse != nil {
-		r = b.sparse.Row(i)
+		r.Index, r.Value = b.sparse.entries(i)
 	} else {
 		r.Value = b.X.Row(i)
 	}
@@ -56,7 +56,7 @@ func RowAt(b *Block[float64], i int) (r Row) {
 		r.NoiseSD = b.NoiseSD[i]
 	}
 	if b.gaps != nil {
-		r.Gaps = b.gaps.Row(i).Index
+		r.Gaps, _ = b.gaps.entries(i)
 	}
 	return r
 }
@@ -96,7 +96,7 @@ func resized[T blas.Float](m blas.Matrix[T], rows, cols int) blas.Matrix[T] {
 // setRow copies row j of src to row i. The rows of a sparse block are set in order.
 func (b *Block[T]) setRow(i int, src *Block[T], j int) {
 	if b.sparse != nil {
-		b.sparse.Append(src.sparse.Row(j))
+		b.sparse.appendRun(src.sparse, j, 1)
 	} else {
 		copy(b.X.Row(i), src.X.Row(j))
 	}
@@ -107,8 +107,8 @@ func (b *Block[T]) setRow(i int, src *Block[T], j int) {
 func (b *Block[T]) setRest(i int, src *Block[T], j, n int) {
 	copy(b.Y.Data[i*b.Y.Cols:], src.Y.Data[j*b.Y.Cols:(j+n)*b.Y.Cols])
 	b.copyFrom(i, &src.Annotations, j, n)
-	for k := 0; b.gaps != nil && k < n; k++ {
-		b.gaps.Append(src.gaps.Row(j + k))
+	if b.gaps != nil {
+		b.gaps.appendRun(src.gaps, j, n)
 	}
 }
 

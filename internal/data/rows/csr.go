@@ -35,12 +35,30 @@ func (m *CSR) Append(r Row) {
 	m.starts = append(m.starts, len(m.index))
 }
 
+// appendRun adds a copy of n rows of src, from row first on.
+func (m *CSR) appendRun(src *CSR, first, n int) {
+	from, to := src.starts[first], src.starts[first+n]
+	shift := len(m.index) - from
+	m.index = append(m.index, src.index[from:to]...)
+	m.value = append(m.value, src.value[from:to]...)
+	for _, end := range src.starts[first+1:][:n] {
+		m.starts = append(m.starts, end+shift)
+	}
+}
+
+// entries returns the columns and the values of row i.
+func (m *CSR) entries(i int) (index []int32, value []float64) {
+	from, to := m.starts[i], m.starts[i+1]
+	return m.index[from:to:to], m.value[from:to:to]
+}
+
 // AppendOnes adds a row that is 1 in the given columns, which increase.
 func (m *CSR) AppendOnes(columns []int32) {
 	for range columns {
 		m.value = append(m.value, 1)
 	}
-	m.Append(Row{Index: columns})
+	m.index = append(m.index, columns...)
+	m.starts = append(m.starts, len(m.index))
 }
 
 // Reset removes all rows, and keeps their memory.
@@ -52,8 +70,8 @@ func (m *CSR) Reset() {
 
 // Row returns row i, which shares its values with m.
 func (m *CSR) Row(i int) Row {
-	from, to := m.starts[i], m.starts[i+1]
-	return Row{Index: m.index[from:to:to], Value: m.value[from:to:to], Weight: 1}
+	index, value := m.entries(i)
+	return Row{Index: index, Value: value, Weight: 1}
 }
 
 // NonZeros returns the number of values stored.

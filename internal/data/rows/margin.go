@@ -14,9 +14,10 @@ const (
 // MarginWidth returns the number of columns in the margin of so many inputs.
 func MarginWidth(inputs int) int { return marginGaps + inputs }
 
-// Margin returns the row of a margin for r, in the memory of buffer.
-func (r Row) Margin(buffer Row) Row {
-	m := Row{Index: buffer.Index[:0], Value: buffer.Value[:0]}
+// Margin sets m to the row of a margin for r, in the memory that it has.
+func (r *Row) Margin(m *Row) {
+	m.Index = m.Index[:0]
+	m.Value = m.Value[:0]
 	weight := r.Weight
 	if weight == 1 { // the usual value takes no room
 		weight = 0
@@ -31,7 +32,6 @@ func (r Row) Margin(buffer Row) Row {
 		m.Index = append(m.Index, marginGaps+j)
 		m.Value = append(m.Value, 1)
 	}
-	return m
 }
 
 // WithMargin returns s with those annotations of margin that has names. s must be
@@ -47,10 +47,10 @@ func (s *Source) WithMargin(has Annotated, margin *Source) *Source {
 		for i := range dst.Len() {
 			values := [marginGaps]float64{marginWeight: 1}
 			gaps = gaps[:0]
-			row := stored.sparse.Row(i)
-			for k, j := range row.Index {
+			index, value := stored.sparse.entries(i)
+			for k, j := range index {
 				if j < marginGaps {
-					values[j] = row.Value[k]
+					values[j] = value[k]
 				} else {
 					gaps = append(gaps, j-marginGaps)
 				}

@@ -101,6 +101,10 @@ func (m matrices) read(dst Block[float64], first int) error {
 		copyRows(dst.X, m.x, first)
 		return nil
 	}
+	if own, ok := m.x.(*CSR); ok {
+		dst.sparse.appendRun(own, first, dst.Len())
+		return nil
+	}
 	var r MatrixReader
 	for i := first; i < first+dst.Len(); i++ {
 		row := r.Row(m.x, i)
