@@ -17,6 +17,7 @@ import (
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/words"
+	"github.com/arcgp/arcgp/internal/words/fault"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -138,7 +139,7 @@ func newEPModel(ctx context.Context, data *rows.Source, family *lik.Family) (*EP
 	case n < 2:
 		return nil, nil, fmt.Errorf("method %s needs at least 2 training rows, not %d", epMethod, n)
 	case data.Noisy():
-		return nil, nil, fmt.Errorf("method %s takes no known noise (--noise-sd); the method svgp would work", epMethod)
+		return nil, nil, fault.Errorf("method %s takes no known noise (%s); the method svgp would work", epMethod, fault.NoiseSD)
 	}
 	logs := data.Logs()
 	if err := cmp.Or(model.CheckLogTargets(logs, family), data.Check(ctx)); err != nil {

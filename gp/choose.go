@@ -6,6 +6,7 @@ import (
 
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/words"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 func (c Config) spec(m Method) (cov.Spec, error) {
@@ -69,7 +70,7 @@ func (c Config) objection(m Method, s shape, ranks int) error {
 
 func fitsIn(memory int64, need float64, rows int) error {
 	if need > float64(memory) {
-		return fmt.Errorf("%d rows need about %s of memory, and the limit is %s", rows, words.Bytes(need), words.Bytes(float64(memory)))
+		return fault.OverMemory(need, memory, "%d rows need about %s of memory, and the limit is %s", rows, words.Bytes(need), words.Bytes(float64(memory)))
 	}
 	return nil
 }

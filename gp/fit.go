@@ -10,6 +10,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/words/fault"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -132,7 +133,7 @@ func (c Config) checkRows(ctx context.Context, data *rows.Source) error {
 		return err
 	}
 	if data.Noisy() && !family.Conjugate {
-		return fmt.Errorf("known noise (--noise-sd) needs the gaussian likelihood, not %s", family)
+		return fault.Errorf("known noise (%s) needs the gaussian likelihood, not %s", fault.NoiseSD, family)
 	}
 	if logs := data.Logs(); logs.Any() {
 		return cmp.Or(model.CheckLogTargets(logs, family), data.Check(ctx))

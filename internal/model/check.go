@@ -11,6 +11,7 @@ import (
 
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // ErrNoTargets is the error of an Evaluate that is given none.
@@ -102,7 +103,7 @@ func CheckTrainingCounts(ctx context.Context, data *rows.Source, family *lik.Fam
 		return nil
 	}
 	if data.Logs().Targets != nil {
-		return fmt.Errorf("the %s likelihood models the log of the mean already, so --log must not name its target", family)
+		return fault.Errorf("the %s likelihood models the log of the mean already, so %s must not name its target", family, fault.LogTargets)
 	}
 	return data.Agree(data.ScanRows(ctx, func(b rows.Block[float64], first int) error {
 		return CheckCounts(mat.NewDense(b.Len(), b.Y.Cols, b.Y.Data), first)
@@ -141,7 +142,7 @@ func checkNoise(sd []float64, n int) error {
 // has no mean.
 func CheckLogTargets(logs rows.Logs, family *lik.Family) error {
 	if len(logs.Targets) > 0 && !family.Conjugate {
-		return fmt.Errorf("a target on a log scale (--log) needs the gaussian likelihood, not %s", family)
+		return fault.Errorf("a target on a log scale (%s) needs the gaussian likelihood, not %s", fault.LogTargets, family)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // Load reads an archive of the given kind, and has read fill in a new model from it.
@@ -25,6 +27,9 @@ func Load[M any](r io.Reader, kind string, read func(*M, *modelfile.Archive) err
 	}
 	m := new(M)
 	if err := cmp.Or(read(m, a), checkLists(a)); err != nil {
+		if !errors.As(err, new(*fault.BudgetError)) {
+			err = fault.Mark(fault.ErrDamaged, err)
+		}
 		return nil, fmt.Errorf("cannot load the model: %w", err)
 	}
 	return m, nil

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/modelfile/npy"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // An Archive is a set of named entries. It may be read, but not changed, by
@@ -176,5 +177,5 @@ func notFinite[T Element](v T) bool {
 }
 
 func damaged(format string, args ...any) error {
-	return fmt.Errorf("the file is damaged: "+format, args...)
+	return fmt.Errorf("%w: %w", fault.ErrDamaged, fmt.Errorf(format, args...))
 }

@@ -12,6 +12,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // formatVersion is the newest version of the format that Read reads. It rises when
@@ -135,7 +137,8 @@ func Read(r io.Reader) (*Archive, error) {
 		return nil, damaged("%s is corrupt", manifestFile)
 	}
 	if m.Version > formatVersion {
-		return nil, fmt.Errorf("the file has format version %d, and this arcgp reads up to version %d: use a newer arcgp", m.Version, formatVersion)
+		err := fmt.Errorf("the file has format version %d, and this arcgp reads up to version %d: use a newer arcgp", m.Version, formatVersion)
+		return nil, fault.Mark(fault.ErrNewer, err)
 	}
 	end := max(len(file)-sumDigits, 0)
 	if sum := sha256.Sum256(file[:end]); hex.EncodeToString(sum[:]) != string(file[end:]) {
@@ -166,13 +169,13 @@ func readAll(r io.Reader) ([]byte, error) {
 	isZip := strings.HasPrefix(string(lead[:n]), zipMagic)
 	switch {
 	case errors.Is(err, io.EOF):
-		return nil, errors.New("the file is empty, not an arcgp model or checkpoint")
+		return nil, fault.Mark(fault.ErrDamaged, errors.New("the file is empty, not an arcgp model or checkpoint"))
 	case err != nil && !short:
 		return nil, err
 	case isZip && short:
 		return nil, damaged("it is cut off after %d bytes", n)
 	case !isZip || string(lead[zipNameOffset:]) != manifestFile:
-		return nil, errors.New("the file is not an arcgp model or checkpoint")
+		return nil, fault.Mark(fault.ErrDamaged, errors.New("the file is not an arcgp model or checkpoint"))
 	}
 	return io.ReadAll(io.MultiReader(bytes.NewReader(lead), r))
 }

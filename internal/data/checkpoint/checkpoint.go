@@ -17,6 +17,7 @@ import (
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/modelfile"
 	"github.com/arcgp/arcgp/internal/sys/atomicfile"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // A File holds the state of every run of one fit. It is safe for concurrent use.
@@ -126,7 +127,7 @@ func Fetch[T blas.Float](c *File, name string, id Identity) (Position, [][]T, er
 	p := saved.Position
 	mostSteps := math.MaxInt64 / int64(id.Batch)
 	if p.Step < 1 || int64(p.Step) > mostSteps || p.Elapsed < 0 || p.Fraction < 0 || p.Fraction > 1 {
-		return Position{}, nil, fmt.Errorf("checkpoint %s is damaged: a run is at step %d after %v", c.path, p.Step, p.Elapsed)
+		return Position{}, nil, fmt.Errorf("checkpoint %s: %w: a run is at step %d after %v", c.path, fault.ErrDamaged, p.Step, p.Elapsed)
 	}
 	arrays := make([][]T, 3)
 	if saved.Position.Done() {
