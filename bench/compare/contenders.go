@@ -120,7 +120,7 @@ func command(ctx context.Context, threads int, program string, args ...any) *exe
 }
 
 // avx2Only reports whether arcgp is held to AVX2 on a CPU that has AVX-512. The
-// peers are then held to it too.
+// peers are then held to it too, but for JAX's products, which heed no setting here.
 func avx2Only() bool {
 	return os.Getenv("ARCGP_ISA") == "avx2" && cpuid.CPU.Supports(cpuid.AVX512F)
 }
