@@ -4,11 +4,9 @@ package atomicfile
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -17,7 +15,9 @@ import (
 // error is returned and the old file stays. The writer is buffered.
 //
 // A symbolic link is followed and the old file's permissions are kept. A device
-// or a pipe cannot be replaced, so it is written to directly.
+// or a pipe cannot be replaced, so it is written to directly. Nor can a file that is
+// a mount point, or whose folder is read-only. It is overwritten once the new content
+// is whole, and only a crash during that copy spoils it.
 func Write(path string, write func(io.Writer) error) error {
 	if isStream(path) {
 		f, err := os.OpenFile(path, os.O_WRONLY, 0)
@@ -27,15 +27,15 @@ func Write(path string, write func(io.Writer) error) error {
 		defer f.Close()
 		return fill(f, path, write)
 	}
-	f, target, err := create(path)
+	d, err := newDraft(path)
 	if err != nil {
 		return failure(path, err)
 	}
-	defer discard(f)
-	if err := fill(f, path, write); err != nil {
+	defer d.discard()
+	if err := fill(d.File, path, write); err != nil {
 		return err
 	}
-	if err := commit(f, target); err != nil {
+	if err := d.commit(); err != nil {
 		return failure(path, err)
 	}
 	return nil
@@ -46,12 +46,12 @@ func Check(path string) error {
 	if isStream(path) {
 		return nil // opening a pipe would end its reader's input
 	}
-	f, _, err := create(path)
+	d, err := newDraft(path)
 	if err != nil {
 		return failure(path, err)
 	}
-	defer discard(f)
-	return fill(f, path, func(w io.Writer) error { // a full disk still has room for an empty file
+	defer d.discard()
+	return fill(d.File, path, func(w io.Writer) error { // a full disk still has room for an empty file
 		_, err := w.Write([]byte{0})
 		return err
 	})
@@ -60,39 +60,6 @@ func Check(path string) error {
 func isStream(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
-}
-
-// create makes a temporary file beside target, the file that path leads to.
-func create(path string) (f *os.File, target string, err error) {
-	old, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return nil, "", err
-	case old.IsDir():
-		return nil, "", errors.New("it is a folder")
-	default:
-		// A rename would ignore the old file's write protection.
-		f, err = os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return nil, "", err
-		}
-		_ = f.Close()
-	}
-	target = resolve(path)
-	dir, name := filepath.Split(target)
-	if name == "" {
-		return nil, "", errors.New("it does not end in a file name")
-	}
-	// Unlike os.CreateTemp, this leaves the permissions to the umask.
-	f, err = os.OpenFile(dir+".arcgp-"+rand.Text()[:10]+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, "", errors.New("its folder does not exist")
-	}
-	if err == nil && old != nil {
-		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
-	}
-	return f, target, err
 }
 
 // resolve follows symbolic links, even to a file that does not exist yet.
@@ -119,30 +86,6 @@ func fill(f *os.File, path string, write func(io.Writer) error) error {
 		return failure(path, flushErr)
 	}
 	return err
-}
-
-func commit(f *os.File, target string) error {
-	if err := f.Sync(); err != nil {
-		return err
-	}
-	if err := f.Close(); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), target); err != nil {
-		return err
-	}
-	// Make the rename outlast a power cut, on the systems that can.
-	if dir, err := os.Open(filepath.Dir(target)); err == nil {
-		_ = dir.Sync()
-		_ = dir.Close()
-	}
-	return nil
-}
-
-// discard removes a temporary file, unless it has been committed.
-func discard(f *os.File) {
-	_ = f.Close()
-	_ = os.Remove(f.Name())
 }
 
 // failure names the user's path in place of the temporary one.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -92,4 +93,43 @@ func TestUnwritablePaths(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestMountedFileIsOverwritten(t *testing.T) {
+	rename = func(from, to string) error {
+		return &os.LinkError{Op: "rename", Old: from, New: to, Err: syscall.EBUSY}
+	}
+	defer func() { rename = os.Rename }()
+	path := filepath.Join(t.TempDir(), "model")
+	if err := Write(path, text("new")); !errors.Is(err, syscall.EBUSY) {
+		t.Errorf("with no file to overwrite, got error %v", err)
+	}
+	must(t, os.WriteFile(path, []byte("old"), 0o600))
+	for _, content := range []string{"a longer one", "short"} {
+		must(t, Write(path, text(content)))
+		wantFolder(t, path, content, 1)
+	}
+}
+
+func TestFileInReadOnlyFolderIsOverwritten(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "model")
+	must(t, os.WriteFile(path, []byte("the old one"), 0o600))
+	must(t, os.Chmod(dir, 0o500))
+	defer func() { must(t, os.Chmod(dir, 0o700)) }()
+	must(t, Check(path))
+	must(t, Write(path, text("new")))
+	wantFolder(t, path, "new", 1)
+}
+
+func TestOnlyAbandonedDraftsAreSwept(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile(".arcgp-ABCDEFGHIJ.tmp", []byte("of a killed run"), 0o600))
+	must(t, os.WriteFile("notes.tmp", nil, 0o600))
+	must(t, Write("model", func(w io.Writer) error {
+		must(t, Write("other", text("other")))
+		wantFolder(t, "other", "other", 3) // with the notes, and the draft of the model
+		return text("new")(w)
+	}))
+	wantFolder(t, "model", "new", 3)
 }
