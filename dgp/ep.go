@@ -106,6 +106,7 @@ func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
 		return nil, err
 	}
 	m.describe(result.Steps, batch, notice)
+	m.report.Notices = append(m.report.Notices, svidata.Notices(training.Checkpoint)...)
 	return m, stop
 }
 

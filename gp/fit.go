@@ -115,6 +115,7 @@ func (m *Model) learn(ctx context.Context, tables []*rows.Source, c Config, star
 		}
 	}
 	m.report.Relevance = model.Relevance(relevance, m.x)
+	m.report.Notices = append(m.report.Notices, svidata.Notices(c.Training.Checkpoint)...)
 	return m, stopped
 }
 

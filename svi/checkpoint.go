@@ -28,4 +28,8 @@ func OpenCheckpoint(path string, every time.Duration) (*Checkpoint, error) {
 	return (*Checkpoint)(f), err
 }
 
+// Err returns the error of the latest save that failed, or nil if none has. Such a save
+// does not end a run, and the next one tries again. c may be nil.
+func (c *Checkpoint) Err() error { return c.file().Err() }
+
 func (c *Checkpoint) file() *checkpoint.File { return (*checkpoint.File)(c) }

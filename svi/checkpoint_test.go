@@ -160,10 +160,14 @@ func TestBadCheckpointFiles(t *testing.T) {
 	wantError(t, err, "checkpoint "+path)
 }
 
-func TestFailedSaveStopsTheRun(t *testing.T) {
+func TestRunOutlastsAFailedSave(t *testing.T) {
 	path := tempPath(t)
-	c := resuming(t, Config{Time: time.Minute}, path, time.Nanosecond)
+	c := resuming(t, Config{Steps: 5}, path, time.Nanosecond)
+	must(t, c.Checkpoint.Err())
 	must(t, os.Remove(filepath.Dir(path)))
-	_, err := Train(t.Context(), encode[float32](t, InMemory(linearTable(5))), ridgeProblem(), c)
-	wantError(t, err, path)
+	result, err := Train(t.Context(), encode[float32](t, InMemory(linearTable(5))), ridgeProblem(), c)
+	if err != nil || result.Steps != 5 {
+		t.Errorf("the run ended after %d steps with %v", result.Steps, err)
+	}
+	wantError(t, c.Checkpoint.Err(), path)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/arcgp/arcgp/asm"
 	"github.com/arcgp/arcgp/internal/words"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // Config holds the settings of a training run. A model's Fit replaces zero
@@ -33,8 +34,8 @@ type Config struct {
 	Seed uint64
 
 	// Threads bounds the goroutines at work, and never changes a result. The
-	// default is GOMAXPROCS. A fitted model keeps the bound for its predictions,
-	// but does not save it.
+	// default is GOMAXPROCS, and the most 65,536. A fitted model keeps the bound for
+	// its predictions, but does not save it.
 	Threads int
 
 	// Progress is called between steps: every half percent of the run, five
@@ -102,6 +103,9 @@ func (o Optimizer) valid() bool { return 0 <= o && o <= AdaDelta }
 
 func validRate(r float64) bool { return r >= 0 && !math.IsInf(r, 1) }
 
+// mostThreads is beyond any machine.
+const mostThreads = 1 << 16
+
 // Validate reports a setting that no run can have, or a value of ARCGP_ISA that
 // cannot be used. [Train] calls it; a model may do so before it spends any time.
 func (c Config) Validate() error {
@@ -114,6 +118,8 @@ func (c Config) Validate() error {
 		return fmt.Errorf("the time budget %v is negative", c.Time)
 	case c.Threads < 0:
 		return fmt.Errorf("the number of threads %d is negative", c.Threads)
+	case c.Threads > mostThreads:
+		return fault.Errorf("%s is %d, and the most is %d", fault.Threads, c.Threads, mostThreads)
 	case !validRate(c.LearningRate):
 		return fmt.Errorf("the learning rate %v is not a positive number", c.LearningRate)
 	case c.Schedule < 0 || c.Schedule > Linear:

@@ -266,6 +266,7 @@ func TestBadSettings(t *testing.T) {
 	set := encode[float32](t, InMemory(linearTable(5)))
 	for want, c := range map[string]Config{
 		"batch size -1": {Batch: -1}, "steps -1": {Steps: -1}, "time budget": {Time: -1}, "threads": {Threads: -1},
+		"the most is":       {Threads: math.MaxInt},
 		"learning rate NaN": {LearningRate: math.NaN()}, "schedule is unknown": {Schedule: 9}, "optimizer is unknown": {Optimizer: -1},
 		"OpenCheckpoint": {Checkpoint: new(Checkpoint)},
 	} {

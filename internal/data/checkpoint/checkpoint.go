@@ -29,6 +29,7 @@ type File struct {
 	archive *modelfile.Archive
 	runs    []Record // run i keeps its arrays under arrayName(i, …)
 	refused atomic.Pointer[error]
+	failed  atomic.Pointer[error] // of the latest write that failed
 }
 
 const (
@@ -81,7 +82,8 @@ func (c *File) index(name string) int {
 	return slices.IndexFunc(c.runs, func(r Record) bool { return r.Name == name })
 }
 
-// Store records a run and its arrays, and writes the file.
+// Store records a run and its arrays, and writes the file. A write that fails is no
+// reason to end the run, and is left for [File.Err] to tell.
 func Store[T blas.Float](c *File, r Record, arrays [][]T) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -103,7 +105,18 @@ func Store[T blas.Float](c *File, r Record, arrays [][]T) error {
 	if err := c.archive.PutJSON(runsEntry, c.runs); err != nil {
 		return err
 	}
-	return atomicfile.Write(c.path, c.archive.Write)
+	if err := atomicfile.Write(c.path, c.archive.Write); err != nil {
+		c.failed.Store(&err)
+	}
+	return nil
+}
+
+// Err returns the error of the latest write that failed, if any has. c may be nil.
+func (c *File) Err() error {
+	if c == nil || c.failed.Load() == nil {
+		return nil
+	}
+	return *c.failed.Load()
 }
 
 // Fetch returns the position and arrays of a run, or no arrays if it is new.

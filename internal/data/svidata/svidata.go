@@ -48,4 +48,12 @@ func SetPlan(c *svi.Checkpoint, plan any) error { return file(c).SetPlan(plan) }
 // be nil.
 func Unplanned(c *svi.Checkpoint) bool { return file(c).Unplanned() }
 
+// Notices returns what a fit's report should say of c, which may be nil.
+func Notices(c *svi.Checkpoint) []string {
+	if err := c.Err(); err != nil {
+		return []string{"a checkpoint could not be saved, and training went on without it: " + err.Error()}
+	}
+	return nil
+}
+
 func file(c *svi.Checkpoint) *checkpoint.File { return (*checkpoint.File)(c) }

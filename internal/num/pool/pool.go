@@ -18,10 +18,11 @@ import (
 const patience = 100 * time.Microsecond
 
 // Workers returns the most goroutines that For will use at once: threads, or
-// GOMAXPROCS if threads is not positive.
+// GOMAXPROCS if threads is not positive. Callers allocate by it, so it has a bound.
 func Workers(threads int) int {
+	const most = 1024
 	if threads > 0 {
-		return threads
+		return min(threads, most)
 	}
 	return runtime.GOMAXPROCS(0)
 }
