@@ -44,6 +44,9 @@ func (m *EPModel) Evaluate(ctx context.Context, x, y mat.Matrix) (*gp.Prediction
 }
 
 func (m *EPModel) predict(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, error) {
+	if m == nil || m.posterior == nil {
+		return nil, model.ErrNotFitted
+	}
 	p := model.Predictor{X: m.x, Y: m.y, Logs: m.logs, Classes: m.report.Classes, Threads: m.threads}
 	for j := range m.report.Targets {
 		target := dgpep.Target{Posterior: m.posterior, Index: j}
@@ -57,10 +60,18 @@ func (m *EPModel) predict(ctx context.Context, x, y mat.Matrix) (*gp.Prediction,
 }
 
 // Report says what the model is and how its fit went.
-func (m *EPModel) Report() gp.Report { return cloneReport(m.report) }
+func (m *EPModel) Report() gp.Report {
+	if m == nil {
+		return gp.Report{}
+	}
+	return cloneReport(m.report)
+}
 
 // Save writes the model in the form that [LoadEP] reads.
 func (m *EPModel) Save(w io.Writer) error {
+	if m == nil || m.posterior == nil {
+		return model.ErrNotFitted
+	}
 	a := modelfile.New(epMethod)
 	if err := errors.Join(a.PutJSON("report", m.report), a.PutJSON("widths", m.posterior.Shape.Widths), model.PutLogs(a, m.logs)); err != nil {
 		return err

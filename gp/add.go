@@ -88,6 +88,9 @@ func (m *Model) grownBy(ctx context.Context, data *svi.Data) (*header, *rows.Sou
 
 // takes returns nil, or why m's method or columns do not suit more rows from source.
 func (m *Model) takes(source *rows.Source) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	if m.report.Method != (Exact{}).String() {
 		return fmt.Errorf("method %s cannot take more rows; fit it again on all of them, or use exact", m.report.Method)
 	}

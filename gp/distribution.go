@@ -45,7 +45,7 @@ func (d *Distribution) Above(ctx context.Context, threshold float64) (*mat.Dense
 // CRPS returns the continuous ranked probability score of each observed target, in its
 // units. Lower is better. It is NaN where the target is.
 func (d *Distribution) CRPS(ctx context.Context, y mat.Matrix) (*mat.Dense, error) {
-	if d == nil {
+	if (*model.Predictive)(d).Empty() {
 		return nil, errNoDistribution
 	}
 	if y == nil {
@@ -71,7 +71,7 @@ func (d *Distribution) CRPS(ctx context.Context, y mat.Matrix) (*mat.Dense, erro
 var errNoDistribution = errors.New("the prediction has no distribution of a numeric target")
 
 func (d *Distribution) tabulate(ctx context.Context, n int, statistic func(k, row, target int, at model.Distribution) float64) ([]*mat.Dense, error) {
-	if d == nil {
+	if (*model.Predictive)(d).Empty() {
 		return nil, errNoDistribution
 	}
 	return (*model.Predictive)(d).Tabulate(ctx, n, statistic)

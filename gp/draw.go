@@ -36,6 +36,9 @@ var errNotDrawn = errors.New("the function does not come from Model.Draw")
 //
 // It needs a model of numeric targets, fitted by Exact, SGPR or SVGP.
 func (m *Model) Draw(seed uint64) (*Function, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
 	f := &Function{model: m}
 	for target, p := range m.parts {
 		q, err := m.expansion(target)
@@ -54,10 +57,10 @@ func (m *Model) Draw(seed uint64) (*Function, error) {
 
 // At returns the function's values at the rows of x, with a column for each target.
 func (f *Function) At(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	m := f.model
-	if m == nil {
+	if f == nil || f.model == nil {
 		return nil, errNotDrawn
 	}
+	m := f.model
 	rows, err := m.predictor().Standardise(x)
 	if err != nil {
 		return nil, err
@@ -89,10 +92,10 @@ func (f *Function) At(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 
 // Gradient returns the gradient of a target, counted from 0, at each row of x.
 func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target int) (*mat.Dense, error) {
-	m := f.model
-	if m == nil {
+	if f == nil || f.model == nil {
 		return nil, errNotDrawn
 	}
+	m := f.model
 	if err := m.checkTarget(target); err != nil {
 		return nil, err
 	}

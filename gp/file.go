@@ -19,6 +19,9 @@ const fileKind = "gp"
 // Save writes the model in the form that [Load] reads. A model fitted by Exact,
 // CG, Laplace, EP or VI holds its training inputs.
 func (m *Model) Save(w io.Writer) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	a := modelfile.New(fileKind)
 	if err := a.PutJSON("report", m.report); err != nil {
 		return err

@@ -43,12 +43,26 @@ func (m *Model) Evaluate(ctx context.Context, x, y mat.Matrix) (*Prediction, err
 // that they are given, with these standard deviations. Without it they add none. It needs
 // the Gaussian likelihood. The model itself does not change.
 func (m *Model) WithNoiseSD(sd []float64) *Model {
+	if m == nil {
+		return nil
+	}
 	noisy := *m
 	noisy.noiseSD = slices.Clone(sd)
 	return &noisy
 }
 
+// check reports a model that comes from neither Fit nor Load.
+func (m *Model) check() error {
+	if m == nil || m.header == nil {
+		return model.ErrNotFitted
+	}
+	return nil
+}
+
 func (m *Model) predict(ctx context.Context, x, y mat.Matrix) (*Prediction, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
 	if m.noiseSD != nil && !m.likelihood.Conjugate {
 		return nil, fmt.Errorf("known noise needs the gaussian likelihood, not %s", m.likelihood)
 	}
@@ -60,6 +74,7 @@ func (m *Model) predict(ctx context.Context, x, y mat.Matrix) (*Prediction, erro
 	}
 	return &Prediction{
 		Mean: r.Mean, Variance: r.Variance, LatentVariance: r.LatentVariance, Lower95: r.Lower95, Upper95: r.Upper95,
+		SD: r.SD, LatentSD: r.LatentSD,
 		Probabilities: r.Probabilities, LogDensity: r.LogDensity, Outside: r.Outside, Scores: model.Scores[Score](r, y),
 		Distribution: (*Distribution)(r.Predictive()),
 	}, nil
@@ -74,6 +89,9 @@ func (m *Model) predictor() *model.Predictor {
 }
 
 func (m *Model) checkTarget(target int) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	if target < 0 || target >= len(m.parts) {
 		return fmt.Errorf("there is no target %d: the model has %d, counted from 0", target, len(m.parts))
 	}
@@ -82,6 +100,9 @@ func (m *Model) checkTarget(target int) error {
 
 // Report says what the model is and how its fit went.
 func (m *Model) Report() Report {
+	if m == nil {
+		return Report{}
+	}
 	r := m.report
 	r.Settings = maps.Clone(r.Settings)
 	r.Relevance = slices.Clone(r.Relevance)

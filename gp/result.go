@@ -15,6 +15,10 @@ type Prediction struct {
 	LatentVariance   *mat.Dense // of the function, without noise
 	Lower95, Upper95 *mat.Dense // 2.5% and 97.5% quantiles of a new observation
 
+	// SD and LatentSD are the roots of the variances. They are right for targets of any
+	// size, whereas a variance leaves the range of a float64 beyond 1e±154.
+	SD, LatentSD *mat.Dense
+
 	// Distribution gives any quantile and more. It is nil for classes.
 	Distribution *Distribution
 

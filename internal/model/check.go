@@ -17,6 +17,9 @@ import (
 // ErrNoTargets is the error of an Evaluate that is given none.
 var ErrNoTargets = errors.New("there are no targets to evaluate")
 
+// ErrNotFitted is the error of a model that is the zero value, or nil.
+var ErrNotFitted = errors.New("the model is empty: it must come from fitting or loading one")
+
 // CheckRows returns the number of rows, or what makes x or y unfit for a model of
 // the given shape. y may be nil. Among several targets, NaN is a missing one.
 func CheckRows(x, y mat.Matrix, wantInputs, wantTargets, classes int) (int, error) {

@@ -64,6 +64,9 @@ func (p *Predictive) Tabulate(ctx context.Context, n int, statistic func(k, row,
 	return tables, nil
 }
 
+// Empty reports whether p is nil or the zero value.
+func (p *Predictive) Empty() bool { return p == nil || p.distributions == nil }
+
 // Dims returns the numbers of rows and targets.
 func (p *Predictive) Dims() (rows, targets int) { return p.rows, p.targets }
 

@@ -92,15 +92,17 @@ func (m measurement) logDensity(y float64) float64 {
 // moments returns the number's mean, the variance of its mean given the latent value,
 // and its variance. latent is the latent value's variance without known noise. Under a
 // logarithm the noise is normal.
-func (m measurement) moments(latent float64) (mean, latentVariance, variance float64) {
-	latentVariance = m.units.RestoreVariance(m.target, latent)
-	variance = m.units.RestoreVariance(m.target, m.variance+m.noise.NoiseVariance())
+func (m measurement) moments(latent float64) (mean float64, ofMean, observed Spread) {
+	unit := m.units.Unit(m.target)
+	ofMean = Scaled(latent, unit)
+	observed = Scaled(m.variance+m.noise.NoiseVariance(), unit)
 	mean = m.units.Restore(m.target, m.mean)
 	if !m.log {
-		return mean, latentVariance, variance
+		return mean, ofMean, observed
 	}
-	mean = math.Exp(mean + variance/2)
-	return scale.Finite(mean), scale.Finite(mean * mean * math.Expm1(latentVariance)), scale.Finite(mean * mean * math.Expm1(variance))
+	mean = scale.Finite(math.Exp(mean + observed.Variance/2))
+	lognormal := func(s Spread) Spread { return Scaled(scale.Finite(math.Expm1(s.Variance)), mean) }
+	return mean, lognormal(ofMean), lognormal(observed)
 }
 
 // marginals are the [Distributions] of a [Predictor].

@@ -126,17 +126,20 @@ func (r *Prediction) regress(i, j int, latentMean, latent float64, y mat.Matrix)
 	if y != nil {
 		observed = y.At(i, j)
 	}
-	var mean, latentVariance, variance, lower, upper float64
+	var mean, lower, upper float64
+	var ofMean, spread Spread
 	logDensity := math.NaN()
 	switch d := g.at(i, j).(type) {
 	case Count:
+		var latentVariance, variance float64
 		mean, latentVariance, variance = d.Likelihood.Moments(latentMean, latent)
+		ofMean, spread = Scaled(latentVariance, 1), Scaled(variance, 1)
 		lower, upper = d.Quantile(0.025), d.Quantile(0.975)
 		if !math.IsNaN(observed) {
 			logDensity = d.Likelihood.LogPredictive(observed, latentMean, latent)
 		}
 	case measurement:
-		mean, latentVariance, variance = d.moments(latent)
+		mean, ofMean, spread = d.moments(latent)
 		half := d.noise.HalfWidth95(d.variance)
 		lower, upper = d.decode(latentMean-half), d.decode(latentMean+half)
 		if !math.IsNaN(observed) {
@@ -144,8 +147,7 @@ func (r *Prediction) regress(i, j int, latentMean, latent float64, y mat.Matrix)
 		}
 	}
 	r.Mean.Set(i, j, mean)
-	r.Variance.Set(i, j, variance)
-	r.LatentVariance.Set(i, j, latentVariance)
+	r.SetSpreads(i, j, spread, ofMean)
 	r.Lower95.Set(i, j, lower)
 	r.Upper95.Set(i, j, upper)
 	if y != nil {
