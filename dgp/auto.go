@@ -49,7 +49,7 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 	}
 	y := targetsOf(sample)
 	inputs := encoder.Choose(f.table(), model.Scale(f.summary.X), sample)
-	folding, err := decide(f.plan, "folds", newFolding(f.rows, f.data.Ranks()))
+	folding, err := decide(f.plan, "folds", newFolding(f.data))
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +58,9 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 		return nil, err
 	}
 	if inputs, err = f.fitEffects(ctx, inputs, folds, y); err != nil {
+		return nil, err
+	}
+	if err := f.addHistories(ctx, inputs, append(slices.Clone(folds), f.whole)); err != nil {
 		return nil, err
 	}
 	candidates, err := f.candidates(inputs, y)
@@ -81,7 +84,18 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 	if runs == nil {
 		return nil, stop
 	}
-	return f.conclude(ctx, runs, stop)
+	members := runs
+	if f.data.Ordered() && stop == nil { // the latest rows matter most
+		members = nil
+		for _, check := range runs {
+			members = append(members, newRun(check.candidate, f.whole, check.Steps))
+		}
+		stop = f.stage(ctx, "training on all rows", trainingShare-f.done, members)
+		if stop != nil {
+			members = furthest(members, runs)
+		}
+	}
+	return f.conclude(ctx, members, runs, stop)
 }
 
 // furthest returns those of the runs of an interrupted stage that got anywhere,
@@ -94,40 +108,6 @@ func furthest(runs, fallback []*run) []*run {
 	return slices.DeleteFunc(runs, func(r *run) bool { return 2*r.steps < most })
 }
 
-// conclude mixes the runs, calibrates the mixture on the rows that they held out,
-// and completes its report. It returns stop, the error with which they ended.
-func (f *fitter) conclude(ctx context.Context, runs []*run, stop error) (*Model, error) {
-	draws := drawsFor(runs)
-	m, err := f.assemble(ctx, runs, stop, draws)
-	if err != nil {
-		return nil, err
-	}
-	ctx = context.WithoutCancel(ctx)
-	if v := newValidation(runs, min(draws, 48)); v.folds != nil {
-		if _, _, err := v.calibrate(ctx, ensemble.Fine, f.Threads); err != nil {
-			return nil, err
-		}
-		m.ensemble.Calibration = v.ensembles[0].Calibration
-		if m.report.HeldOut, err = v.scores(ctx, f.Threads); err != nil {
-			return nil, err
-		}
-		if m.report.Baseline, err = f.baseline(ctx, m.ensemble.Inputs, v.folds); err != nil {
-			return nil, err
-		}
-	}
-	if err := f.describe(ctx, m, f.data); err != nil {
-		return nil, err
-	}
-	// An input that the model ignores should not widen its predictions.
-	columns := float64(m.ensemble.Inputs.Columns())
-	m.ensemble.Reach = slices.Repeat([]float64{1}, m.report.Inputs)
-	for d, share := range m.report.Relevance {
-		m.ensemble.Reach[d] = min(1, share*columns)
-	}
-	f.finish()
-	return m, stop
-}
-
 // unchecked trains on rows too few to hold any out. It keeps to the variational
 // bound, and takes half of a target's variance for noise.
 func (f *fitter) unchecked(ctx context.Context, r candidate) (*Model, error) {
@@ -136,12 +116,12 @@ func (f *fitter) unchecked(ctx context.Context, r candidate) (*Model, error) {
 	r.FreezeNoise, r.FreezeLength = forever, forever
 	r.Steps = cmp.Or(r.Steps, 1500)
 	runs := f.onAllRows(r, cmp.Or(f.config.Ensemble, 4))
-	m, stop := f.conclude(ctx, runs, f.stage(ctx, "training", trainingShare, runs))
+	m, stop := f.conclude(ctx, runs, nil, f.stage(ctx, "training", trainingShare, runs))
 	if m == nil {
 		return nil, stop
 	}
 	for j := range m.ensemble.Targets {
-		m.ensemble.Calibration[j] = ensemble.Calibration{Scale: 1.3} // from the frozen e⁻²
+		m.ensemble.Calibration[j] = ensemble.Calibration{Scale: 1.3, Horizon: 1, Gaps: 1} // from the frozen e⁻²
 	}
 	m.report.Notices = append(m.report.Notices, fmt.Sprintf("%d rows are too few to hold any out, so the uncertainty is unchecked", f.rows))
 	return m, stop

@@ -25,6 +25,9 @@ const baselineWork = 5e8
 // classes, with a standard normal prior on the weights.
 func (f *fitter) baseline(ctx context.Context, inputs *encoder.Encoder, folds []*fold) (pooled []gp.Score, err error) {
 	view := f.newView(inputs)
+	for j := range view.Targets { // counts too are standardised
+		view.Targets[j] = model.Scale(f.summary.Y).Target(j)
+	}
 	for _, fold := range folds {
 		sample, err := f.sample(ctx, fold.train, sampleRows)
 		if err != nil {
@@ -65,17 +68,17 @@ type linearProblem struct {
 	values         []float64
 	outputs        int
 
-	y    []float64
-	unit float64 // of a numeric y
+	weights []float64 // of the rows
+	y       []float64 // NaN where it is missing
+	unit    float64   // of a numeric y
 }
 
 func newLinearProblem(v *ensemble.View, block rows.Block[float64]) *linearProblem {
 	p := &linearProblem{starts: []int32{0}, outputs: max(1, len(v.Shares))}
-	x := rows.Inputs(block)
-	var reader rows.MatrixReader
 	var row encoder.Row
 	for i := range block.Len() {
-		v.Inputs.Scale(&row, reader.Row(x, i))
+		v.Inputs.Scale(&row, rows.RowAt(&block, i))
+		p.weights = append(p.weights, block.WeightAt(i))
 		for _, c := range append(row.Cells, encoder.Cell{Input: v.Inputs.Len(), Scaled: 1}) {
 			p.inputs = append(p.inputs, int32(c.Input))
 			p.values = append(p.values, c.Scaled)
@@ -121,13 +124,17 @@ func (p *linearProblem) loss(grad, w []float64) (float64, error) {
 	copy(grad, w)
 	f := make([]float64, p.outputs) // becomes the gradient for itself
 	for i, y := range p.y {
+		if math.IsNaN(y) {
+			continue
+		}
+		weight := p.weights[i]
 		p.forward(f, w, i)
 		if len(f) == 1 {
 			f[0] -= y
-			loss += f[0] * f[0] / 2
+			loss += weight * f[0] * f[0] / 2
 		} else {
 			total := floats.LogSumExp(f)
-			loss += total - f[int(y)]
+			loss += weight * (total - f[int(y)])
 			for class := range f {
 				f[class] = math.Exp(f[class] - total)
 			}
@@ -137,7 +144,7 @@ func (p *linearProblem) loss(grad, w []float64) (float64, error) {
 		for o, d := range f {
 			dWeights := grad[o*len(w)/p.outputs:]
 			for e, input := range inputs {
-				dWeights[input] += values[e] * d
+				dWeights[input] += values[e] * weight * d
 			}
 		}
 	}
@@ -145,32 +152,43 @@ func (p *linearProblem) loss(grad, w []float64) (float64, error) {
 }
 
 func (p *linearProblem) score(w []float64) gp.Score {
-	score := gp.Score{Rows: len(p.y)}
-	n := float64(len(p.y))
+	var score gp.Score
+	var total, squares float64
 	f := make([]float64, p.outputs)
 	residuals := make([]float64, len(p.y))
 	for i, y := range p.y {
 		p.forward(f, w, i)
 		residuals[i] = y - f[0]
+		if math.IsNaN(y) {
+			continue
+		}
+		weight := p.weights[i]
+		score.Rows++
+		total += weight
+		squares += weight * residuals[i] * residuals[i]
 		if p.outputs > 1 {
-			score.MNLL += (floats.LogSumExp(f) - f[int(y)]) / n
+			score.MNLL += weight * (floats.LogSumExp(f) - f[int(y)])
 			if floats.MaxIdx(f) != int(y) {
-				score.ErrorRate++
+				score.ErrorRate += weight
 			}
 		}
 	}
+	if score.Rows == 0 {
+		return score
+	}
 	if p.outputs > 1 {
-		score.ErrorRate /= n
+		score.MNLL /= total
+		score.ErrorRate /= total
 		return score
 	}
 	// The noise is that of these very rows, which flatters the baseline.
-	sd := max(floats.Norm(residuals, 2)/math.Sqrt(n), 1e-6)
-	for _, r := range residuals {
+	sd := max(math.Sqrt(squares/total), 1e-6)
+	for i, r := range residuals {
 		if math.Abs(r) <= 1.96*sd {
-			score.Coverage95++
+			score.Coverage95 += p.weights[i]
 		}
 	}
-	score.Coverage95 /= n
+	score.Coverage95 /= total
 	score.RMSE = scale.Finite(sd * p.unit)
 	score.MNLL = (lik.LogTwoPi+1)/2 + math.Log(sd) + math.Log(p.unit)
 	return score

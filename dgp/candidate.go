@@ -26,6 +26,9 @@ type candidate struct {
 	// omegaLogVar, if not zero, starts a whitened q(Ω) with this log variance,
 	// about frequencies that each look along one input.
 	omegaLogVar float32
+
+	// without lists numbers that the network does not read: their length scales are endless.
+	without []int
 }
 
 // A training says how a network is trained. The model file keeps it, for Continue.
@@ -59,6 +62,9 @@ const forever = math.MaxInt32
 // new setting must show only when it is not zero: in training, tag it omitzero.
 func (r *candidate) identity() string {
 	settings, _ := json.Marshal(r.training) // Fit has refused a rate that is not finite
+	if r.without != nil {
+		settings = fmt.Append(settings, ", without ", r.without)
+	}
 	return fmt.Sprintf("%s kernel, %s likelihood, %d inputs of which %d extra, %d targets, hidden %v, %d features, "+
 		"omega %s, bias %t, feed forward %t, shared %t, whitened %t, %s",
 		r.Kernel, r.Likelihood, r.Inputs, r.Extra, r.Targets, r.Hidden, r.Features,
@@ -110,11 +116,25 @@ func (r *candidate) start(key uint64) *rff.Model[float32] {
 		if l == 0 && r.Sparse != nil { // a row's length follows its non-zeros
 			rff.Fill(rff.In(m.Params, y.LogLength), float32(math.Log(float64(y.Dense)+1+r.NonZeros)/2))
 		}
+		r.leaveOut(rff.In(m.Params, y.LogLength), y)
 		if r.Bias && !r.Shared { // so that the kinks do not all pass near the origin
 			m.Params[y.LogLength.End-1]--
 		}
 	}
 	return m
+}
+
+// leaveOut makes a layer's length scales for the numbers in r.without so long that
+// no gradient reaches them.
+func (r *candidate) leaveOut(logLengths []float32, y *rff.Layer) {
+	const endless = 30
+	for _, number := range r.without {
+		for _, input := range r.view.Inputs.InputsOf(number) {
+			if input < y.Data {
+				logLengths[y.Below+input] = endless
+			}
+		}
+	}
 }
 
 // alignWithAxes gives each of a layer's frequencies the length that its prior

@@ -46,6 +46,11 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	n, _, _ := source.Dims()
 	view := *m.ensemble.View
 	view.Inputs = view.Inputs.Widened(summary.X.Min, summary.X.Max)
+	if view.Trend != nil {
+		trend := *view.Trend
+		trend.From, trend.To = view.Inputs.Bounds(trend.Input)
+		view.Trend = &trend
+	}
 	folds := []*fold{{train: source}}
 	if n >= leastToSplit {
 		if folds, err = t.split(ctx, source, folding{Folds: max(5, n/mostHeldOut), Used: 1}); err != nil {
@@ -98,8 +103,11 @@ func (m *Model) admit(ctx context.Context, data *rows.Source, c svi.Config) (*ro
 		return nil, fmt.Errorf("the new rows have %d inputs and %d targets, but the model has %d and %d", inputs, targets, m.report.Inputs, m.report.Targets)
 	}
 	summary, err := data.Summary(ctx)
-	if err != nil || m.report.Classes == 0 {
-		return summary, err
+	if err != nil {
+		return nil, err
+	}
+	if m.report.Classes == 0 {
+		return summary, checkData(ctx, data, m.ensemble.Likelihood(), Auto)
 	}
 	_, err = model.CountClasses(ctx, data, m.report.Classes)
 	return summary, err
@@ -135,7 +143,8 @@ func (m *Model) blend(view *ensemble.View, runs []*run, share float64) *ensemble
 		}
 	}
 	e := ensemble.New(view, members)
-	e.Calibration, e.Reach = m.ensemble.Calibration, m.ensemble.Reach
+	e.Calibration = slices.Clone(m.ensemble.Calibration)
+	e.Reach, e.Gaps = m.ensemble.Reach, m.ensemble.Gaps
 	return e
 }
 
@@ -147,12 +156,12 @@ func (m *Model) chooseBlend(ctx context.Context, view *ensemble.View, runs []*ru
 	least := math.Inf(1)
 	for _, share := range []float64{0.1, 0.3, 0.55, 0.8, 1} {
 		e := validation{folds, []*ensemble.Ensemble{m.blend(view, runs, min(share, limit))}}
-		loss, _, err := e.calibrate(ctx, ensemble.Fine, threads)
+		l, err := e.calibrate(ctx, ensemble.Fine, threads)
 		if err != nil {
 			return nil, nil, err
 		}
-		if loss < least || best.folds == nil {
-			best, least = e, loss
+		if l.density < least || best.folds == nil {
+			best, least = e, l.density
 		}
 		if share >= limit {
 			break

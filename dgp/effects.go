@@ -3,6 +3,7 @@ package dgp
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -11,6 +12,7 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/num/pool"
 	"github.com/arcgp/arcgp/internal/num/rng"
 )
@@ -30,20 +32,24 @@ func (f *fitter) effectTargets(y *mat.Dense) encoder.Targets {
 		return encoder.Targets{Outputs: len(codes[0]), Encode: func(dst []float32, y []float64) { copy(dst, codes[int(y[0])]) }}
 	}
 	const limit = 4
-	targets := f.newView(nil).Targets
-	targets = targets[:min(len(targets), mostEffects)]
+	targets := make([]scale.Target, min(len(f.summary.Y.Mean), mostEffects))
 	for j := range targets {
-		column := mat.Col(nil, j, y)
-		if t, ok := scale.Logarithmic(column, f.summary.Y.Min[j]); ok {
+		column := observed(y, j, f.summary.Y.Mean[j])
+		targets[j] = model.Scale(f.summary.Y).Target(j)
+		if slices.Contains(f.data.Logs().Targets, j) {
+			targets[j] = scale.Log(column, f.summary.Y.Min[j])
+		} else if t, ok := scale.Logarithmic(column, f.summary.Y.Min[j]); ok {
 			targets[j] = t
 		} else if f.problem.Likelihood.HeavyTailed {
 			targets[j] = targets[j].Resistant(column)
 		}
 	}
 	return encoder.Targets{Outputs: len(targets), Encode: func(dst []float32, y []float64) {
+		clear(dst) // a missing target counts as the mean
 		for j, t := range targets {
-			z, _ := t.Encode(y[j])
-			dst[j] = float32(max(-limit, min(z, limit)))
+			if z, _ := t.Encode(y[j]); !math.IsNaN(z) {
+				dst[j] = float32(max(-limit, min(z, limit)))
+			}
 		}
 	}}
 }
@@ -90,11 +96,13 @@ func (f *fitter) fitEffects(ctx context.Context, e *encoder.Encoder, folds []*fo
 		return decideEncoder(f.plan, e)
 	}
 	targets := f.effectTargets(y)
-	pilot, err := f.additiveFits(ctx, e, targets, folds[0].train)
+	e, first, err := f.pilot(ctx, e, targets, folds[0].train)
 	if err != nil {
 		return nil, err
 	}
-	first := pilot[0]
+	if f.idle, err = decide(f.plan, "idle", e.Idle(first)); err != nil {
+		return nil, err
+	}
 	proposal := e.WithRamps(first).Reading(first, targets.Outputs)
 	if proposal.HasEffects() {
 		proposal = proposal.With(first)
@@ -125,22 +133,46 @@ func (f *fitter) fitEffects(ctx context.Context, e *encoder.Encoder, folds []*fo
 	for i, fold := range folds {
 		fold.forTraining, fold.forHeldOut = e.Crossed(fits[i]), e.With(fits[i])
 	}
+	if f.data.Ordered() {
+		f.whole.forTraining = e.Crossed(whole)
+	}
 	return e.With(whole), nil
 }
 
-// additiveFits fits the additive model to a sample of each part of the table. The
-// fit is crossed unless the part is the whole, which no member trains on.
-func (f *fitter) additiveFits(ctx context.Context, e *encoder.Encoder, t encoder.Targets, parts ...*rows.Source) ([]*effects.Fit, error) {
+// pilot returns e with any cycles and finer knots that a fold's training rows call
+// for, and its crossed fit to those rows.
+func (f *fitter) pilot(ctx context.Context, e *encoder.Encoder, t encoder.Targets, train *rows.Source) (*encoder.Encoder, *effects.Fit, error) {
+	sample, err := f.additiveSample(ctx, e, t, train)
+	if err != nil {
+		return nil, nil, err
+	}
+	e = e.WithCycles(f.table(), sample, t)
+	fit := e.Design(sample, t).Fit(true)
+	if finer := e.Finer(sample); finer != nil && !f.data.Ordered() {
+		const clearlyLess = 0.75
+		if fine := finer.Design(sample, t).Fit(true); fine.Noise < clearlyLess*fit.Noise {
+			return finer, fine, nil
+		}
+	}
+	return e, fit, nil
+}
+
+func (f *fitter) additiveSample(ctx context.Context, e *encoder.Encoder, t encoder.Targets, part *rows.Source) (rows.Block[float64], error) {
 	entries := f.meanNonZeros() + 3*float64(len(e.Numbers)) // of a row
-	most := max(int(effectWork/(entries*float64(t.Outputs))), sampleRows/4)
+	return f.sample(ctx, part, max(int(effectWork/(entries*float64(t.Outputs))), sampleRows/4))
+}
+
+// additiveFits fits the additive model to a sample of each part of the table. The
+// fit is crossed if members train on the part.
+func (f *fitter) additiveFits(ctx context.Context, e *encoder.Encoder, t encoder.Targets, parts ...*rows.Source) ([]*effects.Fit, error) {
 	samples := make([]rows.Block[float64], len(parts))
 	for i, part := range parts {
 		var err error
-		if samples[i], err = f.sample(ctx, part, most); err != nil {
+		if samples[i], err = f.additiveSample(ctx, e, t, part); err != nil {
 			return nil, err
 		}
 	}
 	fits := make([]*effects.Fit, len(parts))
-	pool.For(f.Threads, len(parts), func(i, _ int) { fits[i] = e.Design(samples[i], t).Fit(parts[i] != f.data) })
+	pool.For(f.Threads, len(parts), func(i, _ int) { fits[i] = e.Design(samples[i], t).Fit(parts[i] != f.data || f.data.Ordered()) })
 	return fits, ctx.Err()
 }

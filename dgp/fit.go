@@ -1,6 +1,7 @@
 package dgp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -15,6 +16,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/svi"
@@ -65,11 +67,13 @@ type fitter struct {
 	summary *rows.Summary
 	problem rff.Spec // what the data and the kinds of kernel and likelihood settle
 	classes model.Classes
+	idle    []int // the numbers that show no effect of their own
+	whole   *fold // holds no rows out
 	plan    *plan // nil if it resumes a checkpoint of format 1
 }
 
 func newFitter(ctx context.Context, data *rows.Source, c *Config) (*fitter, error) {
-	f := &fitter{trainer: trainer{Config: c.Training, start: time.Now()}, config: c, data: data}
+	f := &fitter{trainer: trainer{Config: c.Training, start: time.Now()}, config: c, data: data, whole: &fold{train: data}}
 	var err error
 	f.problem.Kernel, f.problem.Likelihood, err = c.families()
 	if err != nil {
@@ -82,6 +86,9 @@ func newFitter(ctx context.Context, data *rows.Source, c *Config) (*fitter, erro
 		return nil, err
 	}
 	f.rows, f.problem.Inputs, f.problem.Targets = data.Dims()
+	if err := checkData(ctx, data, f.problem.Likelihood, c.Preset); err != nil {
+		return nil, err
+	}
 	f.classes, err = model.FindClasses(ctx, data, f.problem.Likelihood)
 	if f.classes != nil {
 		f.problem.Targets = len(f.classes)
@@ -89,21 +96,22 @@ func newFitter(ctx context.Context, data *rows.Source, c *Config) (*fitter, erro
 	return f, err
 }
 
-// shares returns each class's share of the rows, with half a row added.
-func (f *fitter) shares() []float64 {
-	shares := slices.Clone(f.classes)
-	floats.AddConst(0.5, shares)
-	floats.Scale(1/floats.Sum(shares), shares)
-	return shares
-}
-
-// newView returns the view with the given inputs and standardised targets.
-func (f *fitter) newView(inputs *encoder.Encoder) *ensemble.View {
-	v, targets := &ensemble.View{Inputs: inputs, Shares: f.shares()}, model.Scale(f.summary.Y)
-	for j := 0; f.classes == nil && j < targets.Len(); j++ {
-		v.Targets = append(v.Targets, targets.Target(j))
+// checkData reports what makes a table, whose summary is sound, unfit for a deep GP.
+func checkData(ctx context.Context, data *rows.Source, family *lik.Family, preset Preset) error {
+	summary, err := data.Summary(ctx)
+	if err != nil {
+		return err
 	}
-	return v
+	n, _, _ := data.Dims()
+	switch j := slices.Index(summary.Missing, float64(n)); {
+	case j >= 0:
+		return fmt.Errorf("no row has a value for target %d (counting from 0)", j)
+	case data.Noisy():
+		return fmt.Errorf("method %s takes no known noise; the method svgp would work", method)
+	case preset == Paper && (data.Logs().Any() || data.Grouped() || data.Ordered()):
+		return fmt.Errorf("the preset %s takes no groups, order or log scales; the preset %s would work", Paper, Auto)
+	}
+	return cmp.Or(model.CheckLogTargets(data.Logs(), family), model.CheckTrainingCounts(ctx, data, family))
 }
 
 // The random streams of a fit, beside those of its runs.
@@ -152,10 +160,9 @@ func (f *fitter) affordable(r *candidate, members int) error {
 
 // onAllRows returns runs of one candidate that hold no rows out.
 func (f *fitter) onAllRows(r candidate, members int) []*run {
-	all := &fold{train: f.data}
 	runs := make([]*run, members)
 	for i := range runs {
-		runs[i] = newRun(r, all, r.Steps)
+		runs[i] = newRun(r, f.whole, r.Steps)
 	}
 	return runs
 }

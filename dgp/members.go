@@ -38,7 +38,7 @@ func (r *race) winners(last []result) []entry {
 func (r *race) lineup(winners []entry) []entry {
 	wanted := float64(winners[0].Steps)
 	stepWork := r.workOf(winners...) / wanted / float64(len(winners))
-	affordable := (r.Work - r.spent) / stepWork // steps, over all members
+	affordable := (r.Work - r.spent) / stepWork / r.trainings() // steps, over all members
 
 	members := max(usualMembers, 2*len(r.folds))
 	if r.Time > 0 {
@@ -62,6 +62,14 @@ func (r *race) lineup(winners []entry) []entry {
 		lineup[i].Steps = cmp.Or(r.Steps, steps)
 	}
 	return lineup
+}
+
+// trainings returns how often each member is trained: with an order, again on all rows.
+func (r *race) trainings() float64 {
+	if r.data.Ordered() {
+		return 2
+	}
+	return 1
 }
 
 // foldsFor returns the number of folds that so many members can each give a mixture.
@@ -90,7 +98,7 @@ func (r *race) trainMembers(ctx context.Context, last []result) ([]*run, error) 
 		}
 		members = append(members, member)
 	}
-	stop := r.stage(ctx, "training", trainingShare-r.done, untrained)
+	stop := r.stage(ctx, "training", (trainingShare-r.done)/r.trainings(), untrained)
 	switch {
 	case stop == nil:
 		return members, nil

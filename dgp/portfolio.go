@@ -4,14 +4,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
-	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
-	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/data/scale"
-	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -55,6 +50,7 @@ type design struct {
 	KLRamp      float64 `json:"kl_ramp"`
 	Sparsity    float64 `json:"sparsity"`
 	Steady      float64 `json:"steady"`
+	Screened    bool    `json:"screened"` // it leaves out the idle numbers
 }
 
 // Limits on the shape of the table.
@@ -117,6 +113,12 @@ func (f *fitter) designs(inputs *encoder.Encoder) []design {
 	if f.rows < someRows {
 		designs = append(designs, with(small, regulariser{rff.Prior, 1, 1, 0, false})) // for a smooth function of a few inputs
 	}
+	numbers := inputs.OwnNumbers()
+	if f.rows < someRows && 4*len(f.idle) >= numbers && len(f.idle) < numbers { // for a few inputs that matter, among many
+		screened := designs[1]
+		screened.Screened = true
+		designs = append(designs, screened)
+	}
 	return designs
 }
 
@@ -126,10 +128,10 @@ func (f *fitter) candidates(inputs *encoder.Encoder, y *mat.Dense) (all []candid
 	if err != nil {
 		return nil, err
 	}
-	view := f.newView(inputs)
-	if f.problem.Likelihood.HeavyTailed {
-		view = resistant(view, y)
+	if slices.ContainsFunc(f.idle, func(number int) bool { return number < 0 || number >= inputs.OwnNumbers() }) {
+		return nil, errDamagedPlan
 	}
+	view := f.autoView(inputs, y)
 	for _, d := range designs {
 		if d.Features < 1 || d.Batch < 1 || checkHidden(d.Hidden) != nil || d.Omega < rff.Learned || d.Omega > rff.Prior {
 			return nil, errDamagedPlan
@@ -143,6 +145,9 @@ func (f *fitter) candidates(inputs *encoder.Encoder, y *mat.Dense) (all []candid
 			FreezeVariance: forever, Batch: d.Batch, Rate: d.Rate, schedule: svi.Cosine,
 		}
 		r = r.regularised(d.regulariser, f.config)
+		if d.Screened && !r.Shared {
+			r.without = f.idle
+		}
 		r.NonZeros += inputs.DirectNonZeros(f.table())
 		all = appendNew(all, r)
 	}
@@ -150,50 +155,4 @@ func (f *fitter) candidates(inputs *encoder.Encoder, y *mat.Dense) (all []candid
 		return nil, errDamagedPlan
 	}
 	return all, nil
-}
-
-// noiseVariants returns r with each other model of the noise that the settings
-// allow and that the sample y of the targets makes worth trying.
-func (f *fitter) noiseVariants(r candidate, y *mat.Dense) (all []candidate) {
-	if !r.Likelihood.Conjugate {
-		return nil
-	}
-	wild := false
-	logarithmic := *r.view
-	logarithmic.Targets = slices.Clone(r.view.Targets)
-	for j := range logarithmic.Targets {
-		column := mat.Col(nil, j, y)
-		if t, ok := scale.Logarithmic(column, f.summary.Y.Min[j]); ok {
-			logarithmic.Targets[j] = t
-		}
-		wild = wild || stat.ExKurtosis(column, nil) > 6
-	}
-	add := func(likelihood *lik.Family, view *ensemble.View) {
-		variant := r
-		variant.Likelihood = likelihood
-		variant.view = view
-		all = append(all, variant)
-	}
-	if !slices.Equal(logarithmic.Targets, r.view.Targets) {
-		add(r.Likelihood, &logarithmic)
-	}
-	if f.config.Likelihood != (gp.Likelihood{}) {
-		return all
-	}
-	for _, family := range lik.Where(func(l *lik.Family) bool { return l.HasHead() && l.Varying }) {
-		add(family, r.view)
-	}
-	for _, family := range lik.Where(func(l *lik.Family) bool { return l.HasHead() && l.HeavyTailed && wild }) {
-		add(family, resistant(r.view, y))
-	}
-	return all
-}
-
-// resistant returns v with its targets scaled so that wild values do not matter.
-func resistant(v *ensemble.View, y *mat.Dense) *ensemble.View {
-	w := &ensemble.View{Inputs: v.Inputs}
-	for j, t := range v.Targets {
-		w.Targets = append(w.Targets, t.Resistant(mat.Col(nil, j, y)))
-	}
-	return w
 }

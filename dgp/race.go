@@ -40,10 +40,10 @@ type result struct {
 	loss float64
 }
 
-const (
-	raceDraws = 8 // with which an entry predicts its held-out rows
-	growth    = 3
-)
+const growth = 3
+
+// raceJudge is quick, and charges a model for needing much calibration.
+var raceJudge = judge{draws: 8, halvings: ensemble.Rough, total: func(l loss) float64 { return l.density + l.penalty + l.accuracy }}
 
 // A cut says which candidates of a round go on: at most so many, whose error is
 // within a share of the best's. A short run says less, so the first cut is wider.
@@ -85,9 +85,8 @@ func (r *race) run(ctx context.Context) ([]*run, error) {
 
 // candidateOf returns what an entry trains.
 func (r *race) candidateOf(e entry) candidate {
-	c, noise := r.candidates[e.Candidate], r.noises[e.Noise]
-	c.Likelihood, c.view = noise.Likelihood, noise.view
-	return c
+	noise := r.noises[e.Noise]
+	return r.candidates[e.Candidate].withNoise(noise.Likelihood, noise.view)
 }
 
 func (r *race) valid(e entry) bool {
@@ -123,7 +122,7 @@ func (r *race) round(ctx context.Context, name string, entries []entry) ([]resul
 	if err := r.stage(ctx, name, share*(trainingShare-r.done), slices.Concat(mixtures...)); err != nil {
 		return results, err
 	}
-	losses, err := r.heldOutLosses(ctx, r.data, mixtures, raceDraws, ensemble.Rough)
+	losses, err := r.heldOutLosses(ctx, r.data, mixtures, raceJudge)
 	if err != nil {
 		return results, err
 	}
@@ -194,7 +193,7 @@ func (r *race) entries(round int, last []result) (entries []entry) {
 
 	// A round is no use unless members as long can follow it.
 	work := r.workOf(entries...)*float64(r.lanes) + leastMembers*r.workOf(entries[0])
-	if entries[0].Steps > r.MostSteps*2/3 || r.spent+work > r.Work {
+	if entries[0].Steps > r.MostSteps || r.spent+work > r.Work {
 		return nil
 	}
 	return entries

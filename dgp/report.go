@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/num/fmap"
 )
 
 // relevanceWork bounds the multiply-adds spent on measuring relevance.
-const relevanceWork = 1e9
+const relevanceWork = 5e8
 
 // describe completes the report of a model that has been trained on data.
 func (t *trainer) describe(ctx context.Context, m *Model, data *rows.Source) error {
@@ -31,15 +32,19 @@ func (t *trainer) describe(ctx context.Context, m *Model, data *rows.Source) err
 		r.Notices = append(r.Notices, "the arccos0 kernel passes no gradient below the last layer's weights: "+
 			"the frequencies and the hidden layers learn nothing from the data")
 	}
-	var work float64
-	for _, member := range e.Members {
-		work += float64(len(member.Draws)) * (3*member.Work(0) + member.Work(len(member.Draws[0])/member.Planes()))
-	}
-	sample, err := t.sample(ctx, data, int(min(max(relevanceWork/work, 50), 500)))
+	sample, err := t.sample(ctx, data, int(min(max(relevanceWork/rowWork(e)/3, 50), 500)))
 	if err == nil {
 		r.Relevance, err = e.Relevance(ctx, rows.Inputs(sample), t.Threads)
 	}
 	return err
+}
+
+// rowWork returns about the multiply-adds that predicting one row takes.
+func rowWork(e *ensemble.Ensemble) (work float64) {
+	for _, member := range e.Members {
+		work += float64(len(member.Draws)) * member.Work(len(member.Draws[0])/member.Planes()) / 3
+	}
+	return work
 }
 
 // settings says what the members are, listing each distinct value once.

@@ -3,17 +3,24 @@ package dgp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
-	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/data/checkpoint"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
+	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/pool"
 	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/internal/num/simd"
@@ -42,7 +49,7 @@ func (f *fitter) resumeV1(ctx context.Context) (*Model, error) {
 	if f.rows < 6*f.data.Ranks() {
 		return f.unchecked(ctx, candidates[0])
 	}
-	variants := f.noiseVariants(candidates[0], y)
+	variants := f.v1NoiseVariants(candidates[0], y)
 	b, err := f.v1NewBudget(slices.Concat(candidates, variants))
 	if err != nil {
 		return nil, err
@@ -57,26 +64,22 @@ func (f *fitter) resumeV1(ctx context.Context) (*Model, error) {
 	}
 
 	s := &v1Selection{fitter: f, folds: folds, steps: b.trialSteps}
+	if s.saved, err = f.v1Records(); err != nil {
+		return nil, err
+	}
 	chosen := candidates[:1]
 	if b.trialSteps > 0 {
 		s.share = trainingShare * b.trialWork / b.work / float64(len(candidates)+len(variants))
 		if chosen, err = s.choose(ctx, candidates, variants); err != nil {
-			return f.conclude(ctx, s.best, err)
+			return f.conclude(ctx, s.best, s.best, err)
 		}
 	}
-	members, steps := b.final(chosen, f.config)
-	used := min(len(folds), max(1, members/2))
-	runs := make([]*run, members)
-	for i := range runs {
-		fold, turn := i%used, i/used
-		next := fold*(members/used) + turn
-		runs[i] = newRun(chosen[next%len(chosen)], folds[fold], steps)
-	}
+	runs := s.members(&b, chosen, candidates)
 	stop := f.stage(ctx, "training", trainingShare-f.done, runs)
 	if stop != nil {
 		runs = furthest(runs, s.best)
 	}
-	return f.conclude(ctx, runs, stop)
+	return f.conclude(ctx, runs, runs, stop)
 }
 
 func (f *fitter) v1Base(x, y *mat.Dense) candidate {
@@ -143,6 +146,32 @@ func (f *fitter) v1Candidates(base candidate) (all []candidate) {
 		r.width = r.Inputs
 		if !s.Ramps || r.Extra > 0 {
 			all = appendNew(all, r)
+		}
+	}
+	return all
+}
+
+// v1NoiseVariants returns r with each other model of the noise.
+func (f *fitter) v1NoiseVariants(r candidate, y *mat.Dense) (all []candidate) {
+	if r.Likelihood != lik.Gaussian {
+		return nil
+	}
+	logarithmic, wild := f.newView(r.view.Inputs), false
+	for j := range logarithmic.Targets {
+		column := mat.Col(nil, j, y)
+		if t, ok := scale.Logarithmic(column, f.summary.Y.Min[j]); ok {
+			logarithmic.Targets[j] = t
+		}
+		wild = wild || stat.ExKurtosis(column, nil) > 6
+	}
+	if !slices.Equal(logarithmic.Targets, r.view.Targets) {
+		all = append(all, r.withNoise(r.Likelihood, logarithmic))
+	}
+	if f.config.Likelihood == (gp.Likelihood{}) {
+		all = append(all, r.withNoise(lik.Heteroscedastic, r.view))
+		if wild {
+			heavy := lik.Where(func(l *lik.Family) bool { return l.HeavyTailed })[0]
+			all = append(all, r.withNoise(heavy, resistant(r.view, y)))
 		}
 	}
 	return all
@@ -240,6 +269,7 @@ type v1Selection struct {
 	steps int
 	share float64 // of the fit, for each candidate tried
 	best  []*run  // to fall back on
+	saved []checkpoint.Record
 }
 
 // try trains each candidate on each fold, and returns the runs of each.
@@ -259,7 +289,8 @@ func (s *v1Selection) try(ctx context.Context, stage string, candidates []candid
 
 // rank returns the indices of the trials, the best first.
 func (s *v1Selection) rank(ctx context.Context, trials [][]*run) ([]int, error) {
-	losses, err := s.heldOutLosses(ctx, s.data, trials, 32, ensemble.Fine)
+	j := judge{draws: 32, halvings: 4, total: func(l loss) float64 { return l.density + l.accuracy }}
+	losses, err := s.heldOutLosses(ctx, s.data, trials, j)
 	return ascending(losses), err
 }
 
@@ -276,10 +307,11 @@ func (s *v1Selection) choose(ctx context.Context, candidates, variants []candida
 		if err != nil {
 			return nil, err
 		}
-		s.best = noises[order[0]]
+		agrees := func(i int) bool { return s.mayUse(noises[i][0].Likelihood) }
+		s.best = noises[order[max(slices.IndexFunc(order, agrees), 0)]]
 		trials = append(trials, s.best)
 		for i := range candidates {
-			candidates[i].Likelihood, candidates[i].view = s.best[0].Likelihood, s.best[0].view
+			candidates[i] = candidates[i].withNoise(s.best[0].Likelihood, s.best[0].view)
 		}
 	}
 	if rest := candidates[len(trials):]; len(rest) > 0 {
@@ -315,4 +347,67 @@ func (s *v1Selection) mix(ctx context.Context, candidates []candidate, trials []
 		s.best = mixtures[order[0]]
 	}
 	return chosen, nil
+}
+
+// The saved runs outrank the choices above, which a close call and other rounding
+// could tip the other way.
+
+// v1Records returns the runs of rank 0's checkpoint.
+func (f *fitter) v1Records() (records []checkpoint.Record, err error) {
+	text, err := json.Marshal(svidata.Records(f.Checkpoint))
+	if err := f.data.Agree(err); err != nil {
+		return nil, err
+	}
+	if text, err = broadcastBytes(f.data, text); err != nil {
+		return nil, err
+	}
+	return records, json.Unmarshal(text, &records)
+}
+
+// mayUse reports whether the saved runs after the choice of the noise have this likelihood.
+func (s *v1Selection) mayUse(likelihood *lik.Family) bool {
+	return !slices.ContainsFunc(s.saved, func(r checkpoint.Record) bool {
+		return !strings.HasPrefix(r.Name, "choosing the noise") && !strings.Contains(r.Identity.Settings, ", "+likelihood.String()+" likelihood")
+	})
+}
+
+// members returns the runs for the chosen candidates or, if the saved ones are not
+// those, for the first three candidates that they are.
+func (s *v1Selection) members(b *v1Budget, chosen, candidates []candidate) []*run {
+	preferred := s.deal(b, chosen)
+	if len(chosen) == 1 || s.agrees(preferred) {
+		return preferred
+	}
+	n := len(candidates)
+	for i := range n * n * n {
+		runs := s.deal(b, []candidate{candidates[i%n], candidates[i/n%n], candidates[i/n/n]})
+		if s.agrees(runs) {
+			return runs
+		}
+	}
+	return preferred
+}
+
+// deal gives each fold a run of consecutive candidates.
+func (s *v1Selection) deal(b *v1Budget, chosen []candidate) []*run {
+	members, steps := b.final(chosen, s.config)
+	used := min(len(s.folds), max(1, members/2))
+	runs := make([]*run, members)
+	for i := range runs {
+		fold, turn := i%used, i/used
+		next := fold*(members/used) + turn
+		runs[i] = newRun(chosen[next%len(chosen)], s.folds[fold], steps)
+	}
+	return runs
+}
+
+func (s *v1Selection) agrees(members []*run) bool {
+	for i, m := range members {
+		for _, r := range s.saved {
+			if r.Name == fmt.Sprint("training ", i+1) && (r.Identity.Settings != m.identity() || r.Identity.Steps != m.Steps) {
+				return false
+			}
+		}
+	}
+	return true
 }

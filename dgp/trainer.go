@@ -137,7 +137,7 @@ func (r *run) train(ctx context.Context, set *svi.Set[float32], name string, con
 	}
 	options := rff.Options{
 		Samples: r.Samples, SampleW: r.SampleW, Threads: config.Threads,
-		OmegaKL: r.OmegaKL, WKL: r.WKL, Ramp: r.Ramp, Sparsity: r.Sparsity, Steady: r.Steady,
+		OmegaKL: r.OmegaKL, WKL: r.WKL, Ramp: r.Ramp, Sparsity: r.Sparsity, Steady: r.Steady, Offsets: r.view.Offsets,
 	}
 	result, err := svi.Train(ctx, set, svi.Problem[float32]{
 		Objective: rff.NewObjective(simd.Kernels[float32](), r.model, options),
@@ -192,15 +192,24 @@ func (t *trainer) assemble(ctx context.Context, runs []*run, stop error, draws i
 	if err != nil {
 		return nil, err
 	}
-	var members []ensemble.Member
 	for _, r := range runs {
 		if r.usable() {
-			members = append(members, r.member(max(leastDraws, draws/len(runs))))
 			taken := r.training
 			taken.Steps = r.steps
 			m.trainings = append(m.trainings, taken)
 		}
 	}
-	m.ensemble = ensemble.New(runs[0].view, members)
+	m.ensemble = mix(runs[0].view, runs, draws)
 	return m, nil
+}
+
+// mix returns the ensemble of the usable runs, with about draws draws in all.
+func mix(view *ensemble.View, runs []*run, draws int) *ensemble.Ensemble {
+	var members []ensemble.Member
+	for _, r := range runs {
+		if r.usable() {
+			members = append(members, r.member(max(leastDraws, draws/len(runs))))
+		}
+	}
+	return ensemble.New(view, members)
 }

@@ -28,6 +28,8 @@ type fold struct {
 	// Effects are fitted to the fold's own training rows, so that the held-out
 	// ones play no part. These read them, and are nil if there are none.
 	forTraining, forHeldOut *encoder.Encoder
+
+	history *history // nil if no input is a time
 }
 
 // A folding says how the rows are held out.
@@ -38,17 +40,22 @@ type folding struct {
 }
 
 // newFolding holds out enough rows to compare candidates, and more to calibrate.
-func newFolding(rows, ranks int) folding {
+func newFolding(data *rows.Source) folding {
+	rows, _, _ := data.Dims()
 	const leastRows = 6 // for any to be held out
 	const toCompare, toCalibrate = 700, 1400
-	if rows < leastRows*ranks {
+	if rows < leastRows*data.Ranks() {
 		return folding{}
 	}
 	folds := max(min(max(6, rows/toCompare), 12), rows/mostHeldOut)
 	each := rows / folds
+	mostUsed := 6
+	if data.Ordered() { // earlier folds have ever fewer rows to train on
+		mostUsed = max(2, folds/3)
+	}
 	return folding{
 		Folds:    folds,
-		Used:     min(max(2, 1+(toCalibrate-1)/each), 6),
+		Used:     min(max(2, 1+(toCalibrate-1)/each), mostUsed),
 		Compared: min(1+(toCompare-1)/each, 3),
 	}
 }
@@ -58,21 +65,22 @@ func (t *trainer) split(ctx context.Context, data *rows.Source, f folding) ([]*f
 	if f.Used < 0 || f.Used > f.Folds || f.Folds == 1 {
 		return nil, errDamagedPlan
 	}
-	all := make([]*fold, f.Used)
-	for i := range all {
-		train, rest := data.Split(f.Folds, i, rng.Key(t.Seed, forFolds))
-		heldOut, err := t.sample(ctx, rest, mostHeldOut)
+	if f.Used == 0 {
+		return nil, nil
+	}
+	parts, err := data.Folds(ctx, f.Folds, f.Used, rng.Key(t.Seed, forFolds))
+	if err != nil {
+		return nil, err
+	}
+	all := make([]*fold, len(parts))
+	for i, part := range parts {
+		heldOut, err := t.sample(ctx, part.HeldOut, mostHeldOut)
 		if err != nil {
 			return nil, err
 		}
-		all[i] = &fold{train: train, heldOut: heldOut}
+		all[i] = &fold{train: part.Train, heldOut: heldOut}
 	}
 	return all, nil
-}
-
-// rows returns the held-out inputs and targets.
-func (f *fold) rows() (x mat.Matrix, y *mat.Dense) {
-	return rows.Inputs(f.heldOut), targetsOf(f.heldOut)
 }
 
 func targetsOf(b rows.Block[float64]) *mat.Dense { return mat.NewDense(b.Y.Rows, b.Y.Cols, b.Y.Data) }
@@ -92,57 +100,63 @@ func newValidation(runs []*run, draws int) (v validation) {
 		}
 	}
 	for _, f := range v.folds {
-		var members []ensemble.Member
-		for _, r := range runs {
-			if r.fold == f {
-				members = append(members, r.member(max(leastDraws, draws*len(v.folds)/len(runs))))
-			}
-		}
+		own := slices.DeleteFunc(slices.Clone(runs), func(r *run) bool { return r.fold != f })
 		view := *runs[0].view
 		view.Inputs = cmp.Or(f.forHeldOut, view.Inputs)
-		v.ensembles = append(v.ensembles, ensemble.New(&view, members))
+		v.ensembles = append(v.ensembles, mix(f.history.extend(&view), own, draws))
 	}
 	return v
 }
 
+// A loss is the parts of a held-out loss, as package ensemble gives them.
+type loss struct{ density, penalty, accuracy float64 }
+
+// A judge is a way to compare mixtures.
+type judge struct {
+	draws    int // for each fold
+	halvings int // as in ensemble.Calibrate
+	total    func(loss) float64
+}
+
 // calibrate gives the ensembles the calibration that suits all the held-out rows
-// best. It returns the loss of ensemble.Calibrate, and the charge for the RMSE.
-func (v validation) calibrate(ctx context.Context, halvings, threads int) (density, accuracy float64, err error) {
+// best, and returns their loss under it.
+func (v validation) calibrate(ctx context.Context, halvings, threads int) (l loss, err error) {
 	trials := make([]ensemble.Trial, len(v.folds))
 	for i, f := range v.folds {
-		x, y := f.rows()
-		trials[i], err = v.ensembles[i].Try(ctx, x, y, threads)
+		trials[i], err = v.ensembles[i].Try(ctx, f.heldOut, threads)
 		if err != nil {
-			return 0, 0, err
+			return l, err
 		}
 	}
-	calibration, density := ensemble.Calibrate(trials, halvings)
+	var calibration []ensemble.Calibration
+	calibration, l.density, l.penalty = ensemble.Calibrate(trials, halvings)
 	for _, e := range v.ensembles {
 		e.Calibration = calibration
 	}
-	return density, ensemble.ErrorLoss(trials, calibration), nil
+	l.accuracy = ensemble.ErrorLoss(trials, calibration)
+	return l, nil
 }
 
 // scores returns each target's score over all the held-out rows.
-func (v validation) scores(ctx context.Context, threads int) (pooled []gp.Score, err error) {
+func (v validation) scores(ctx context.Context, threads int) ([]gp.Score, error) {
+	var tally model.Tally
 	for i, f := range v.folds {
-		x, y := f.rows()
+		x, y := rows.Inputs(f.heldOut), targetsOf(f.heldOut)
 		p, err := v.ensembles[i].Predict(ctx, x, y, threads)
 		if err != nil {
 			return nil, err
 		}
-		pooled = model.PoolScores(pooled, model.Scores[gp.Score](p, y))
+		tally.Add(p, y, f.heldOut.Weight)
 	}
-	return pooled, nil
+	return model.Tallied[gp.Score](&tally), nil
 }
 
 // failed is the held-out loss of runs of which one has diverged.
 const failed = math.MaxFloat32
 
 // heldOutLosses returns the loss of each mixture of runs on the rows that they held
-// out: the calibrated negative log density, and a charge for the RMSE. All ranks
-// of data get the same answer.
-func (t *trainer) heldOutLosses(ctx context.Context, data *rows.Source, mixtures [][]*run, draws, halvings int) ([]float64, error) {
+// out. All ranks of data get the same answer.
+func (t *trainer) heldOutLosses(ctx context.Context, data *rows.Source, mixtures [][]*run, j judge) ([]float64, error) {
 	ctx = context.WithoutCancel(ctx) // this is brief, and ranks must not part ways
 	losses := make([]float64, len(mixtures))
 	errs := make([]error, len(mixtures))
@@ -151,8 +165,8 @@ func (t *trainer) heldOutLosses(ctx context.Context, data *rows.Source, mixtures
 			losses[i] = failed
 			return
 		}
-		density, accuracy, err := newValidation(mixtures[i], draws).calibrate(ctx, halvings, 1)
-		losses[i], errs[i] = density+accuracy, err
+		parts, err := newValidation(mixtures[i], j.draws).calibrate(ctx, j.halvings, 1)
+		losses[i], errs[i] = j.total(parts), err
 	})
 	if err := data.Agree(cmp.Or(errs...)); err != nil {
 		return nil, err

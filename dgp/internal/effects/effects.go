@@ -21,6 +21,7 @@ type Design struct {
 	columns []int32
 	values  []float32
 	targets []float32 // rows × outputs
+	counts  []float32 // how many rows each counts as
 	folds   []uint8
 }
 
@@ -30,13 +31,14 @@ func NewDesign(terms []int32, outputs int) *Design {
 	return &Design{terms: terms, outputs: outputs, starts: []int32{0}}
 }
 
-// Add appends a row with its fold, below Folds. Its targets should have a mean of
+// Add appends a row with its weight and its fold, below Folds. Its targets should have a mean of
 // about 0 and a variance of about 1.
-func (d *Design) Add(columns []int32, values, targets []float32, fold int) {
+func (d *Design) Add(columns []int32, values, targets []float32, weight float64, fold int) {
 	d.columns = append(d.columns, columns...)
 	d.values = append(d.values, values...)
 	d.starts = append(d.starts, int32(len(d.columns)))
 	d.targets = append(d.targets, targets...)
+	d.counts = append(d.counts, float32(weight))
 	d.folds = append(d.folds, uint8(fold))
 }
 
@@ -78,10 +80,7 @@ func (d *Design) Fit(crossed bool) *Fit {
 			}
 		}
 	}
-	for _, r := range residuals {
-		f.Noise += float64(r*r) / float64(len(residuals))
-	}
-	f.Noise = max(f.Noise, leastNoise)
+	f.Noise = max(d.squares(residuals)/d.weight(), leastNoise)
 	f.Gains = s.gains(f, residuals)
 	return f
 }
@@ -102,7 +101,7 @@ func (s *solver) gains(f *Fit, residuals []float32) []float64 {
 		}
 		s.centre(effect)
 		for i, e := range effect {
-			gains[t] += float64(e*(2*residuals[i]+e)) / (2 * f.Noise)
+			gains[t] += float64(s.counts[i/s.outputs]*e*(2*residuals[i]+e)) / (2 * f.Noise)
 		}
 	}
 	return gains
@@ -129,4 +128,20 @@ func (d *Design) byColumns() (starts, rows []int32, values []float32) {
 		}
 	}
 	return starts, rows, values
+}
+
+// weight returns the number of rows that the design counts as.
+func (d *Design) weight() (total float64) {
+	for _, count := range d.counts {
+		total += float64(count)
+	}
+	return total
+}
+
+// squares returns the weighted sum over the rows of their mean squared residual.
+func (d *Design) squares(residuals []float32) (sum float64) {
+	for i, r := range residuals {
+		sum += float64(d.counts[i/d.outputs] * r * r)
+	}
+	return sum / float64(d.outputs)
 }

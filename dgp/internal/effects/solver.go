@@ -39,7 +39,7 @@ func (s *solver) column(c int) (rows []int32, values []float32) {
 // start begins a fit from zero that leaves out the given fold, or none for −1.
 func (s *solver) start(fold int) {
 	for i, own := range s.folds {
-		s.weights[i] = 1
+		s.weights[i] = s.counts[i]
 		if int(own) == fold {
 			s.weights[i] = 0
 		}
@@ -65,7 +65,7 @@ func (s *solver) centre(values []float32) {
 			sum += float64(w * values[i*s.outputs+o])
 			total += float64(w)
 		}
-		mean := float32(sum / max(total, 1))
+		mean := float32(sum / max(total, 1e-30))
 		for i := range s.weights {
 			values[i*s.outputs+o] -= mean
 		}
@@ -98,12 +98,13 @@ func (s *solver) update(t int) {
 // learn fits all rows, with the priors and the noise.
 func (s *solver) learn() Model {
 	s.start(-1)
+	weight := s.weight()
 	for t := range s.priors {
 		var mass float64
 		for _, m := range s.masses[s.terms[t]:s.terms[t+1]] {
 			mass += float64(m)
 		}
-		s.priors[t] = float64(s.rows()) / max(mass, 1) / float64(len(s.priors)+3)
+		s.priors[t] = weight / max(mass, 1e-30) / float64(len(s.priors)+3)
 	}
 	for range learnSweeps {
 		var determined float64
@@ -112,13 +113,9 @@ func (s *solver) learn() Model {
 			determined += s.updatePrior(t)
 		}
 		s.centre(s.residuals)
-		var squares float64
-		for _, r := range s.residuals {
-			squares += float64(r*r) / float64(s.outputs)
-		}
 		// The count takes no account of columns that overlap, and so may be too great.
-		free := max(float64(s.rows())-determined, float64(s.rows())/4)
-		s.noise = max(squares/free, leastNoise)
+		free := max(weight-determined, weight/4)
+		s.noise = max(s.squares(s.residuals)/free, leastNoise)
 	}
 	m := Model{Means: s.means, Variances: make([]float32, s.width())}
 	for t, prior := range s.priors {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 )
@@ -29,6 +31,10 @@ const (
 
 	leastKnots, mostKnots = 4, 64
 )
+
+func (t Table) logs() bool {
+	return slices.ContainsFunc(t.Inputs, func(in rows.Input) bool { return in.Log })
+}
 
 // pixels reports whether the inputs are pixels, of which most are zero.
 func (t Table) pixels(c *scale.Columns) (top float64, ok bool) {
@@ -73,7 +79,7 @@ func Choose(t Table, c *scale.Columns, sample rows.Block[float64]) *Encoder {
 		return e
 	}
 	sparse := e.sortInputs(t)
-	if _, _, ok := c.Pixels(); ok && len(sparse) == 0 {
+	if _, _, ok := c.Pixels(); ok && len(sparse) == 0 && !t.logs() {
 		return Dense(scale.Robust(c, nil))
 	}
 
@@ -85,15 +91,22 @@ func Choose(t Table, c *scale.Columns, sample rows.Block[float64]) *Encoder {
 	if len(sparse) == len(e.Direct) {
 		e.Words = nil
 	}
-	knots := min(max(int(0.7*math.Sqrt(float64(t.Rows))), leastKnots), mostKnots)
 	for i := range e.Numbers {
 		n := &e.Numbers[i]
 		column := columns[n.Input]
 		slices.Sort(column)
-		n.Knots = e.knots(int(n.Input), column, knots)
-		n.Values = repeatedValues(column, len(n.Knots))
-		n.quantiles = e.quantiles(int(n.Input), column)
+		n.Median = column[len(column)/2]
+		n.Flagged = i+1 < len(e.Numbers) && t.Inputs[e.Numbers[i+1].Input].Kind == rows.Gap
+		input := t.Inputs[n.Input]
+		if input.Log {
+			n.Log = logScale(column)
+		}
+		e.shape(n, column, knotsFor(t.Rows))
+		if input.Order { // later rows will not repeat its values
+			n.Values = nil
+		}
 	}
+	e.addCalendar(t, columns)
 	e.index()
 	return e
 }
@@ -105,7 +118,7 @@ const mostPixels = 4096
 // that are not numbers.
 func (e *Encoder) sortInputs(t Table) (sparse []int32) {
 	wordLike := func(j int) bool {
-		return t.Inputs[j].Kind == rows.Number && t.Summary.NonZeros[j] <= sparseShare*float64(t.Rows)
+		return t.Inputs[j].Kind == rows.Number && !t.Inputs[j].Order && t.Summary.NonZeros[j] <= sparseShare*float64(t.Rows)
 	}
 	words := 0
 	for j := range t.Inputs {
@@ -171,10 +184,8 @@ func gather(block rows.Block[float64], inputs int, numbers []number) [][]float64
 	for _, n := range numbers {
 		columns[n.Input] = make([]float64, block.Len())
 	}
-	var reader rows.MatrixReader
-	x := rows.Inputs(block)
 	for i := range block.Len() {
-		row := reader.Row(x, i)
+		row := rows.RowAt(&block, i)
 		for p, v := range row.Value {
 			input := p
 			if row.Index != nil {
@@ -188,18 +199,45 @@ func gather(block rows.Block[float64], inputs int, numbers []number) [][]float64
 	return columns
 }
 
-// knots returns about count knots for an input, or none if it has under three
-// values. They lie at quantiles, but no value counts for more than the share
-// between two knots, so that a column that is mostly zero has knots in the rest.
-func (e *Encoder) knots(input int, sorted []float64, count int) (knots []float64) {
+// logScale returns the centre and the unit of the logarithm of a positive sample.
+func logScale(sample []float64) *[2]float64 {
+	logs := make([]float64, len(sample))
+	for i, v := range sample {
+		logs[i] = math.Log(v)
+	}
+	mean, sd := stat.PopMeanStdDev(logs, nil)
+	return &[2]float64{mean, max(sd, 1e-6)}
+}
+
+// knotsFor returns the number of knots that so many rows can tell apart.
+func knotsFor(rows int) int {
+	return min(max(int(0.7*math.Sqrt(float64(rows))), leastKnots), mostKnots)
+}
+
+// shape gives a number about so many knots, and its single values, from its sorted sample.
+func (e *Encoder) shape(n *number, sorted []float64, knots int) {
+	n.Knots = e.knots(n, sorted, knots)
+	n.Values = repeatedValues(sorted, len(n.Knots))
+	n.quantiles = e.quantiles(n, sorted)
+}
+
+func (e *Encoder) knots(n *number, sorted []float64, count int) []float64 {
+	return e.knotsEvery(n, sorted, count, leastCount)
+}
+
+// knotsEvery returns about count knots for a number, no fewer rows apart than
+// least, or none if that leaves under three. They lie at quantiles, but no value
+// counts for more than the share between two knots, so that a column that is mostly
+// zero has knots in the rest.
+func (e *Encoder) knotsEvery(n *number, sorted []float64, count int, least float64) (knots []float64) {
 	values, counts := distinct(sorted)
 	step := float64(len(sorted)) / float64(count)
 	for range 8 {
 		var mass float64
-		for _, n := range counts {
-			mass += min(n, step)
+		for _, repeats := range counts {
+			mass += min(repeats, step)
 		}
-		step = max(mass/float64(count), leastCount)
+		step = max(mass/float64(count), least)
 	}
 	since := step
 	for i, v := range values {
@@ -207,7 +245,7 @@ func (e *Encoder) knots(input int, sorted []float64, count int) (knots []float64
 		if since < step && i < len(values)-1 {
 			continue
 		}
-		if u := e.View(input, v); knots == nil || u > knots[len(knots)-1]+1e-4 {
+		if u := e.scaled(n, v); knots == nil || u > knots[len(knots)-1]+1e-4 {
 			knots = append(knots, u)
 		}
 		since = 0
@@ -230,12 +268,12 @@ func distinct(sorted []float64) (values, counts []float64) {
 	return values, counts
 }
 
-// quantiles returns evenly spaced quantiles of an input's sorted sample, scaled.
-func (e *Encoder) quantiles(input int, sorted []float64) []float64 {
+// quantiles returns evenly spaced quantiles of a number's sorted sample, scaled.
+func (e *Encoder) quantiles(n *number, sorted []float64) []float64 {
 	const count = 200
 	quantiles := make([]float64, count)
 	for i := range quantiles {
-		quantiles[i] = e.View(input, sorted[(2*i+1)*len(sorted)/(2*count)])
+		quantiles[i] = e.scaled(n, sorted[(2*i+1)*len(sorted)/(2*count)])
 	}
 	return quantiles
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/arcgp/arcgp/dgp/internal/effects"
 	"github.com/arcgp/arcgp/internal/data/rows"
 )
@@ -20,13 +22,13 @@ type Targets struct {
 // Design returns the rows of a block as the additive model takes them.
 func (e *Encoder) Design(block rows.Block[float64], t Targets) *effects.Design {
 	design := effects.NewDesign(e.terms, t.Outputs)
-	x, y := rows.Inputs(block), make([]float32, t.Outputs)
-	var reader rows.MatrixReader
+	y := make([]float32, t.Outputs)
 	var r Row
 	for i := range block.Len() {
-		e.read(&r, reader.Row(x, i), false, true)
+		e.Scale(&r, rows.RowAt(&block, i))
+		e.listEntries(&r)
 		t.Encode(y, block.Y.Row(i))
-		design.Add(r.columns, r.values, y, r.fold())
+		design.Add(r.columns, r.values, y, block.WeightAt(i), r.fold())
 	}
 	return design
 }
@@ -46,7 +48,7 @@ const (
 func (e *Encoder) Reading(fit *effects.Fit, outputs int) *Encoder {
 	var telling []int
 	for term, gain := range fit.Gains {
-		smooth := term < numberTerms*len(e.Numbers) && term%numberTerms != valueTerm
+		smooth := term < numberTerms*len(e.Numbers) && term%numberTerms != valueTerm && !(e.fine && term%numberTerms == knotTerm)
 		if !smooth && gain > leastGain*float64(outputs) {
 			telling = append(telling, term)
 		}
@@ -87,6 +89,35 @@ func (e *Encoder) Crossed(fit *effects.Fit) *Encoder {
 func (e *Encoder) SameTerms(other *Encoder) bool {
 	return reflect.DeepEqual(e.Inputs, other.Inputs) && slices.Equal(e.terms, other.terms) && slices.Equal(e.Words, other.Words) &&
 		slices.EqualFunc(e.Numbers, other.Numbers, func(a, b number) bool {
-			return a.Input == b.Input && slices.Equal(a.Knots, b.Knots) && slices.Equal(a.Values, b.Values)
+			return a.Input == b.Input && a.Period == b.Period && a.Harmonic == b.Harmonic && slices.Equal(a.Knots, b.Knots) && slices.Equal(a.Values, b.Values)
 		})
+}
+
+// Idle returns the numbers, among those that are inputs, of which a crossed fit
+// found no effect, with their waves'.
+func (e *Encoder) Idle(fit *effects.Fit) (idle []int) {
+	const leastSign = 2 // nats
+	gains := make([]float64, e.OwnNumbers())
+	for i, n := range e.Numbers {
+		gains[e.NumberOf(int(n.Input))] += floats.Sum(fit.Gains[numberTerms*i:][:numberTerms])
+	}
+	for i, gain := range gains {
+		if gain < leastSign {
+			idle = append(idle, i)
+		}
+	}
+	return idle
+}
+
+// InputsOf returns the inputs of a network's first layer that a number feeds: its
+// own, and any ramps.
+func (e *Encoder) InputsOf(number int) (inputs []int) {
+	first := e.Shared() + len(e.Direct)
+	for _, n := range e.Numbers[:number] {
+		first += max(len(n.Ramps)-1, 0)
+	}
+	for ramp := range max(len(e.Numbers[number].Ramps)-1, 0) {
+		inputs = append(inputs, first+ramp)
+	}
+	return append(inputs, number)
 }

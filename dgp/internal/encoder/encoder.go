@@ -28,6 +28,7 @@ type Encoder struct {
 	roles  []role  // by input
 	terms  []int32 // where each term's columns start, and the last one's end
 	termOf []int32 // by column
+	fine   bool    // its knots are close enough for their effects to be read
 	ramps  int     // of all numbers
 }
 
@@ -48,25 +49,6 @@ type layout struct {
 	Groups  []int   `json:"groups,omitempty"`
 	Gain    float32 `json:"gain,omitempty"`
 }
-
-// A number is a dense input. In the additive model it has a term for its slope,
-// one for its knots and one for its values.
-type number struct {
-	Input  int32     `json:"input"`
-	Knots  []float64 `json:"knots,omitempty"`  // scaled, increasing; none or at least two
-	Ramps  []float64 `json:"ramps,omitempty"`  // the knots between which ramps rise; none or at least two
-	Values []float64 `json:"values,omitempty"` // that repeat, as given, increasing
-
-	quantiles []float64 // scaled, from which the ramps are centred
-}
-
-// The terms of a number.
-const (
-	slopeTerm = iota
-	knotTerm
-	valueTerm
-	numberTerms
-)
 
 // A category is a run of inputs, one for each level. It is one term.
 type category struct {
@@ -102,7 +84,9 @@ func (e *Encoder) index() {
 		e.terms = append(e.terms, int32(len(e.termOf)))
 	}
 	for i, n := range e.Numbers {
-		e.roles[n.Input].number = int32(i)
+		if !n.wave() {
+			e.roles[n.Input].number = int32(i)
+		}
 		addTerm(1)
 		addTerm(len(n.Knots))
 		addTerm(len(n.Values))
@@ -125,9 +109,21 @@ func (e *Encoder) index() {
 
 // Widened returns the same encoder, with ranges that also cover [lo, hi].
 func (e *Encoder) Widened(lo, hi []float64) *Encoder {
-	wide := *e
+	wide := e.clone()
 	wide.Inputs = e.Inputs.Widened(lo, hi)
-	return &wide
+	for i, n := range wide.Numbers {
+		if n.Range != nil {
+			wide.Numbers[i].Range = &[2]float64{min(n.Range[0], lo[n.Input]), max(n.Range[1], hi[n.Input])}
+		}
+	}
+	return wide
+}
+
+// clone returns a copy of e whose numbers may be changed.
+func (e *Encoder) clone() *Encoder {
+	c := *e
+	c.Numbers = slices.Clone(e.Numbers)
+	return &c
 }
 
 // denseRamps returns the number of ramps that are dense values.
@@ -149,7 +145,7 @@ func (e *Encoder) Ramps() int { return e.ramps + e.denseRamps() }
 
 // Columns returns the number of dense inputs and categories: about what the user
 // would count as columns.
-func (e *Encoder) Columns() int { return len(e.Numbers) + len(e.Categories) }
+func (e *Encoder) Columns() int { return e.OwnNumbers() + len(e.Categories) }
 
 // Shape sets the inputs of a network that reads these rows, with or without the ramps.
 func (e *Encoder) Shape(s *rff.Spec, ramps bool) {

@@ -13,7 +13,10 @@ import (
 const layoutEntry = "encoder"
 
 // plain reports whether Dense would give the encoder back from its Inputs.
-func (e *Encoder) plain() bool { return len(e.Numbers) == e.Len() && e.ramps == 0 && e.model == nil }
+func (e *Encoder) plain() bool {
+	special := func(n number) bool { return n.wave() || n.Log != nil || n.Range != nil || n.Flagged }
+	return len(e.Numbers) == e.Len() && e.ramps == 0 && e.model == nil && !slices.ContainsFunc(e.Numbers, special)
+}
 
 // Put stores the encoder in a.
 func (e *Encoder) Put(a *modelfile.Archive) error {
@@ -60,8 +63,16 @@ func Get(a *modelfile.Archive, inputs int) (*Encoder, error) {
 // order, and each in one role.
 func (e *Encoder) validInputs() bool {
 	var numbers, levels []int32
-	for _, n := range e.Numbers {
-		numbers = append(numbers, n.Input)
+	own := e.OwnNumbers()
+	for i, n := range e.Numbers {
+		if i < own {
+			numbers = append(numbers, n.Input)
+		} else if n.Period <= 0 || !slices.Contains(numbers, n.Input) {
+			return false
+		}
+		if n.Log != nil && n.Log[1] <= 0 || n.Flagged && i+1 >= own {
+			return false
+		}
 		if !validKnots(n.Knots) || !validKnots(n.Ramps) || !increasing(n.Values) {
 			return false
 		}

@@ -2,7 +2,6 @@ package encoder
 
 import (
 	"math"
-	"slices"
 
 	"github.com/arcgp/arcgp/dgp/internal/effects"
 )
@@ -26,8 +25,7 @@ func (e *Encoder) WithRamps(fit *effects.Fit) *Encoder {
 		}
 		total += wanted[i]
 	}
-	with := *e
-	with.Numbers = slices.Clone(e.Numbers)
+	with := e.clone()
 	with.Direct, with.Centres = e.usefulDirect(fit)
 	for i := range with.Numbers {
 		n := &with.Numbers[i]
@@ -41,7 +39,7 @@ func (e *Encoder) WithRamps(fit *effects.Fit) *Encoder {
 		with.Centres = append(with.Centres, n.rampMeans()...)
 	}
 	with.index()
-	return &with
+	return with
 }
 
 func (n *number) rampMeans() []float32 {

@@ -16,6 +16,8 @@ type Row struct {
 	// Cells has every dense number, in order, and then the sparse inputs that
 	// the row has.
 	Cells []Cell
+	Gaps  []int32 // as in rows.Row
+	group uint64
 
 	// The row's entries in the additive model.
 	columns []int32
@@ -27,6 +29,7 @@ type Row struct {
 type Cell struct {
 	Input       int
 	Raw, Scaled float64
+	Wave        bool // Raw is a phase, and not the input itself
 }
 
 // A place is a share of the way from one knot to the next.
@@ -56,20 +59,44 @@ func locate(knots []float64, u float64) place {
 }
 
 // Read reads raw into r, leaving out the sparse inputs that are zero.
-func (e *Encoder) Read(r *Row, raw rows.Row) { e.read(r, raw, false, e.model != nil) }
-
-// Scale is Read for a caller that wants only the cells.
-func (e *Encoder) Scale(r *Row, raw rows.Row) { e.read(r, raw, false, false) }
-
-// ReadAll is like Read for a dense row, and keeps its zeros, so that they get a gradient.
-func (e *Encoder) ReadAll(r *Row, raw []float64) {
-	e.read(r, rows.Row{Value: raw}, true, e.model != nil)
+func (e *Encoder) Read(r *Row, raw rows.Row) {
+	e.Scale(r, raw)
+	e.listEntriesIfRead(r)
 }
 
-func (e *Encoder) read(r *Row, raw rows.Row, zeros, entries bool) {
+// ReadAll is like Read for a dense row, and keeps its zeros, so that they get a gradient.
+func (e *Encoder) ReadAll(r *Row, raw rows.Row) {
+	e.sort(r, raw, true)
+	e.scale(r)
+	e.listEntriesIfRead(r)
+}
+
+// ReadWithout is like Read, as if one of the numbers were missing, or none for −1.
+func (e *Encoder) ReadWithout(r *Row, raw rows.Row, number int) {
+	e.sort(r, raw, false)
+	if number >= 0 {
+		r.Cells[number].Raw = e.Numbers[number].Median
+		if e.Numbers[number].Flagged {
+			r.Cells[number+1].Raw = 1
+		}
+	}
+	e.scale(r)
+	e.listEntriesIfRead(r)
+}
+
+// Scale is Read for a caller that wants only the cells.
+func (e *Encoder) Scale(r *Row, raw rows.Row) {
+	e.sort(r, raw, false)
+	e.scale(r)
+}
+
+// sort puts the raw values into cells.
+func (e *Encoder) sort(r *Row, raw rows.Row, zeros bool) {
+	r.Gaps = append(r.Gaps[:0], raw.Gaps...)
+	r.group = raw.Group
 	r.Cells = r.Cells[:0]
-	for _, n := range e.Numbers {
-		r.Cells = append(r.Cells, Cell{Input: int(n.Input)})
+	for i := range e.Numbers {
+		r.Cells = append(r.Cells, Cell{Input: int(e.Numbers[i].Input)})
 	}
 	for p, v := range raw.Value {
 		input := p
@@ -82,25 +109,40 @@ func (e *Encoder) read(r *Row, raw rows.Row, zeros, entries bool) {
 			r.Cells = append(r.Cells, Cell{Input: input, Raw: v})
 		}
 	}
-	for i := range r.Cells {
+}
+
+func (e *Encoder) scale(r *Row) {
+	for i := range e.Numbers {
+		n, c := &e.Numbers[i], &r.Cells[i]
+		if n.wave() {
+			c.Wave = true
+			c.Raw = n.phase(r.Cells[e.roles[n.Input].number].Raw)
+		}
+		c.Scaled = e.scaled(n, c.Raw)
+	}
+	for i := len(e.Numbers); i < len(r.Cells); i++ {
 		c := &r.Cells[i]
 		c.Scaled = e.View(c.Input, c.Raw)
 	}
-	r.columns, r.values = r.columns[:0], r.values[:0]
-	if entries {
+}
+
+func (e *Encoder) listEntriesIfRead(r *Row) {
+	if e.model != nil {
 		e.listEntries(r)
 	}
 }
 
 // listEntries lists the row's entries in the additive model.
 func (e *Encoder) listEntries(r *Row) {
+	r.columns, r.values = r.columns[:0], r.values[:0]
 	add := func(column int32, value float64) {
 		if value != 0 {
 			r.columns = append(r.columns, column)
 			r.values = append(r.values, float32(value))
 		}
 	}
-	for i, n := range e.Numbers {
+	for i := range e.Numbers {
+		n := &e.Numbers[i]
 		first := e.terms[numberTerms*i:]
 		add(first[slopeTerm], r.Cells[i].Scaled)
 		if n.Knots != nil {
@@ -120,8 +162,12 @@ func (e *Encoder) listEntries(r *Row) {
 }
 
 // fold returns the fit of the additive model that leaves the row out. It follows
-// from the inputs, so a row needs no number, and its copies go with it.
+// from the row's group or else its inputs, so a row needs no number, and its copies
+// go with it.
 func (r *Row) fold() int {
+	if r.group != 0 {
+		return int(rng.Key(r.group) % effects.Folds)
+	}
 	var hash uint64
 	for _, c := range r.Cells {
 		hash = (hash<<29 | hash>>35 ^ math.Float64bits(c.Raw+0) ^ uint64(c.Input)) * 0x9e3779b97f4a7c15
@@ -155,7 +201,8 @@ func Write[T rff.Float](e *Encoder, dst []T, r *Row) {
 
 	// An entry raises its ramp and all those before it.
 	first := len(e.Direct)
-	for i, n := range e.Numbers {
+	for i := range e.Numbers {
+		n := &e.Numbers[i]
 		if n.Ramps == nil {
 			continue
 		}
@@ -196,5 +243,5 @@ func (e *Encoder) sumEffects(r *Row) []float32 {
 // Outside reports whether the row lies far outside the training range, as
 // scale.Columns defines it. A sparse input that the row lacks never does.
 func (e *Encoder) Outside(r *Row) bool {
-	return slices.ContainsFunc(r.Cells, func(c Cell) bool { return e.FarOut(c.Input, c.Raw) })
+	return slices.ContainsFunc(r.Cells, func(c Cell) bool { return !c.Wave && e.FarOut(c.Input, c.Raw) })
 }

@@ -27,6 +27,9 @@ type View struct {
 	Inputs  *encoder.Encoder
 	Targets []scale.Target // nil for classes
 	Shares  []float64      // of each class among the training rows; nil for numbers
+
+	Offsets []float64 // for counts, as in lik.HeadConfig; their Targets change nothing
+	Trend   *Trend    // nil if no input is a time
 }
 
 // Encoding returns the view for training, with rows of the given width.
@@ -40,6 +43,9 @@ func (v *View) Encoding(width, targets int) rows.Encoding[float32] {
 		y[0] = float32(rawY[0])
 		for j, t := range v.Targets {
 			z, _ := t.Encode(rawY[j])
+			if v.Offsets != nil {
+				z = rawY[j]
+			}
 			y[j] = float32(z)
 		}
 	}}
@@ -89,6 +95,9 @@ type Ensemble struct {
 	// the prediction. Nil leaves predictions as the members give them.
 	Reach []float64
 
+	// Gaps holds Influence.Gaps for each number that is an input, or is nil.
+	Gaps [][]float64
+
 	once       sync.Once
 	predictors []*rff.Predictor[float32]
 	components int         // draws of all members
@@ -131,7 +140,10 @@ func (e *Ensemble) ready() {
 		for _, p := range e.predictors {
 			e.components += p.Draws
 			for j := range e.noise {
-				variance := float32(math.Exp(float64(p.Params[p.NoiseParam(0, j)])))
+				variance := float32(1)
+				if p.Noise.Len() > 0 {
+					variance = float32(math.Exp(float64(p.Params[p.NoiseParam(0, j)])))
+				}
 				e.noise[j] = append(e.noise[j], slices.Repeat([]float32{variance}, p.Draws)...)
 			}
 		}
@@ -166,39 +178,4 @@ func forward[T microkernel.Float](dst *rff.Moments[T], predictors []*rff.Predict
 func newMoments[T microkernel.Float](outputs, rows, draws int) rff.Moments[T] {
 	n := outputs * rows * draws
 	return rff.Moments[T]{Mean: make([]T, n), Variance: make([]T, n), Rows: rows, Draws: draws}
-}
-
-// How the prediction widens outside the training range: by farSlope standard
-// deviations of the target for each width of the range, up to farLimit for each
-// input. Through a logarithm much less is already a great deal.
-const farSlope, farLimit, farLimitLog = 3, 10, 1.5
-
-// far returns the standard deviation that input d adds at the value v, with the
-// sign of v's side of the range, and its derivative.
-func (e *Ensemble) far(d int, v float64, logarithmic bool) (sd, slope float64) {
-	distance, slope := e.Inputs.Beyond(d, v)
-	if distance == 0 || e.Reach == nil || e.Reach[d] == 0 {
-		return 0, 0
-	}
-	limit := float64(farLimit)
-	if logarithmic {
-		limit = farLimitLog
-	}
-	t := math.Tanh(farSlope * distance / limit)
-	return e.Reach[d] * limit * t, e.Reach[d] * farSlope * (1 - t*t) * slope
-}
-
-// farVariance returns the variance that a row's distance from the data adds.
-func (e *Ensemble) farVariance(row *encoder.Row, logarithmic bool) (variance float64) {
-	for _, c := range row.Cells {
-		sd, _ := e.far(c.Input, c.Raw, logarithmic)
-		variance += sd * sd
-	}
-	return variance
-}
-
-// unknownVariance returns what the members do not know of numeric target j at a
-// row: because it is far from the data, or has rare levels.
-func (e *Ensemble) unknownVariance(row *encoder.Row, j int) float64 {
-	return e.farVariance(row, e.Targets[j].Log) + e.Calibration[j].Doubt*e.Inputs.Doubt(row)
 }

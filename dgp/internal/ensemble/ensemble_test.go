@@ -9,8 +9,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/cov/family"
@@ -30,6 +32,10 @@ func untrained(likelihood *lik.Family) *Ensemble {
 		view.Targets = nil
 		view.Shares = []float64{0.2, 0.3, 0.5}
 		spec.Targets = 3
+	}
+	if likelihood.Targets == lik.Counts {
+		view.Targets = []scale.Target{{Unit: 1}}
+		view.Offsets = []float64{1}
 	}
 	var members []Member
 	for key := range uint64(2) {
@@ -56,7 +62,7 @@ func randomRows(n int) *mat.Dense { return mat.NewDense(n, 2, reference.Random(n
 
 // The density, integrated, must give the mean and the interval.
 func TestSummariesComeFromTheDensity(t *testing.T) {
-	for _, likelihood := range lik.Where(func(f *lik.Family) bool { return f.HasHead() && !f.Classifies() }) {
+	for _, likelihood := range lik.Where(func(f *lik.Family) bool { return f.HasHead() && f.Targets == lik.Numbers }) {
 		const points, lo, hi = 2000, -30.0, 50.0
 		grid := floats.Span(make([]float64, points), lo, hi)
 		p := predict(t, untrained(likelihood), mat.NewDense(points, 2, nil), mat.NewDense(points, 1, grid))
@@ -77,7 +83,7 @@ func TestQuantileOfAMixtureWithTwoModes(t *testing.T) {
 	m := newMixture(2, 1)
 	moments := rff.Moments[float32]{Mean: []float32{-5, 5}, Variance: []float32{0, 0}, Rows: 1, Draws: 2}
 	m.set(&moments, 0, 0, &noise{variance: []float32{1, 4}}, 0)
-	got := []float64{m.quantile(0.025, 0, m.total(0)), m.quantile(0.975, 0, m.total(0))}
+	got := []float64{m.quantile(0.025), m.quantile(0.975)}
 	z := distuv.UnitNormal.Quantile(0.95)
 	reference.Close(t, "bounds", got, []float64{-5 - z, 5 + 2*z}, 1e-4)
 }
@@ -89,12 +95,12 @@ func TestCalibrateFindsTheNoise(t *testing.T) {
 	y := predict(t, e, x, nil).Mean
 	random := rand.New(rand.NewPCG(1, 2))
 	y.Apply(func(_, _ int, mean float64) float64 { return mean + 2*random.NormFloat64() }, y)
-	trial, err := e.Try(t.Context(), x, y, 1)
+	trial, err := e.Try(t.Context(), rows.Block[float64]{X: reference.Random(600, 2, 1), Y: blas.NewMatrix(600, 1, y.RawMatrix().Data)}, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
 	// The noise has unit variance once standardised, and the network says e⁻².
-	best, _ := Calibrate([]Trial{trial}, Fine)
+	best, _, _ := Calibrate([]Trial{trial}, Fine)
 	if logFactor := best[0].Scale + best[0].Tails*best[0].Tails/2; math.Abs(logFactor-2) > 0.2 {
 		t.Errorf("the calibration is %+v, want a factor of e² on the variance", best[0])
 	}

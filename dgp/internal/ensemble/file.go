@@ -23,6 +23,11 @@ type header struct {
 	Calibration []Calibration  `json:"calibration"`
 	Reach       []float64      `json:"reach,omitempty"`
 	Members     []memberHeader `json:"members"`
+
+	// These need version 2 of the format.
+	Offsets []float64   `json:"offsets,omitempty"`
+	Trend   *Trend      `json:"trend,omitempty"`
+	Gaps    [][]float64 `json:"gaps,omitempty"`
 }
 
 type memberHeader struct {
@@ -41,7 +46,10 @@ func entry(member int, name string) string { return fmt.Sprintf("member%d_%s", m
 
 // Put stores the ensemble in a.
 func (e *Ensemble) Put(a *modelfile.Archive) error {
-	h := header{e.Inputs.Len(), e.Likelihood().String(), e.Targets, e.Shares, e.Calibration, e.Reach, nil}
+	h := header{e.Inputs.Len(), e.Likelihood().String(), e.Targets, e.Shares, e.Calibration, e.Reach, nil, e.Offsets, e.Trend, e.Gaps}
+	if e.Offsets != nil || e.Trend != nil || e.Gaps != nil || slices.ContainsFunc(e.Targets, func(t scale.Target) bool { return t.Floor }) {
+		a.Require(2)
+	}
 	for i, m := range e.Members {
 		var plain rff.Spec
 		e.Inputs.Shape(&plain, false)
@@ -75,7 +83,10 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Ensemble{View: &View{inputs, h.Targets, h.Shares}, Calibration: h.Calibration, Reach: h.Reach}
+	e := &Ensemble{View: &View{inputs, h.Targets, h.Shares, h.Offsets, h.Trend}, Calibration: h.Calibration, Reach: h.Reach, Gaps: h.Gaps}
+	if e.Trend != nil && !e.Trend.valid(e.View) || len(e.Gaps) > inputs.OwnNumbers() {
+		return nil, errors.New("the trend and the gaps of the ensemble do not suit its inputs")
+	}
 	components := 0
 	for i, m := range h.Members {
 		s := rff.Spec{Likelihood: likelihood, Targets: len(h.Targets) + len(h.Shares)}
@@ -101,15 +112,28 @@ const (
 	maxDraws      = 256 // for one Ω
 )
 
-func (h *header) consistent(likelihood *lik.Family) bool {
+func (h *header) consistent(family *lik.Family) bool {
 	shaped := len(h.Targets) > 0 && h.Shares == nil
-	if likelihood.Classifies() {
+	if family.Classifies() {
 		shaped = h.Targets == nil && len(h.Shares) > 1 && slices.Min(h.Shares) > 0 && slices.Max(h.Shares) <= 1
 	}
-	return shaped && likelihood.HasHead() && h.Inputs > 0 && len(h.Members) > 0 && len(h.Calibration) == max(1, len(h.Targets)) &&
-		(h.Reach == nil || len(h.Reach) == h.Inputs && slices.Min(h.Reach) >= 0 && slices.Max(h.Reach) <= 1) &&
-		!slices.ContainsFunc(h.Targets, func(t scale.Target) bool { return !t.Valid() || t.Log && !likelihood.Conjugate }) &&
-		!slices.ContainsFunc(h.Calibration, func(c Calibration) bool { return math.Abs(c.Scale)+math.Abs(c.Tails)+c.Doubt > 50 || c.Doubt < 0 })
+	offsets := h.Offsets == nil
+	if family.Targets == lik.Counts {
+		offsets = len(h.Offsets) == len(h.Targets) && !slices.ContainsFunc(h.Offsets, func(v float64) bool { return math.Abs(v) > 100 })
+	}
+	reach := h.Reach == nil || len(h.Reach) == h.Inputs && slices.Min(h.Reach) >= 0 && slices.Max(h.Reach) <= 1
+	badTarget := func(t scale.Target) bool {
+		return !t.Valid() || t.Log && !family.Conjugate || t.Floor && !family.Normal
+	}
+	badCalibration := func(c Calibration) bool {
+		return math.Abs(c.Scale)+math.Abs(c.Tails) > 50 || min(c.Doubt, c.Horizon, c.Gaps) < 0 || max(c.Doubt, c.Horizon, c.Gaps) > mostFactor
+	}
+	badGaps := func(gaps []float64) bool {
+		return len(gaps) != len(h.Calibration) || slices.Min(gaps) < 0 || slices.Max(gaps) > 4*scale.Limit*scale.Limit
+	}
+	return shaped && offsets && reach && family.HasHead() && h.Inputs > 0 && len(h.Members) > 0 &&
+		len(h.Calibration) == max(1, len(h.Targets)) && !slices.ContainsFunc(h.Targets, badTarget) &&
+		!slices.ContainsFunc(h.Calibration, badCalibration) && !slices.ContainsFunc(h.Gaps, badGaps)
 }
 
 // get reads member i, whose spec is s but for what the header says.

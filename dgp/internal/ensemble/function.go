@@ -35,6 +35,13 @@ func (e *Ensemble) Draw(seed uint64) *Function {
 	return f
 }
 
+// normal returns the function's normal number of the given name.
+func (f *Function) normal(name ...uint64) float64 {
+	var normal [1]float64
+	rng.Normal(normal[:], rng.Key(f.key, name...))
+	return normal[0]
+}
+
 // value returns the function's target j at a probed row, and the derivative of
 // that by the network's output.
 func (f *Function) value(p *probe, j int) (y, slope float64) {
@@ -46,14 +53,15 @@ func (f *Function) value(p *probe, j int) (y, slope float64) {
 		}
 	}
 	for _, c := range p.row.Cells {
-		sd, _ := f.e.far(c.Input, c.Raw, n.Log)
+		sd, _ := f.e.far(c, j)
 		stray(sd, f.strays[j][c.Input])
 	}
 	f.e.Inputs.Doubts(&p.row, func(id int, variance float64) {
-		var normal [1]float64
-		rng.Normal(normal[:], rng.Key(f.key, uint64(j), uint64(id)))
-		stray(math.Sqrt(f.e.Calibration[j].Doubt*variance), normal[0])
+		stray(math.Sqrt(f.e.Calibration[j].Doubt*variance), f.normal(uint64(j), uint64(id)))
 	})
+	if flagged, unforeseen := f.e.gapVariance(&p.row, j); flagged+unforeseen > 0 {
+		stray(math.Sqrt(f.e.Calibration[j].Gaps*flagged+unforeseen), f.normal(uint64(j)))
+	}
 	if !n.Log {
 		return n.Decode(z), n.Unit
 	}
@@ -78,7 +86,7 @@ func (f *Function) At(ctx context.Context, x mat.Matrix, threads int) (*mat.Dens
 			logits := rff.ConvertSlice[float32](p.at.Mean)
 			m := newMixture(1, len(logits))
 			m.classify(values.RawRowView(i), &rff.Moments[float32]{Mean: logits, Variance: logits, Rows: 1, Draws: 1},
-				0, e.Calibration[0], e.Shares, e.farVariance(&p.row, false))
+				0, e.Calibration[0], e.Shares, e.unknownOdds(&p.row))
 		}
 	})
 	if err != nil {
@@ -94,18 +102,18 @@ func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target, threads i
 	if err != nil {
 		return nil, err
 	}
-	t, gradients := e.Targets[target], mat.NewDense(rows, e.Inputs.Len(), nil)
+	t, gradients := e.calibrated()[target].Target, mat.NewDense(rows, e.Inputs.Len(), nil)
 	err = e.probeRows(ctx, f.network, x, everyInput, threads, func(i int, p *probe) {
 		_, slope := f.value(p, target)
 		p.g.Mean[target] = 1
-		for cell, dScaled := range p.backward() {
+		for cell, d := range p.inputGradient() {
 			c := p.row.Cells[cell]
-			sd, dSD := e.far(c.Input, c.Raw, t.Log)
+			sd, dSD := e.far(c, target)
 			stray := f.strays[target][c.Input]
 			if t.Log {
 				stray -= t.Unit * sd
 			}
-			gradients.Set(i, c.Input, scale.Finite((dScaled*e.Inputs.Slope(c.Input, c.Raw)+stray*dSD)*slope))
+			gradients.Set(i, c.Input, scale.Finite(gradients.At(i, c.Input)+scale.Finite((d+stray*dSD)*slope)))
 		}
 	})
 	if err != nil {

@@ -19,7 +19,7 @@ import (
 // A probe takes one row forward and backward through some predictors, in float64.
 type probe struct {
 	predictors []*rff.Predictor[float64]
-	inputs     *encoder.Encoder
+	view       *View
 	reader     rows.MatrixReader
 	raw        []float64
 	row        encoder.Row
@@ -31,12 +31,12 @@ type probe struct {
 type reading func(p *probe, x mat.Matrix, i int)
 
 // present reads the inputs that the row has.
-func present(p *probe, x mat.Matrix, i int) { p.inputs.Read(&p.row, p.reader.Row(x, i)) }
+func present(p *probe, x mat.Matrix, i int) { p.view.Inputs.Read(&p.row, p.reader.Row(x, i)) }
 
 // everyInput gives each input a cell, and so a gradient.
 func everyInput(p *probe, x mat.Matrix, i int) {
 	p.raw = mat.Row(p.raw, i, x)
-	p.inputs.ReadAll(&p.row, p.raw)
+	p.view.Inputs.ReadAll(&p.row, rows.Row{Value: p.raw, Gaps: p.reader.Row(x, i).Gaps})
 }
 
 // probeRows calls f for each row of x, once a probe has taken it forward.
@@ -54,7 +54,7 @@ func (e *Ensemble) probeRows(ctx context.Context, all []*rff.Predictor[float64],
 		}
 		p := &probes[worker]
 		if p.x == nil {
-			*p = probe{predictors: all, inputs: e.Inputs}
+			*p = probe{predictors: all, view: e.View}
 			p.x, p.dx = make([]float64, e.width()), make([]float64, e.width())
 			p.at, p.g = newMoments[float64](outputs, 1, draws), newMoments[float64](outputs, 1, draws)
 		}
@@ -62,6 +62,7 @@ func (e *Ensemble) probeRows(ctx context.Context, all []*rff.Predictor[float64],
 		encoder.Write(e.Inputs, p.x, &p.row)
 		forward(&p.at, all, p.x)
 		contain(&p.at, outputs)
+		extrapolate(e.View, &p.at, 0, &p.row)
 		f(i, p)
 	})
 	return ctx.Err()
@@ -77,12 +78,34 @@ func (p *probe) backward() []float64 {
 		offset += predictor.Draws
 	}
 	dCells := make([]float64, len(p.row.Cells))
-	p.inputs.Pull(dCells, p.dx, p.x, &p.row)
+	p.view.Inputs.Pull(dCells, p.dx, p.x, &p.row)
 	if sum := floats.Sum(dCells); math.IsNaN(sum - sum) { // where the moments overflowed they are constant
 		clear(dCells)
 	}
 	clear(p.g.Mean)
 	clear(p.g.Variance)
+	return dCells
+}
+
+// inputGradient is like backward, for the input behind each cell, and with the trend.
+func (p *probe) inputGradient() []float64 {
+	var dTime float64
+	trend, time := p.view.Trend, 0
+	if trend != nil {
+		time = p.view.Inputs.NumberOf(trend.Input)
+		for j := range p.view.Targets {
+			_, slope := trend.shift(p.row.Cells[time].Raw, j)
+			gMean, _ := p.g.At(j, 0)
+			dTime += slope * floats.Sum(gMean)
+		}
+	}
+	dCells := p.backward()
+	for i := range dCells {
+		dCells[i] *= p.view.Inputs.Slope(&p.row, i)
+	}
+	if trend != nil {
+		dCells[time] += dTime
+	}
 	return dCells
 }
 
@@ -140,7 +163,7 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 		}
 		first += share * a
 	}
-	dFirst := p.backward()
+	dFirst := p.inputGradient()
 	widening := boundedExp(u * u * e.unknownVariance(&p.row, target))
 	for c := range mean {
 		gMean[c], gVariance[c] = 2*share*mean[c], share
@@ -151,11 +174,10 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 			dFar += u * u * b
 		}
 	}
-	dSecond := p.backward()
+	dSecond := p.inputGradient()
 	for i, c := range p.row.Cells {
-		slope := e.Inputs.Slope(c.Input, c.Raw)
-		sd, dSD := e.far(c.Input, c.Raw, n.Log)
-		dVariance[c.Input] = scale.Finite(((dSecond[i]-2*first*dFirst[i])*slope + 2*dFar*sd*dSD) * unit * unit)
-		dMean[c.Input] = scale.Finite(dFirst[i] * slope * unit)
+		sd, dSD := e.far(c, target)
+		dVariance[c.Input] = scale.Finite(dVariance[c.Input] + scale.Finite((dSecond[i]-2*first*dFirst[i]+2*dFar*sd*dSD)*unit*unit))
+		dMean[c.Input] = scale.Finite(dMean[c.Input] + scale.Finite(dFirst[i]*unit))
 	}
 }

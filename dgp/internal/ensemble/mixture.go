@@ -13,18 +13,21 @@ import (
 // A mixture is the predictive distribution of one target at one row, in
 // standardised units: an equal mixture of Gaussians.
 type mixture struct {
-	k            *microkernel.Set[float32]
-	mean, spread []float32 // each component's, without the noise
-	variance     []float32 // with it
-	invSD, ones  []float32
-	far          float64   // more variance, from the row's distance to the data
-	drift        float64   // what far takes from the means, if the target is their exponential
-	scratch      []float32 // room for every output
+	k               *microkernel.Set[float32]
+	mean, spread    []float32 // each component's, without the noise
+	variance        []float32 // with it
+	location, invSD []float32 // of its normal distribution, which differ from those only near a floor
+	raised, moved   []float32 // room for mean and location there
+	ones            []float32
+	far             float64   // more variance, from the row's distance to the data
+	drift           float64   // what far takes from the means, if the target is their exponential
+	scratch         []float32 // room for every output
 }
 
 func newMixture(components, outputs int) mixture {
 	return mixture{
 		k: simd.Kernels[float32](), variance: make([]float32, components), invSD: make([]float32, components),
+		raised: make([]float32, components), moved: make([]float32, components),
 		scratch: make([]float32, components*max(2, outputs)), ones: slices.Repeat([]float32{1}, components),
 	}
 }
@@ -59,12 +62,16 @@ func (m *mixture) set(moments *rff.Moments[float32], row, target int, n *noise, 
 	}
 	// The slope of a sample at ε = 1 is the reciprocal of the standard deviation.
 	m.k.Sample(m.scratch[:len(m.mean)], m.invSD, m.mean, m.variance, m.ones)
+	m.location = m.mean
+	if n.Floor && !n.Log {
+		m.censor(float32(n.floor))
+	}
 }
 
-// less returns the components' means less t, in the scratch.
-func (m *mixture) less(t float64) []float32 {
+// less returns the components' values less t, in the scratch.
+func (m *mixture) less(values []float32, t float64) []float32 {
 	d := m.scratch[:len(m.mean)]
-	copy(d, m.mean)
+	copy(d, values)
 	m.k.Axpy(d, m.ones, -float32(t))
 	return d
 }
@@ -79,21 +86,29 @@ func (m *mixture) latent() (centre, variance float64) {
 func (m *mixture) total(centre float64) float64 { return m.scatter(centre) + m.average(m.variance) }
 
 func (m *mixture) scatter(centre float64) float64 {
-	d := m.less(centre)
+	d := m.less(m.mean, centre)
 	return float64(m.k.Dot(d, d)) / float64(len(d))
 }
 
 func (m *mixture) average(x []float32) float64 { return float64(m.k.Sum(x)) / float64(len(x)) }
 
-// quantile solves for the quantile p, which is 0.025 or 0.975, by Newton's
-// method within a bracket from Cantelli's inequality.
-func (m *mixture) quantile(p, centre, variance float64) float64 {
-	sd, n := math.Sqrt(variance), float64(len(m.mean))
-	lo := centre - 7*sd
-	hi := centre + 7*sd
-	t := centre + math.Copysign(1.96, p-0.5)*sd
+func (m *mixture) cdf(z float64) float64 {
+	sum, _ := m.k.NormalMixture(m.location, m.invSD, float32(z+m.drift))
+	return min(float64(sum)/float64(len(m.mean)), 1)
+}
+
+// quantile solves for the quantile p by Newton's method, within a bracket from
+// Cantelli's inequality. Under a floor it must lie above that.
+func (m *mixture) quantile(p float64) float64 {
+	centre := m.average(m.mean)
+	sd, n := math.Sqrt(m.total(centre)), float64(len(m.mean))
+	tail := min(p, 1-p)
+	reach := max(7, 1/math.Sqrt(tail))
+	lo := centre - reach*sd
+	hi := centre + reach*sd
+	t := centre + math.Sqrt2*math.Erfinv(2*p-1)*sd
 	for range 40 {
-		cdf, pdf := m.k.NormalMixture(m.mean, m.invSD, float32(t))
+		cdf, pdf := m.k.NormalMixture(m.location, m.invSD, float32(t))
 		miss := float64(cdf)/n - p
 		if miss > 0 {
 			hi = t
@@ -103,7 +118,7 @@ func (m *mixture) quantile(p, centre, variance float64) float64 {
 		next := t - miss*n/float64(pdf)
 		if !(lo <= next && next <= hi) {
 			next = (lo + hi) / 2
-		} else if math.Abs(miss) < 2e-5 { // the step just taken squares that
+		} else if math.Abs(miss) < 8e-4*tail { // the step just taken squares that
 			return next - m.drift
 		}
 		t = next
@@ -115,12 +130,8 @@ func (m *mixture) quantile(p, centre, variance float64) float64 {
 // that matter, unless the greatest exponent is taken out.
 const underflowing = -30
 
-func (m *mixture) logDensity(z float64, n *noise) float64 {
-	if n.other != nil {
-		centre, variance := m.latent()
-		return n.other.LogPredictive(z, centre, variance)
-	}
-	terms := m.less(z + m.drift)
+func (m *mixture) logDensity(z float64) float64 {
+	terms := m.less(m.location, z+m.drift)
 	m.k.Mul(terms, terms, m.invSD)
 	m.k.Mul(terms, terms, terms)
 	m.k.Scale(terms, terms, -0.5)
@@ -136,17 +147,22 @@ func (m *mixture) logDensity(z float64, n *noise) float64 {
 // exponentiated returns the moments, in the user's units, of a target seen
 // through a logarithm. The latent function is the target's mean given f.
 func (m *mixture) exponentiated(n *noise) (mean, latent, variance float64) {
-	var first, second float64
-	for c := range m.mean {
-		a, b := logNormal(n.Unit, float64(m.mean[c]), float64(m.spread[c]))
-		first += a
-		second += b
-	}
-	first = first / float64(len(m.mean)) * n.factor
-	second = second / float64(len(m.mean)) * boundedExp(n.Unit*n.Unit*m.far)
+	first, second := m.exponentialMoments(n.Unit)
+	first *= n.factor
 	unit := math.Exp(n.Centre)
 	restore := func(square float64) float64 { return max(0, square-first*first) * unit * unit }
 	return first*unit - n.Shift, restore(second * n.factor * n.factor), restore(second * n.squareFactor)
+}
+
+// exponentialMoments returns the mean and the mean square of exp(unit·f).
+func (m *mixture) exponentialMoments(unit float64) (first, second float64) {
+	for c := range m.mean {
+		a, b := logNormal(unit, float64(m.mean[c]), float64(m.spread[c]))
+		first += a
+		second += b
+	}
+	n := float64(len(m.mean))
+	return max(first/n, 1e-150), second / n * boundedExp(unit*unit*m.far)
 }
 
 // logNormal returns the mean and the mean square of exp(unit·f), for a normal f.

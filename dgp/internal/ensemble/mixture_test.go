@@ -17,7 +17,7 @@ func TestDensityOfDistantComponents(t *testing.T) {
 	for _, z := range []float64{-200, -41, 30, 200} {
 		r := (math.Abs(z) - 40) / 2
 		want := -r*r/2 - math.Log(4) - lik.LogTwoPi/2
-		if got := m.logDensity(z, n); !(math.Abs(got-want) < 1e-5*math.Abs(want)) {
+		if got := m.logDensity(z); !(math.Abs(got-want) < 1e-5*math.Abs(want)) {
 			t.Errorf("the log density at %v is %v, want %v", z, got, want)
 		}
 	}

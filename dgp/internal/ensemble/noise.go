@@ -19,9 +19,12 @@ type Calibration struct {
 	// is the odds of a row's having a class drawn at random.
 	Tails float64 `json:"tails"`
 
-	// Doubt is the factor with which the uncertainty of a row's effects adds to
-	// that of a numeric target.
-	Doubt float64 `json:"doubt,omitempty"`
+	// These are the factors on what a numeric target's variance gains from the
+	// uncertainty of a row's effects, from its distance in time, and from its lack
+	// of numbers that training saw missing too.
+	Doubt   float64 `json:"doubt,omitempty"`
+	Horizon float64 `json:"horizon,omitempty"`
+	Gaps    float64 `json:"gaps,omitempty"`
 }
 
 // noise is one target's calibrated noise.
@@ -30,6 +33,9 @@ type noise struct {
 	variance []float32 // of each component, in standardised units
 	varying  int       // the distance to the outputs that hold log factors on it, or 0
 	other    lik.Noise // takes the place of the rest, if the noise is not normal
+
+	counts lik.Counting // likewise for counts, whose Target takes a latent value to the mean
+	floor  float64      // zero in standardised units, if the Target has a Floor
 
 	// The mean of exp(noise) and of its square, for a target seen through a logarithm.
 	factor, squareFactor float64
@@ -59,16 +65,22 @@ func (e *Ensemble) noiseOf(j int, c Calibration) noise {
 	if e.Likelihood().Varying {
 		n.varying = len(e.Targets)
 	}
-	if !e.Likelihood().Normal {
-		n.other = e.pooledNoise(j, logScale)
+	switch {
+	case e.Offsets != nil:
+		n.counts = e.pooled(e.Likelihood().Shifted(e.Offsets[j]), j, logScale).(lik.Counting)
+		n.Target = scale.Target{Centre: e.Offsets[j], Unit: 1, Log: true}
+		n.factor = 1
+	case !e.Likelihood().Normal:
+		n.other = e.pooled(e.Likelihood(), j, logScale).(lik.Noise)
+	case n.Floor:
+		n.floor, _ = n.Encode(0)
 	}
 	return n
 }
 
-// pooledNoise returns target j's noise with the given log squared scale, and the
+// pooled returns target j's likelihood with the given log squared scale, and the
 // members' average shape.
-func (e *Ensemble) pooledNoise(j int, logScale float64) lik.Noise {
-	family := e.Likelihood()
+func (e *Ensemble) pooled(family *lik.Family, j int, logScale float64) lik.Likelihood {
 	params := []float64{logScale}
 	for i := 1; i < family.NumParams(); i++ {
 		var shape float64
@@ -77,7 +89,7 @@ func (e *Ensemble) pooledNoise(j int, logScale float64) lik.Noise {
 		}
 		params = append(params, math.Log(shape))
 	}
-	return family.New(params).(lik.Noise)
+	return family.New(params)
 }
 
 // boundedExp keeps products of a few exponentials finite.

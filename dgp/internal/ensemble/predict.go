@@ -34,14 +34,26 @@ func (e *Ensemble) newBlock() *block {
 
 // check returns the number of rows, or what is wrong with x or y.
 func (e *Ensemble) check(x, y mat.Matrix) (rows int, err error) {
-	return model.CheckRows(x, y, e.Inputs.Len(), len(e.Calibration), len(e.Shares))
+	rows, err = model.CheckRows(x, y, e.Inputs.Len(), len(e.Calibration), len(e.Shares))
+	if err == nil && e.Offsets != nil && y != nil {
+		err = model.CheckCounts(y, 0)
+	}
+	return rows, err
 }
 
 // eachRow takes x through the members in blocks, and calls f for each row with
 // its index in x, its values, and its block and index there.
 func (e *Ensemble) eachRow(ctx context.Context, x mat.Matrix, threads int, f func(i int, row *encoder.Row, b *block, r int)) error {
-	e.ready()
 	rows, _ := x.Dims()
+	read := func(i int, b *block, row *encoder.Row) { e.Inputs.Read(row, b.reader.Row(x, i)) }
+	return e.eachRead(ctx, rows, read, threads, f)
+}
+
+// eachRead is eachRow for as many rows as read is to give.
+func (e *Ensemble) eachRead(ctx context.Context, rows int, read func(i int, b *block, row *encoder.Row), threads int,
+	f func(i int, row *encoder.Row, b *block, r int),
+) error {
+	e.ready()
 	width := e.width()
 	pool.For(threads, microkernel.CeilDiv(rows, rff.BlockRows), func(task, _ int) {
 		if ctx.Err() != nil {
@@ -54,12 +66,13 @@ func (e *Ensemble) eachRow(ctx context.Context, x mat.Matrix, threads int, f fun
 		defer e.blocks.Put(b)
 		b.moments.Rows = min(rff.BlockRows, rows-first)
 		for r := range b.moments.Rows {
-			e.Inputs.Read(&b.rows[r], b.reader.Row(x, first+r))
+			read(first+r, b, &b.rows[r])
 			encoder.Write(e.Inputs, b.x[r*width:][:width], &b.rows[r])
 		}
 		forward(&b.moments, e.predictors, b.x[:b.moments.Rows*width])
 		contain(&b.moments, e.Members[0].Outputs())
 		for r := range b.moments.Rows {
+			extrapolate(e.View, &b.moments, r, &b.rows[r])
 			f(first+r, &b.rows[r], b, r)
 		}
 	})
@@ -86,18 +99,21 @@ func (e *Ensemble) Predict(ctx context.Context, x, y mat.Matrix, threads int) (*
 	}
 	e.ready()
 	p := model.NewPrediction(rows, len(e.Calibration), len(e.Shares), y != nil)
+	if e.Shares == nil {
+		p.Distributions = distributions{e, x, threads}
+	}
 	noises := e.calibrated()
 	err = e.eachRow(ctx, x, threads, func(i int, row *encoder.Row, b *block, r int) {
 		p.Outside[i] = e.Inputs.Outside(row)
 		if e.Shares != nil {
 			probabilities := p.Probabilities.RawRowView(i)
-			b.mixture.classify(probabilities, &b.moments, r, e.Calibration[0], e.Shares, e.farVariance(row, false))
+			b.mixture.classify(probabilities, &b.moments, r, e.Calibration[0], e.Shares, e.unknownOdds(row))
 			if y != nil {
 				p.LogDensity.Set(i, 0, math.Log(probabilities[int(y.At(i, 0))]))
 			}
 		}
 		for j := range e.Targets {
-			e.regress(p, i, j, &noises[j], b, r, e.unknownVariance(row, j), y)
+			regress(p, i, j, b.mixture.distribution(&b.moments, r, j, &noises[j], e.unknownVariance(row, j)), y)
 		}
 	})
 	if err != nil {
@@ -106,32 +122,17 @@ func (e *Ensemble) Predict(ctx context.Context, x, y mat.Matrix, threads int) (*
 	return p, nil
 }
 
-// regress fills in target j of row i, which is row r of the block.
-func (e *Ensemble) regress(p *model.Prediction, i, j int, n *noise, b *block, r int, far float64, y mat.Matrix) {
-	m, t := &b.mixture, e.Targets[j]
-	m.set(&b.moments, r, j, n, far)
-	centre, latent := m.latent()
-	var lower, upper, variance float64
-	if n.other != nil {
-		half := n.other.HalfWidth95(latent)
-		lower, upper = centre-half, centre+half
-		variance = latent + n.other.NoiseVariance()
-	} else {
-		variance = m.total(centre)
-		lower, upper = m.quantile(0.025, centre, variance), m.quantile(0.975, centre, variance)
-	}
-	if y != nil {
-		z, logSlope := t.Encode(y.At(i, j))
-		p.LogDensity.Set(i, j, m.logDensity(z, n)+logSlope)
-	}
-	mean := t.Decode(centre)
-	latent, variance = latent*t.Unit*t.Unit, variance*t.Unit*t.Unit
-	if t.Log {
-		mean, latent, variance = m.exponentiated(n)
-	}
+// regress fills in target j of row i.
+func regress(p *model.Prediction, i, j int, d distribution, y mat.Matrix) {
+	mean, latent, variance := d.moments()
 	p.Mean.Set(i, j, scale.Finite(mean))
 	p.Variance.Set(i, j, scale.Finite(variance))
 	p.LatentVariance.Set(i, j, scale.Finite(latent))
-	p.Lower95.Set(i, j, t.Decode(lower))
-	p.Upper95.Set(i, j, t.Decode(upper))
+	lower, upper := d.interval()
+	p.Lower95.Set(i, j, lower)
+	p.Upper95.Set(i, j, upper)
+	if y != nil && !math.IsNaN(y.At(i, j)) {
+		density, _ := d.logDensity(y.At(i, j))
+		p.LogDensity.Set(i, j, density)
+	}
 }

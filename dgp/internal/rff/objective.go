@@ -24,7 +24,9 @@ type Options struct {
 	// data's inputs, which drives out those that do not matter. It grows like KL.
 	Sparsity float64
 
-	Steady float64 // as in lik.HeadConfig
+	// As in lik.HeadConfig.
+	Steady  float64
+	Offsets []float64
 
 	Threads int
 }

@@ -43,6 +43,9 @@ func randomBatch[T Float](s Spec, rows int) *svi.Batch[T] {
 	if s.Likelihood.Classifies() {
 		y = matrix(1, func() float32 { return float32(random.IntN(s.Targets)) })
 	}
+	if s.Likelihood.Targets == lik.Counts {
+		y = matrix(s.Targets, func() float32 { return float32(random.IntN(5)) })
+	}
 	b := wholeBatch(x, y, 3*rows)
 	slices.Reverse(b.Indices)
 	return b
@@ -61,7 +64,7 @@ func TestGradientMatchesDifferences(t *testing.T) {
 		random := rand.New(rand.NewPCG(uint64(i), 0))
 		flip := func() bool { return random.IntN(2) == 0 }
 		s := Spec{
-			Kernel: kernels[i%len(kernels)], Likelihood: likelihoods[i%len(likelihoods)], Omega: Omega(i % 3),
+			Kernel: kernels[i%len(kernels)], Likelihood: likelihoods[(i+i/3)%len(likelihoods)], Omega: Omega(i % 3),
 			Inputs: 2, Extra: random.IntN(2), Targets: 2, Features: 5, Hidden: []int{2, 4}[:random.IntN(3)],
 			Bias: flip(), FeedForward: flip(), Shared: flip(), Whitened: flip(),
 		}
@@ -186,6 +189,28 @@ func sameBitsWithoutAllocating(t *testing.T, c tiledCase, b *svi.Batch[float32])
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s differs on %d threads", c.name, threads)
+		}
+	}
+}
+
+// A table in which each row has one of two targets is as good as two tables.
+func TestMissingTargetsCountForNothing(t *testing.T) {
+	for _, likelihood := range lik.Where(func(f *lik.Family) bool { return f.HasHead() && !f.Classifies() }) {
+		s := Spec{Kernel: family.RBF, Likelihood: likelihood, Inputs: 2, Targets: 2, Features: 5, Hidden: []int{2}}
+		m := randomModel(s)
+		o := NewObjective(simd.Kernels[float64](), m, Options{Samples: 1, Steady: 0.5, Offsets: []float64{0.3, -0.2}, Threads: 1})
+		want, sum, part := make([]float64, m.Size), make([]float64, m.Size), make([]float64, m.Size)
+		loss := gradient(t, o, want, m.Params, randomBatch[float64](s, 7))
+		for turn := range 2 {
+			b := randomBatch[float64](s, 7)
+			for i := range 7 {
+				b.PoolY.Row(i)[(i+turn)%2] = math.NaN()
+			}
+			loss -= gradient(t, o, part, m.Params, b)
+			o.k.Axpy(sum, part, 1)
+		}
+		if off := distance(sum, want); !(off < 1e-12 && math.Abs(loss) < 1e-9) {
+			t.Errorf("%s: the halves' gradient is off by %v, and their loss by %v", likelihood, off, loss)
 		}
 	}
 }

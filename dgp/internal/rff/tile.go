@@ -31,7 +31,7 @@ func (o *Objective[T]) worker(i int) *worker[T] {
 			eps:    microkernel.Aligned[T](microkernel.RoundUp(o.tallest*widest, noiseUnit)),
 			dOut:   microkernel.Aligned[T](o.tallest * widest),
 			packed: make([][]T, len(o.Layers)),
-			head:   newHead(o.network, o.tallest, o.Steady),
+			head:   newHead(o.network, o.tallest, &o.Options),
 			omega:  microkernel.Aligned[T](stripRows * o.width),
 		}
 	}

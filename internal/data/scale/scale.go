@@ -64,6 +64,9 @@ func (c *Columns) Centre(j int) float64 { return c.centre[j] }
 // A log density in standardised units loses its log on the way back.
 func (c *Columns) Unit(j int) float64 { return c.unit[j] }
 
+// Bounds returns the least and greatest training values of column j.
+func (c *Columns) Bounds(j int) (lo, hi float64) { return c.lo[j], c.hi[j] }
+
 // Range returns the least and greatest training values of column j, standardised.
 func (c *Columns) Range(j int) (lo, hi float64) {
 	return c.Standard(j, c.lo[j]), c.Standard(j, c.hi[j])

@@ -14,6 +14,8 @@ type Target struct {
 	Unit   float64 `json:"unit"`
 	Log    bool    `json:"log,omitempty"`
 	Shift  float64 `json:"shift,omitempty"`
+
+	Floor bool `json:"floor,omitempty"` // y is never negative
 }
 
 // Target returns the plain standardisation of column j.
@@ -79,3 +81,14 @@ func (t Target) Decode(z float64) float64 {
 
 // Finite returns v, with an infinity replaced by the nearest number.
 func Finite(v float64) float64 { return bounded(v, math.MaxFloat64) }
+
+// Log returns the view through a plain logarithm of a positive target, whose least
+// value is given.
+func Log(sample []float64, least float64) Target {
+	logs := make([]float64, len(sample))
+	for i, v := range sample {
+		logs[i] = math.Log(v)
+	}
+	centre, unit := stat.PopMeanStdDev(logs, nil)
+	return Target{Centre: centre, Unit: max(unit, 1e-6), Log: true, Shift: max(least*1e-9, 1e-300), Floor: true}
+}

@@ -1,0 +1,107 @@
+package dgp
+
+import (
+	"context"
+	"slices"
+
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/data/rows"
+)
+
+// conclude mixes the members, calibrates the mixture on the rows that the checks
+// held out, and completes its report. The checks are the members themselves, or
+// their like. It returns stop, the error with which training ended.
+func (f *fitter) conclude(ctx context.Context, members, checks []*run, stop error) (*Model, error) {
+	draws := drawsFor(members)
+	m, err := f.assemble(ctx, members, stop, draws)
+	if err != nil {
+		return nil, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	e := m.ensemble
+	e.View = f.whole.history.extend(e.View)
+	influences, err := f.influences(ctx, e, members)
+	if err != nil {
+		return nil, err
+	}
+	const mostCheckDraws = 48
+	if v := newValidation(checks, min(draws, mostCheckDraws)); v.folds != nil {
+		if err := f.validate(ctx, m, v); err != nil {
+			return nil, err
+		}
+	}
+	if err := f.describe(ctx, m, f.data); err != nil {
+		return nil, err
+	}
+	f.setReach(e, m.report.Relevance, influences)
+	f.finish()
+	return m, stop
+}
+
+// validate calibrates m, and scores it and the baseline.
+func (f *fitter) validate(ctx context.Context, m *Model, v validation) (err error) {
+	for _, e := range v.ensembles {
+		e.Gaps = m.ensemble.Gaps
+	}
+	if _, err := v.calibrate(ctx, ensemble.Fine, f.Threads); err != nil {
+		return err
+	}
+	m.ensemble.Calibration = v.ensembles[0].Calibration
+	if m.report.HeldOut, err = v.scores(ctx, f.Threads); err != nil {
+		return err
+	}
+	m.report.Baseline, err = f.baseline(ctx, m.ensemble.Inputs, v.folds)
+	return err
+}
+
+// influences measures what each number's absence would change, and tells e. It
+// returns nil where the numbers are too many for that.
+func (f *fitter) influences(ctx context.Context, e *ensemble.Ensemble, members []*run) ([]ensemble.Influence, error) {
+	const (
+		work                = 2e9 // multiply-adds
+		leastRows, mostRows = 16, 300
+		draws               = 16
+	)
+	quick := mix(e.View, members, draws)
+	numbers := e.Inputs.OwnNumbers()
+	n := int(min(work/(float64(numbers+1)*rowWork(quick)), mostRows))
+	if f.plan == nil || numbers == 0 || 8*n < leastRows {
+		return nil, nil
+	}
+	sample, err := f.sample(ctx, f.data, max(n, leastRows))
+	if err != nil {
+		return nil, err
+	}
+	influences, err := quick.Influences(ctx, rows.Inputs(sample), f.Threads)
+	for _, in := range influences {
+		e.Gaps = append(e.Gaps, in.Gaps)
+	}
+	return influences, err
+}
+
+// slightInfluence is the size of influence below which an idle number is taken not
+// to matter together with others either.
+const slightInfluence = 0.5
+
+// setReach weighs how much each input widens the prediction outside its range. One
+// that does not matter does not, and is held within its range, lest the little that
+// was learned of it be magnified.
+func (f *fitter) setReach(e *ensemble.Ensemble, relevance []float64, influences []ensemble.Influence) {
+	e.Reach = slices.Repeat([]float64{1}, e.Inputs.Len())
+	for input, share := range relevance {
+		e.Reach[input] = min(1, share*float64(e.Inputs.Columns()))
+	}
+	if influences == nil || len(f.idle) == len(influences) { // the signal is too weak to tell
+		return
+	}
+	view := *e.View
+	for _, i := range f.idle {
+		if number := view.Inputs.Numbers[i]; influences[i].Size < slightInfluence && number.Range == nil {
+			input := int(number.Input)
+			lo, hi := view.Inputs.Bounds(input)
+			view.Inputs = view.Inputs.Holding(input, lo, hi)
+			e.Reach[input] = 0
+		}
+	}
+	e.View = &view
+}
