@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/arcgp/arcgp/internal/data/checkpoint"
 	"github.com/arcgp/arcgp/internal/modelfile"
 )
 
@@ -104,8 +105,11 @@ func TestSavedCheckpointsResume(t *testing.T) {
 			empty, old := tempPath(t, "run.npz"), writeFile(t, "run.npz", readFile(t, path))
 			_, unbroken := train(t, data, append(args, empty)...)
 			_, resumed := train(t, data, append(args, old)...)
-			if got, want := runNames(t, old), runNames(t, empty); !slices.Equal(got, want) {
-				t.Errorf("a saved run was not taken up: the file ends with %q, not %q", got, want)
+			after := savedRuns(t, old)
+			for name, before := range savedRuns(t, path) {
+				if now := after[name]; now.Fraction != 1 || now.FirstLoss != before.FirstLoss || before.Fraction == 1 && now != before {
+					t.Errorf("the run %q was not taken up: it went from %+v to %+v", name, before, now)
+				}
 			}
 
 			// Another CPU rounds differently, so the bits need not be the same.
@@ -114,16 +118,18 @@ func TestSavedCheckpointsResume(t *testing.T) {
 	}
 }
 
-func runNames(t *testing.T, checkpoint string) (names []string) {
+// savedRuns returns the position of each run in a checkpoint, by its name.
+func savedRuns(t *testing.T, path string) map[string]checkpoint.Position {
 	t.Helper()
-	a, err := modelfile.Read(strings.NewReader(readFile(t, checkpoint)))
+	a, err := modelfile.Read(strings.NewReader(readFile(t, path)))
 	must(t, err)
-	var runs []struct{ Name string }
+	var runs []checkpoint.Record
 	must(t, a.JSON("runs", &runs))
+	positions := map[string]checkpoint.Position{}
 	for _, r := range runs {
-		names = append(names, r.Name)
+		positions[r.Name] = r.Position
 	}
-	return slices.Sorted(slices.Values(names))
+	return positions
 }
 
 func TestBadModelFiles(t *testing.T) {
