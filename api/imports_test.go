@@ -13,7 +13,7 @@ import (
 const module = "github.com/arcgp/arcgp/"
 
 // layers lists the public packages from the bottom up.
-var layers = []string{"asm", "blas", "blas/vecmath", "blas/gonumblas", "features", "svi", "gp", "dgp", "tabular", "tabular/parquet", "cmd/arcgp"}
+var layers = []string{"asm", "blas", "blas/vecmath", "blas/gonumblas", "features", "svi", "gp", "dgp", "tabular", "tabular/parquet", "tabular/xlsx", "cmd/arcgp"}
 
 // list returns the packages, outside the standard library, that go list gives
 // for any of the platforms that CI builds for.
@@ -61,9 +61,9 @@ func TestNumericsNeedOnlyCPUDetection(t *testing.T) {
 	}
 }
 
-func TestTabularLinksNoParquetPlotOrCommandLibrary(t *testing.T) {
+func TestTabularLinksNoParquetSpreadsheetPlotOrCommandLibrary(t *testing.T) {
 	for _, dep := range list(t, "-deps", "./tabular") {
-		if slices.ContainsFunc([]string{"parquet", "/plot", "spf13", "x/term"}, func(s string) bool { return strings.Contains(dep, s) }) {
+		if slices.ContainsFunc([]string{"parquet", "xuri", "flatbuffers", "/plot", "spf13", "x/term"}, func(s string) bool { return strings.Contains(dep, s) }) {
 			t.Errorf("tabular depends on %s", dep)
 		}
 	}

@@ -8,9 +8,10 @@ import (
 	"github.com/arcgp/arcgp/internal/data/table"
 )
 
-// A Source says where a table is. It may be delimited text, LIBSVM text, or an
-// IDX or npy array, gzipped or not. The content tells which. For Parquet, import
-// [github.com/arcgp/arcgp/tabular/parquet].
+// A Source says where a table is. It may be delimited text, LIBSVM text, ARFF, or
+// an IDX or npy array, gzipped or not. The content tells which. For Parquet, import
+// [github.com/arcgp/arcgp/tabular/parquet], and for Excel workbooks
+// [github.com/arcgp/arcgp/tabular/xlsx].
 type Source struct {
 	_ [0]func()
 
@@ -40,6 +41,7 @@ type Format struct {
 	Header    string // whether the table has a row of names: "yes" or "no"
 	Encoding  string // a WHATWG label, such as "windows-1251" or "shift_jis"
 	Dates     string // how to read 01/02/2024: "dmy" or "mdy"
+	Sheet     string // the name of a workbook's sheet; by default the first
 	Skip      int    // lines to skip at the top
 
 	// Missing lists further spellings of a missing value, such as "-999".
@@ -57,7 +59,7 @@ func (f Format) Validate() error {
 func (f Format) table() table.Format {
 	return table.Format{
 		Delimiter: f.Delimiter, Decimal: f.Decimal, Header: f.Header,
-		Encoding: f.Encoding, Dates: f.Dates, Skip: f.Skip, Missing: f.Missing, NotMissing: f.NotMissing,
+		Encoding: f.Encoding, Dates: f.Dates, Sheet: f.Sheet, Skip: f.Skip, Missing: f.Missing, NotMissing: f.NotMissing,
 	}
 }
 

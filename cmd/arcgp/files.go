@@ -16,6 +16,7 @@ import (
 	"github.com/arcgp/arcgp/internal/sys/atomicfile"
 	"github.com/arcgp/arcgp/tabular"
 	_ "github.com/arcgp/arcgp/tabular/parquet" // lets tabular read Parquet
+	_ "github.com/arcgp/arcgp/tabular/xlsx"    // and workbooks
 )
 
 // stdio is the path that stands for standard input or output.
@@ -35,6 +36,7 @@ func formatFlags(src *tabular.Source) func(*pflag.FlagSet) {
 		flags.Var(word(&f.Header, "yes|no", "yes", "no"), "header", "whether the first row names the columns")
 		flags.Var(word(&f.Encoding, "NAME"), "encoding", "text encoding, such as utf-16le or shift_jis")
 		flags.Var(word(&f.Dates, "ORDER", "dmy", "mdy"), "dates", "how to read 01/02/2024: dmy or mdy")
+		flags.Var(word(&f.Sheet, "NAME"), "sheet", "sheet of a workbook (default: the first)")
 		flags.IntVar(&f.Skip, "skip", 0, "skip the first `N` lines")
 		flags.StringArrayVar(&f.Missing, "missing", nil, "`TEXT` that marks a missing value, as NA and the like do; repeat for several")
 		flags.StringArrayVar(&f.NotMissing, "not-missing", nil, "`TEXT` such as NA that is a word here; repeat for several")

@@ -17,8 +17,9 @@ import (
 
 const secondsPerDay = 24 * 60 * 60
 
-// decoder returns a function that sets a cell to a value of type t.
-func decoder(t parquet.Type) func(*table.Cell, parquet.Value) {
+// decoder returns a function that sets a cell to a value of type t. Unless rounded
+// is set, a whole decimal keeps all its digits.
+func decoder(t parquet.Type, rounded bool) func(*table.Cell, parquet.Value) {
 	var logical format.LogicalTypeValue
 	if l := t.LogicalType(); l != nil {
 		logical = l.Value
@@ -34,7 +35,14 @@ func decoder(t parquet.Type) func(*table.Cell, parquet.Value) {
 		return ticks(l.Unit.Value.Duration(), table.Clock)
 	case *format.DecimalType:
 		scale := math.Pow10(int(l.Scale))
-		return func(c *table.Cell, v parquet.Value) { c.SetFloat(unscaled(v) / scale) }
+		return func(c *table.Cell, v parquet.Value) {
+			digits := unscaled(v)
+			f, _ := digits.Float64()
+			c.SetFloat(f / scale)
+			if l.Scale == 0 && math.Abs(f) >= 1<<53 && !rounded {
+				c.Text = digits.Append(nil, 10)
+			}
+		}
 	case *format.Float16Type:
 		return func(c *table.Cell, v parquet.Value) {
 			c.SetFloat(table.Half(binary.LittleEndian.Uint16(v.ByteArray())))
@@ -102,16 +110,26 @@ func ticks(unit time.Duration, kind table.Kind) func(*table.Cell, parquet.Value)
 	}
 }
 
+// durations is like ticks, and keeps each count as the cell's text.
+func durations(unit time.Duration) func(*table.Cell, parquet.Value) {
+	decode := ticks(unit, table.Clock)
+	var text []byte
+	return func(c *table.Cell, v parquet.Value) {
+		decode(c, v)
+		text = strconv.AppendInt(text[:0], integer(v), 10)
+		c.Text = text
+	}
+}
+
 // unscaled returns a decimal's digits, which may be big-endian two's complement.
-func unscaled(v parquet.Value) float64 {
+func unscaled(v parquet.Value) *big.Int {
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		return float64(integer(v))
+		return big.NewInt(integer(v))
 	}
 	b := v.ByteArray()
 	n := new(big.Int).SetBytes(b)
 	if len(b) > 0 && b[0] >= 0x80 {
 		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
 	}
-	f, _ := n.Float64()
-	return f
+	return n
 }

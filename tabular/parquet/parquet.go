@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -31,7 +30,9 @@ type rows struct {
 // column reads the values of one leaf of the schema.
 type column struct {
 	name   string
-	pages  parquet.Pages
+	index  int                // among the chunks of a row group
+	groups []parquet.RowGroup // those still to come
+	pages  parquet.Pages      // of the current group, or nil
 	page   parquet.Page
 	values parquet.ValueReader
 	buf    []parquet.Value
@@ -39,7 +40,7 @@ type column struct {
 	decode func(*table.Cell, parquet.Value)
 }
 
-func open(file *io.SectionReader, notice func(string)) (names []string, _ table.Rows, err error) {
+func open(file *io.SectionReader, o *table.Options, notice func(string)) (names []string, _ table.Rows, err error) {
 	defer damaged(&err)
 	f, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
@@ -47,24 +48,28 @@ func open(file *io.SectionReader, notice func(string)) (names []string, _ table.
 	}
 	r := &rows{left: f.NumRows()}
 	var lists []string
-	var visit func(*parquet.Column)
-	visit = func(parent *parquet.Column) {
+	var index []*column
+	indexNames := pandasIndex(f)
+	var visit func(*parquet.Column, map[string]arrowField)
+	visit = func(parent *parquet.Column, fields map[string]arrowField) {
 		for _, c := range parent.Columns() {
 			name := strings.Join(c.Path(), ".")
+			field := fields[c.Name()]
 			switch {
 			case c.MaxRepetitionLevel() > 0:
 				lists = append(lists, strings.Join(c.Path()[:max(1, len(c.Path())-1)], "."))
 			case !c.Leaf():
-				visit(c)
-			case strings.HasPrefix(name, "__index_level_"):
-				// pandas stores its index last, where it would be taken for the target.
-				r.columns = slices.Insert(r.columns, 0, newColumn(name, c))
+				visit(c, field.children())
+			case indexNames[name] || strings.HasPrefix(name, "__index_level_"):
+				index = append(index, newColumn(name, f, c, field, o))
 			default:
-				r.columns = append(r.columns, newColumn(name, c))
+				r.columns = append(r.columns, newColumn(name, f, c, field, o))
 			}
 		}
 	}
-	visit(f.Root())
+	visit(f.Root(), arrowFields(f))
+	// pandas stores its index last, where it would be taken for the target.
+	r.columns = append(index, r.columns...)
 	if len(lists) > 0 {
 		notice("left out " + table.List(lists) + ": lists and maps are not read")
 	}
@@ -78,8 +83,12 @@ func open(file *io.SectionReader, notice func(string)) (names []string, _ table.
 	return names, r, nil
 }
 
-func newColumn(name string, c *parquet.Column) *column {
-	return &column{name: name, pages: c.Pages(), buf: make([]parquet.Value, 64), decode: decoder(c.Type())}
+func newColumn(name string, f *parquet.File, c *parquet.Column, field arrowField, o *table.Options) *column {
+	decode := decoder(c.Type(), o.Rounded)
+	if unit, ok := field.durationUnit(); ok {
+		decode = durations(unit)
+	}
+	return &column{name: name, index: c.Index(), groups: f.RowGroups(), buf: make([]parquet.Value, 64), decode: decode}
 }
 
 // damaged turns the library's errors, and its panics on bad input, into ours.
@@ -119,7 +128,7 @@ func (c *column) fill() (err error) {
 	if c.values == nil {
 		// The page had to outlive its last values, which point into it.
 		parquet.Release(c.page)
-		c.page, err = c.pages.ReadPage()
+		c.page, err = c.nextPage()
 		if err != nil {
 			return err
 		}
@@ -137,10 +146,34 @@ func (c *column) fill() (err error) {
 	return err
 }
 
+// nextPage opens one row group at a time, since each holds a buffer and a dictionary.
+func (c *column) nextPage() (parquet.Page, error) {
+	for {
+		if c.pages != nil {
+			page, err := c.pages.ReadPage()
+			if !errors.Is(err, io.EOF) {
+				return page, err
+			}
+			err = c.pages.Close()
+			c.pages = nil
+			if err != nil {
+				return nil, err
+			}
+		}
+		if len(c.groups) == 0 {
+			return nil, io.ErrUnexpectedEOF
+		}
+		c.pages = c.groups[0].ColumnChunks()[c.index].Pages()
+		c.groups = c.groups[1:]
+	}
+}
+
 func (r *rows) Close() (err error) {
 	for _, c := range r.columns {
 		parquet.Release(c.page)
-		err = errors.Join(err, c.pages.Close())
+		if c.pages != nil {
+			err = errors.Join(err, c.pages.Close())
+		}
 	}
 	return err
 }

@@ -14,6 +14,9 @@ func (s *survey) category(c *Column, missing int, often bool) (reason string) {
 	p := &s.columns[c.Index]
 	name := table.Quote(s.names[c.Index])
 	words, merged := p.words.commonest()
+	if len(words) > 0 && p.role == guessed && table.UnknownZone(words[0].word) != "" {
+		s.notice.printf("%s is read as words: %s", name, table.UnknownZone(words[0].word))
+	}
 	reason = s.narrowCategory(c, slices.Clone(words), missing, often)
 	narrow := *c
 	if p.census != nil {

@@ -38,6 +38,8 @@ type Encoder struct {
 	lacking                           []int // those rows, by target
 	notCounts                         error
 	firstAbsurd                       error
+	marked                            int
+	firstMarked, firstTicks           error
 	firstDropped                      table.Position
 	oddities                          []oddity // for each input
 }
@@ -256,6 +258,9 @@ func (o *oddity) noteUnseen(word []byte, r *table.Reader) {
 func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) {
 	r := e.reader
 	cell := &r.Cells[j]
+	if c.Kind == Number && cell.Kind != table.Number {
+		e.makeNumber(j)
+	}
 	switch {
 	case cell.Kind == table.Missing || cell.Kind == table.Placeholder:
 		return 0, false, nil
@@ -273,7 +278,7 @@ func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) 
 	case r.Unit(j) == c.Unit || c.Unit == "" && suits(r.Unit(j), e.schema.Name(c)):
 		return cell.Value, e.admit(c, j), nil
 	case c.Unit != "":
-		return 0, false, r.Explain(j, "in "+table.Quote(c.Unit), ", the unit of this column")
+		return 0, false, r.Explain(j, "in "+table.Quote(c.Unit), ", the unit of this column (if it holds words, train with --categories)")
 	default:
 		return 0, false, r.Explain(j, "a plain number", ", like the others of this column")
 	}
@@ -282,6 +287,26 @@ func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) 
 		advice = " (correct it, name it with --missing, or name the column with --categories or --ignore)"
 	}
 	return 0, false, r.Explain(j, "a number", advice)
+}
+
+// makeNumber turns the cell in column j into the number that it holds, if it is a marked
+// one, or a duration where training had plain numbers.
+func (e *Encoder) makeNumber(j int) {
+	r := e.reader
+	cell := &r.Cells[j]
+	if v, ok := r.Marked(j); ok {
+		e.marked++
+		if e.firstMarked == nil {
+			e.firstMarked = r.Errorf(j, "%s was read as %v", table.Quote(string(cell.Text)), v)
+		}
+		cell.Value, cell.Kind = v, table.Number
+	}
+	if v, ok := cell.Ticks(); ok {
+		if e.firstTicks == nil && v != 0 {
+			e.firstTicks = r.Errorf(j, "a duration of %v s was read as %s, as it is stored, since training had plain numbers", cell.Value, cell.Text)
+		}
+		cell.Value, cell.Kind = v, table.Number
+	}
 }
 
 // admit reports whether the value in column j may be used. Only in training
@@ -306,6 +331,12 @@ func (e *Encoder) Report() {
 	s := e.schema
 	if e.absurd > 0 {
 		e.notice.printf("%v; %s of that kind counted as missing (--numbers keeps them)", e.firstAbsurd, table.Count(e.absurd, "value"))
+	}
+	if e.marked > 0 {
+		e.notice.printf("%v; such marks were dropped from %s", e.firstMarked, table.Count(e.marked, "value"))
+	}
+	if e.firstTicks != nil {
+		e.notice.printf("%v; check that the unit is the same", e.firstTicks)
 	}
 	if e.dropped > 0 {
 		e.notice.printf("dropped %s with a missing target (first at %s)", table.Count(e.dropped, "row"), e.firstDropped)

@@ -99,6 +99,7 @@ func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) 
 	}
 	schema, err := s.schema()
 	if err == nil {
+		schema.AllDigits = schema.hasLongCodes()
 		schema.Missing = slices.Clone(f.Missing)
 		schema.NotMissing = slices.Clone(f.NotMissing)
 		err = schema.Prepare()

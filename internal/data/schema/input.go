@@ -30,6 +30,7 @@ func (s *survey) input(j int, only bool) (c Column, reason string) {
 	c.Unit, _ = p.unit(name)
 	c.Flag = often
 	c.Plausible = p.plausible(values)
+	s.reportSentinels(&c, values)
 	if len(values) > 0 {
 		c.Fill = values[len(values)/2]
 	}

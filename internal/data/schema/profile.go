@@ -29,6 +29,8 @@ type profile struct {
 
 	rows        int // taken in so far
 	zeros       int
+	marked      int // cells of text such as <0.5
+	least, most extreme
 	first, last float64 // numbers
 	counting    int     // how many numbers were one more than the one before
 	kinds       [table.Ambiguous + 1]int
@@ -83,6 +85,11 @@ func (p *profile) addOther(r *table.Reader, i int, task Task, room *room) float6
 	case table.Quantity:
 		p.units.add([]byte(r.Unit(i)))
 	case table.Number, table.Date, table.Clock:
+	case table.Text:
+		if _, ok := r.Marked(i); ok {
+			p.marked++
+		}
+		return math.NaN()
 	default:
 		return math.NaN()
 	}
@@ -152,6 +159,9 @@ func (p *profile) kind(name string) Kind {
 		kind, fitting = Clock, k[table.Clock]
 	}
 	fitting += k[table.Ambiguous]
+	if kind == Number && p.marked > 0 && fitting > 0 && (p.fractional || p.distinct() > fewValues) {
+		fitting += p.marked // among measurements; <18 and >65 beside a few whole numbers are codes
+	}
 	present := p.typed() + k[table.Text]
 	others := present - fitting
 	switch {
@@ -171,6 +181,10 @@ func (p *profile) kind(name string) Kind {
 		if words <= 3 && values > fewValues { // measurements, and a word for none
 			return kind
 		}
+		return Category
+	}
+	// 1Story and 1.5Fin are words, if a few such are all that a column has.
+	if withUnit > 0 && k[table.Number] == 0 && others >= 3 && values <= fewValues && present >= 4*values {
 		return Category
 	}
 	codes := kind == Number && !p.fractional && others >= 3

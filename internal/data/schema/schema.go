@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/arcgp/arcgp/internal/data/table"
 )
@@ -48,6 +49,9 @@ type Schema struct {
 	Inputs     []Column `json:"inputs"`
 	Targets    []Column `json:"targets"`
 	Annotations
+
+	// AllDigits says that levels too long for a float64 were told apart in every format.
+	AllDigits bool `json:"all_digits,omitempty"`
 }
 
 // Column is an input or a target.
@@ -115,7 +119,7 @@ func (s *Schema) Width() (n int) {
 
 // Version returns the oldest version of the model format that encodes as s does.
 func (s *Schema) Version() int {
-	if len(s.annotationColumns()) > 0 || s.Logs().Any() {
+	if len(s.annotationColumns()) > 0 || s.Logs().Any() || s.AllDigits {
 		return 2
 	}
 	for i := range s.Inputs {
@@ -150,7 +154,28 @@ func (s *Schema) Options(f table.Format, notice func(string)) table.Options {
 	kept := slices.DeleteFunc(slices.Clone(s.Missing), func(word string) bool { return slices.Contains(f.NotMissing, word) })
 	f.Missing = append(kept, f.Missing...)
 	f.NotMissing = slices.Concat(s.NotMissing, f.NotMissing)
-	return table.Options{Format: f, Columns: s.Names, Styles: s.Styles(), Notice: notice}
+	return table.Options{
+		Format: f, Columns: s.Names, Styles: s.Styles(), Notice: notice,
+		Clocks:  s.hasColumn(func(c Column) bool { return c.Kind == Clock }),
+		Rounded: !s.AllDigits && s.hasLongCodes(),
+	}
+}
+
+func (s *Schema) hasColumn(such func(Column) bool) bool {
+	return slices.ContainsFunc(s.Inputs, such) || slices.ContainsFunc(s.Targets, such)
+}
+
+// hasLongCodes reports whether some level is a whole number that a float64 may not hold.
+func (s *Schema) hasLongCodes() bool {
+	isLong := func(l Level) bool {
+		const safeDigits = 15
+		if len(l.Name) <= safeDigits {
+			return false
+		}
+		v, err := strconv.ParseFloat(l.Name, 64)
+		return err == nil && math.Abs(v) >= 1<<53
+	}
+	return s.hasColumn(func(c Column) bool { return slices.ContainsFunc(c.Levels, isLong) })
 }
 
 // Styles returns how the training data wrote its numbers and dates, by column name.

@@ -98,6 +98,8 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 		s.columns[j].sample = samples[j*s.sampleSize:][:s.sampleSize]
 		s.columns[j].words.limit = narrowTally(n)
 		s.columns[j].units.limit = 16
+		s.columns[j].least.value = math.Inf(1)
+		s.columns[j].most.value = math.Inf(-1)
 	}
 	for _, given := range []struct {
 		flag  string
@@ -123,6 +125,12 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 
 	if err := s.assignAnnotations(); err != nil {
 		return err
+	}
+	for _, j := range r.Nominal {
+		if p := &s.columns[j]; p.role == guessed {
+			p.role = forcedCategory
+			p.countAll = true
+		}
 	}
 
 	s.targets, err = table.Find(s.request.Targets, s.names)
@@ -222,6 +230,12 @@ func (s *survey) add(r *table.Reader, at, columns []int) {
 		}
 		if v == 0 {
 			p.zeros++
+		}
+		if v < p.least.value {
+			p.least = extreme{v, r.Position()}
+		}
+		if v > p.most.value {
+			p.most = extreme{v, r.Position()}
 		}
 		if !p.fractional && !math.IsNaN(v) {
 			p.addWhole(v, s.rows == 1)

@@ -40,7 +40,9 @@ func (s *survey) target(j int) (Column, error) {
 	}
 	if c.Kind != Category {
 		c.Unit, _ = p.unit(name)
-		c.Plausible = p.plausible(p.values())
+		values := p.values()
+		c.Plausible = p.plausible(values)
+		s.reportSentinels(&c, values)
 		if c.Kind != Number {
 			s.notice.printf("the target %s is a %s, which is predicted in seconds (--target names another)", table.Quote(name), c.Kind)
 		}
@@ -58,6 +60,8 @@ func (s *survey) target(j int) (Column, error) {
 	}
 	c.Levels = levelsOf(words, s.rows)
 	s.reportMerged(j, merged)
+	s.reportSentinels(&c, p.values())
+	s.reportOddClasses(&c)
 	rarest := words[len(words)-1]
 	if rarest.n == 1 && words[0].n >= 10 {
 		s.notice.printf("the class %s has only one row; if it is a slip, correct it or name it with --missing", table.Quote(rarest.word))

@@ -21,7 +21,7 @@ const (
 	Ambiguous        // a number or date with two readings; see Reader.Explain
 )
 
-// Cell is one value of a row.
+// Cell is one value of a row. The Text of a duration stored in binary is its count of ticks.
 type Cell struct {
 	Text  []byte // as written, in UTF-8 and without padding; nil for a number stored in binary
 	Value float64
@@ -45,6 +45,14 @@ func (c *Cell) setOddFloat() {
 	case math.IsInf(c.Value, 0):
 		*c = Cell{Text: fmt.Append(nil, c.Value)}
 	}
+}
+
+// Ticks returns the count in which a duration was stored, if c is such a one.
+func (c *Cell) Ticks() (float64, bool) {
+	if c.Kind != Clock {
+		return 0, false
+	}
+	return plainNumber(c.Text, 0)
 }
 
 // typed reports whether k is a number, a date or a time.

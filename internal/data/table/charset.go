@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -9,6 +10,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
+
+// hasByteOrderMark reports whether the text names its own encoding.
+func hasByteOrderMark(head []byte) bool {
+	marks := []string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff", "\x00\x00\xfe\xff"}
+	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) })
+}
 
 // wideEncoding returns the UTF-16 or UTF-32 that a byte-order mark announces, or
 // that zeros in every other byte betray. It returns nil for other text.

@@ -31,8 +31,8 @@ func (s *Source) content(ctx context.Context, in *input, r *Reader) (*content, e
 		return c, err
 	}
 	z := &inflater{packed: counter{Reader: c.Reader}}
-	z.Reader, err = gzip.NewReader(&z.packed)
-	if err != nil {
+	z.buffered = bufio.NewReader(&z.packed)
+	if err := z.nextMember(); err != nil {
 		return nil, err
 	}
 	c.section = nil
@@ -71,13 +71,34 @@ const (
 
 // inflater decompresses, and refuses to expand beyond all reason.
 type inflater struct {
-	*gzip.Reader
-	packed counter
-	size   int64
+	member   gzip.Reader
+	packed   counter
+	buffered *bufio.Reader // of packed
+	size     int64
+}
+
+// nextMember moves over any zeros that pad the file to a block, as gzip(1) does.
+func (z *inflater) nextMember() error {
+	for {
+		b, err := z.buffered.ReadByte()
+		if err != nil {
+			return err
+		}
+		if b != 0 {
+			break
+		}
+	}
+	_ = z.buffered.UnreadByte() // which cannot fail after a read
+	err := z.member.Reset(z.buffered)
+	z.member.Multistream(false)
+	return err
 }
 
 func (z *inflater) Read(p []byte) (int, error) {
-	n, err := z.Reader.Read(p)
+	n, err := z.member.Read(p)
+	if errors.Is(err, io.EOF) {
+		err = z.nextMember()
+	}
 	z.size += int64(n)
 	switch {
 	case z.size > inflateAllowance+maxInflation*z.packed.n:

@@ -250,9 +250,15 @@ func (c *cursor) timeOfDay(alone bool) (float64, bool) {
 
 // zone takes a time zone, if there is one, and returns its seconds east of UTC.
 func (c *cursor) zone() (int, bool) {
-	i := c.word("z", "utc", "gmt", "cet", "cest", "est", "edt", "pst", "pdt", "mst", "mdt", "jst")
-	if i > 3 {
-		return 3600 * []int{1, 2, -5, -4, -8, -7, -7, -6, 9}[i-4], true
+	name := *c
+	for len(*c) > 0 && isLetter((*c)[0]) {
+		*c = (*c)[1:]
+	}
+	var buf [8]byte
+	name = name[:len(name)-len(*c)]
+	minutesEast, known := zones[string(lower(buf[:0], name))]
+	if !known || minutesEast != 0 {
+		return 60 * minutesEast, known
 	}
 	sign := c.take("+-")
 	if sign == 0 {

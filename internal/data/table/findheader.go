@@ -33,6 +33,44 @@ func (l *layout) lacksRowNames(r record) bool {
 
 // findHeader returns the index of the record that holds the names, or -1.
 func (l *layout) findHeader() int {
+	first := l.firstHeader()
+	if first >= 0 && 2*l.known.among(l.records[first].cells) > l.width {
+		return first
+	}
+	// An instrument's settings may hold rows like data, and names above those. What
+	// tells them from the table is that many of their lines are neither.
+	const fewestOthers = 3
+	data := 0
+	for i, r := range l.records {
+		s := l.shapeOf(r)
+		if l.isData(r, s) {
+			data++
+			continue
+		}
+		others := i - data - count(first >= 0)
+		isPreamble := data > 0 && others >= fewestOthers && 3*others >= data && 2*data < len(l.records)-i
+		if i > first && isPreamble && l.isOtherHeader(r, s, first) {
+			return i
+		}
+	}
+	return first
+}
+
+func (l *layout) isData(r record, s shape) bool {
+	return len(r.cells) >= l.width && s.misfits == 0 && s.values+s.familiar > 0 && 2*s.filled > l.width
+}
+
+// isOtherHeader reports whether r names every column, and not as record first does.
+func (l *layout) isOtherHeader(r record, s shape, first int) bool {
+	if first >= 0 && slices.EqualFunc(r.cells, l.records[first].cells, sameText) {
+		return false
+	}
+	onlyNames := s.typed+s.slips+s.familiar == 0 && s.misfits >= 2
+	return onlyNames && l.fits(r) && distinct(r.cells) == l.width && !areUnits(r.cells)
+}
+
+// firstHeader returns the best record of names above the first data, or -1.
+func (l *layout) firstHeader() int {
 	const dataRun = 3 // so many rows of data in a row are no preamble
 	best := -1
 	run := 0
@@ -44,7 +82,7 @@ func (l *layout) findHeader() int {
 				best = i
 			}
 			run = 0
-		case len(r.cells) >= l.width && s.misfits == 0 && s.values+s.familiar > 0 && 2*s.filled > l.width:
+		case l.isData(r, s):
 			run++
 			if best >= 0 || run == dataRun {
 				return best

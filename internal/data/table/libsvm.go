@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,12 +15,13 @@ import (
 // by the features that are not zero. The label becomes the last column.
 type libsvmRows struct {
 	*scanner
-	reader   *Reader
-	features span
-	labelled bool
-	row      []Cell
-	set      []int // the columns of row that are not zero
-	unknown  int   // the first line with a feature outside the span
+	reader     *Reader
+	features   span
+	labelled   bool
+	byPosition bool // the features stand for the columns of another format
+	row        []Cell
+	set        []int // the columns of row that are not zero
+	unknown    int   // the first line with a feature outside the span
 }
 
 // span is a range of feature numbers. It starts at 1 unless 0 is in use.
@@ -29,45 +29,11 @@ type span struct{ first, last int }
 
 const featurePrefix = "feature "
 
-var libsvmLine = regexp.MustCompile(`^[^\s:;]*([ \t]+qid:\d+)?(([ \t]+|^)\d+:[^\s:,;]+)*\s*(#.*\s*)?$`)
-
-// isLIBSVM reports whether most of the first lines of the sample are LIBSVM text.
-// A number and a time of day look like such a line, and are taken for those.
-func isLIBSVM(sample []byte) bool {
-	const enough, longest = 20, 200
-	var lines, misfits, pairs, clocks int
-	for line := range bytes.Lines(sample) {
-		if len(line) > longest {
-			line = line[:bytes.LastIndexAny(line[:longest], " \t")+1]
-		}
-		fields := bytes.Fields(line)
-		if len(fields) == 0 || line[0] == '#' {
-			continue
-		}
-		if !libsvmLine.Match(line) || isLetter(line[0]) && len(fields) == 1 {
-			misfits++
-			if lines == 0 {
-				return false // a header
-			}
-		}
-		for _, f := range fields {
-			_, isClock := readDate(f)
-			pairs += count(bytes.IndexByte(f, ':') > 0)
-			clocks += count(isClock)
-		}
-		lines++
-		if lines == enough {
-			break
-		}
-	}
-	return 4*misfits <= lines && (pairs > clocks || pairs > 2*lines)
-}
-
-func (s *Source) openLIBSVM(ctx context.Context, r *Reader, lines *scanner, sample []byte) error {
+func (s *Source) openLIBSVM(ctx context.Context, in *input, r *Reader, lines *scanner, sample []byte) error {
 	lines.setDelimiter(delimiter{gap: 1})
 	rows := &libsvmRows{scanner: lines, reader: r, set: []int{}}
-	records, _ := splitSample(sample, 0, lines.sep, 1) // a fault comes up again in Next
-	rows.labelled = len(records) == 0 || !bytes.Contains(records[0].cells[0].Text, []byte(":"))
+	seen := sampleFeatures(sample)
+	rows.labelled = seen.labelled
 
 	// A line does not tell how many features there are. An earlier file of the
 	// same kind does, and failing that only a pass over all the files.
@@ -85,8 +51,18 @@ func (s *Source) openLIBSVM(ctx context.Context, r *Reader, lines *scanner, samp
 		for _, name := range columns { // any number of labels may follow
 			rows.features.last += count(strings.HasPrefix(name, featurePrefix))
 		}
+		// A rare feature 0 is one more that training never saw. A common one, without
+		// the last, shows that all have moved.
+		if first == 1 && 2*seen.withZero > seen.lines && seen.last < rows.features.last {
+			return errors.New("features are numbered from 0 here, but from 1 in the training data")
+		}
 	default:
-		rows.features = span{1, len(columns) - 1}
+		var err error
+		rows.features, err = s.numbering(ctx, in, r, seen.span, len(columns)-1)
+		if err != nil {
+			return err
+		}
+		rows.byPosition = true
 		named = false
 	}
 	var names []string
@@ -154,15 +130,53 @@ func (s *Source) widen(ctx context.Context, in *input, r *Reader, features *span
 	return errors.Join(err, ctx.Err())
 }
 
+// splitLine sets the cells from the line that starts b, without its comment.
+func (l *libsvmRows) splitLine(b []byte) (size, lines int, err error) {
+	end := lineLength(b)
+	_, _, err = l.split(withoutComment(b[:end]))
+	return endOfLine(b, end), 1, err
+}
+
+// withoutComment cuts a line at the first # that is not within its label.
+func withoutComment(line []byte) []byte {
+	line = bytes.TrimLeft(line, " \t")
+	label := max(bytes.IndexAny(line, " \t:"), 0)
+	if len(line) > 0 && line[0] == '#' {
+		label = 0
+	}
+	if i := bytes.IndexByte(line[label:], '#'); i >= 0 {
+		return line[:label+i]
+	}
+	return line
+}
+
+// numbering returns the span that stands for n inputs of another format. It starts at
+// 0 if the file, of which a sample showed the features seen, has a feature 0.
+func (s *Source) numbering(ctx context.Context, in *input, r *Reader, seen span, n int) (span, error) {
+	if seen.first == 1 && seen.last < n && (in.opened != nil || in.copied != nil) {
+		again := &Reader{File: in.name, options: r.options}
+		if err := errors.Join(s.widen(ctx, in, again, &seen), again.Close()); err != nil {
+			return seen, &placedError{again.locate(err)}
+		}
+	}
+	switch {
+	case seen.first == 0:
+		r.notice("features are numbered from 0, so feature 0 is the first input")
+		return span{0, n - 1}, nil
+	case seen.last < n:
+		r.notice("neither feature 0 nor feature %d occurs, and features were taken to be numbered from 1 (if they start at 0, add 0:0 to the first line)", n)
+	}
+	return span{1, n}, nil
+}
+
 // nextPairs calls pair for each feature of the next line, and returns its label
 // or nil.
 func (l *libsvmRows) nextPairs(pair func(k int, value []byte) error) (label []byte, err error) {
 	for {
-		if err := l.next(); err != nil {
+		if err := l.advance(l.splitLine); err != nil {
 			return nil, err
 		}
-		first := l.cells[0].Text
-		if len(first) > 0 && first[0] != '#' {
+		if len(l.cells[0].Text) > 0 {
 			break
 		}
 	}
@@ -170,8 +184,6 @@ func (l *libsvmRows) nextPairs(pair func(k int, value []byte) error) (label []by
 		index, value, isPair := bytes.Cut(c.Text, []byte(":"))
 		k, isNumber := plainNumber(index, 0)
 		switch {
-		case len(index) > 0 && index[0] == '#':
-			return label, nil
 		case i == 0 && !isPair:
 			label = c.Text
 		case string(index) == "qid":
@@ -220,8 +232,8 @@ func (l *libsvmRows) Next() ([]Cell, error) {
 
 func (l *libsvmRows) store(k int, value []byte) error {
 	if k < l.features.first || k > l.features.last {
-		if k == 0 {
-			return errors.New("features are numbered from 0 here, but from 1 in the training data")
+		if k == 0 && l.byPosition {
+			return errors.New("features are numbered from 0 here, but the lines above were read from 1; add 0:0 to the first line")
 		}
 		if l.unknown == 0 {
 			l.unknown = l.line

@@ -22,9 +22,16 @@ func (p Position) String() string { return fmt.Sprintf("%s: %s %d", p.File, p.Un
 // Position returns the place of the current row.
 func (r *Reader) Position() Position {
 	if r.lines != nil {
-		return Position{r.File, "line", r.lines.line}
+		return Position{r.File, r.lineUnit(), r.lines.line}
 	}
 	return Position{r.File, "row", r.row}
+}
+
+func (r *Reader) lineUnit() string {
+	if r.sheet {
+		return "row"
+	}
+	return "line"
 }
 
 // Errorf returns an error about column j of the current row.
@@ -56,6 +63,8 @@ func (r *Reader) Explain(j int, need, advice string) error {
 	case cell.Kind == Ambiguous:
 		return r.Errorf(j, "the date %s is ambiguous: use --dates dmy if the day comes first, or --dates mdy", Quote(text))
 	case cell.Kind != Text:
+	case UnknownZone(text) != "":
+		return r.Errorf(j, "%s", UnknownZone(text))
 	case isInfinite(cell.Text):
 		return r.Errorf(j, "%s is not a finite number", Quote(text))
 	case isNumber:
@@ -76,12 +85,12 @@ func (r *Reader) locate(err error) error {
 	}
 	at := r.Position()
 	if line, ok := errors.AsType[*lineError](err); ok {
-		at = Position{r.File, "line", line.line}
+		at = Position{r.File, r.lineUnit(), line.line}
 	}
 	field, ok := errors.AsType[*fieldError](err)
 	switch {
-	case ok && r.row > 0 && field.index < len(r.Names)-r.Labels:
-		return r.Errorf(field.index, "%s", field.message)
+	case ok && r.row > 0 && r.leading()+field.index < len(r.Names)-r.Labels:
+		return r.Errorf(r.leading()+field.index, "%s", field.message)
 	case ok:
 		return fmt.Errorf("%s, %s: %w", at, PositionalName(field.index), err)
 	case at.N == 0 || errors.Is(err, errNoTable):

@@ -4,7 +4,7 @@ import "slices"
 
 var (
 	missingWords = wordSet(`na n/a n.a. nan -nan <na> nat #n/a #na #nv null (null) \n ?`)
-	placeholders = wordSet("none nil missing . - -- --- – —")
+	placeholders = wordSet("none nil missing . .. ... … : - -- --- – —")
 )
 
 // absence returns Missing, Placeholder or Text, by the usual spellings.
@@ -71,4 +71,14 @@ func (m *missingSet) hasNumbers() bool { return len(m.numbers)+len(m.withComma) 
 // hasNumber reports whether v is missing in a column with the given decimal mark.
 func (m *missingSet) hasNumber(v float64, mark byte) bool {
 	return slices.Contains(m.numbers, v) || mark == ',' && slices.Contains(m.withComma, v)
+}
+
+// keepAsWord takes a usual spelling out, unless the user has listed it.
+func (m *missingSet) keepAsWord(spelling string) {
+	if m.words == nil {
+		m.words = map[string]bool{}
+	}
+	if !m.words[spelling] {
+		m.words[spelling] = false
+	}
 }

@@ -13,7 +13,7 @@ import (
 
 // Opener opens a file of a registered format, and returns its column names.
 // If the rows are an io.Closer, they are closed after use.
-type Opener func(file *io.SectionReader, notice func(string)) ([]string, Rows, error)
+type Opener func(file *io.SectionReader, o *Options, notice func(string)) ([]string, Rows, error)
 
 var registered = map[string]Opener{}
 
@@ -23,8 +23,8 @@ func Register(magic string, open Opener) { registered[magic] = open }
 
 // foreign lists formats that are mistaken for tables, by their first bytes.
 var foreign = []struct{ magic, advice string }{
-	{"PK\x03\x04", "a zip archive, such as an Excel workbook, an .npz file or a saved model; export the table as CSV, or unpack it"},
-	{"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"},
+	{zipMagic, "a zip archive, or an Excel workbook, which this program reads only if it imports github.com/arcgp/arcgp/tabular/xlsx"},
+	{"\xd0\xcf\x11\xe0", "an Excel workbook of the old kind, or one with a password; save it as plain .xlsx or as CSV"},
 	{"PAR1\x15", "a Parquet file, which this program reads only if it imports github.com/arcgp/arcgp/tabular/parquet"},
 	{"\xfd7zXZ\x00", "compressed with xz; unpack it, or pipe it in with xzcat"},
 	{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or pipe it in with zstdcat"},
@@ -39,14 +39,20 @@ var foreign = []struct{ magic, advice string }{
 var (
 	looksLikeJSON   = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"[^"]*"\s*:|^\s*\[\s*\[`)
 	looksLikeMarkup = regexp.MustCompile(`^\s*<(?i:\?xml|!doctype|html|table)`)
-	looksLikeARFF   = regexp.MustCompile(`(?im)^@relation\s`)
+	looksLikeARFF   = regexp.MustCompile(`^(?i)(\s*%[^\r\n]*[\r\n])*\s*@relation\s`)
 )
 
 // open opens file i, with the labels if there are any.
 func (s *Source) open(ctx context.Context, i int, o *Options) (*Reader, error) {
 	r, err := s.openInput(ctx, s.files[i], o)
-	if err != nil || s.labels == nil {
-		return r, err
+	if err != nil {
+		return nil, err
+	}
+	if err := s.addFolders(r, s.files[i]); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	if s.labels == nil {
+		return r, nil
 	}
 	forLabels := *o
 	forLabels.Format = Format{Encoding: o.Encoding, Decimal: o.Decimal, Dates: o.Dates, Missing: o.Missing, NotMissing: o.NotMissing}
@@ -76,9 +82,15 @@ func (s *Source) openInput(ctx context.Context, in *input, o *Options) (*Reader,
 
 // detect prepares r to read whatever format the input is in.
 func (s *Source) detect(ctx context.Context, in *input, r *Reader) error {
+	if in.sheet != nil {
+		return r.openSheet(in.sheet)
+	}
 	c, err := s.content(ctx, in, r)
 	if err != nil {
 		return err
+	}
+	if readWorkbook != nil && bytes.HasPrefix(c.head, []byte(zipMagic)) {
+		return r.openWorkbook(ctx, in, c)
 	}
 	for magic, open := range registered {
 		// A header may start with the same letters, but holds no control characters.
@@ -109,10 +121,10 @@ func (s *Source) detect(ctx context.Context, in *input, r *Reader) error {
 		return errors.New("it is JSON; export the table as CSV")
 	case looksLikeMarkup.Match(head):
 		return errors.New("it is HTML or XML; export the table as CSV")
-	case looksLikeARFF.Match(head):
-		return errors.New("it is an ARFF file; export the table as CSV")
-	case r.options.Delimiter == "" && isLIBSVM(sample):
-		return s.openLIBSVM(ctx, r, lines, sample)
+	case looksLikeARFF.Match(sample):
+		return r.openARFF(lines)
+	case r.options.Delimiter == "" && isLIBSVM(sample, r.options):
+		return s.openLIBSVM(ctx, in, r, lines, sample)
 	}
 	return r.openText(lines, sample)
 }
@@ -122,7 +134,7 @@ func (r *Reader) openRegistered(ctx context.Context, c *content, open Opener) er
 	if err != nil {
 		return err
 	}
-	names, rows, err := open(file, func(text string) { r.notice("%s", text) })
+	names, rows, err := open(file, r.options, func(text string) { r.notice("%s", text) })
 	if err != nil {
 		return err
 	}

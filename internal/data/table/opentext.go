@@ -17,7 +17,7 @@ import (
 func (r *Reader) startText(c *content) (*scanner, []byte, error) {
 	var text io.Reader = c
 	e := r.options.encoding()
-	if e == nil {
+	if e == nil || hasByteOrderMark(c.head) {
 		e = wideEncoding(c.head)
 	}
 	if e != nil {

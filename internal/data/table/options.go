@@ -14,6 +14,7 @@ type Format struct {
 	Header    string
 	Encoding  string
 	Dates     string
+	Sheet     string
 	Skip      int
 
 	Missing, NotMissing []string
@@ -30,6 +31,10 @@ type Options struct {
 
 	// Styles settle, by column name, what a file itself leaves ambiguous.
 	Styles map[string]Style
+
+	// Clocks says that the earlier file had times of day, which LIBSVM text can resemble.
+	// Rounded says that it had long codes whose decimals were read as float64.
+	Clocks, Rounded bool
 
 	// Notice is told of lines skipped and guesses made.
 	Notice func(string)

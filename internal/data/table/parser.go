@@ -24,7 +24,29 @@ type columnState struct {
 	pointOnly bool   // and does not hold for a number with a comma
 	hinted    bool   // the fallback's order comes from another file
 	small     bool   // the values seen are too small to be written with thousands
+	central   bool   // the zone CST has been met
 	unit      string // of the latest Quantity
+}
+
+// marks stand beside a measurement that is out of range, rough or annotated.
+const (
+	leadingMarks  = "<>=≤≥~≈* "
+	trailingMarks = "*†‡ "
+)
+
+// Marked returns the number in a cell of text such as <0.5 or 4.2*, if it holds one.
+func (r *Reader) Marked(j int) (v float64, ok bool) {
+	text := r.Cells[j].Text
+	if r.Cells[j].Kind != Text || len(text) == 0 || isLetter(text[0]) || text[0] == '=' {
+		return 0, false
+	}
+	bare := bytes.TrimRight(bytes.TrimLeft(text, leadingMarks), trailingMarks)
+	if len(bare) == len(text) {
+		return 0, false
+	}
+	r, j = r.owner(j)
+	v, kind := r.parser.examine(j, bare)
+	return v, kind == Number
 }
 
 func newParser(names []string, o *Options) parser {
@@ -81,6 +103,10 @@ func (p *parser) examine(j int, b []byte) (float64, Kind) {
 	if m, ok := readDate(b); ok {
 		open := c.Order == 0 && m.order() == 0 && !m.dotted
 		v, kind := c.moment(&m)
+		if !c.central && bytes.HasSuffix(b, []byte("CST")) {
+			c.central = true
+			p.guessed(j, b, "the zone of Chicago, -06:00", "an offset in its place")
+		}
 		if open && c.Order != 0 && c.hinted {
 			p.guessed(j, b, time.Unix(int64(v), 0).UTC().Format("2 January 2006"), "--dates")
 		}

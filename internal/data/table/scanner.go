@@ -91,12 +91,8 @@ func (s *scanner) next() error { return s.advance(s.split) }
 // nextLine moves over one line, whatever it holds, and sets only raw.
 func (s *scanner) nextLine() error {
 	return s.advance(func(b []byte) (int, int, error) {
-		end := bytes.IndexAny(b, "\r\n")
-		if end < 0 {
-			end = len(b)
-		}
 		s.cells = s.cells[:0]
-		return endOfLine(b, end), 1, nil
+		return endOfLine(b, lineLength(b)), 1, nil
 	})
 }
 
@@ -129,6 +125,14 @@ func (s *scanner) advance(measure func([]byte) (size, lines int, err error)) err
 		}
 		return nil
 	}
+}
+
+// lineLength returns the bytes of b before its first line end.
+func lineLength(b []byte) int {
+	if end := bytes.IndexAny(b, "\r\n"); end >= 0 {
+		return end
+	}
+	return len(b)
 }
 
 // endOfLine returns the index after the line end at b[i].

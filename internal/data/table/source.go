@@ -29,6 +29,8 @@ type input struct {
 	path   string
 	stream io.Reader
 	copied *spool
+	sheet  *spool      // the text of a workbook's sheet
+	opened os.FileInfo // of a regular file, when it was first opened
 }
 
 // NewSource returns the table held by the files at paths, where "-" is standard
@@ -85,8 +87,31 @@ func (s *Source) Close() error {
 		if in != nil && in.copied != nil {
 			err = errors.Join(err, in.copied.Close())
 		}
+		if in != nil && in.sheet != nil {
+			err = errors.Join(err, in.sheet.Close())
+		}
 	}
 	return err
+}
+
+// checkUnchanged reports if file i or the labels are no longer what an earlier pass
+// saw, or have shrunk under this one.
+func (s *Source) checkUnchanged(i int) error {
+	for _, in := range []*input{s.files[i], s.labels} {
+		if in == nil || in.opened == nil {
+			continue
+		}
+		now, err := os.Stat(in.path)
+		if err != nil {
+			continue // what was open is still whole, and opening it again will fail
+		}
+		was := in.opened
+		shrunk := now.Size() < was.Size() && os.SameFile(now, was)
+		if shrunk || s.Repeatable && (now.Size() != was.Size() || !now.ModTime().Equal(was.ModTime())) {
+			return fmt.Errorf("%s changed while it was being read", in.name)
+		}
+	}
+	return nil
 }
 
 // open returns the input's bytes from the start, as a *io.SectionReader if they
@@ -109,6 +134,9 @@ func (in *input) open(ctx context.Context, repeatable bool) (io.Reader, io.Close
 		case info.IsDir():
 			return nil, f, errors.New("it is a folder; name the files in it")
 		case info.Mode().IsRegular():
+			if in.opened == nil {
+				in.opened = info
+			}
 			return io.NewSectionReader(f, 0, info.Size()), f, nil
 		}
 		stream = f

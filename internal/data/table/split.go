@@ -98,6 +98,7 @@ func (s *scanner) isLoneSpace(b []byte, i int) bool {
 // "Big" Joe.
 func (s *scanner) quoted(b []byte) (field []byte, size, breaks int, err error) {
 	escaped := false
+	doubled := false // the field has shown that it follows RFC 4180
 	for i := 1; i < len(b); i++ {
 		c := b[i]
 		if c == '\n' || c == '\r' && (i+1 == len(b) || b[i+1] != '\n') {
@@ -110,8 +111,13 @@ func (s *scanner) quoted(b []byte) (field []byte, size, breaks int, err error) {
 		for end < len(b) && s.padding[b[end]] && !s.stops[b[end]] {
 			end++
 		}
-		// R and MySQL write \" where others write "". In "a\"" the second mark closes.
-		slashed := b[i-1] == '\\' && (end == len(b) || b[end] != '"' || end+1 == len(b) || s.stops[b[end+1]])
+		// R and MySQL write \" where others write "". In "a\"" the second mark closes,
+		// unless the field can go on as RFC 4180 has it.
+		slashed := b[i-1] == '\\'
+		if slashed && end < len(b) && b[end] == '"' {
+			couldClose := end+1 == len(b) || s.stops[b[end+1]]
+			slashed = couldClose && !doubled && !s.closesOnLine(b[end+1:])
+		}
 		switch {
 		case end == len(b) || s.stops[b[end]] && !s.isLoneSpace(b, end) && (!slashed || b[end] != ' '):
 			field = b[1:i]
@@ -123,6 +129,7 @@ func (s *scanner) quoted(b []byte) (field []byte, size, breaks int, err error) {
 			escaped = true
 		case b[i+1] == '"':
 			escaped = true
+			doubled = doubled || b[i-1] != '\\'
 			i++
 		case breaks == 0:
 			return nil, 0, 0, nil
@@ -134,6 +141,20 @@ func (s *scanner) quoted(b []byte) (field []byte, size, breaks int, err error) {
 		return nil, 0, 0, errNeedMore
 	}
 	return nil, 0, 0, s.unclosed()
+}
+
+// closesOnLine reports whether b, on its first line, ends a field quoted as in RFC 4180.
+func (s *scanner) closesOnLine(b []byte) bool {
+	for i := 0; i < len(b) && !isLineEnd(b[i]); i++ {
+		if b[i] != '"' {
+			continue
+		}
+		i++
+		if i == len(b) || b[i] != '"' {
+			return i == len(b) || s.stops[b[i]]
+		}
+	}
+	return false
 }
 
 func (s *scanner) unclosed() error {

@@ -1,6 +1,6 @@
 // Package table reads rows of named cells from the files in which people keep
-// tables: delimited text, LIBSVM text, IDX and npy arrays, and formats added
-// with [Register], each of them gzipped or not.
+// tables: delimited text, LIBSVM text, ARFF, IDX and npy arrays, and formats added
+// with [Register] and [RegisterWorkbooks], each of them gzipped or not.
 //
 // A file's format and layout are worked out from its first bytes, never from
 // its name. Rows are then read one at a time, in constant memory. The package
@@ -8,6 +8,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,8 @@ type Reader struct {
 	Coded  bool     // the file is in IDX format, whose labels are always classes
 	Cells  []Cell   // the current row
 
+	Nominal []int // the columns that the file declares to be categories
+
 	Sparse bool // the file is LIBSVM text: it does not tell its width, and has any target last
 
 	// Stored, unless it is nil, lists the columns in which the current row may hold
@@ -47,6 +50,8 @@ type Reader struct {
 	rows    Rows
 	text    *textRows // rows, if it is delimited text
 	lines   *scanner  // nil for binary formats
+	sheet   bool      // the text was made of a workbook's sheet
+	folders *Reader   // of the first columns, if the names of folders hold them
 	labels  *Reader
 	joined  []Cell
 	row     int
@@ -73,6 +78,10 @@ func (r *Reader) Next() error {
 		return r.locate(err)
 	}
 	r.Cells = cells
+	if r.folders != nil && err == nil {
+		r.joined = append(append(r.joined[:0], r.folders.Cells...), cells...)
+		r.Cells = r.joined
+	}
 	if r.labels != nil {
 		return r.joinLabels(err)
 	}
@@ -100,7 +109,10 @@ func (r *Reader) owner(j int) (*Reader, int) {
 	if own := len(r.Names) - r.Labels; j >= own {
 		return r.labels, j - own
 	}
-	return r, j
+	if j < r.leading() {
+		return r.folders, j
+	}
+	return r, j - r.leading()
 }
 
 // Unit returns the unit of the Quantity in column j.
@@ -139,10 +151,10 @@ func (s *Source) Scan(ctx context.Context, o Options, start func(*Reader) (func(
 	for i := range s.files {
 		r, err := s.open(ctx, i, &o)
 		if err != nil {
-			return err
+			return cmp.Or(s.checkUnchanged(i), err)
 		}
 		n, err := r.each(ctx, start)
-		err = errors.Join(err, r.Close())
+		err = cmp.Or(s.checkUnchanged(i), errors.Join(err, r.Close()))
 		if err != nil {
 			return err
 		}
@@ -186,7 +198,7 @@ func (r *Reader) start(rows Rows, names []string, named bool) {
 	var told []string
 	r.parser.guessed = func(j int, text []byte, reading, flag string) {
 		if !slices.Contains(told, flag) {
-			r.notice("%s in %s is ambiguous, and was read as %s (%s settles it)", Quote(string(text)), Quote(r.Names[j]), reading, flag)
+			r.notice("%s in %s is ambiguous, and was read as %s (%s settles it)", Quote(string(text)), Quote(names[j]), reading, flag)
 			told = append(told, flag)
 		}
 	}
