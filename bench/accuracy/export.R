@@ -3,7 +3,7 @@
 #
 #   Rscript export.R FOLDER
 #
-# They come from Debian's r-cran-mlbench and r-cran-modeldata.
+# They come from Debian's r-cran-mlbench, r-cran-modeldata, r-cran-aer and r-cran-ggplot2.
 
 folder <- commandArgs(trailingOnly = TRUE)[1]
 
@@ -17,8 +17,8 @@ export <- function(package, name, target, drop = character()) {
   table <- table[sample(nrow(table)), ]
   test <- seq_len(nrow(table) %/% 4)
   dir.create(file.path(folder, name), recursive = TRUE, showWarnings = FALSE)
-  write.csv(table[-test, ], gzfile(file.path(folder, name, "train.csv.gz")), row.names = FALSE)
-  write.csv(table[test, ], gzfile(file.path(folder, name, "test.csv.gz")), row.names = FALSE)
+  write.csv(table[-test, ], gzfile(file.path(folder, name, "train.csv.gz")), row.names = FALSE, na = "")
+  write.csv(table[test, ], gzfile(file.path(folder, name, "test.csv.gz")), row.names = FALSE, na = "")
 }
 
 export("mlbench", "DNA", "Class")
@@ -34,3 +34,11 @@ export("modeldata", "mlc_churn", "churn")
 export("modeldata", "Sacramento", "price")
 export("modeldata", "ames", "Sale_Price")
 export("modeldata", "hpc_data", "class")
+export("modeldata", "credit_data", "Status")
+export("modeldata", "stackoverflow", "Salary")
+export("modeldata", "wa_churn", "churn")
+export("AER", "CPS1988", "wage")
+export("AER", "HealthInsurance", "insurance")
+export("AER", "PSID7682", "wage")
+export("ggplot2", "diamonds", "price")
+export("ggplot2", "txhousing", "median", drop = "volume")

@@ -1,6 +1,8 @@
-"""Score `arcgp train` with no flags on tables, beside scikit-learn's boosted trees.
+"""Score `arcgp train` with no flags on tables, beside LightGBM, CatBoost and an older arcgp.
 
-Each folder holds train.csv.gz and test.csv.gz, with the target last. The result is Markdown.
+Each folder holds train.csv.gz and test.csv.gz, with the target last. The tables go to standard
+output as Markdown. Results are kept in the file --results, and a contender that it has for a
+table is not run again.
 """
 
 from __future__ import annotations
@@ -8,76 +10,117 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import os
 import statistics
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from sklearn.model_selection import cross_val_predict
+import coverage_groups
+import picture
 
-Scores = dict[str, float]
+Result = dict[str, Any]
+Results = dict[str, dict[str, Result]]  # by table, then by contender
 
-
-def arcgp(binary: str, folder: Path, seed: int) -> Scores:
-    """Return what the command prints for one seed."""
-    files = [str(folder / "train.csv.gz"), "--test", str(folder / "test.csv.gz")]
-    command = [binary, "train", *files, "--json", "--seed", str(seed)]
-    scores: Scores = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    return scores
+PEERS = ("lightgbm", "catboost")
 
 
-def boosting(folder: Path, classify: bool) -> tuple[float, float]:
-    """Return the error and the MNLL of HistGradientBoosting with its defaults.
-
-    Text is one-hot encoded. A regression's density is normal, with the variance of its
-    cross-validated residuals.
-    """
-    train, test = (pd.read_csv(folder / f"{part}.csv.gz") for part in ("train", "test"))
-    both, n = pd.concat([train, test]), len(train)
-    inputs = both.iloc[:, :-1]
-    for name in inputs.columns[inputs.columns.str.lower() == "date"]:
-        inputs[name] = pd.to_datetime(inputs[name]).astype("int64")
-    x, y = pd.get_dummies(inputs).to_numpy(float), both.iloc[:, -1].to_numpy()
-    if classify:
-        model = HistGradientBoostingClassifier(random_state=0).fit(x[:n], y[:n])
-        p = (model.predict_proba(x[n:]) * (y[n:, None] == model.classes_)).sum(1)
-        return float(np.mean(model.predict(x[n:]) != y[n:])), float(-np.log(p.clip(1e-15)).mean())
-    model = HistGradientBoostingRegressor(random_state=0)
-    variance = np.mean((cross_val_predict(model, x[:n], y[:n], cv=5) - y[:n]) ** 2)
-    square = np.mean((model.fit(x[:n], y[:n]).predict(x[n:]) - y[n:]) ** 2)
-    return math.sqrt(square), (math.log(2 * math.pi * variance) + square / variance) / 2
+def run(command: list[str]) -> tuple[Result, float]:
+    """Return the JSON that a command prints, and its user and system seconds."""
+    before = os.times()
+    output = subprocess.run(command, check=True, capture_output=True).stdout
+    after = os.times()
+    used = after.children_user + after.children_system
+    return json.loads(output), used - before.children_user - before.children_system
 
 
-def summary(runs: list[Scores], key: str) -> str:
-    """Return the mean over the seeds, and its standard error if there are several."""
-    if key not in runs[0]:
-        return ""
-    values = [run[key] for run in runs]
-    error = f" ± {statistics.stdev(values) / math.sqrt(len(values)):.1g}" if values[1:] else ""
-    return number(statistics.mean(values)) + error
+def arcgp(binary: str, folder: Path, flags: list[str], groups: bool = False) -> Result:
+    """Train and test once. The CPU time is that of the whole command."""
+    train, test = folder / "train.csv.gz", folder / "test.csv.gz"
+    with tempfile.TemporaryDirectory() as scratch:
+        model = str(Path(scratch, "model.npz"))
+        command = [binary, "train", str(train), "--test", str(test), "--json", "-o", model]
+        printed, seconds = run(command + flags)
+        result = {
+            "error": printed.get("rmse", printed.get("error_rate")),
+            "mnll": printed["mnll"],
+            "cpu_seconds": seconds,
+        }
+        if groups and "rmse" in printed:
+            result["coverage"] = coverage_groups.measure(binary, model, train, test)
+    return result
 
 
-def number(value: float) -> str:
-    return f"{value:.3g}" if abs(value) < 10 else f"{value:,.{2 if abs(value) < 100 else 0}f}"
+def contend(name: str, folder: Path, args: argparse.Namespace) -> Result:
+    if name in PEERS:
+        files = [str(folder / f"{part}.csv.gz") for part in ("train", "test")]
+        script = Path(__file__).with_name("trees.py")
+        return run([sys.executable, str(script), name, *files])[0]
+    if name == "older":
+        return arcgp(args.older, folder, [])
+    if name == "default":
+        return arcgp(args.arcgp, folder, [], groups=True)
+    return arcgp(args.arcgp, folder, name.split())
+
+
+def print_table(results: Results, contenders: list[str]) -> None:
+    measures = {"error": "Error", "mnll": "MNLL", "cpu_seconds": "CPU s"}
+    heads = [f"{title}: {name}" for title in measures.values() for name in contenders]
+    print("| Table |", " | ".join(heads), "|")
+    print("|---|" + "--:|" * len(heads))
+    for table, own in results.items():
+        cells = [f"{own[name][measure]:.4g}" for measure in measures for name in contenders]
+        print(f"| {table} |", " | ".join(cells), "|")
+
+
+def print_summary(results: Results) -> None:
+    def mean_ratio(measure: str, others: tuple[str, ...]) -> str:
+        ratios = {
+            table: own["default"][measure] / min(own[name][measure] for name in others)
+            for table, own in results.items()
+        }
+        worst = max(ratios, key=lambda table: ratios[table])
+        mean = statistics.geometric_mean(ratios.values())
+        return f"{mean:.3f} as a geometric mean, and {ratios[worst]:.3f} on {worst}"
+
+    print("\nError over the better peer's:", mean_ratio("error", PEERS))
+    for peer in PEERS:
+        print(f"CPU time over {peer}'s:", mean_ratio("cpu_seconds", (peer,)))
+    if all("older" in own for own in results.values()):
+        print("Error over the older arcgp's:", mean_ratio("error", ("older",)))
+        print("CPU time over the older arcgp's:", mean_ratio("cpu_seconds", ("older",)))
+        changes = [own["default"]["mnll"] - own["older"]["mnll"] for own in results.values()]
+        print(f"MNLL less the older arcgp's: {math.fsum(changes) / len(changes):+.3f} on average")
 
 
 def main() -> None:
-    p = argparse.ArgumentParser(description=__doc__)
-    p.add_argument("folders", nargs="+", type=Path)
-    p.add_argument("--arcgp", default="arcgp", help="the command to run")
-    p.add_argument("--seeds", type=int, default=3, help="runs on each table")
-    args = p.parse_args()
-    print("| Table | Error | MNLL | 95% coverage | Slowest fit, s | Trees' error | Trees' MNLL |")
-    print("|---|---|---|---|---|---|---|")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--arcgp", default="arcgp", help="the command to score")
+    parser.add_argument("--older", help="another build, to compare with")
+    parser.add_argument("--times", nargs="*", default=[], help="budgets to try too, such as 1s")
+    parser.add_argument("--results", type=Path, default=Path("accuracy.json"))
+    parser.add_argument("--picture", help="draw error against CPU time in this PNG file")
+    args = parser.parse_args()
+
+    contenders = ["default", *(["older"] if args.older else []), *PEERS]
+    budgets = [f"--time {time}" for time in args.times]
+    kept: Results = json.loads(args.results.read_text()) if args.results.exists() else {}
     for folder in args.folders:
-        runs = [arcgp(args.arcgp, folder, seed) for seed in range(args.seeds)]
-        classify = "error_rate" in runs[0]
-        keys = ("error_rate" if classify else "rmse", "mnll", "coverage95")
-        seconds = max(run["train_seconds"] for run in runs)
-        cells = [folder.name, *(summary(runs, key) for key in keys), f"{seconds:.1f}"]
-        print("|", " | ".join([*cells, *map(number, boosting(folder, classify))]), "|", flush=True)
+        own = kept.setdefault(folder.name, {})
+        for name in contenders + budgets:
+            if name not in own:
+                own[name] = contend(name, folder, args)
+                args.results.write_text(json.dumps(kept))
+
+    results = {folder.name: kept[folder.name] for folder in args.folders}
+    print_table(results, contenders)
+    print_summary(results)
+    coverage_groups.print_table({t: own["default"].get("coverage") for t, own in results.items()})
+    if args.picture:
+        picture.draw(args.picture, results, ["default", *budgets])
 
 
 if __name__ == "__main__":
