@@ -25,6 +25,7 @@ type Encoder struct {
 	// crossed, in an encoder for training, holds the means without each fold.
 	crossed *[effects.Folds][]float32
 
+	lines  []line  // by input; for sparse ones
 	roles  []role  // by input
 	terms  []int32 // where each term's columns start, and the last one's end
 	termOf []int32 // by column
@@ -105,6 +106,7 @@ func (e *Encoder) index() {
 	for i, input := range e.Direct {
 		e.roles[input].direct = int32(i)
 	}
+	e.lines = e.sparseLines()
 }
 
 // Widened returns the same encoder, with ranges that also cover [lo, hi].

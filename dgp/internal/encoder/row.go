@@ -122,8 +122,32 @@ func (e *Encoder) scale(r *Row) {
 	}
 	for i := len(e.Numbers); i < len(r.Cells); i++ {
 		c := &r.Cells[i]
-		c.Scaled = e.View(c.Input, c.Raw)
+		c.Scaled = e.lines[c.Input].at(c.Raw)
 	}
+}
+
+// A line is the scaling of a sparse input, which keeps zero where it is. It is
+// several times as quick as the general curve, and most values are of this kind.
+type line struct{ slope, limit float64 }
+
+func (l line) at(raw float64) float64 {
+	v := raw * l.slope
+	if math.Abs(v) > l.limit {
+		return math.Copysign(l.limit, v)
+	}
+	return v
+}
+
+// sparseLines returns the line of each input, or nil if all are dense numbers.
+func (e *Encoder) sparseLines() []line {
+	if e.OwnNumbers() == e.Len() {
+		return nil
+	}
+	lines := make([]line, e.Len())
+	for j := range lines {
+		lines[j] = line{scale.Finite(e.Inputs.Slope(j, 0)), e.View(j, math.MaxFloat64)}
+	}
+	return lines
 }
 
 func (e *Encoder) listEntriesIfRead(r *Row) {
