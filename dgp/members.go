@@ -18,7 +18,7 @@ func (r *race) winners(last []result) []entry {
 	}
 	// A mixture profits from longer runs than a single network does.
 	round := last
-	if best := r.best(); r.gain(last[0], best) > leastGain {
+	if best := r.best(); r.gain(last[0], best) > memberCut.margin {
 		round = slices.DeleteFunc(slices.Clone(r.results), func(x result) bool { return x.Steps != best.Steps })
 	}
 	winners := r.leaders(round, memberCut)
@@ -41,7 +41,7 @@ func (r *race) lineup(winners []entry) []entry {
 	affordable := (r.Work - r.spent) / stepWork / r.trainings() // steps, over all members
 
 	members := max(usualMembers, 2*len(r.folds))
-	if r.Time > 0 {
+	if r.Time > 0 || winners[0].Steps > growth*r.FirstSteps { // where long runs pay, so do many
 		members = mostMembers
 	}
 	members = int(min(float64(members), affordable/wanted))

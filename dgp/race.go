@@ -55,7 +55,7 @@ type cut struct {
 var (
 	firstCut  = cut{3, 0.2}
 	laterCut  = cut{2, 0.06}
-	memberCut = cut{3, 0.05}
+	memberCut = cut{3, 0.07}
 )
 
 // run returns the members, or after an interruption the best runs so far.
