@@ -1,4 +1,4 @@
-"""Compare `arcgp train --method exact --noise-sd` with scikit-learn where each row's noise is known.
+"""Compare `arcgp train --method exact --noise-sd` with scikit-learn on rows of known noise.
 
 Both fit a Matérn 5/2 kernel with a length scale for each input, and a learned noise beside the
 known one, on one thread. Test rows have their known noise too. The result is Markdown.
