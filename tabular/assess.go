@@ -34,6 +34,9 @@ func (m *Model) Evaluate(ctx context.Context, src Source, c PredictConfig) ([]gp
 
 // Assess is like Evaluate, with further scores.
 func (m *Model) Assess(ctx context.Context, src Source, c PredictConfig) ([]Assessment, error) {
+	if !m.isFitted() {
+		return nil, errNoModel
+	}
 	var roc model.ROC
 	crps := make([]average, len(m.schema.Targets))
 	scores, err := m.evaluate(ctx, src, &c, func(b *batch, block *Block) error {
@@ -60,6 +63,9 @@ func (m *Model) Assess(ctx context.Context, src Source, c PredictConfig) ([]Asse
 
 // evaluate is Evaluate, which also passes each batch to use.
 func (m *Model) evaluate(ctx context.Context, src Source, c *PredictConfig, use func(*batch, *Block) error) ([]gp.Score, error) {
+	if !m.isFitted() {
+		return nil, errNoModel
+	}
 	var tally model.Tally
 	err := m.run(ctx, src, schema.Scoring, c, func(b *batch, block *Block) error {
 		p := block.Prediction

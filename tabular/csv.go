@@ -2,7 +2,6 @@ package tabular
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 
@@ -31,7 +30,7 @@ func (c *csvWriter) write(ctx context.Context, rows *batch, b *Block) (err error
 		}
 	}
 	if i := firstNotFinite(added...); i >= 0 {
-		return fmt.Errorf("%s: %w", rows.places[i], errTooFar)
+		return rows.tooFar(i)
 	}
 
 	c.buf = c.buf[:0]

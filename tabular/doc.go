@@ -10,10 +10,13 @@
 // methods of packages dgp and gp, which do their own scaling.
 //
 // [Model.Predict] and [Model.Evaluate] match columns by name, and stream a file
-// of any length in constant memory.
+// of any length in constant memory. A [Source] may also hold Go values, and
+// [Model.PredictRows] answers a batch of them.
 //
-// An error about a file names the line and column. Where a setting would
-// resolve it, the message names the command's flag, for which [Format] or
-// [ReadConfig] has a field: --not-missing is NotMissing, and --target is Targets.
+// A fault of the input is an [InputError], with its row and column, and may match
+// [ErrMissingColumn]. A model that cannot be loaded matches [gp.ErrDamaged] or
+// [gp.ErrNewer], and a refusal for want of time or memory is a [gp.BudgetError].
+// Errors name the Go field that would resolve them. Notices name the command's flag:
+// --not-missing is NotMissing, and --target is Targets.
 // The project's docs/input.md gives the formats, the rules and the limits.
 package tabular

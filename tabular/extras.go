@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/internal/words"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // extra is a group of output columns that Predict adds on request.
@@ -52,7 +52,7 @@ func (m *Model) namesByTarget(names ...string) (all []string) {
 // statistics returns the columns of quantiles and of the chance to exceed a threshold.
 func (m *Model) statistics(c *PredictConfig) (extras []extra, err error) {
 	if m.schema.Classes() != nil && (len(c.Quantiles) > 0 || c.Above != nil) {
-		return nil, errors.New("--quantiles and --above need a numeric target, and this model has classes")
+		return nil, fault.Errorf("%s and %s need a numeric target, and this model has classes", table.SetQuantiles, table.SetAbove)
 	}
 	var names []string
 	for k, p := range c.Quantiles {
@@ -120,6 +120,43 @@ func (m *Model) draw(seed uint64) (function, error) {
 	return m.model.(*gp.Model).Draw(seed)
 }
 
+// drawsKept returns how many draws may stay in memory from one batch to the next. Those
+// of a deep GP are large, and quickly drawn again.
+func (m *Model) drawsKept() int {
+	const room, priorFeatures = 80 << 20, 1024
+	r := m.Report()
+	if r.Method == "dgp" {
+		return 0
+	}
+	values := priorFeatures * (r.Inputs + 2)
+	if r.Method == (gp.Exact{}).String() {
+		values += r.Rows
+	}
+	return room / 8 / r.Targets / values
+}
+
+// A drawing gives the values of the function that its seed fixes.
+type drawing struct {
+	model *Model
+	seed  uint64
+	keep  bool
+	kept  function
+}
+
+func (d *drawing) at(ctx context.Context, x mat.Matrix, _ *gp.Prediction) (*mat.Dense, error) {
+	if d.kept != nil {
+		return d.kept.At(ctx, x)
+	}
+	f, err := d.model.draw(d.seed)
+	if err != nil {
+		return nil, err
+	}
+	if d.keep {
+		d.kept = f
+	}
+	return f.At(ctx, x)
+}
+
 func (m *Model) drawsAndGradients(c *PredictConfig) ([]extra, error) {
 	if c.Draws == 0 && !c.Gradient {
 		return nil, nil
@@ -134,13 +171,10 @@ func (m *Model) drawsAndGradients(c *PredictConfig) ([]extra, error) {
 		return nil, fmt.Errorf("the number of draws must be from 0 to %d", maxDraws)
 	}
 	var extras []extra
+	kept := m.drawsKept()
 	for k := range c.Draws {
-		f, err := m.draw(rng.Key(c.Seed, uint64(k)))
-		if err != nil {
-			return nil, err
-		}
-		at := func(ctx context.Context, x mat.Matrix, _ *gp.Prediction) (*mat.Dense, error) { return f.At(ctx, x) }
-		extras = append(extras, extra{m.namesByTarget(fmt.Sprint("draw_", k+1)), at})
+		d := &drawing{model: m, seed: rng.Key(c.Seed, uint64(k)), keep: k < kept}
+		extras = append(extras, extra{m.namesByTarget(fmt.Sprint("draw_", k+1)), d.at})
 	}
 	if !c.Gradient {
 		return extras, nil
@@ -175,7 +209,7 @@ func gradients(smooth differentiable, s *schema.Schema, t int) (e extra) {
 		rows, _ := x.Dims()
 		out := mat.NewDense(rows, 2*len(inputs), nil)
 		for i := range rows {
-			sd := math.Sqrt(p.LatentVariance.At(i, t))
+			sd := p.LatentSD.At(i, t)
 			for k, j := range inputs {
 				out.Set(i, 2*k, mean.At(i, j))
 				if sd > 0 {

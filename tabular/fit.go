@@ -12,6 +12,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/words/fault"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -37,16 +38,25 @@ type Config struct {
 func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 	switch {
 	case d == nil || d.contents == nil:
-		return nil, errors.New("the training data does not come from Read")
+		return nil, errNoData
 	case c.DGP != nil && (c.DGPEP != nil || c.GP != nil) || c.DGPEP != nil && c.GP != nil:
 		return nil, errors.New("the Config sets more than one method")
+	}
+	if d.reread != nil {
+		old, err := d.resumesFormat1(c.training())
+		if err != nil {
+			return nil, err
+		}
+		if old {
+			return d.withAllTargets(ctx, func(d *Data) (*Model, error) { return Fit(ctx, d, c) })
+		}
 	}
 	e, err := d.encodingFor(c)
 	if err != nil {
 		return nil, err
 	}
 	if c.GP == nil && e.schema.NoiseSD != nil {
-		return nil, errors.New("the deep methods take no known noise (--noise-sd); the method exact, cg, sgpr or svgp would work")
+		return nil, fault.Errorf("the deep methods take no known noise (%s); the method exact, cg, sgpr or svgp would work", table.SetNoiseSD)
 	}
 	extents, err := e.extents(ctx)
 	if err != nil {
@@ -106,12 +116,43 @@ func (d *Data) takesEveryLevel(c Config) (bool, error) {
 	if c.GP != nil || c.DGPEP != nil || settings.Preset != dgp.Auto {
 		return false, nil
 	}
+	old, err := d.resumesFormat1(settings.Training)
+	return !old, err
+}
+
+func (c Config) training() svi.Config {
+	switch {
+	case c.GP != nil:
+		return c.GP.Training
+	case c.DGPEP != nil:
+		return c.DGPEP.Training
+	}
+	return cmp.Or(c.DGP, &dgp.Config{}).Training
+}
+
+// resumesFormat1 reports whether rank 0's checkpoint has runs but no plan. It is collective.
+func (d *Data) resumesFormat1(c svi.Config) (bool, error) {
 	unplanned := []float64{0}
-	if svidata.Unplanned(settings.Training.Checkpoint) {
+	if svidata.Unplanned(c.Checkpoint) {
 		unplanned[0] = 1
 	}
 	err := svidata.Source(d.rows).Broadcast(unplanned, 0)
-	return unplanned[0] == 0, err
+	return unplanned[0] == 1, err
+}
+
+// withAllTargets fits to the rows that have every target, on which the runs in a
+// checkpoint of format 1 were made. Levels and medians came from those rows alone, so
+// the table is read again. It is collective.
+func (d *Data) withAllTargets(ctx context.Context, fit func(*Data) (*Model, error)) (*Model, error) {
+	whole, err := d.reread(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer whole.Close()
+	if d.notice != nil {
+		d.notice(fmt.Sprintf("the checkpoint was made on the %s with every target, so training goes on with those", table.Count(whole.Rows(), "row")))
+	}
+	return fit(whole)
 }
 
 // Continue returns the model trained further on d, which must have been read
@@ -120,12 +161,23 @@ func (d *Data) takesEveryLevel(c Config) (bool, error) {
 func (m *Model) Continue(ctx context.Context, d *Data, c svi.Config) (*Model, error) {
 	r := m.Report()
 	switch {
+	case !m.isFitted():
+		return nil, errNoModel
 	case r.Method != "dgp" && r.Method != (gp.Exact{}).String():
 		return nil, fmt.Errorf("training further needs a model of method dgp or exact, and this one is %s", table.Quote(r.Method))
 	case d == nil || d.contents == nil || d.schema != m.schema:
 		return nil, errors.New("the data was not read with ReadConfig.Like set to this model")
 	case d.notCounts != nil && isForCounts(r.Likelihood):
 		return nil, d.notCounts
+	}
+	if d.reread != nil {
+		old, err := d.resumesFormat1(c)
+		if err != nil {
+			return nil, err
+		}
+		if old {
+			return d.withAllTargets(ctx, func(d *Data) (*Model, error) { return m.Continue(ctx, d, c) })
+		}
 	}
 	extents, err := d.extents(ctx)
 	if err != nil {
@@ -158,9 +210,9 @@ func (d *Data) follow(l *gp.Likelihood, forTwo gp.Likelihood) error {
 		return d.notCounts
 	case l.Classifies() == (classes > 0):
 	case classes == 0:
-		return fmt.Errorf("the %s likelihood is for classes, but %s was read as numbers (--task classification overrides that)", l, target)
+		return fault.Errorf("the %s likelihood is for classes, but %s was read as numbers (%s classification overrides that)", l, target, table.SetTask)
 	case *l != gp.Likelihood{}:
-		return fmt.Errorf("the %s likelihood is for numbers, but %s was read as classes (--task regression overrides that)", l, target)
+		return fault.Errorf("the %s likelihood is for numbers, but %s was read as classes (%s regression overrides that)", l, target, table.SetTask)
 	case classes == 2:
 		*l = forTwo
 	default:

@@ -3,6 +3,7 @@ package tabular
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
@@ -13,6 +14,7 @@ type inputs struct {
 	width  int
 	dense  []float64
 	sparse *rows.CSR // or nil
+	view   mat.Dense // of dense
 }
 
 // newInputs returns a matrix without rows, with room for those of s.
@@ -26,6 +28,10 @@ func newInputs(s shape, sparse bool) *inputs {
 func (m *inputs) add(x rows.Row) {
 	if m.sparse != nil {
 		m.sparse.Append(x)
+		return
+	}
+	if x.Index == nil {
+		m.dense = append(m.dense, x.Value...)
 		return
 	}
 	n := len(m.dense)
@@ -57,7 +63,8 @@ func (m *inputs) expanded() *mat.Dense {
 			m.sparse.Row(i).Expand(m.dense[i*m.width:][:m.width])
 		}
 	}
-	return mat.NewDense(len(m.dense)/m.width, m.width, m.dense)
+	m.view.SetRawMatrix(blas64.General{Rows: len(m.dense) / m.width, Cols: m.width, Stride: m.width, Data: m.dense})
+	return &m.view
 }
 
 // queries are rows to predict, with all that a model may ask about them.
@@ -65,6 +72,7 @@ type queries struct {
 	*inputs
 	gaps    *rows.CSR
 	noiseSD []float64
+	gapped  mat.Matrix // of the above, once it has been asked for
 }
 
 func newQueries(s shape, sparse bool) *queries {
@@ -84,4 +92,10 @@ func (q *queries) reset() {
 }
 
 // matrix returns the rows as models take them. There must be some.
-func (q *queries) matrix() mat.Matrix { return rows.WithGaps(q.inputs.matrix(), q.gaps) }
+func (q *queries) matrix() mat.Matrix {
+	x := q.inputs.matrix()
+	if q.gapped == nil {
+		q.gapped = rows.WithGaps(x, q.gaps)
+	}
+	return q.gapped
+}

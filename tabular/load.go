@@ -25,8 +25,7 @@ type loader struct {
 }
 
 // load makes the second pass, and gives d the table of all ranks.
-func (c *ReadConfig) load(ctx context.Context, d *Data, files *table.Source, found findings) error {
-	e := found.Schema.NewEncoder(schema.Training, c.Notice)
+func (c *ReadConfig) load(ctx context.Context, d *Data, files *table.Source, found findings, e *schema.Encoder) error {
 	l := &loader{findings: found, encoder: e, budget: rows.NewBudget(c.Memory), rank: c.Cluster.Rank, ranks: c.ranks()}
 	if err := l.openStores(d); err != nil {
 		return err
@@ -40,10 +39,10 @@ func (c *ReadConfig) load(ctx context.Context, d *Data, files *table.Source, fou
 		e.ReportOrder()
 	}
 	if e.Rows() < l.ranks {
-		return fmt.Errorf("%s has %s with a target, which is too few", files.Name(), table.Count(e.Rows(), "row"))
+		return table.FileErrorf(files.Name(), "%s has %s with a target, which is too few", files.Name(), table.Count(e.Rows(), "row"))
 	}
 	if name, absent := e.AbsentTarget(); absent {
-		return fmt.Errorf("%s: the target %s has no value in any row", files.Name(), table.Quote(name))
+		return table.FileErrorf(files.Name(), "%s: the target %s has no value in any row", files.Name(), table.Quote(name))
 	}
 
 	own, err := l.rows.finish(l.budget)
@@ -92,6 +91,9 @@ func (l *loader) openStores(d *Data) (err error) {
 	}
 	onDisk := !l.budget.HoldsBytes(size)
 	l.margin.onDisk = onDisk
+	if !full.sparse() {
+		l.encoder.WriteZeros()
+	}
 	l.rows, err = newStore(full, onDisk)
 	if err != nil {
 		return err
@@ -115,18 +117,18 @@ func (l *loader) scan(ctx context.Context, files *table.Source) error {
 	codes := make([]float64, l.Narrowing.Codes())
 	return files.Scan(ctx, l.options, func(r *table.Reader) (func() error, error) {
 		return func() error {
-			x, ok, err := e.Encode(y)
+			x, err := e.Next(y)
 			switch {
 			case e.Rows() > l.Rows:
-				return fmt.Errorf("%s changed while it was being read", r.File)
-			case !ok:
+				return table.FileErrorf(r.File, "%s changed while it was being read", r.File)
+			case x == nil:
 				return err
 			}
-			own := (e.Rows()-1)%l.ranks == l.rank
-			if err := l.margin.see(&x, own); err != nil || !own {
+			own := l.ranks == 1 || (e.Rows()-1)%l.ranks == l.rank
+			if err := l.margin.see(x, own); err != nil || !own {
 				return err
 			}
-			if err := l.rows.add(x, y); err != nil || l.codes == nil {
+			if err := l.rows.add(*x, y); err != nil || l.codes == nil {
 				return err
 			}
 			l.Narrowing.Code(codes, e)

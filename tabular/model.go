@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -17,6 +18,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/schema"
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/modelfile"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // A Model is a fitted model of any method, with the names and encodings of its
@@ -25,7 +27,10 @@ type Model struct {
 	schema  *schema.Schema
 	model   method
 	trained *domain
+	askers  *sync.Pool
 }
+
+func (m *Model) isFitted() bool { return m != nil && m.model != nil }
 
 // method is what the models of every method have in common.
 type method interface {
@@ -45,7 +50,7 @@ func newModel(s *schema.Schema, extents []extent, m method) (*Model, error) {
 		return nil, fmt.Errorf("the model has %d inputs, %d targets and %d classes, but its columns give %d, %d and %d",
 			r.Inputs, r.Targets, r.Classes, s.Width(), len(s.Targets), len(s.Classes()))
 	}
-	return &Model{s, m, &domain{extents}}, nil
+	return &Model{s, m, &domain{extents}, new(sync.Pool)}, nil
 }
 
 // manyInputs is the width from which a deep GP is asked about sparse rows. The model
@@ -69,6 +74,9 @@ func (m *Model) answering(q *queries) method {
 // Save writes the model in the format of the project's docs/model-format.md.
 // The Load function of the method's own package reads it too.
 func (m *Model) Save(w io.Writer) error {
+	if !m.isFitted() {
+		return errNoModel
+	}
 	var own bytes.Buffer
 	if err := m.model.Save(&own); err != nil {
 		return err
@@ -104,13 +112,14 @@ func Load(r io.Reader) (*Model, error) {
 		return nil, err
 	}
 	if err := s.Prepare(); err != nil {
-		return nil, fmt.Errorf("the model's columns are damaged: %w", err)
+		return nil, fault.Mark(fault.ErrDamaged, fmt.Errorf("the model's columns are damaged: %w", err))
 	}
 	extents, err := getExtents(a, len(s.Inputs))
 	if err != nil {
 		return nil, err
 	}
-	return newModel(s, extents, m)
+	loaded, err := newModel(s, extents, m)
+	return loaded, fault.Mark(fault.ErrDamaged, err)
 }
 
 func loadMethod(kind string, r io.Reader) (method, error) {
@@ -122,15 +131,29 @@ func loadMethod(kind string, r io.Reader) (method, error) {
 	case "gp":
 		return gp.Load(r)
 	}
-	return nil, fmt.Errorf("the file holds a %s, which is not a model that this version knows", table.Quote(kind))
+	err := fmt.Errorf("the file holds a %s, which is not a model that this version knows", table.Quote(kind))
+	if kind == "checkpoint" {
+		return nil, fault.Mark(fault.ErrDamaged, err)
+	}
+	return nil, fault.Mark(fault.ErrNewer, err)
 }
 
 // Schema returns the columns that the model uses.
-func (m *Model) Schema() Schema { return describe(m.schema) }
+func (m *Model) Schema() Schema {
+	if !m.isFitted() {
+		return Schema{}
+	}
+	return describe(m.schema)
+}
 
 // Report says what the model is and how its fit went. It counts encoded inputs,
 // of which a column may have several.
-func (m *Model) Report() gp.Report { return m.model.Report() }
+func (m *Model) Report() gp.Report {
+	if !m.isFitted() {
+		return gp.Report{}
+	}
+	return m.model.Report()
+}
 
 // Relevance is how much one column matters to a model.
 type Relevance struct {
@@ -143,8 +166,8 @@ type Relevance struct {
 // Relevance ranks the input columns, the most relevant first. It sums the shares
 // of [gp.Report] over each column's encoded inputs, and is nil if they are.
 func (m *Model) Relevance() []Relevance {
-	shares := m.model.Report().Relevance
-	if len(shares) != m.schema.Width() {
+	shares := m.Report().Relevance
+	if shares == nil || len(shares) != m.schema.Width() {
 		return nil
 	}
 	ranked := make([]Relevance, len(m.schema.Inputs))

@@ -78,9 +78,9 @@ func TestFitRefuses(t *testing.T) {
 	_, err := Fit(t.Context(), numbers, Config{GP: &gp.Config{}, DGP: &dgp.Config{}})
 	wantError(t, err, "more than one method")
 	_, err = Fit(t.Context(), numbers, Config{GP: &gp.Config{Likelihood: gp.Probit()}})
-	wantError(t, err, "--task classification")
+	wantError(t, err, "ReadConfig.Task classification")
 	_, err = Fit(t.Context(), classes, Config{GP: &gp.Config{Likelihood: gp.StudentT()}})
-	wantError(t, err, "--task regression")
+	wantError(t, err, "ReadConfig.Task regression")
 }
 
 func TestCancelledFitGivesTheModelSoFar(t *testing.T) {

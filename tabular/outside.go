@@ -77,6 +77,11 @@ type watch struct {
 	reader  rows.MatrixReader
 	trained int // rows
 
+	// Sparse features, such as counts of words, are mostly 0 and each is rare. So they
+	// share one range, that of all the numbers whose own includes 0.
+	numbers int
+	shared  extent
+
 	rows, far int
 	first     table.Position
 }
@@ -97,7 +102,10 @@ func (m *Model) newWatch() *watch {
 		w.columns[c.First()] = int32(i)
 		if e.least > 0 || e.most < 0 {
 			w.nonZero = append(w.nonZero, i)
+			continue
 		}
+		w.numbers++
+		w.shared = extent{min(w.shared.least, e.least), max(w.shared.most, e.most)}
 	}
 	return w
 }
@@ -119,27 +127,48 @@ func (w *watch) add(b *batch, outside []bool) {
 }
 
 func (w *watch) addRow(row rows.Row) (far bool) {
+	sparse := w.hasSparseFeatures(row)
 	for j, v := range row.Value {
 		if row.Index != nil {
 			j = int(row.Index[j])
 		}
 		if i := w.columns[j]; i >= 0 {
-			far = w.addValue(int(i), v) || far
+			far = w.addValue(int(i), v, sparse) || far
 		}
 	}
 	for _, i := range w.nonZero {
 		if w.strays[i].seen != w.rows {
-			far = w.addValue(i, 0) || far
+			far = w.addValue(i, 0, false) || far
 		}
 	}
 	return far
 }
 
+// hasSparseFeatures reports whether the model has many numbers, and row uses few of them.
+func (w *watch) hasSparseFeatures(row rows.Row) bool {
+	if w.numbers < manyInputs {
+		return false
+	}
+	used := 0
+	for j, v := range row.Value {
+		if row.Index != nil {
+			j = int(row.Index[j])
+		}
+		if v != 0 && w.columns[j] >= 0 {
+			used++
+		}
+	}
+	return 3*(used-len(w.nonZero)) <= w.numbers
+}
+
 // addValue reports whether v lies beyond the range of column i by more than half its
 // width, as any departure from a constant does.
-func (w *watch) addValue(i int, v float64) (far bool) {
+func (w *watch) addValue(i int, v float64, sparse bool) (far bool) {
 	e, s := w.model.trained.extents[i], &w.strays[i]
 	s.seen = w.rows
+	if sparse && e.least <= 0 && 0 <= e.most {
+		e = w.shared
+	}
 	if e.least <= v && v <= e.most {
 		return false
 	}

@@ -3,7 +3,6 @@ package tabular
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 
@@ -76,6 +75,9 @@ type Block struct {
 //
 // A model that was given known noise adds each row's, if src has that column.
 func (m *Model) Predict(ctx context.Context, w io.Writer, src Source, c PredictConfig) error {
+	if !m.isFitted() {
+		return errNoModel
+	}
 	if w == nil && c.Each == nil {
 		return errors.New("the predictions have nowhere to go: give a writer, or set PredictConfig.Each")
 	}
@@ -113,7 +115,7 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 			return err
 		}
 		if i := max(firstNotFinite(matrices(block.Prediction)...), block.firstUnscored()); i >= 0 {
-			return fmt.Errorf("%s: %w", b.places[i], errTooFar)
+			return b.tooFar(i)
 		}
 		watch.add(b, block.Outside)
 		if err := use(b, block); err != nil || c.Each == nil {
@@ -128,10 +130,8 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 	return err
 }
 
-var errTooFar = errors.New("a value is so far from the training data that the result is not finite")
-
 func matrices(p *gp.Prediction) []*mat.Dense {
-	return []*mat.Dense{p.Mean, p.Variance, p.LatentVariance, p.Lower95, p.Upper95, p.Probabilities}
+	return []*mat.Dense{p.Mean, p.SD, p.LatentSD, p.Lower95, p.Upper95, p.Probabilities}
 }
 
 // firstUnscored returns a row with a target whose log density is not finite, or -1.

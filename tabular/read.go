@@ -12,6 +12,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/words"
+	"github.com/arcgp/arcgp/internal/words/fault"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -80,6 +81,9 @@ type contents struct {
 	notCounts error     // about the first target that is not a count
 	notice    func(string)
 	stores    []io.Closer
+
+	// reread is nil unless some rows lack some of their targets. It reads the table without those.
+	reread func(context.Context) (*Data, error)
 }
 
 // An encoding is a table's rows under one schema, or the reason that there are none.
@@ -98,16 +102,33 @@ func Read(ctx context.Context, src Source, c ReadConfig) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer files.Close()
 	files.Repeatable = true
+	d, err := c.read(ctx, files, src.Format.table(), false)
+	if err != nil || d.reread == nil {
+		_ = files.Close() // they were only read
+		return d, err
+	}
+	d.stores = append(d.stores, files)
+	return d, nil
+}
 
-	found, err := c.survey(ctx, files, src.Format.table())
+// read makes both passes. allTargets leaves out the rows that lack any target.
+func (c ReadConfig) read(ctx context.Context, files *table.Source, f table.Format, allTargets bool) (*Data, error) {
+	found, err := c.survey(ctx, files, f, allTargets)
 	if err != nil {
 		return nil, err
 	}
+	e := found.Schema.NewEncoder(schema.Training, c.Notice)
+	if allTargets {
+		e.NeedAllTargets()
+	}
 	d := &Data{&contents{notice: c.Notice}}
-	if err := c.load(ctx, d, files, found); err != nil {
+	if err := c.load(ctx, d, files, found, e); err != nil {
 		return nil, errors.Join(err, d.Close())
+	}
+	if e.Partial() {
+		c.Notice = nil
+		d.reread = func(ctx context.Context) (*Data, error) { return c.read(ctx, files, f, true) }
 	}
 	return d, nil
 }
@@ -124,7 +145,7 @@ type findings struct {
 const leastSurveyMemory = 4 << 20
 
 // survey makes the first pass.
-func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Format) (findings, error) {
+func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Format, allTargets bool) (findings, error) {
 	switch {
 	case c.Task < GuessTask || c.Task > Classification:
 		return findings{}, fmt.Errorf("there is no task %d", c.Task)
@@ -132,11 +153,13 @@ func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Fo
 		return findings{}, errors.New("the memory limit is negative")
 	case c.Cluster.Rank < 0 || c.Cluster.Rank >= c.ranks():
 		return findings{}, fmt.Errorf("there is no rank %d among %d", c.Cluster.Rank, c.Cluster.Ranks)
+	case c.Like != nil && !c.Like.isFitted():
+		return findings{}, errNoModel
 	case c.Like != nil:
 		return c.surveyLike(ctx, files, f)
 	}
 	req := schema.Request{
-		Targets: c.Targets, Task: tasks[c.Task], Notice: c.Notice,
+		Targets: c.Targets, Task: tasks[c.Task], Notice: c.Notice, AllTargets: allTargets,
 		Ignore: c.Ignore, Categories: c.Categories, Numbers: c.Numbers,
 		Weight: c.Weight, Order: c.Order, NoiseSD: c.NoiseSD, Group: c.Group, Log: c.Log,
 		Memory: max(rows.NewBudget(c.Memory).Cap()/4, leastSurveyMemory),
@@ -153,10 +176,12 @@ func (c *ReadConfig) survey(ctx context.Context, files *table.Source, f table.Fo
 // surveyLike only counts the rows and their non-zeros, since the model has the columns.
 func (c *ReadConfig) surveyLike(ctx context.Context, files *table.Source, f table.Format) (findings, error) {
 	if len(c.Targets)+len(c.Ignore)+len(c.Categories)+len(c.Numbers) > 0 {
-		return findings{}, errors.New("a model that is trained further keeps its columns, so --target, --ignore, --categories and --numbers do not apply")
+		return findings{}, fault.Errorf("a model that is trained further keeps its columns, so %s, %s, %s and %s do not apply",
+			table.SetTargets, table.SetIgnore, table.SetCategories, table.SetNumbers)
 	}
 	if len(c.Group)+len(c.Log) > 0 || c.Weight+c.Order+c.NoiseSD != "" {
-		return findings{}, errors.New("a model that is trained further keeps its columns, so --weight, --group, --order, --noise-sd and --log do not apply")
+		return findings{}, fault.Errorf("a model that is trained further keeps its columns, so %s, %s, %s, %s and %s do not apply",
+			table.SetWeight, table.SetGroup, table.SetOrder, table.SetNoiseSD, table.SetLog)
 	}
 	s := c.Like.schema
 	found := findings{Inference: schema.Inference{Schema: s}, options: s.Options(f, nil)}
@@ -182,15 +207,28 @@ func (d *Data) Rows() int {
 }
 
 // RankRows returns the number of training rows that each rank holds.
-func (d *Data) RankRows() []int { return svidata.Source(d.rows).RankRows() }
+func (d *Data) RankRows() []int {
+	if d.contents == nil {
+		return nil
+	}
+	return svidata.Source(d.rows).RankRows()
+}
 
 // Schema returns the columns that the default model of d uses. For any other, [Fit]
 // may keep fewer levels of a large category, or leave it out.
-func (d *Data) Schema() Schema { return describe(d.schema) }
+func (d *Data) Schema() Schema {
+	if d.contents == nil {
+		return Schema{}
+	}
+	return describe(d.schema)
+}
 
 // Check reads src as Evaluate would for a model of d, and returns the first
 // error. It finds a fault in a test file before any time is spent on training.
 func (d *Data) Check(ctx context.Context, src Source) error {
+	if d.contents == nil {
+		return errNoData
+	}
 	check := func(s *schema.Schema) error {
 		return stream(ctx, s, src, schema.Scoring, true, &PredictConfig{}, func(*batch) error { return nil })
 	}

@@ -36,7 +36,7 @@ func TestSeveralFilesAreOneTable(t *testing.T) {
 func TestImagesWithLabels(t *testing.T) {
 	images := File(writeFile(t, "images", "\x00\x00\x08\x02\x00\x00\x00\x03\x00\x00\x00\x02"+"\x00\xff\x01\x02\x03\x04"))
 	_, err := Read(t.Context(), images, ReadConfig{})
-	wantError(t, err, "--labels")
+	wantError(t, err, "Source.Labels")
 
 	images.Labels = writeFile(t, "labels", "\x00\x00\x08\x01\x00\x00\x00\x03"+"\x07\x02\x0a")
 	d := mustRead(t, images, ReadConfig{})
@@ -47,7 +47,7 @@ func TestImagesWithLabels(t *testing.T) {
 	if err := d.Check(t.Context(), images); err != nil {
 		t.Error(err)
 	}
-	wantError(t, d.Check(t.Context(), File(images.Paths...)), "--labels")
+	wantError(t, d.Check(t.Context(), File(images.Paths...)), "Source.Labels")
 }
 
 func TestRowsOnDisk(t *testing.T) {

@@ -1,8 +1,8 @@
 package tabular
 
 import (
+	"cmp"
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -44,55 +44,144 @@ type Estimate struct {
 // a [time.Duration], a string as it would stand in a file, a pointer to one of
 // those, or a [database/sql/driver.Valuer]. nil and NaN are missing values.
 //
-// Unless ctx has ended, an error is the fault of the values. No [Format] applies,
-// so pass numbers and times as such wherever their text could be ambiguous.
+// An [InputError] is the fault of the values. No [Format] applies, so pass numbers
+// and times as such wherever their text could be ambiguous.
 func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, error) {
-	row := &Row{}
-	s := m.schema
-	notice := func(text string) { row.Notices = append(row.Notices, text) }
-	r, err := table.FromValues(values, s.Options(table.Format{}, notice))
+	a, err := m.asker()
 	if err != nil {
 		return nil, err
 	}
-	e := s.NewEncoder(schema.Predicting, notice)
-	if err := e.Bind(r); err != nil {
+	defer m.askers.Put(a)
+	a.x.reset()
+	answer := &struct { // in one allocation
+		Row
+		first [1]Estimate
+	}{}
+	row := &answer.Row
+	if err := a.add(row, values); err != nil {
 		return nil, err
 	}
-	encoded, _, err := e.Encode(nil)
+	p, err := m.predict(ctx, a.x)
 	if err != nil {
 		return nil, err
 	}
-	x := newQueries(shape{rows: 1, inputs: s.Width(), nonZeros: len(encoded.Index)}, m.sparse())
-	x.add(encoded)
-	e.Report()
-	p, err := m.answering(x).Predict(ctx, x.matrix())
-	if err != nil {
-		return nil, err
-	}
-	if firstNotFinite(matrices(p)...) >= 0 {
-		return nil, errTooFar
-	}
-
-	row.Outside = p.Outside[0]
-	classes := s.Classes()
-	if classes == nil {
-		for t := range s.Targets {
-			row.Estimates = append(row.Estimates, estimate(p, 0, t))
-			row.Estimates[t].Target = s.Name(&s.Targets[t])
-		}
-		return row, nil
-	}
-	row.Label = classes[floats.MaxIdx(p.Probabilities.RawRowView(0))]
-	row.Probabilities = map[string]float64{}
-	for k, class := range classes {
-		row.Probabilities[class] = p.Probabilities.At(0, k)
-	}
+	m.fill(row, answer.first[:0], p, 0)
 	return row, nil
+}
+
+// PredictRows is [Model.PredictRow] for many rows, which it predicts together and so
+// faster. Each has the answer that it would have alone, to within rounding. The first
+// faulty row ends the call, with an [InputError] that counts it from 1.
+func (m *Model) PredictRows(ctx context.Context, values []map[string]any) ([]Row, error) {
+	a, err := m.asker()
+	if err != nil {
+		return nil, err
+	}
+	defer m.askers.Put(a)
+	answers := make([]Row, len(values))
+	size := min(batchRows, max(1, batchBytes/8/m.schema.Width()))
+	if m.sparse() {
+		size = batchRows
+	}
+	for first := 0; first < len(values); first += size {
+		end := min(first+size, len(values))
+		if err := m.predictBatch(ctx, a, answers[first:end], values[first:end], first); err != nil {
+			return nil, err
+		}
+	}
+	return answers, nil
+}
+
+// predictBatch answers some rows, which follow so many others.
+func (m *Model) predictBatch(ctx context.Context, a *asker, answers []Row, values []map[string]any, before int) error {
+	a.x.reset()
+	for i := range values {
+		if err := a.add(&answers[i], values[i]); err != nil {
+			return table.InRow(before+i+1, err)
+		}
+	}
+	p, err := m.predict(ctx, a.x)
+	if err != nil {
+		for i := 0; i < len(values) && ctx.Err() == nil; i++ { // to find the row at fault
+			if _, err := m.PredictRow(ctx, values[i]); err != nil && ctx.Err() == nil {
+				return table.InRow(before+i+1, err)
+			}
+		}
+		return cmp.Or(ctx.Err(), err)
+	}
+	targets := len(m.schema.Targets)
+	estimates := make([]Estimate, len(values)*targets)
+	for i := range answers {
+		m.fill(&answers[i], estimates[i*targets:][:0:targets], p, i)
+	}
+	return nil
+}
+
+// An asker holds what one call needs to encode rows. A Model keeps them for reuse.
+type asker struct {
+	encoder *schema.ValueEncoder
+	x       *queries
+}
+
+func (m *Model) asker() (*asker, error) {
+	if !m.isFitted() {
+		return nil, errNoModel
+	}
+	if a, ok := m.askers.Get().(*asker); ok {
+		return a, nil
+	}
+	encoder, err := m.schema.NewValueEncoder()
+	return &asker{encoder, newQueries(shape{rows: 1, inputs: m.schema.Width()}, m.sparse())}, err
+}
+
+// add encodes one more row, and sets its notices.
+func (a *asker) add(row *Row, values map[string]any) error {
+	x, notices, err := a.encoder.Encode(values)
+	if err == nil {
+		a.x.add(x)
+		row.Notices = notices
+	}
+	return err
+}
+
+// predict asks the model about rows of the right shape, so that only their values can be
+// at fault.
+func (m *Model) predict(ctx context.Context, x *queries) (*gp.Prediction, error) {
+	p, err := m.answering(x).Predict(ctx, x.matrix())
+	if err == nil && firstNotFinite(matrices(p)...) >= 0 {
+		err = errTooFar
+	}
+	if err != nil {
+		return nil, table.Position{}.Blame("", err)
+	}
+	return p, nil
+}
+
+// fill sets row from row i of p, and appends its estimates to room.
+func (m *Model) fill(row *Row, room []Estimate, p *gp.Prediction, i int) {
+	s := m.schema
+	row.Outside = p.Outside[i]
+	classes := s.Targets[0].Levels
+	if len(classes) == 0 {
+		for t := range s.Targets {
+			e := estimate(p, i, t)
+			e.Target = s.Name(&s.Targets[t])
+			room = append(room, e)
+		}
+		row.Estimates = room
+		return
+	}
+	probabilities := p.Probabilities.RawRowView(i)
+	row.Label = classes[floats.MaxIdx(probabilities)].Name
+	row.Probabilities = make(map[string]float64, len(classes))
+	for k, class := range classes {
+		row.Probabilities[class.Name] = probabilities[k]
+	}
 }
 
 func estimate(p *gp.Prediction, i, t int) Estimate {
 	return Estimate{
-		Mean: p.Mean.At(i, t), SD: math.Sqrt(p.Variance.At(i, t)), LatentSD: math.Sqrt(p.LatentVariance.At(i, t)),
+		Mean: p.Mean.At(i, t), SD: p.SD.At(i, t), LatentSD: p.LatentSD.At(i, t),
 		Lower95: p.Lower95.At(i, t), Upper95: p.Upper95.At(i, t),
 	}
 }

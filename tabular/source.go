@@ -22,6 +22,11 @@ type Source struct {
 	Reader io.Reader
 	Name   string
 
+	// Columns and Values, instead of either, are the table's names and its rows. A value
+	// is as for [Model.PredictRow]. Messages call this table Name too.
+	Columns []string
+	Values  [][]any
+
 	// Labels is the path of a file with the targets, classes or numbers: one row
 	// for each row of the table, as IDX data has.
 	Labels string
@@ -66,6 +71,12 @@ func (f Format) table() table.Format {
 func (s *Source) open() (*table.Source, error) {
 	if err := s.Format.Validate(); err != nil {
 		return nil, err
+	}
+	if s.Columns != nil || s.Values != nil {
+		if len(s.Columns) == 0 || len(s.Paths) > 0 || s.Reader != nil || s.Labels != "" {
+			return nil, errors.New("a Source of Values needs Columns, and takes no Paths, Reader or Labels")
+		}
+		return table.NewValues(cmp.Or(s.Name, "input"), s.Columns, s.Values), nil
 	}
 	if s.Reader == nil {
 		return table.NewSource(s.Paths, s.Labels)

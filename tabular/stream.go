@@ -9,6 +9,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/schema"
 	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // batch is a run of encoded rows.
@@ -36,6 +37,11 @@ func (b *batch) weight(i int) float64 {
 		return 1
 	}
 	return b.weights[i]
+}
+
+// tooFar returns the error for row i, whose result is not finite.
+func (b *batch) tooFar(i int) error {
+	return b.places[i].Blame("", fmt.Errorf("%s: %w", b.places[i], errTooFar))
 }
 
 // targetMatrix returns nil if the rows have no targets.
@@ -118,10 +124,10 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 		return err
 	}
 	if e.Rows() == 0 && c.Weight != "" {
-		return fmt.Errorf("%s has no row with a value for the target and a weight above 0", files.Name())
+		return table.FileErrorf(files.Name(), "%s has no row with a value for the target and a weight above 0", files.Name())
 	}
 	if e.Rows() == 0 {
-		return fmt.Errorf("%s has no row with a value for the target", files.Name())
+		return table.FileErrorf(files.Name(), "%s has no row with a value for the target", files.Name())
 	}
 	e.Report()
 	return flush()
@@ -131,7 +137,7 @@ func stream(ctx context.Context, s *schema.Schema, src Source, purpose schema.Pu
 func (b *batch) findKept(r *table.Reader, specs []string) ([]int, error) {
 	keep, err := table.Find(specs, r.Names)
 	if err != nil {
-		return nil, fmt.Errorf("%s: --keep: %w", r.File, err)
+		return nil, table.InFile(r.File, fault.Errorf("%s: %w", table.SetKeep, err))
 	}
 	if b.keptNames == nil {
 		for _, j := range keep {
@@ -139,7 +145,7 @@ func (b *batch) findKept(r *table.Reader, specs []string) ([]int, error) {
 		}
 	}
 	if len(keep) != len(b.keptNames) {
-		return nil, fmt.Errorf("%s: --keep names other columns than in the first file", r.File)
+		return nil, table.FileErrorf(r.File, "%s: %s names other columns than in the first file", r.File, table.SetKeep)
 	}
 	return keep, nil
 }

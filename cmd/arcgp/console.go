@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/words/fault"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -42,7 +43,9 @@ func (c *console) notice(text string) {
 
 func (c *console) noticef(format string, args ...any) { c.notice(fmt.Sprintf(format, args...)) }
 
-func (c *console) fail(err error) { c.println("error: " + strings.TrimSpace(err.Error())) }
+func (c *console) fail(err error) {
+	c.println("error: " + strings.TrimSpace(fault.Reword(err, flagOf)))
+}
 
 func (c *console) println(text string) {
 	c.clear()

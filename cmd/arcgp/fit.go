@@ -70,6 +70,7 @@ func (t *training) fit(ctx context.Context) (*fitted, error) {
 	f := &fitted{rankRows: data.RankRows()}
 	t.settings.Training.Progress = func(p svi.Progress) {
 		f.curve.Add(p.Stage, p.Step, p.Loss)
+		t.watchCheckpoint()
 		t.console.progress(p)
 	}
 	start := time.Now()
@@ -80,6 +81,7 @@ func (t *training) fit(ctx context.Context) (*fitted, error) {
 	}
 	f.took = time.Since(start)
 	t.console.clear()
+	t.watchCheckpoint()
 
 	switch {
 	case f.model != nil:

@@ -105,7 +105,7 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 // interruptible returns a context that ends when the process is asked to stop.
 // Asking again kills it, though not at once: timeout(1), for one, signals twice.
 func interruptible() context.Context {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	signals := append([]os.Signal{os.Interrupt, syscall.SIGTERM}, launcherSignals...)
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signals = append(signals, syscall.SIGHUP)
 	}

@@ -123,5 +123,5 @@ func (s *settings) trainingFlags(flags *pflag.FlagSet) {
 	choiceFlag(flags, &t.Optimizer, "optimizer", "%s", svi.Adam, svi.SGD, svi.AdaGrad, svi.AdaDelta)
 	choiceFlag(flags, &t.Schedule, "schedule", "course of the learning rate: %s", svi.Constant, svi.Cosine, svi.Linear)
 	flags.Uint64Var(&t.Seed, "seed", 0, "`N` fixes every bit of the model, for any number of threads (default 0)")
-	flags.Var(parsed(&s.memory, "SIZE", parseMemory), "memory", "cap such as 512MiB; larger data streams from disk (default: half of the machine's)")
+	flags.Var(parsed(&s.memory, "SIZE", parseMemory), "memory", "cap such as 512MiB; larger data streams from disk, and the model is sized to fit (default: half of the machine's)")
 }

@@ -5,10 +5,15 @@ package main
 import (
 	"fmt"
 	"os"
+	"syscall"
 
 	"github.com/arcgp/arcgp/internal/sys/mpi"
 	"github.com/arcgp/arcgp/svi"
 )
+
+// launcherSignals also stop training. mpirun passes SIGUSR1 on to every rank, and
+// does not follow it with SIGKILL, as it does SIGTERM.
+var launcherSignals = []os.Signal{syscall.SIGUSR1}
 
 // join returns the job that mpirun started, or that of a process on its own.
 func join() (*job, error) {

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
+	"github.com/arcgp/arcgp/internal/data/checkpoint"
+	"github.com/arcgp/arcgp/internal/modelfile"
 	"github.com/arcgp/arcgp/svi"
 	"github.com/arcgp/arcgp/tabular"
 )
@@ -23,12 +26,39 @@ func (t *training) prepareOutputs() (err error) {
 	case err == nil && !t.resume:
 		return fmt.Errorf("the checkpoint %s exists: add --resume to go on from it, or remove it", t.checkpoint)
 	case err == nil:
+		if made := methodOfCheckpoint(t.checkpoint); made != nil && made != t.method {
+			return fmt.Errorf("the checkpoint %s was made with --method %s, not %s; resume with that, or name another checkpoint", t.checkpoint, made, t.method)
+		}
 		t.console.noticef("resuming from %s", t.checkpoint)
 	case t.resume:
 		t.console.noticef("there is no checkpoint %s yet, so training starts afresh", t.checkpoint)
 	}
 	t.settings.Training.Checkpoint, err = svi.OpenCheckpoint(t.checkpoint, t.every)
 	return err
+}
+
+// methodOfCheckpoint returns nil for a file without runs, whose faults svi.OpenCheckpoint
+// reports. Every method but the default ends the names of its runs with its own.
+func methodOfCheckpoint(path string) *method {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	var runs []checkpoint.Record
+	archive, err := modelfile.Read(f)
+	if err != nil || archive.JSON("runs", &runs) != nil || len(runs) == 0 {
+		return nil
+	}
+	i := slices.IndexFunc(methods, func(m *method) bool { return strings.HasSuffix(" "+runs[0].Name, " "+m.name) })
+	return methods[max(i, 0)]
+}
+
+// watchCheckpoint warns as soon as a checkpoint could not be written, and only once.
+func (t *training) watchCheckpoint() {
+	if err := t.settings.Training.Checkpoint.Err(); err != nil && !t.unsaved.Swap(true) {
+		t.console.noticef("warning: training goes on without a fresh checkpoint: %v", err)
+	}
 }
 
 func (t *training) save(m *tabular.Model, interrupted bool) error {
@@ -38,7 +68,7 @@ func (t *training) save(m *tabular.Model, interrupted bool) error {
 	what := "the model"
 	if interrupted {
 		what = "the model so far"
-		if t.checkpoint != "" {
+		if t.checkpoint != "" && !t.unsaved.Load() {
 			defer t.console.noticef("the same command with --resume goes on from %s", t.checkpoint)
 		}
 	}

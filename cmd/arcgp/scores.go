@@ -6,8 +6,10 @@ import (
 	"io"
 	"maps"
 	"math"
-	"os"
+	"strings"
 	"text/tabwriter"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/spf13/pflag"
 
@@ -142,7 +144,26 @@ func finite(v float64) any {
 	return v
 }
 
-func printJSON(v any) error { return json.NewEncoder(os.Stdout).Encode(v) }
+// printJSON also escapes what package json leaves, but a terminal would act on or hide.
+// Outside strings JSON has no such character.
+func printJSON(v any) error {
+	text, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	var b strings.Builder
+	for _, c := range string(text) {
+		if !unicode.In(c, unicode.Cc, unicode.Cf) {
+			b.WriteRune(c)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, c) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	_, err = fmt.Println(&b)
+	return err
+}
 
 // printable makes text from a file safe for one cell of a table on a terminal.
 func printable(s string) string { return table.Printable(s, "") }

@@ -7,6 +7,9 @@ import (
 	"os"
 )
 
+// launcherSignals are none without MPI.
+var launcherSignals []os.Signal
+
 // join returns the job of a process on its own.
 func join() (*job, error) {
 	ranks := os.Getenv("OMPI_COMM_WORLD_SIZE")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,7 @@ type training struct {
 	checkpoint string
 	every      time.Duration
 	resume     bool
+	unsaved    atomic.Bool // the checkpoint could not be written
 
 	given []string // the flags
 }

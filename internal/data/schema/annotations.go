@@ -1,13 +1,13 @@
 package schema
 
 import (
-	"errors"
 	"fmt"
 	"hash/fnv"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // Annotations are the columns that tell about a row, and are not its targets. Order
@@ -37,17 +37,17 @@ func (a *Annotations) includes(j int) bool {
 	return slices.ContainsFunc(a.annotationColumns(), func(c *Column) bool { return c.Index == j })
 }
 
-// findOne returns the one column that a flag names, or -1 if it was not given.
-func findOne(flag, spec string, names []string) (int, error) {
+// findOne returns the one column that a setting names, or -1 if it was not given.
+func findOne(setting fault.Setting, spec string, names []string) (int, error) {
 	if spec == "" {
 		return -1, nil
 	}
 	found, err := table.Find([]string{spec}, names)
 	switch {
 	case err != nil:
-		return -1, fmt.Errorf("%s: %w", flag, err)
+		return -1, fault.Errorf("%s: %w", setting, err)
 	case len(found) > 1:
-		return -1, fmt.Errorf("%s takes one column, not %d", flag, len(found))
+		return -1, fault.Errorf("%s takes one column, not %d", setting, len(found))
 	}
 	return found[0], nil
 }
@@ -58,21 +58,22 @@ func (s *survey) assignAnnotations() error {
 	a := &s.annotations
 	groups, err := table.Find(s.request.Group, s.names)
 	if err != nil {
-		return fmt.Errorf("--group: %w", err)
+		return fault.Errorf("%s: %w", table.SetGroup, err)
 	}
 	for _, j := range groups {
 		a.Group = append(a.Group, Column{Index: j, Kind: Category})
 	}
 	for _, given := range []struct {
-		flag, spec string
-		column     **Column
-		role       role
+		setting fault.Setting
+		spec    string
+		column  **Column
+		role    role
 	}{
-		{"--order", s.request.Order, &a.Order, forcedNumber},
-		{"--weight", s.request.Weight, &a.Weight, ignored},
-		{"--noise-sd", s.request.NoiseSD, &a.NoiseSD, ignored},
+		{table.SetOrder, s.request.Order, &a.Order, forcedNumber},
+		{table.SetWeight, s.request.Weight, &a.Weight, ignored},
+		{table.SetNoiseSD, s.request.NoiseSD, &a.NoiseSD, ignored},
 	} {
-		j, err := findOne(given.flag, given.spec, s.names)
+		j, err := findOne(given.setting, given.spec, s.names)
 		if err != nil {
 			return err
 		}
@@ -81,7 +82,7 @@ func (s *survey) assignAnnotations() error {
 		}
 		p := &s.columns[j]
 		if given.role == ignored && (a.includes(j) || p.role == forcedCategory) {
-			return fmt.Errorf("%s names %s, which another flag gives another use", given.flag, table.Quote(s.names[j]))
+			return fault.Errorf("%s names %s, which has been given another use too", given.setting, table.Quote(s.names[j]))
 		}
 		if p.role == guessed || given.role == ignored {
 			p.role = given.role
@@ -94,12 +95,12 @@ func (s *survey) assignAnnotations() error {
 func (s *survey) assignLogs() error {
 	logs, err := table.Find(s.request.Log, s.names)
 	if err != nil {
-		return fmt.Errorf("--log: %w", err)
+		return fault.Errorf("%s: %w", table.SetLog, err)
 	}
 	for _, j := range logs {
 		p := &s.columns[j]
 		if p.role == ignored || p.role == forcedCategory {
-			return fmt.Errorf("--log names %s, which is no numeric input or target", table.Quote(s.names[j]))
+			return fault.Errorf("%s names %s, which is no numeric input or target", table.SetLog, table.Quote(s.names[j]))
 		}
 		p.role = forcedNumber
 		p.log = true
@@ -115,7 +116,8 @@ func (s *survey) annotate(schema *Schema) error {
 	}
 	if noise := schema.NoiseSD; noise != nil {
 		if schema.Classes() != nil {
-			return errors.New("--noise-sd needs a numeric target, and this one was read as classes (--task regression overrides that)")
+			return fault.Errorf("%s needs a numeric target, and this one was read as classes (%s regression overrides that)",
+				table.SetNoiseSD, table.SetTask)
 		}
 		noise.Unit = schema.Targets[0].Unit
 	}
@@ -124,7 +126,7 @@ func (s *survey) annotate(schema *Schema) error {
 			c := &columns[i]
 			c.Log = s.columns[c.Index].log
 			if c.Log && c.Kind != Number {
-				return fmt.Errorf("--log needs numbers, and %s is a %s", table.Quote(schema.Name(c)), c.Kind)
+				return fault.Errorf("%s needs numbers, and %s is a %s", table.SetLog, table.Quote(schema.Name(c)), c.Kind)
 			}
 		}
 	}
@@ -177,9 +179,9 @@ func (e *Encoder) bindAnnotations(r *table.Reader, at []int) (absent []string, e
 	if e.weightSpec == "" {
 		return absent, nil
 	}
-	e.places.weight, err = findOne("--weight", e.weightSpec, r.Names)
+	e.places.weight, err = findOne(table.SetWeight, e.weightSpec, r.Names)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.File, err)
+		return nil, table.InFile(r.File, err)
 	}
 	return absent, nil
 }

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/data/table"
@@ -49,15 +48,11 @@ func (e *Encoder) Bind(r *table.Reader) error {
 			e.visits.add(i, j, c.Kind != Number || c.Log || c.absurd(0))
 		}
 		return nil
-	case r.File == "":
-		if others := unmatched(r.Names, at); others != nil {
-			return fmt.Errorf("there is no value for %s, and the model does not know %s", table.List(absent), table.List(others))
-		}
-		return fmt.Errorf("there is no value for %s", table.List(absent))
 	case !r.Named:
-		return fmt.Errorf("%s has no column for the target %s (--labels names a file of them)", r.File, table.List(absent))
+		return table.MissingErrorf(r.File, absent[0], "%s has no column for the target %s (%s names a file of them)", r.File, table.List(absent), table.SetLabels)
 	}
-	return fmt.Errorf("%s: no column is named %s among %s%s", r.File, table.List(absent), table.List(r.Names), table.Suggest(absent[0], unmatched(r.Names, at)))
+	return table.MissingErrorf(r.File, absent[0], "%s: no column is named %s among %s%s",
+		r.File, table.List(absent), table.List(r.Names), table.Suggest(absent[0], unmatched(r.Names, at)))
 }
 
 // placeLabels completes at with the columns of a file of labels: by name, or
@@ -88,7 +83,7 @@ func (e *Encoder) byPosition(r *table.Reader) ([]int, error) {
 	s := e.schema
 	width := len(r.Names) - r.Labels
 	if r.Sparse && len(s.Inputs)+len(s.Targets) < len(s.Names) {
-		return nil, fmt.Errorf("%s: its features cannot be matched by number, as the model left out some of the columns %s; give a file with a header",
+		return nil, table.FileErrorf(r.File, "%s: its features cannot be matched by number, as the model left out some of the columns %s; give a file with a header",
 			r.File, table.List(s.Names))
 	}
 	for _, absent := range []use{0, useLabel, useTarget, useNone, useNone | useTarget} {
@@ -108,7 +103,7 @@ func (e *Encoder) byPosition(r *table.Reader) ([]int, error) {
 		}
 		return at, nil
 	}
-	return nil, fmt.Errorf("%s has %s that cannot be matched by name, but the model was trained on %d, with %s",
+	return nil, table.FileErrorf(r.File, "%s has %s that cannot be matched by name, but the model was trained on %d, with %s",
 		r.File, table.Count(width, "column"), len(s.Names), table.Count(len(s.Inputs), "input"))
 }
 

@@ -32,16 +32,22 @@ type Encoder struct {
 	weightSpec      string
 	row             rows.Row
 
-	rows, dropped, filledRows, absurd int
-	weightless, noiseless             int
-	partial                           int   // rows that lack some targets
-	lacking                           []int // those rows, by target
-	notCounts                         error
-	firstAbsurd                       error
-	marked                            int
-	firstMarked, firstTicks           error
-	firstDropped                      table.Position
-	oddities                          []oddity // for each input
+	allTargets bool
+
+	tallies
+	lacking  []int    // the partial rows, by target
+	oddities []oddity // for each input
+}
+
+// tallies are what an encoder has met so far.
+type tallies struct {
+	rows, dropped, filledRows int
+	absurd, marked            int
+	weightless, noiseless     int
+	partial                   int // rows that lack some targets
+
+	notCounts, firstAbsurd, firstMarked, firstTicks error
+	firstDropped                                    table.Position
 }
 
 // oddity is what an input held that the schema did not foresee.
@@ -60,30 +66,51 @@ func (s *Schema) NewEncoder(p Purpose, notice func(string)) *Encoder {
 	return &Encoder{schema: s, purpose: p, notice: notice, lacking: make([]int, len(s.Targets)), oddities: make([]oddity, len(s.Inputs)), row: rows.Row{Index: []int32{}}}
 }
 
-// Encode returns the reader's current row, which is sparse and valid until the next
-// call, and writes its targets to y. It returns false for a row that has no target
-// or a weight of 0.
+// WriteZeros makes e's rows dense, which is faster where few inputs are zero.
+func (e *Encoder) WriteZeros() {
+	e.row.Index = nil
+	e.row.Value = make([]float64, e.schema.Width())
+}
+
+func (e *Encoder) dense() bool { return e.row.Index == nil }
+
+// Encode returns the reader's current row, which is valid until the next call, and
+// writes its targets to y. It returns false for a row that has no target or a weight of 0.
 func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
+	row, err := e.Next(y)
+	if row == nil {
+		return x, false, err
+	}
+	return *row, true, nil
+}
+
+// Next is like Encode, but spares the copy of the row, which is nil if there is none.
+func (e *Encoder) Next(y []float64) (*rows.Row, error) {
+	var err error
 	r := e.reader
 	s := e.schema
 	e.row.Weight, err = e.weight()
 	if err != nil {
-		return x, false, err
+		return nil, err
 	}
 	if e.row.Weight == 0 {
 		e.weightless++
-		return x, false, nil
+		return nil, nil
 	}
-	ok, err = e.encodeTargets(y)
+	ok, err := e.encodeTargets(y)
 	if !ok {
-		return x, false, err
+		return nil, err
 	}
 	if err := e.annotate(); err != nil {
-		return x, false, err
+		return nil, err
 	}
 	e.row.Gaps = e.row.Gaps[:0]
-	e.row.Index = e.row.Index[:0]
-	e.row.Value = e.row.Value[:0]
+	if e.dense() {
+		clear(e.row.Value)
+	} else {
+		e.row.Index = e.row.Index[:0]
+		e.row.Value = e.row.Value[:0]
+	}
 	for _, i := range e.visits.of(r) {
 		j := e.inputs[i]
 		c := &s.Inputs[i]
@@ -94,7 +121,7 @@ func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 		}
 		filled, err := e.input(i, j)
 		if err != nil {
-			return x, false, err
+			return nil, err
 		}
 		if filled {
 			e.oddities[i].filled++
@@ -105,7 +132,7 @@ func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 	if len(e.row.Gaps) > 0 {
 		e.filledRows++
 	}
-	return e.row, true, nil
+	return &e.row, nil
 }
 
 // encodeTargets writes the targets to y, with NaN for a missing one. It returns false if
@@ -126,9 +153,9 @@ func (e *Encoder) encodeTargets(y []float64) (ok bool, err error) {
 			missing++
 		}
 	}
-	switch missing {
-	case 0:
-	case len(e.targets):
+	switch {
+	case missing == 0:
+	case missing == len(e.targets) || e.allTargets:
 		if e.dropped == 0 {
 			e.firstDropped = e.reader.Position()
 		}
@@ -145,6 +172,13 @@ func (e *Encoder) encodeTargets(y []float64) (ok bool, err error) {
 	return true, nil
 }
 
+// NeedAllTargets makes e drop the rows that lack any target, as the writers of model
+// format 1 did.
+func (e *Encoder) NeedAllTargets() { e.allTargets = true }
+
+// Partial reports whether some row so far has lacked some of its targets.
+func (e *Encoder) Partial() bool { return e.partial > 0 }
+
 // NotCounts returns the error, for a model of counts, about the first target so far that
 // is none.
 func (e *Encoder) NotCounts() error { return e.notCounts }
@@ -160,7 +194,9 @@ func (e *Encoder) AbsentTarget() (name string, found bool) {
 
 // put sets an input of the row, after all that come before it.
 func (e *Encoder) put(input int, v float64) {
-	if math.Float64bits(v) != 0 { // −0 keeps its sign
+	if e.dense() {
+		e.row.Value[input] = v
+	} else if math.Float64bits(v) != 0 { // −0 keeps its sign
 		e.row.Index = append(e.row.Index, int32(input))
 		e.row.Value = append(e.row.Value, v)
 	}
@@ -168,6 +204,9 @@ func (e *Encoder) put(input int, v float64) {
 
 func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) {
 	r := e.reader
+	if cell := &r.Cells[j]; c.plain && cell.Kind == table.Number && !c.absurd(cell.Value) {
+		return cell.Value, true, nil
+	}
 	if c.Kind != Category {
 		return e.number(c, j)
 	}
@@ -179,11 +218,13 @@ func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) 
 	if class != noLevel || kind == table.Placeholder {
 		return float64(class), class != noLevel, nil
 	}
-	advice := ""
+	const unknown = "%s is none of the model's classes, which are %s"
+	label := table.Quote(string(r.Label(j)))
+	classes := table.List(c.LevelNames())
 	if v := r.Cells[j].Value; kind == table.Number && v == math.Trunc(v) {
-		advice = " (if the target is a count, train with --likelihood poisson)"
+		return 0, false, r.Errorf(j, unknown+" (if the target is a count, train with %s poisson)", label, classes, table.SetLikelihood)
 	}
-	return 0, false, r.Errorf(j, "%s is none of the model's classes, which are %s%s", table.Quote(string(r.Label(j))), table.List(c.LevelNames()), advice)
+	return 0, false, r.Errorf(j, unknown, label, classes)
 }
 
 // input puts input i, which is in column j, in the row. It reports whether it had
@@ -265,7 +306,7 @@ func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) 
 	case cell.Kind == table.Missing || cell.Kind == table.Placeholder:
 		return 0, false, nil
 	case c.Log && (cell.Kind == table.Number || cell.Kind == table.Quantity) && cell.Value <= 0:
-		return 0, false, r.Errorf(j, "%s has no logarithm, and --log names this column", table.Quote(string(r.Label(j))))
+		return 0, false, r.Errorf(j, "%s has no logarithm, and %s names this column", table.Quote(string(r.Label(j))), table.SetLog)
 	case c.Kind == Number && cell.Kind == table.Number,
 		c.Kind == Date && cell.Kind == table.Date,
 		c.Kind == Clock && cell.Kind == table.Clock:
@@ -278,15 +319,15 @@ func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) 
 	case r.Unit(j) == c.Unit || c.Unit == "" && suits(r.Unit(j), e.schema.Name(c)):
 		return cell.Value, e.admit(c, j), nil
 	case c.Unit != "":
-		return 0, false, r.Explain(j, "in "+table.Quote(c.Unit), ", the unit of this column (if it holds words, train with --categories)")
+		return 0, false, r.Explain(j, "in "+table.Quote(c.Unit), ", the unit of this column (if it holds words, train with %s)", table.SetCategories)
 	default:
 		return 0, false, r.Explain(j, "a plain number", ", like the others of this column")
 	}
-	advice := " (if it means no value, name it with --missing)"
 	if e.purpose == Training && !slices.Contains(e.targets, j) {
-		advice = " (correct it, name it with --missing, or name the column with --categories or --ignore)"
+		return 0, false, r.Explain(j, "a number", " (correct it, name it with %s, or name the column with %s or %s)",
+			table.SetMissing, table.SetCategories, table.SetIgnore)
 	}
-	return 0, false, r.Explain(j, "a number", advice)
+	return 0, false, r.Explain(j, "a number", " (if it means no value, name it with %s)", table.SetMissing)
 }
 
 // makeNumber turns the cell in column j into the number that it holds, if it is a marked

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // Task says what the target is.
@@ -30,6 +31,9 @@ type Request struct {
 
 	Weight, Order, NoiseSD string
 	Group, Log             []string
+
+	// AllTargets leaves out the rows that lack any target, as [Encoder.NeedAllTargets] does.
+	AllTargets bool
 
 	// Memory bounds the bytes for counting the levels of large categories. 0 allows
 	// as many as the limits on levels need.
@@ -105,7 +109,7 @@ func Infer(ctx context.Context, src *table.Source, f table.Format, req Request) 
 		err = schema.Prepare()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", src.Name(), err)
+		return nil, table.InFile(src.Name(), err)
 	}
 	return &Inference{Schema: schema, Narrowing: s.narrowing(schema), Notices: s.fullNotices, Rows: s.rows, NonZeros: s.nonZeros(schema)}, nil
 }
@@ -133,13 +137,13 @@ func (s *survey) nonZeros(schema *Schema) (n int) {
 
 func (s *survey) schema() (*Schema, error) {
 	if len(s.targets) == 0 {
-		return nil, errors.New("no column is left as the target (--target names one)")
+		return nil, fault.Errorf("no column is left as the target (%s names one)", table.SetTargets)
 	}
 	if s.rows == 0 && s.weightless {
 		return nil, errors.New("every row with a target has a weight of 0")
 	}
 	if s.rows == 0 {
-		return nil, fmt.Errorf("no row has a value for the target %s (--target names another)", s.list(s.targets))
+		return nil, fault.Errorf("no row has a value for the target %s (%s names another)", s.list(s.targets), table.SetTargets)
 	}
 	schema := &Schema{Names: s.names, Named: s.named, Labels: s.labels}
 	candidates := 0
@@ -166,14 +170,14 @@ func (s *survey) schema() (*Schema, error) {
 	}
 	switch {
 	case len(s.names) == 1:
-		return nil, errors.New("there is only one column, and training needs inputs and a target (--delimiter says what separates them)")
+		return nil, fault.Errorf("there is only one column, and training needs inputs and a target (%s says what separates them)", table.SetDelimiter)
 	case len(schema.Inputs) == 0:
 		return nil, errors.New("no column is left as an input")
 	}
 	for _, j := range s.targets {
 		c, err := s.target(j)
 		if err != nil {
-			return nil, fmt.Errorf("the target %s %w", table.Quote(s.names[j]), err)
+			return nil, table.Position{}.Blame(s.names[j], fmt.Errorf("the target %s %w", table.Quote(s.names[j]), err))
 		}
 		schema.Targets = append(schema.Targets, c)
 	}

@@ -18,6 +18,7 @@ import (
 	"strconv"
 
 	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // Limits on what a table may encode to.
@@ -233,7 +234,7 @@ func (s *Schema) Prepare() error {
 		width += s.Inputs[i].Width()
 	}
 	if width > maxInputs {
-		return fmt.Errorf("the columns encode to %d inputs, and the limit is %d (--ignore leaves some out)", width, maxInputs)
+		return fault.Errorf("the columns encode to %d inputs, and the limit is %d (%s leaves some out)", width, maxInputs, table.SetIgnore)
 	}
 	return nil
 }

@@ -3,13 +3,12 @@ package schema
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // survey is what one pass learns about a table. Its size has a bound, whatever
@@ -48,7 +47,7 @@ func takeSurvey(ctx context.Context, src *table.Source, o table.Options, req *Re
 		keepStyles()
 		if s.names == nil {
 			if err := s.assignRoles(r, asWords); err != nil {
-				return nil, fmt.Errorf("%s: %w", r.File, err)
+				return nil, table.InFile(r.File, err)
 			}
 		}
 		at, err := s.locate(r)
@@ -102,18 +101,23 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 		s.columns[j].most.value = math.Inf(-1)
 	}
 	for _, given := range []struct {
-		flag  string
-		specs []string
-		role  role
-	}{{"--ignore", s.request.Ignore, ignored}, {"--categories", s.request.Categories, forcedCategory}, {"--numbers", s.request.Numbers, forcedNumber}} {
+		setting fault.Setting
+		specs   []string
+		role    role
+	}{
+		{table.SetIgnore, s.request.Ignore, ignored},
+		{table.SetCategories, s.request.Categories, forcedCategory},
+		{table.SetNumbers, s.request.Numbers, forcedNumber},
+	} {
 		found, err := table.Find(given.specs, s.names)
 		if err != nil {
-			return fmt.Errorf("%s: %w", given.flag, err)
+			return fault.Errorf("%s: %w", given.setting, err)
 		}
 		for _, j := range found {
 			old := s.columns[j].role
 			if old != guessed && old != given.role {
-				return fmt.Errorf("%s is named by more than one of --ignore, --categories and --numbers", table.Quote(s.names[j]))
+				return fault.Errorf("%s is named by more than one of %s, %s and %s",
+					table.Quote(s.names[j]), table.SetIgnore, table.SetCategories, table.SetNumbers)
 			}
 			s.columns[j].role = given.role
 			s.columns[j].countAll = given.role == forcedCategory
@@ -135,11 +139,11 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 
 	s.targets, err = table.Find(s.request.Targets, s.names)
 	if err != nil {
-		return fmt.Errorf("--target: %w", err)
+		return fault.Errorf("%s: %w", table.SetTargets, err)
 	}
 	if len(s.targets) == 0 {
 		if r.Coded && r.Labels == 0 {
-			return errors.New("an IDX file holds no targets; name the file of labels with --labels")
+			return fault.Errorf("an IDX file holds no targets; name the file of labels with %s", table.SetLabels)
 		}
 		for j := n - 1; j >= 0 && (len(s.targets) == 0 || j >= n-r.Labels); j-- {
 			if s.columns[j].role != ignored && !s.annotations.includes(j) && !s.unnamed(j) { // such as remarks in the margin
@@ -150,10 +154,11 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 	for _, j := range s.targets {
 		p := &s.columns[j]
 		if s.annotations.includes(j) {
-			return fmt.Errorf("the target %s is also named by --weight, --group, --order or --noise-sd", table.Quote(s.names[j]))
+			return fault.Errorf("the target %s is also named by %s, %s, %s or %s",
+				table.Quote(s.names[j]), table.SetWeight, table.SetGroup, table.SetOrder, table.SetNoiseSD)
 		}
 		if p.target || p.role == ignored {
-			return fmt.Errorf("the target %s is named twice, or also by --ignore", table.Quote(s.names[j]))
+			return fault.Errorf("the target %s is named twice, or also by %s", table.Quote(s.names[j]), table.SetIgnore)
 		}
 		p.target = true
 		p.countAll = s.request.Task != Regression
@@ -169,14 +174,15 @@ func (s *survey) unnamed(j int) bool { return s.named && s.names[j] == table.Pos
 func (s *survey) locate(r *table.Reader) ([]int, error) {
 	if !s.named || !r.Named {
 		if len(r.Names) != len(s.names) {
-			return nil, fmt.Errorf("%s has %s, but the first file has %d", r.File, table.Count(len(r.Names), "column"), len(s.names))
+			return nil, table.FileErrorf(r.File, "%s has %s, but the first file has %d", r.File, table.Count(len(r.Names), "column"), len(s.names))
 		}
 		return table.Match(s.names, s.names), nil // each in its own place
 	}
 	at := table.Match(s.names, r.Names)
 	for j, i := range at {
 		if i < 0 && s.columns[j].role != ignored {
-			return nil, fmt.Errorf("%s lacks the column %s of the first file%s", r.File, table.Quote(s.names[j]), table.Suggest(s.names[j], unmatched(r.Names, at)))
+			return nil, table.MissingErrorf(r.File, s.names[j], "%s lacks the column %s of the first file%s",
+				r.File, table.Quote(s.names[j]), table.Suggest(s.names[j], unmatched(r.Names, at)))
 		}
 	}
 	if extra := unmatched(r.Names, at); len(extra) > 0 {
@@ -198,7 +204,13 @@ func (s *survey) keepStyles(r *table.Reader, at []int) {
 // add takes in the current row, unless it has no target or weighs nothing. It holds 0 in all but
 // the given columns.
 func (s *survey) add(r *table.Reader, at, columns []int) {
-	if !slices.ContainsFunc(s.targets, func(j int) bool { return r.Cells[at[j]].Kind != table.Missing }) {
+	lacking := 0
+	for _, j := range s.targets {
+		if r.Cells[at[j]].Kind == table.Missing {
+			lacking++
+		}
+	}
+	if lacking == len(s.targets) || lacking > 0 && s.request.AllTargets {
 		return
 	}
 	if w := s.annotations.Weight; w != nil && at[w.Index] >= 0 {

@@ -2,10 +2,10 @@ package schema
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 
 	"github.com/arcgp/arcgp/internal/data/table"
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // target describes column j as a target. Its errors follow the column's name.
@@ -52,11 +52,12 @@ func (s *survey) target(j int) (Column, error) {
 	case len(s.targets) > 1:
 		return c, errors.New("holds classes, but several targets must all be numbers")
 	case len(words) > maxClasses || p.words.lossy:
-		return c, fmt.Errorf("has more classes than the limit of %d (--target names another column, and --task regression reads numbers)", maxClasses)
+		return c, fault.Errorf("has more classes than the limit of %d (%s names another column, and %s regression reads numbers)",
+			maxClasses, table.SetTargets, table.SetTask)
 	case len(words) < 2:
 		return c, errors.New("has only one class")
 	case task == Guess && len(words) > fewValues && 10*len(words) > 9*s.rows:
-		return c, errors.New("is text that hardly repeats (--target names another column, and --task classification insists)")
+		return c, fault.Errorf("is text that hardly repeats (%s names another column, and %s classification insists)", table.SetTargets, table.SetTask)
 	}
 	c.Levels = levelsOf(words, s.rows)
 	s.reportMerged(j, merged)

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // arffRows reads Weka's attribute-relation file format, with dense or sparse rows.
@@ -116,7 +118,7 @@ func (a *arffRows) Next() ([]Cell, error) {
 	n := len(tokens)
 	if n > 3 && tokens[n-3].is("{") && tokens[n-1].is("}") {
 		if weight, _ := plainNumber(tokens[n-2].text, '.'); weight != 1 {
-			return nil, errors.New("a weight in braces is not read; make it an attribute, and name that with --weight")
+			return nil, fault.Errorf("a weight in braces is not read; make it an attribute, and name that with %s", SetWeight)
 		}
 		tokens = tokens[:n-3]
 	}

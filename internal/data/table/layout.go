@@ -1,9 +1,10 @@
 package table
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // layout is where the names and the data are among the records of a sample.
@@ -67,8 +68,8 @@ func findLayout(records []record, d delimiter, known nameSet, header string) (*l
 	last := records[l.first-1]
 	s := l.shapeOf(last)
 	if s.text >= 2 && s.typed == 0 && len(last.cells) != l.usual && !data.afterBlank {
-		return nil, &lineError{data.line, fmt.Errorf("%s, but line %d has %d names; check the quoting and --delimiter, or use --skip %d if that line is a title",
-			Count(len(data.cells), "field"), last.line, len(last.cells), last.line)}
+		return nil, &lineError{data.line, fault.Errorf("%s, but line %d has %d names; check the quoting and %s, or use %s %d if that line is a title",
+			Count(len(data.cells), "field"), last.line, len(last.cells), SetDelimiter, SetSkip, last.line)}
 	}
 	return l, nil
 }

@@ -95,7 +95,7 @@ func (s *Source) measureFeatures(ctx context.Context, o *Options) error {
 		r := &Reader{File: in.name, options: o}
 		err := s.widen(ctx, in, r, &features)
 		if err != nil {
-			err = &placedError{r.locate(err)}
+			err = r.locate(err)
 		}
 		err = errors.Join(err, r.Close())
 		if err != nil {
@@ -156,7 +156,7 @@ func (s *Source) numbering(ctx context.Context, in *input, r *Reader, seen span,
 	if seen.first == 1 && seen.last < n && (in.opened != nil || in.copied != nil) {
 		again := &Reader{File: in.name, options: r.options}
 		if err := errors.Join(s.widen(ctx, in, again, &seen), again.Close()); err != nil {
-			return seen, &placedError{again.locate(err)}
+			return seen, again.locate(err)
 		}
 	}
 	switch {

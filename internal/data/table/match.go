@@ -1,7 +1,6 @@
 package table
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,7 +102,7 @@ func Find(specs, names []string) ([]int, error) {
 				j = n - 1
 			}
 			if j < 0 {
-				return nil, fmt.Errorf("no column is named %s among %s%s", Quote(part), List(names), Suggest(part, names))
+				return nil, MissingErrorf("", part, "no column is named %s among %s%s", Quote(part), List(names), Suggest(part, names))
 			}
 			found = append(found, j)
 		}

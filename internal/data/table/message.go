@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // Position is a row's place in a file.
@@ -37,20 +39,21 @@ func (r *Reader) lineUnit() string {
 // Errorf returns an error about column j of the current row.
 func (r *Reader) Errorf(j int, format string, args ...any) error {
 	name := r.Names[j]
-	if r.File == "" { // from FromValues
-		return fmt.Errorf("%s: %s", Quote(name), fmt.Sprintf(format, args...))
+	message := fault.Errorf(format, args...)
+	if r.File == "" { // a ValueReader
+		return Position{}.Blame(name, fault.Errorf("%s: %w", Quote(name), message))
 	}
 	r, j = r.owner(j)
 	column := PositionalName(j)
 	if name != column {
 		column += " (" + Quote(name) + ")"
 	}
-	return fmt.Errorf("%s, %s: %s", r.Position(), column, fmt.Sprintf(format, args...))
+	return r.Position().Blame(name, fault.Errorf("%s, %s: %w", r.Position(), column, message))
 }
 
 // Explain returns the error for a cell in column j that does not hold what its
-// column needs, such as "a number". advice follows unless there is better.
-func (r *Reader) Explain(j int, need, advice string) error {
+// column needs, such as "a number". advice, a format for args, follows unless there is better.
+func (r *Reader) Explain(j int, need, advice string, args ...any) error {
 	owner, i := r.owner(j)
 	cell := r.Cells[j]
 	text := string(r.Label(j))
@@ -59,25 +62,25 @@ func (r *Reader) Explain(j int, need, advice string) error {
 	d, isDate := readDate(cell.Text)
 	switch {
 	case cell.Kind == Ambiguous && isNumber:
-		return r.Errorf(j, "%s is ambiguous: it is %v with --decimal point and %v with --decimal comma", Quote(text), n.point, n.comma)
+		return r.Errorf(j, "%s is ambiguous: it is %v with %s point and %v with %s comma", Quote(text), n.point, SetDecimal, n.comma, SetDecimal)
 	case cell.Kind == Ambiguous:
-		return r.Errorf(j, "the date %s is ambiguous: use --dates dmy if the day comes first, or --dates mdy", Quote(text))
+		return r.Errorf(j, "the date %s is ambiguous: use %s dmy if the day comes first, or %s mdy", Quote(text), SetDates, SetDates)
 	case cell.Kind != Text:
 	case UnknownZone(text) != "":
 		return r.Errorf(j, "%s", UnknownZone(text))
 	case isInfinite(cell.Text):
 		return r.Errorf(j, "%s is not a finite number", Quote(text))
 	case isNumber:
-		return r.Errorf(j, "%s does not fit this column, whose decimal mark is %q (--decimal sets it)", Quote(text), style.Decimal)
+		return r.Errorf(j, "%s does not fit this column, whose decimal mark is %q (%s sets it)", Quote(text), style.Decimal, SetDecimal)
 	case isDate && d.twoWays:
-		return r.Errorf(j, "%s does not have day and month in the same order as the rest of this column (--dates sets it)", Quote(text))
+		return r.Errorf(j, "%s does not have day and month in the same order as the rest of this column (%s sets it)", Quote(text), SetDates)
 	}
-	return r.Errorf(j, "%s is not %s%s", Quote(text), need, advice)
+	return r.Errorf(j, "%s is not %s"+advice, append([]any{Quote(text), need}, args...)...)
 }
 
 // locate adds the current position to an error of the format's reader.
 func (r *Reader) locate(err error) error {
-	if _, ok := errors.AsType[*placedError](err); ok || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if _, ok := errors.AsType[*InputError](err); ok || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
@@ -92,19 +95,15 @@ func (r *Reader) locate(err error) error {
 	case ok && r.row > 0 && r.leading()+field.index < len(r.Names)-r.Labels:
 		return r.Errorf(r.leading()+field.index, "%s", field.message)
 	case ok:
-		return fmt.Errorf("%s, %s: %w", at, PositionalName(field.index), err)
+		column := PositionalName(field.index)
+		return at.Blame(column, fmt.Errorf("%s, %s: %w", at, column, err))
 	case at.N == 0 || errors.Is(err, errNoTable):
-		return fmt.Errorf("%s: %w", r.File, err)
+		return FileErrorf(r.File, "%s: %w", r.File, err)
 	}
-	return fmt.Errorf("%s: %w", at, err)
+	return at.Blame("", fmt.Errorf("%s: %w", at, err))
 }
 
 var errCutOff = errors.New("the file ends too soon; it may have been cut off")
-
-// placedError already says where it is.
-type placedError struct{ error }
-
-func (e *placedError) Unwrap() error { return e.error }
 
 // lineError is a fault on a line of the sample.
 type lineError struct {

@@ -82,6 +82,9 @@ func (s *Source) openInput(ctx context.Context, in *input, o *Options) (*Reader,
 
 // detect prepares r to read whatever format the input is in.
 func (s *Source) detect(ctx context.Context, in *input, r *Reader) error {
+	if in.values != nil {
+		return r.openValues(in.values)
+	}
 	if in.sheet != nil {
 		return r.openSheet(in.sheet)
 	}

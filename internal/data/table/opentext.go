@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"golang.org/x/text/transform"
+
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // startText returns a scanner of the content as UTF-8, past any lines that are
@@ -107,7 +109,7 @@ func (r *Reader) openText(s *scanner, sample []byte) error {
 
 var (
 	errNoTable      = errors.New("the file is empty, or holds only blank lines and comments")
-	errLongPreamble = fmt.Errorf("no table starts in the first %d KiB; --skip passes over the lines above it", sampleBytes>>10)
+	errLongPreamble = fault.Errorf("no table starts in the first %d KiB; %s passes over the lines above it", sampleBytes>>10, SetSkip)
 
 	wrappedRow = regexp.MustCompile(`\pL.*[,;\t]\S`)
 )

@@ -1,10 +1,10 @@
 package table
 
 import (
-	"fmt"
-
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // Format overrides what would be detected. Package tabular documents the fields.
@@ -52,22 +52,22 @@ var (
 // Validate reports a field that holds none of its allowed values.
 func (f *Format) Validate() error {
 	if _, ok := parseDelimiter(f.Delimiter); !ok && f.Delimiter != "" {
-		return fmt.Errorf("--delimiter %s: give one punctuation mark, tab or space", Quote(f.Delimiter))
+		return fault.Errorf("%s %s: give one punctuation mark, tab or space", SetDelimiter, Quote(f.Delimiter))
 	}
 	if _, ok := decimalMarks[f.Decimal]; !ok {
-		return fmt.Errorf("--decimal %s: give point or comma", Quote(f.Decimal))
+		return fault.Errorf("%s %s: give point or comma", SetDecimal, Quote(f.Decimal))
 	}
 	if _, ok := dateOrders[f.Dates]; !ok {
-		return fmt.Errorf("--dates %s: give dmy or mdy", Quote(f.Dates))
+		return fault.Errorf("%s %s: give dmy or mdy", SetDates, Quote(f.Dates))
 	}
 	if f.Header != "" && f.Header != "yes" && f.Header != "no" {
-		return fmt.Errorf("--header %s: give yes or no", Quote(f.Header))
+		return fault.Errorf("%s %s: give yes or no", SetHeader, Quote(f.Header))
 	}
 	if f.Skip < 0 {
-		return fmt.Errorf("--skip %d: give a number of lines", f.Skip)
+		return fault.Errorf("%s %d: give a number of lines", SetSkip, f.Skip)
 	}
 	if f.Encoding != "" && f.encoding() == nil {
-		return fmt.Errorf("--encoding %s: give a name such as utf-8, utf-16le, windows-1251 or shift_jis", Quote(f.Encoding))
+		return fault.Errorf("%s %s: give a name such as utf-8, utf-16le, windows-1251 or shift_jis", SetEncoding, Quote(f.Encoding))
 	}
 	return nil
 }

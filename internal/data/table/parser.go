@@ -14,6 +14,7 @@ import (
 type parser struct {
 	columns []columnState
 	missing missingSet
+	seen    []evidence // kept for the next call of learn
 	guessed func(j int, text []byte, reading, flag string)
 }
 

@@ -28,6 +28,7 @@ type input struct {
 	name   string
 	path   string
 	stream io.Reader
+	values *valueTable
 	copied *spool
 	sheet  *spool      // the text of a workbook's sheet
 	opened os.FileInfo // of a regular file, when it was first opened
@@ -108,7 +109,7 @@ func (s *Source) checkUnchanged(i int) error {
 		was := in.opened
 		shrunk := now.Size() < was.Size() && os.SameFile(now, was)
 		if shrunk || s.Repeatable && (now.Size() != was.Size() || !now.ModTime().Equal(was.ModTime())) {
-			return fmt.Errorf("%s changed while it was being read", in.name)
+			return FileErrorf(in.name, "%s changed while it was being read", in.name)
 		}
 	}
 	return nil
@@ -215,5 +216,7 @@ func (s *spool) Close() error {
 	if s.file == nil {
 		return nil
 	}
-	return s.file.Close()
+	file := s.file
+	s.file = nil
+	return file.Close()
 }

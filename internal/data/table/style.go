@@ -97,7 +97,8 @@ func unanimous(a byte, forA int, b byte, forB int) byte {
 // learn sets the columns' styles from the first rows of a file. A column that
 // proves nothing follows the others, then the caller's hint, then custom.
 func (p *parser) learn(rows []record, d delimiter) {
-	seen := make([]evidence, len(p.columns))
+	p.seen = append(p.seen[:0], make([]evidence, len(p.columns))...)
+	seen := p.seen
 	for _, row := range rows {
 		for j, cell := range row.cells[:min(len(row.cells), len(seen))] {
 			seen[j].add(cell.Text)

@@ -59,6 +59,7 @@ type Reader struct {
 	options *Options
 	closers []io.Closer
 	scratch []byte
+	told    []string // the flags that notices of guesses have named
 }
 
 // Next moves to the next row. It returns io.EOF after the last.
@@ -97,9 +98,9 @@ func (r *Reader) joinLabels(end error) error {
 		r.joined = append(append(r.joined[:0], r.Cells...), r.labels.Cells...)
 		r.Cells = r.joined
 	case err == nil:
-		return fmt.Errorf("%s has %s, but %s has more labels", r.File, Count(r.row-1, "row"), r.labels.File)
+		return FileErrorf(r.labels.File, "%s has %s, but %s has more labels", r.File, Count(r.row-1, "row"), r.labels.File)
 	case errors.Is(err, io.EOF) && end == nil:
-		return fmt.Errorf("%s has %s, but %s has more rows", r.labels.File, Count(r.row-1, "label"), r.File)
+		return FileErrorf(r.labels.File, "%s has %s, but %s has more rows", r.labels.File, Count(r.row-1, "label"), r.File)
 	}
 	return err
 }
@@ -164,7 +165,7 @@ func (s *Source) Scan(ctx context.Context, o Options, start func(*Reader) (func(
 		}
 	}
 	if rows == 0 {
-		return fmt.Errorf("%s has no data rows", s.Name())
+		return FileErrorf(s.Name(), "%s has no data rows", s.Name())
 	}
 	return nil
 }
@@ -195,11 +196,10 @@ func (r *Reader) start(rows Rows, names []string, named bool) {
 		r.notice("some names occur twice, and the later ones became %s", List(renamed))
 	}
 	r.parser = newParser(r.Names, r.options)
-	var told []string
 	r.parser.guessed = func(j int, text []byte, reading, flag string) {
-		if !slices.Contains(told, flag) {
+		if !slices.Contains(r.told, flag) {
 			r.notice("%s in %s is ambiguous, and was read as %s (%s settles it)", Quote(string(text)), Quote(names[j]), reading, flag)
-			told = append(told, flag)
+			r.told = append(r.told, flag)
 		}
 	}
 }

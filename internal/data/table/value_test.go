@@ -13,11 +13,11 @@ import (
 // cell returns how a cell reads under the given format.
 func cell(t *testing.T, text string, f Format) string {
 	t.Helper()
-	r, err := FromValues(map[string]any{"x": text}, Options{Format: f})
-	if err != nil {
+	r := NewValueReader([]string{"x"}, Options{Format: f})
+	if err := r.Set([]any{text}); err != nil {
 		t.Fatal(err)
 	}
-	return show(r, 0)
+	return show(r.Reader, 0)
 }
 
 func TestValues(t *testing.T) {
@@ -166,8 +166,8 @@ func TestFind(t *testing.T) {
 
 func TestValidate(t *testing.T) {
 	for flag, f := range map[string]Format{
-		"--delimiter": {Delimiter: "ab"}, "--decimal": {Decimal: "dot"}, "--header": {Header: "1"},
-		"--encoding": {Encoding: "klingon"}, "--dates": {Dates: "ydm"}, "--skip": {Skip: -1},
+		"Format.Delimiter": {Delimiter: "ab"}, "Format.Decimal": {Decimal: "dot"}, "Format.Header": {Header: "1"},
+		"Format.Encoding": {Encoding: "klingon"}, "Format.Dates": {Dates: "ydm"}, "Format.Skip": {Skip: -1},
 	} {
 		wantError(t, f.Validate(), flag)
 	}

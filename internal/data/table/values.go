@@ -5,11 +5,13 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"io"
-	"maps"
+	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // oneRow is a table of one row.
@@ -24,57 +26,160 @@ func (o *oneRow) Next() ([]Cell, error) {
 	return cells, nil
 }
 
-// FromValues returns a reader that is on a row of named Go values. A string is
-// read as a cell of a file would be. Only o.Columns must be of a type that it knows.
-func FromValues(values map[string]any, o Options) (*Reader, error) {
-	names := slices.Sorted(maps.Keys(values))
-	cells := make([]Cell, len(names))
-	for j, name := range names {
-		var err error
-		cells[j], err = cellOf(values[name])
-		if err != nil && slices.Contains(Match(o.Columns, names), j) {
-			return nil, fmt.Errorf("%s: %w", Quote(name), err)
-		}
-	}
-	r := &Reader{options: &o}
-	r.start(&oneRow{cells}, names, true)
-	r.parser.learn([]record{{cells: cells}}, delimiter{})
-	return r, r.Next()
+// NewValues returns the source of a table of Go values, with a name for each column. A
+// string is read as a cell of a file would be. Messages call the table name.
+func NewValues(name string, columns []string, rows [][]any) *Source {
+	return &Source{files: []*input{{name: Printable(name, ""), values: &valueTable{columns, rows}}}}
 }
 
-func cellOf(value any) (c Cell, err error) {
-	v := reflect.ValueOf(value)
-	if v.Kind() == reflect.Pointer {
-		v = v.Elem()
+type valueTable struct {
+	columns []string
+	rows    [][]any
+}
+
+// valueRows reads a valueTable.
+type valueRows struct {
+	left [][]any
+	row  valueRow
+}
+
+func (r *Reader) openValues(t *valueTable) error {
+	if len(t.columns) > MaxColumns {
+		return errTooWide
 	}
-	if !v.IsValid() {
-		return Cell{Kind: Missing}, nil
-	}
-	if valuer, ok := value.(driver.Valuer); ok {
-		value, err = valuer.Value()
-		if err != nil || !driver.IsValue(value) {
-			return c, cmp.Or(err, fmt.Errorf("a %T is not a database value", value))
+	width := len(t.columns)
+	r.start(&valueRows{left: t.rows, row: valueRow{cells: make([]Cell, width)}}, slices.Clone(t.columns), true)
+	const mostCells = 1 << 19
+	var sample []record
+	for _, values := range t.rows[:min(len(t.rows), sampleRecords, mostCells/max(width, 1))] {
+		row := valueRow{cells: make([]Cell, width)}
+		if row.setAll(values) == nil { // a fault comes up again in Next
+			sample = append(sample, record{cells: row.cells})
 		}
-		return cellOf(value)
 	}
-	switch value := v.Interface().(type) {
-	case time.Time:
-		return Cell{Value: float64(value.Unix()) + float64(value.Nanosecond())/1e9, Kind: Date}, nil
-	case time.Duration:
-		return Cell{Value: value.Seconds(), Kind: Clock}, nil
-	case []byte:
-		c.Text = value
+	r.parser.learn(sample, delimiter{})
+	return nil
+}
+
+func (v *valueRows) Next() ([]Cell, error) {
+	if len(v.left) == 0 {
+		return nil, io.EOF
+	}
+	if err := v.row.setAll(v.left[0]); err != nil {
+		return nil, err
+	}
+	v.left = v.left[1:]
+	return v.row.cells, nil
+}
+
+// A ValueReader reads unrelated rows of Go values, in memory that it reuses.
+type ValueReader struct {
+	*Reader
+	values valueRow
+	fresh  []columnState // as they are before any row
+}
+
+// NewValueReader returns a reader of the named columns, which is not on a row yet.
+func NewValueReader(names []string, o Options) *ValueReader {
+	r := &Reader{options: &o}
+	r.start(nil, slices.Clone(names), true)
+	r.Cells = make([]Cell, len(names))
+	return &ValueReader{Reader: r, values: valueRow{cells: r.Cells}, fresh: slices.Clone(r.parser.columns)}
+}
+
+// Set puts the reader on a row with a value for each column.
+func (r *ValueReader) Set(values []any) error {
+	if err := r.values.setAll(values); err != nil {
+		return r.Errorf(err.index, "%s", err.message)
+	}
+	r.told = r.told[:0]
+	if len(r.values.text) > 0 {
+		copy(r.parser.columns, r.fresh)
+		r.parser.learn([]record{{cells: r.Cells}}, delimiter{})
+	}
+	r.parser.parse(r.Cells)
+	return nil
+}
+
+// A valueRow holds Go values as cells.
+type valueRow struct {
+	cells []Cell
+	text  []byte // of all the cells
+}
+
+func (r *valueRow) setAll(values []any) *fieldError {
+	if len(values) != len(r.cells) {
+		return &fieldError{min(len(values), len(r.cells)), fmt.Sprintf("%s for %s", Count(len(values), "value"), Count(len(r.cells), "column"))}
+	}
+	r.text = r.text[:0]
+	for j, value := range values {
+		if err := r.set(&r.cells[j], value); err != nil {
+			return &fieldError{j, err.Error()}
+		}
+	}
+	return nil
+}
+
+func (r *valueRow) set(c *Cell, value any) error {
+	switch value := value.(type) {
 	case float64:
 		c.SetFloat(value)
 	case float32:
 		c.SetFloat(float64(value))
+	case int:
+		r.setInt(c, int64(value))
+	case int64:
+		r.setInt(c, value)
+	case bool:
+		r.setText(c, strconv.FormatBool(value))
 	case string:
-		c.Text = []byte(strings.ToValidUTF8(value, "\ufffd"))
+		r.setText(c, value)
+	case []byte:
+		r.setText(c, string(value))
+	case time.Time:
+		*c = Cell{Value: float64(value.Unix()) + float64(value.Nanosecond())/1e9, Kind: Date}
+	case time.Duration:
+		*c = Cell{Value: value.Seconds(), Kind: Clock}
 	default:
-		if !v.CanInt() && !v.CanUint() && !v.CanFloat() && v.Kind() != reflect.Bool && v.Kind() != reflect.String {
-			return c, fmt.Errorf("a %T is not a number, a bool, a time or a string", value)
-		}
-		c.Text = fmt.Append(nil, value)
+		return r.setIndirect(c, value)
 	}
-	return c, nil
+	return nil
+}
+
+func (r *valueRow) setIndirect(c *Cell, value any) error {
+	v := reflect.ValueOf(value)
+	valuer, isValuer := value.(driver.Valuer)
+	switch {
+	case !reflect.Indirect(v).IsValid():
+		*c = Cell{Kind: Missing}
+	case isValuer:
+		stored, err := valuer.Value()
+		if err != nil || !driver.IsValue(stored) {
+			return cmp.Or(err, fmt.Errorf("a %T is not a database value", stored))
+		}
+		return r.set(c, stored)
+	case v.Kind() == reflect.Pointer && v.Elem().Kind() != reflect.Pointer && v.Elem().Kind() != reflect.Interface:
+		return r.set(c, v.Elem().Interface())
+	case v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool || v.Kind() == reflect.String:
+		r.setText(c, fmt.Sprint(value))
+	default:
+		return fmt.Errorf("a %T is not a number, a bool, a time or a string", value)
+	}
+	return nil
+}
+
+func (r *valueRow) setInt(c *Cell, n int64) {
+	c.SetFloat(float64(n))
+	if math.Abs(c.Value) >= 1<<53 { // an ID keeps all its digits
+		r.setText(c, strconv.FormatInt(n, 10))
+	}
+}
+
+func (r *valueRow) setText(c *Cell, s string) {
+	if !utf8.ValidString(s) {
+		s = strings.ToValidUTF8(s, "\ufffd")
+	}
+	start := len(r.text)
+	r.text = append(r.text, s...)
+	*c = Cell{Text: r.text[start:]}
 }
