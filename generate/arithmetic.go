@@ -2,7 +2,7 @@ package main
 
 import "fmt"
 
-func (t *target) arithmetic() {
+func (t looper) arithmetic() {
 	t.elementwise("Sqrt", "(dst, x []T)", func(l *loop) {
 		l.store("dst", l.root(l.load("x")))
 	})
@@ -27,7 +27,7 @@ func (t *target) arithmetic() {
 }
 
 // linear describes the vector routines that only BLAS and LAPACK need.
-func (t *target) linear() {
+func (t looper) linear() {
 	t.elementwise("AbsSum", "(x []T) T", func(l *loop) {
 		l.accumulate(0, l.abs(l.load("x")))
 	})
@@ -48,7 +48,7 @@ func (t *target) linear() {
 	})
 }
 
-func (t *target) activations() {
+func (t looper) activations() {
 	t.elementwise("Step", "(dst, x []T)", func(l *loop) {
 		x := l.atLeast(l.load("x"), 0)
 		l.store("dst", l.choose(x, greater, l.number(0), l.number(1), x))
@@ -67,7 +67,7 @@ func (t *target) activations() {
 
 // adam divides exactly. The approximate reciprocal square root is infinite at
 // zero, and differs between processors.
-func (t *target) adam() {
+func (t looper) adam() {
 	const tiny = 1e-15 // microkernel.Tiny
 	t.elementwise("Adam", "(params, m, v, grad []T, rate, beta1, beta2, eps T)", func(l *loop) {
 		flush := func(x value, least float64) value {

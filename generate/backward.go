@@ -18,9 +18,7 @@ type backwardLoop struct {
 }
 
 func (t *target) momentsBackward(field string, relu bool) {
-	const signature = "(m, n, k int, phi []T, ldp int, wMean, wVar []T, ldw int, " +
-		"gMean, gVar []T, ldg int, dMean, dVar, dPhi []T)"
-	t.routine(field, signature, func() {
+	t.routine(field, backwardSignature, func() {
 		b := backwardLoop{target: t, relu: relu}
 		for i, moment := range []string{"Mean", "Var"} {
 			b.w[i] = spill(pointer("w" + moment))

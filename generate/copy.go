@@ -11,7 +11,7 @@ const rowGroup = 4
 
 // pack reads src row by row, which is the order that the prefetcher follows.
 func (t *target) pack() {
-	t.routine("Pack", "(k, n int, src []T, lds int, dst []T)", func() {
+	t.routine("Pack", packSignature, func() {
 		regs := file{t: t}
 		v, spare := regs.take(1)[0], regs.take(1)[0]
 		stripBytes := t.tileVectors * t.bytes
@@ -55,7 +55,7 @@ func (t *target) pack() {
 }
 
 func (t *target) transpose() {
-	t.routine("Transpose", "(m, n int, src []T, lds int, dst []T, ldd int)", func() {
+	t.routine("Transpose", transposeSignature, func() {
 		src, lds := pointer("src"), t.stride("lds")
 		t.transposeRows(func() reg.Register {
 			row := clone(src)
@@ -66,7 +66,7 @@ func (t *target) transpose() {
 }
 
 func (t *target) gather() {
-	t.routine("Gather", "(m, n int, rows []int32, src []T, lds int, dst []T, ldd int)", func() {
+	t.routine("Gather", gatherSignature, func() {
 		index := pointer("rows")
 		src := spill(pointer("src"))
 		lds := t.stride("lds")

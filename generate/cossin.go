@@ -19,7 +19,7 @@ type cosSinLoop struct {
 }
 
 func (t *target) gemmCosSin() {
-	t.routine("GemmCosSin", "(m, n, k int, a []T, rsa, csa int, b []T, ldb int, scale T, cos, sin []T, ldc int)", func() {
+	t.routine("GemmCosSin", gemmCosSinSignature, func() {
 		m := spill(integer("m"))
 		c := spill(pointer("cos"))
 		sines := pointer("sin")
@@ -60,14 +60,14 @@ func (t *target) cosSinTile() (height, width int) {
 
 // tile emits the features of height rows and width vectors, or of the tail last.
 func (g *cosSinLoop) tile(height, width int, last *tail) {
-	l := &loop{target: g.target, width: height * width, last: last}
-	sums := l.each(func(_ int, r Op) { l.xor(r, r, r) })
+	p := &x86Pass{target: g.target, last: last}
+	sums := p.zeros(height * width)
 	a, b := clone(g.a), clone(g.b)
 	g.repeat("depth", integer("k"), 1, func() {
-		l.width = width
-		y := l.each(func(v int, dst Op) { l.loadVector(Mem{Base: b, Disp: v * g.bytes}, dst) })
+		l := p.loop(width)
+		y := l.each(func(v int) register { return p.loadVector(Mem{Base: b, Disp: v * g.bytes}) })
 		for i := range height {
-			l.plusProduct(sums[i*width:][:width], l.uniform(l.broadcast, g.aRows.at(a, i)), y)
+			l.plusProduct(sums[i*width:][:width], l.uniform(p.result(g.broadcast, g.aRows.at(a, i))), y)
 		}
 		ADDQ(g.csa, a)
 		ADDQ(g.ldb, b)
@@ -78,7 +78,7 @@ func (g *cosSinLoop) tile(height, width int, last *tail) {
 		done := 0
 		return func(features value) {
 			for _, src := range features {
-				l.storeVector(src, Mem{Base: row, Disp: done % width * g.bytes})
+				p.storeVector(src, Mem{Base: row, Disp: done % width * g.bytes})
 				done++
 				if done%width == 0 {
 					ADDQ(g.ldc, row)
@@ -90,7 +90,7 @@ func (g *cosSinLoop) tile(height, width int, last *tail) {
 	ADDQ(g.sines, sin)
 	storeCos, storeSin := store(clone(g.c)), store(sin)
 	for z := range slices.Chunk(sums, min(g.interleave, 3)) {
-		l.width = len(z)
+		l := p.loop(len(z))
 		storeSin(l.sinCos(z, l.scalar("scale"), storeCos))
 	}
 }

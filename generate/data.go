@@ -12,22 +12,6 @@ func (t *target) data(table string) Mem {
 	return NewDataAddr(NewStaticSymbol(t.symbol(table)), 0)
 }
 
-// pattern returns the bits of x as an element.
-func (t *target) pattern(x float64) uint64 {
-	if t.bits == 32 {
-		return uint64(math.Float32bits(float32(x)))
-	}
-	return math.Float64bits(x)
-}
-
-// rounded returns the element nearest to x.
-func (t *target) rounded(x float64) float64 {
-	if t.bits == 32 {
-		return float64(float32(x))
-	}
-	return x
-}
-
 // constant returns the address of an element with the given bits.
 func (t *target) constant(bits uint64) Mem {
 	i, ok := t.constants[bits]

@@ -10,7 +10,7 @@ import (
 const tileOutputs = 3
 
 func (t *target) dots() {
-	t.routine("Dots", "(m, n, k int, a []T, lda int, b []T, ldb int, c []T, ldc int)", func() {
+	t.routine("Dots", dotsSignature, func() {
 		ldc := t.stride("ldc")
 		c := spill(pointer("c"))
 		t.dotTiles(c, func(sums [][]reg.VecPhysical, out reg.Register, spare []reg.VecPhysical) {
@@ -25,7 +25,7 @@ func (t *target) dots() {
 }
 
 func (t *target) gemmDots() {
-	t.routine("GemmDots", "(m, n, k int, alpha T, a []T, lda int, b []T, ldb int, beta T, c []T, ldc int)", func() {
+	t.routine("GemmDots", gemmDotsSignature, func() {
 		addsC := spill(t.differs("beta", 0))
 		ldc := spill(t.stride("ldc"))
 		c := spill(pointer("c"))
@@ -160,8 +160,7 @@ func (t *target) dotTails(sums [][]reg.VecPhysical, y []reg.VecPhysical, x Op, k
 }
 
 func (t *target) moments() {
-	const signature = "(m, n, k int, phi []T, ldp int, wMean, wVar []T, ldw int, mean, variance []T, ldo int)"
-	t.routine("Moments", signature, func() {
+	t.routine("Moments", momentsSignature, func() {
 		n := spill(integer("n"))
 		weights := [2]Mem{spill(pointer("wMean")), spill(pointer("wVar"))}
 		results := [2]Mem{spill(pointer("mean")), spill(pointer("variance"))}

@@ -5,7 +5,7 @@ import (
 	"math/big"
 )
 
-func (t *target) functions() {
+func (t looper) functions() {
 	t.elementwise("Exp", "(dst, x []T)", func(l *loop) {
 		l.store("dst", l.exp(l.load("x")))
 	})
@@ -15,28 +15,18 @@ func (t *target) functions() {
 	sinCos := func(l *loop, scale value) {
 		l.store("sin", l.sinCos(l.load("x"), scale, func(cos value) { l.store("cos", cos) }))
 	}
-	deep := t.interleave
-	t.interleave = max(deep, 3) // the chain is long, and three just fit AVX2's registers
+	t.inFlight = max(t.inFlight, 3) // the chain is long, and three just fit AVX2's registers
 	t.elementwise("SinCos", "(sin, cos, x []T)", func(l *loop) { sinCos(l, nil) })
 	t.elementwise("SinCosRows", "(sin, cos, x []T, m, n, ld int, scale T)", func(l *loop) { sinCos(l, l.scalar("scale")) })
-	t.interleave = deep
-}
-
-// pick returns what suits the element type.
-func pick[V any](t *target, single, double V) V {
-	if t.bits == 32 {
-		return single
-	}
-	return double
 }
 
 // The two parts of a constant: the nearest element, and what that leaves over.
-func (t *target) ln2() (hi, lo float64) {
-	return t.rounded(math.Ln2), pick(t, math.Ln2-0x1.62e43p-1, math.Ln2-0x1.62e42fefa39efp-1)
+func (p precision) ln2() (hi, lo float64) {
+	return p.rounded(math.Ln2), pick(p, math.Ln2-0x1.62e43p-1, math.Ln2-0x1.62e42fefa39efp-1)
 }
 
-func (t *target) pi() (hi, lo float64) {
-	return t.rounded(math.Pi), pick(t, math.Pi-0x1.921fb6p1, math.Pi-0x1.921fb54442d18p1)
+func (p precision) pi() (hi, lo float64) {
+	return p.rounded(math.Pi), pick(p, math.Pi-0x1.921fb6p1, math.Pi-0x1.921fb54442d18p1)
 }
 
 // reduce writes x as k·(hi + lo) + r for the nearest integer k. It returns r,
@@ -54,11 +44,11 @@ func (l *loop) reduce(x value, hi, lo float64, offset int) (r, bits value) {
 // largest k, and makes it zero where the result would be nearly subnormal.
 func (l *loop) exp(x value) value {
 	hi, lo := l.ln2()
-	x = l.atMost(l.atLeast(x, pick(l.target, -87.5, -708.5)), pick(l.target, 89.0, 710.0))
+	x = l.atMost(l.atLeast(x, pick(l.precision, -87.5, -708.5)), pick(l.precision, 89.0, 710.0))
 	r, bits := l.reduce(x, hi, lo, l.bias-1)
-	series := economise(func(i int64) *big.Rat { return overFactorial(2, i+1) }, -0.35, 0.35, pick(l.target, 5, 10))
+	series := economise(func(i int64) *big.Rat { return overFactorial(2, i+1) }, -0.35, 0.35, pick(l.precision, 5, 10))
 	p := l.horner(r, append([]float64{2}, series...))
-	return l.times(p, l.shift(l.shiftL, bits, l.mantissa))
+	return l.times(p, l.shift(shiftLeft, bits, l.mantissa))
 }
 
 // log adds the special cases to logNormal.
@@ -71,7 +61,7 @@ func (l *loop) log(x value) value {
 	})
 	y = l.choose(x, less, l.number(math.Inf(1)), y, x)
 	y = l.choose(x, equal, l.number(0), l.number(math.Inf(-1)), y)
-	return l.choose(x, less, l.number(0), l.word(pick[uint64](l.target, 0x7fc<<20, 0x7ff8<<48)), y)
+	return l.choose(x, less, l.number(0), l.word(pick[uint64](l.precision, 0x7fc<<20, 0x7ff8<<48)), y)
 }
 
 // logNormal returns the logarithm of a positive normal number. It writes x as
@@ -80,13 +70,13 @@ func (l *loop) log(x value) value {
 func (l *loop) logNormal(x value, adjust func(e value) value) value {
 	low := l.pattern(math.Sqrt2 / 2)
 	integers := math.Ldexp(1, l.mantissa)
-	bits := l.apply(l.addInt, x, l.word(l.pattern(1)-low))
-	e := l.apply(l.or, l.shift(l.shiftR, bits, l.mantissa), l.number(integers))
+	bits := l.apply(addInteger, x, l.word(l.pattern(1)-low))
+	e := l.apply(or, l.shift(shiftRight, bits, l.mantissa), l.number(integers))
 	e = adjust(l.minus(e, l.number(integers+float64(l.bias))))
-	f := l.minus(l.apply(l.addInt, l.apply(l.and, bits, l.word(1<<l.mantissa-1)), l.word(low)), l.number(1))
+	f := l.minus(l.apply(addInteger, l.apply(and, bits, l.word(1<<l.mantissa-1)), l.word(low)), l.number(1))
 	s := l.over(f, l.plus(f, l.number(2)))
 	square := l.times(s, s)
-	series := economise(func(i int64) *big.Rat { return big.NewRat(-2, 2*i+3) }, 0, 0.03, pick(l.target, 2, 6))
+	series := economise(func(i int64) *big.Rat { return big.NewRat(-2, 2*i+3) }, 0, 0.03, pick(l.precision, 2, 6))
 	y := l.minusProduct(f, s, l.timesPlus(l.horner(square, series), square, f))
 	hi, lo := l.ln2()
 	return l.plusProduct(l.plusProduct(y, e, l.number(lo)), e, l.number(hi))
@@ -100,22 +90,22 @@ func (l *loop) sinCos(x, scale value, useCos func(cos value)) (sin value) {
 	const reach = 1.578 // π/2, and room for the rounding of 1/π
 	hi, lo := l.pi()
 	r, bits := l.reduce(x, hi, lo, 0)
-	factor := l.shift(l.shiftL, bits, l.bits-1)
-	finish := l.xor
+	factor := l.shift(shiftLeft, bits, l.bits-1)
+	finish := xor
 	if scale != nil {
-		factor = l.apply(l.xor, factor, scale)
-		finish = l.mul
+		factor = l.apply(xor, factor, scale)
+		finish = multiply
 	}
 	size := l.abs(r)
-	sign := l.apply(l.xor, r, size)
+	sign := l.apply(xor, r, size)
 	size = l.atMost(size, reach)
 	square := l.times(size, size)
-	signed := l.apply(l.xor, size, sign)
+	signed := l.apply(xor, size, sign)
 	series := func(first int64, degree int) []float64 {
 		term := func(i int64) *big.Rat { return overFactorial(2*(i%2)-1, 2*i+first) }
 		return economise(term, 0, reach*reach, degree)
 	}
-	p := l.horners(square, append([]float64{1}, series(2, pick(l.target, 4, 7))...), series(3, pick(l.target, 3, 7)))
+	p := l.horners(square, append([]float64{1}, series(2, pick(l.precision, 4, 7))...), series(3, pick(l.precision, 3, 7)))
 	useCos(l.apply(finish, p[0], factor))
 	sin = l.timesPlus(p[1], l.times(square, signed), signed)
 	return l.apply(finish, l.atLeast(l.atMost(sin, 1), -1), factor)

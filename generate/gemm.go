@@ -7,7 +7,7 @@ import (
 )
 
 // tileRows is the height of Gemm's register tile: 6×2 vectors leave AVX2 four
-// registers for operands, and 6×4 leave AVX-512 eight.
+// registers for operands, and 6×4 leave AVX-512 and NEON eight.
 const tileRows = 6
 
 // aheadDepth is the least k at which a tile prefetches the next strip of a. It
@@ -39,8 +39,7 @@ type gemmLoop struct {
 }
 
 func (t *target) gemm() {
-	const signature = "(m, n, k int, alpha T, a []T, rsa, csa int, b []T, ldb, psb int, beta T, c []T, ldc int, relu bool)"
-	t.routine("Gemm", signature, func() {
+	t.routine("Gemm", gemmSignature, func() {
 		g := gemmLoop{target: t, ending: t.gemmEnding(), a: spill(pointer("a")), ahead: AllocLocal(8)}
 		g.share = spill(t.aheadShare())
 		m := spill(integer("m"))
@@ -90,6 +89,7 @@ func (t *target) gemmEnding() Mem {
 // differs returns a register whose low 32 bits are ones unless an argument
 // equals a constant.
 func (t *target) differs(param string, constant float64) reg.Register {
+	const notEqual = 0x04 // true of NaN
 	x, y := physical(0, reg.S128), physical(1, reg.S128)
 	t.movScalar(address(Param(param)), x)
 	t.movScalar(t.constant(t.pattern(constant)), y)

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"math/big"
-
-	. "github.com/mmcloughlin/avo/operand"
-)
+import "math/big"
 
 // economise returns the coefficients, lowest first, of a polynomial of the
 // given degree that is close to the best approximation of Σ term(i)·xⁱ on
@@ -70,7 +66,7 @@ func (l *loop) horners(x value, polynomials ...[]float64) []value {
 	for i := len(polynomials[0]) - 1; i >= 0; i-- {
 		for j, c := range polynomials {
 			if i == len(c)-1 {
-				values[j] = l.each(func(_ int, dst Op) { l.broadcast(l.constant(l.pattern(c[i])), dst) })
+				values[j] = l.each(func(int) register { return l.pass.word(l.pattern(c[i])) })
 			} else if i < len(c) {
 				l.timesPlus(values[j], x, l.number(c[i]))
 			}

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"log"
-	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -35,10 +33,8 @@ var isas = map[string]isa{
 	"avx512": {"AVX512", 64, 32, true, 4, 4, 2, reg.S512, ZMM, VPXORD},
 }
 
-// An elem is an element type and the instructions that depend on it.
+// An elem is the instructions that depend on the element type.
 type elem struct {
-	bits, mantissa, bias int
-
 	mov, movScalar, maskMov, broadcast instruction
 	add, sub, mul, div, sqrt, min, max instruction
 	fmadd213, fmadd231, fnmadd231      instruction
@@ -51,7 +47,6 @@ type elem struct {
 }
 
 var f32 = elem{
-	bits: 32, mantissa: 23, bias: 127,
 	mov: VMOVUPS, movScalar: VMOVSS, maskMov: three(VMASKMOVPS), broadcast: VBROADCASTSS,
 	add: VADDPS, sub: VSUBPS, mul: VMULPS, div: VDIVPS, sqrt: VSQRTPS, min: VMINPS, max: VMAXPS,
 	fmadd213: VFMADD213PS, fmadd231: VFMADD231PS, fnmadd231: VFNMADD231PS, fmadd231Zeroing: four(VFMADD231PS_Z),
@@ -64,7 +59,6 @@ var f32 = elem{
 }
 
 var f64 = elem{
-	bits: 64, mantissa: 52, bias: 1023,
 	mov: VMOVUPD, movScalar: VMOVSD, maskMov: three(VMASKMOVPD), broadcast: VBROADCASTSD,
 	add: VADDPD, sub: VSUBPD, mul: VMULPD, div: VDIVPD, sqrt: VSQRTPD, min: VMINPD, max: VMAXPD,
 	fmadd213: VFMADD213PD, fmadd231: VFMADD231PD, fnmadd231: VFNMADD231PD, fmadd231Zeroing: four(VFMADD231PD_Z),
@@ -79,29 +73,23 @@ var f64 = elem{
 func three(f func(a, b, c Op)) instruction   { return func(o ...Op) { f(o[0], o[1], o[2]) } }
 func four(f func(a, b, c, d Op)) instruction { return func(o ...Op) { f(o[0], o[1], o[2], o[3]) } }
 
-// A target is an instruction set and an element type.
+// A target is an x86 instruction set and an element type.
 type target struct {
 	isa
 	elem
+	table
 
-	routines  []string       // fields of microkernel.Set emitted so far
 	labels    int            // labels made in the current routine
 	constants map[uint64]int // position of each bit pattern in the constant table
 }
 
-func (t *target) size() int  { return t.bits / 8 }
 func (t *target) lanes() int { return t.bytes / t.size() }
-
-// symbol returns the name of the routine behind a field: gemmF32AVX2 for Gemm.
-func (t *target) symbol(field string) string {
-	return fmt.Sprintf("%s%sF%d%s", strings.ToLower(field[:1]), field[1:], t.bits, t.name)
-}
 
 // routine emits a function whose signature has T for the element type.
 func (t *target) routine(field, signature string, body func()) {
 	t.routines = append(t.routines, field)
 	t.labels = 0
-	TEXT(t.symbol(field), NOSPLIT, "func"+strings.ReplaceAll(signature, "T", fmt.Sprint("float", t.bits)))
+	TEXT(t.symbol(field), NOSPLIT, "func"+t.typed(signature))
 	Pragma("noescape")
 	body()
 	VZEROUPPER()

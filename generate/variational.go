@@ -7,7 +7,7 @@ const (
 	sumDScale
 )
 
-func (t *target) variational() {
+func (t looper) variational() {
 	t.elementwise("Sample", "(f, slope, mean, variance, eps []T)", func(l *loop) {
 		sd := l.root(l.load("variance"))
 		eps := l.load("eps")
