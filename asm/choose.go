@@ -23,7 +23,7 @@ func init() {
 	build.Chosen, errChoice = choose(build.Float32, os.Getenv("ARCGP_ISA"))
 }
 
-// ISA returns the name of the instruction set in use: "go", "avx2" or "avx512".
+// ISA returns the name of the instruction set in use: "go", "avx2", "avx512" or "neon".
 //
 // If ARCGP_ISA names a set that is unknown or cannot run here, ISA returns an
 // error that says so, and the fastest set that can run is in use.

@@ -1,4 +1,4 @@
-// Package asm holds arcgp's micro-kernels: generated AVX2 and AVX-512
+// Package asm holds arcgp's micro-kernels: generated AVX2, AVX-512 and NEON
 // assembly, a Go twin of each routine, and the choice between them.
 //
 // The routines are reached through packages blas and features. Run
@@ -10,8 +10,8 @@
 // # Choice of instruction set
 //
 // The widest set that the CPU and the operating system support is chosen at
-// start-up. The environment variable ARCGP_ISA forces one: go, avx2 or avx512.
-// The build tag purego leaves the assembly out.
+// start-up. The environment variable ARCGP_ISA forces one: go, avx2, avx512
+// or, on arm64, neon. The build tag purego leaves the assembly out.
 //
 // # Accuracy
 //
@@ -30,3 +30,4 @@ package asm
 
 //go:generate go run -C ../generate . -isa avx2 -pkg asm -out ../asm/avx2_amd64.s -stubs ../asm/avx2_amd64.go -table ../asm/avx2_set_amd64.go
 //go:generate go run -C ../generate . -isa avx512 -pkg asm -out ../asm/avx512_amd64.s -stubs ../asm/avx512_amd64.go -table ../asm/avx512_set_amd64.go
+//go:generate go run -C ../generate . -isa neon -text ../asm/neon_arm64.s -table ../asm/neon_arm64.go

@@ -15,6 +15,6 @@ func ExampleISA() {
 		log.Fatal(err)
 	}
 	log.Println("arcgp runs on", name)
-	fmt.Println(slices.Contains([]string{"go", "avx2", "avx512"}, name))
+	fmt.Println(slices.Contains([]string{"go", "avx2", "avx512", "neon"}, name))
 	// Output: true
 }

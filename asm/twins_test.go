@@ -94,7 +94,11 @@ func TestGemmTiles(t *testing.T) {
 	kerneltest.Each(t, testGemmTiles[float64])
 }
 
-// testGemmTiles reaches every tile, with each ending and without.
+// everyLoop is a depth at which NEON takes a row-major a both by vectors and by elements.
+const everyLoop = 5
+
+// testGemmTiles reaches every tile, with each ending and without, and with a
+// transposed and not.
 func testGemmTiles[T float](t *testing.T, k *microkernel.Set[T]) {
 	r := newRig(t, k)
 	for m := 1; m <= 2*k.MR+1; m++ {
@@ -104,9 +108,15 @@ func testGemmTiles[T float](t *testing.T, k *microkernel.Set[T]) {
 			}
 			depth := 1 + r.random.IntN(5)
 			pad := r.random.IntN(3)
-			transposed := r.random.IntN(2) == 0
-			r.match(gemmCall[T](m, n, depth, pad, transposed, 1, 0, false), depth, m, n, depth)
-			r.match(gemmCall[T](m, n, depth, pad, transposed, -0.5, 0.25, true), depth, m, n, depth)
+			plain := r.random.IntN(2) == 0
+			for _, transposed := range []bool{true, false} {
+				if plain {
+					r.match(gemmCall[T](m, n, depth, pad, transposed, 1, 0, false), depth, m, n, depth)
+				} else {
+					r.match(gemmCall[T](m, n, depth, pad, transposed, -0.5, 0.25, true), depth, m, n, depth)
+				}
+				plain, depth = !plain, everyLoop
+			}
 		}
 	}
 	r.match(gemmCall[T](k.MR+1, k.NR+1, 200, 1, false, 1, 1, false), 200)
@@ -157,16 +167,20 @@ func TestGemmCosSin(t *testing.T) {
 
 // testGemmCosSin holds every tile to the very bits of the two separate routines.
 func testGemmCosSin[T float](t *testing.T, k *microkernel.Set[T]) {
-	const depth = 3
+	const depth = everyLoop
 	r := newRig(t, k)
 	for m := 1; m <= k.MR+1; m++ {
-		for _, n := range []int{1, k.Lanes, 3*k.Lanes - 1} {
+		for i, n := range []int{1, k.Lanes, 3*k.Lanes - 1, 6*k.Lanes - 1, 6*k.Lanes - 1} {
+			rsa, csa := depth, 1
+			if i%2 == 1 {
+				rsa, csa = 1, m
+			}
 			a := r.arenas[0].Place(r.noise[:m*depth], true)
 			b := r.arenas[1].Place(r.noise[m*depth:][:depth*n], true)
 			got := r.arenas[2].Place(make([]T, 2*m*n), true)
-			k.GemmCosSin(m, n, depth, a, depth, 1, b, n, 0.7, got, got[n:], 2*n)
+			k.GemmCosSin(m, n, depth, a, rsa, csa, b, n, 0.7, got, got[n:], 2*n)
 			want := make([]T, len(got))
-			k.Gemm(m, n, depth, 1, a, depth, 1, b, n, k.NR, 0, want, 2*n, false)
+			k.Gemm(m, n, depth, 1, a, rsa, csa, b, n, k.NR, 0, want, 2*n, false)
 			k.SinCosRows(want[n:], want, want, m, n, 2*n, 0.7)
 			kerneltest.Close(t, fmt.Sprint(m, "×", n), got, want, 0)
 		}

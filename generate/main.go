@@ -1,26 +1,33 @@
 // Generate writes package asm's assembly for one instruction set, with its Go
 // declarations and the functions that put them in a table. Run it by `go generate ./asm`.
 //
-// The contracts are in internal/num/microkernel.
+// There are two back ends: a [target] emits x86 through Avo, and a [neon] emits
+// arm64 through package arm64. The element-wise routines are described once for
+// both, over a [loop], and so are those over a [machine]. Each back end has its
+// own matrix tiles. The contracts are in internal/num/microkernel.
 package main
 
 import (
 	"bytes"
 	"flag"
 	"log"
+	"os"
 
 	. "github.com/mmcloughlin/avo/build"
 )
 
 func main() {
-	name := flag.String("isa", "", "instruction set: avx2 or avx512")
+	name := flag.String("isa", "", "instruction set: avx2, avx512 or neon")
 	tables := flag.String("table", "", "output `file` for the functions that fill the tables")
+	text := flag.String("text", "", "output `file` for neon's assembly; -out is Avo's")
 	flag.Parse()
 	var src bytes.Buffer
 	if set, ok := isas[*name]; ok {
 		generateX86(set, &src)
-	} else {
+	} else if *name != "neon" {
 		log.Fatalf("unknown instruction set %q", *name)
+	} else if err := os.WriteFile(*text, generateNEON(&src), 0o600); err != nil {
+		log.Fatal(err)
 	}
 	if err := writeTables(*tables, src.Bytes()); err != nil {
 		log.Fatal(err)
