@@ -10,6 +10,7 @@ import (
 type instruction struct {
 	address, text string
 	target        string // the address that a jump goes to
+	multiplies    bool
 }
 
 type routine struct {
@@ -19,18 +20,17 @@ type routine struct {
 
 var (
 	routineLine     = regexp.MustCompile(`^[0-9a-f]+ <(?:.*/asm\.)?(.*?)(?:\.abi0)?>:$`)
-	instructionLine = regexp.MustCompile(`^ *([0-9a-f]+):\t([^#]*)`)
-	jump            = regexp.MustCompile(`^(j[a-z]+) +([0-9a-f]+) <`)
-	multiplication  = regexp.MustCompile(`^v(fn?m(add|sub)\d+|mul)p[sd] .*%zmm`)
+	instructionLine = regexp.MustCompile(`^ *([0-9a-f]+):\s+(.*?)(?:# .*|//.*)?$`)
 )
 
-func parse(listing string) (routines []routine) {
+func (set isa) parse(listing string) (routines []routine) {
 	for _, line := range strings.Split(listing, "\n") {
 		if m := routineLine.FindStringSubmatch(line); m != nil {
 			routines = append(routines, routine{name: m[1]})
 		} else if m := instructionLine.FindStringSubmatch(line); m != nil && len(routines) > 0 {
 			in := instruction{address: m[1], text: m[2]}
-			if j := jump.FindStringSubmatch(in.text); j != nil {
+			in.multiplies = set.multiplication.MatchString(in.text)
+			if j := set.jump.FindStringSubmatch(in.text); j != nil {
 				in.text, in.target = j[1]+" top", j[2]
 			}
 			r := &routines[len(routines)-1]
@@ -43,8 +43,8 @@ func parse(listing string) (routines []routine) {
 // A loop ends with the jump back to its start.
 type loop []instruction
 
-// innerLoops returns the loops that multiply and hold no other loop, with the
-// most multiplications first.
+// innerLoops returns the loops that hold no other loop, with the most
+// multiplications first.
 func (r routine) innerLoops() (loops []loop) {
 	previousEnd := -1
 	for end, in := range r.code {
@@ -55,8 +55,8 @@ func (r routine) innerLoops() (loops []loop) {
 		if start < 0 {
 			continue
 		}
-		if l := loop(r.code[start : end+1]); start > previousEnd && l.multiplications() > 0 {
-			loops = append(loops, l)
+		if start > previousEnd {
+			loops = append(loops, r.code[start:end+1])
 		}
 		previousEnd = end
 	}
@@ -66,7 +66,7 @@ func (r routine) innerLoops() (loops []loop) {
 
 func (l loop) multiplications() (n int) {
 	for _, in := range l {
-		if multiplication.MatchString(in.text) {
+		if in.multiplies {
 			n++
 		}
 	}

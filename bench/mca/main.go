@@ -1,81 +1,105 @@
-// Mca estimates how near the AVX-512 matrix micro-kernels come to the FMA bound,
+// Mca estimates how near the AVX-512 or NEON micro-kernels come to the FMA bound,
 // for machines that cannot time them. Run it in the bench folder:
 //
-//	go run ./mca [-all]
+//	go run ./mca [-isa neon] [-run REGEXP] [-all]
 //
-// It disassembles package asm with GNU objdump and gives the innermost loops to
-// llvm-mca, as a Skylake server with two FMA units. The bound counts a loop's
+// It disassembles package asm, with GNU objdump for AVX-512 and llvm-objdump for
+// NEON, and gives the innermost loops to llvm-mca. The bound counts a loop's
 // multiplications, fused or not. llvm-mca assumes that every load hits L1.
 package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 const (
-	fmaUnits   = 2
-	target     = 0.9 // of the bound, for the largest tile of each routine
+	target     = 0.9 // of the bound, for the largest tile of each matrix routine
 	iterations = 300
 )
 
 var (
-	matrixRoutine = regexp.MustCompile(`(?i)^(gemm(Dots)?F|dots|moments).*AVX512`)
+	matrixRoutine = regexp.MustCompile(`(?i)^(gemm(Dots)?F|dots|moments)`)
 	totalCycles   = regexp.MustCompile(`Total Cycles: +(\d+)`)
 )
 
 func main() {
-	all := flag.Bool("all", false, "list the smaller tiles of each routine too")
+	name := flag.String("isa", "avx512", "instruction set: avx512 or neon")
+	pattern := flag.String("run", matrixRoutine.String(), "take the routines whose names match `REGEXP`")
+	all := flag.Bool("all", false, "list the smaller loops of each routine too")
 	flag.Parse()
-	if err := run(context.Background(), *all); err != nil {
+	if err := run(context.Background(), *name, *pattern, *all); err != nil {
 		fmt.Fprintln(os.Stderr, "mca:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, all bool) error {
-	listing, err := disassemble(ctx)
+func run(ctx context.Context, name, pattern string, all bool) error {
+	set, ok := isas[name]
+	if !ok {
+		return fmt.Errorf("-isa is %q; use avx512 or neon", name)
+	}
+	wanted, err := regexp.Compile(pattern)
 	if err != nil {
 		return err
 	}
-	var checked int
-	fmt.Println("| Routine | Multiplications | Cycles | Share of the FMA bound |\n|---|--:|--:|--:|")
-	for _, r := range parse(listing) {
-		if !matrixRoutine.MatchString(r.name) {
-			continue
-		}
+	listing, err := set.disassemble(ctx)
+	if err != nil {
+		return err
+	}
+	routines := slices.DeleteFunc(set.parse(listing), func(r routine) bool {
+		generated := strings.HasSuffix(r.name, set.suffix) && !strings.HasPrefix(r.name, "override")
+		return !generated || !wanted.MatchString(r.name)
+	})
+	if len(routines) == 0 {
+		return fmt.Errorf("no %s routine matches %s", name, pattern)
+	}
+	fmt.Print("| Routine | Multiplications |")
+	for _, c := range set.cores {
+		fmt.Printf(" Cycles on %s | Share of the FMA bound |", c.name)
+	}
+	fmt.Printf("\n|---|--:|%s\n", strings.Repeat("--:|--:|", len(set.cores)))
+	for _, r := range routines {
 		for i, l := range r.innerLoops() {
 			if i > 0 && !all {
 				break
 			}
-			cycles, err := simulate(ctx, l)
-			if err != nil {
+			if err := set.report(ctx, r.name, l, i == 0 && matrixRoutine.MatchString(r.name)); err != nil {
 				return fmt.Errorf("%s: %w", r.name, err)
 			}
-			share := float64(l.multiplications()) / fmaUnits / cycles
-			verdict := ""
-			if i == 0 && share < target {
-				verdict = ", **missed**"
-			}
-			fmt.Printf("| %s | %d | %.1f | %.0f%%%s |\n", r.name, l.multiplications(), cycles, 100*share, verdict)
-			checked++
 		}
-	}
-	if checked == 0 {
-		return errors.New("the listing holds no AVX-512 matrix routine")
 	}
 	return nil
 }
 
-func disassemble(ctx context.Context) (string, error) {
+// report prints a loop's row of the table, and holds it to the target if judged is set.
+func (set isa) report(ctx context.Context, name string, l loop, judged bool) error {
+	row := fmt.Sprintf("| %s | %d |", name, l.multiplications())
+	for _, c := range set.cores {
+		cycles, err := set.simulate(ctx, c, l)
+		if err != nil {
+			return err
+		}
+		share := float64(l.multiplications()) / c.fmaUnits / cycles
+		verdict := ""
+		if judged && share < target {
+			verdict = ", **missed**"
+		}
+		row += fmt.Sprintf(" %.1f | %.0f%%%s |", cycles, 100*share, verdict)
+	}
+	fmt.Println(row)
+	return nil
+}
+
+func (set isa) disassemble(ctx context.Context) (string, error) {
 	dir, err := os.MkdirTemp("", "arcgp-mca")
 	if err != nil {
 		return "", err
@@ -83,16 +107,16 @@ func disassemble(ctx context.Context) (string, error) {
 	defer os.RemoveAll(dir)
 	program := filepath.Join(dir, "worker")
 	build := exec.CommandContext(ctx, "go", "build", "-o", program, "./worker")
-	build.Env = append(os.Environ(), "GOOS=linux", "GOARCH=amd64")
+	build.Env = append(os.Environ(), "GOOS=linux", "GOARCH="+set.goarch)
 	if _, err := output(build); err != nil {
 		return "", err
 	}
-	return output(exec.CommandContext(ctx, "objdump", "--disassemble", "--no-show-raw-insn", program))
+	return output(exec.CommandContext(ctx, set.objdump, "--disassemble", "--no-show-raw-insn", program))
 }
 
 // simulate returns the cycles that one pass of l takes.
-func simulate(ctx context.Context, l loop) (float64, error) {
-	cmd := exec.CommandContext(ctx, "llvm-mca", "-mtriple=x86_64", "-mcpu=skylake-avx512", fmt.Sprint("-iterations=", iterations))
+func (set isa) simulate(ctx context.Context, c core, l loop) (float64, error) {
+	cmd := exec.CommandContext(ctx, "llvm-mca", "-mtriple="+set.triple, "-mcpu="+c.name, fmt.Sprint("-iterations=", iterations))
 	cmd.Stdin = strings.NewReader(l.source())
 	report, err := output(cmd)
 	if err != nil {
