@@ -11,12 +11,12 @@ import (
 
 	"github.com/arcgp/arcgp/dgp/internal/dgpep"
 	"github.com/arcgp/arcgp/gp"
+	plans "github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
-	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/internal/words/fault"
 	"github.com/arcgp/arcgp/svi"
 )
@@ -37,12 +37,12 @@ type EPConfig struct {
 	Hidden []int
 
 	// Inducing is the number of inducing points in each layer. The default is
-	// a sixteenth of the rows, but from 20 to 100. There are never more than
-	// there are distinct rows.
+	// a sixteenth of the rows, but from 20 to 100, or fewer to suit the budgets.
+	// There are never more than there are distinct rows.
 	Inducing int
 
 	// Memory is the most bytes that training may need. 0 means half of what the
-	// machine or its control group allows.
+	// machine or its control group allows. It acts as [gp.Config.Memory] does.
 	Memory int64
 
 	// Training defaults to batches of 200 rows, a learning rate of 0.02 that falls
@@ -61,26 +61,30 @@ const epMethod = "dgp-ep"
 // If ctx ends, FitEP returns ctx's error together with the model so far, which
 // is nil if no step has been taken.
 func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
-	start, source := time.Now(), svidata.Source(data).Densified()
-	if err := cmp.Or(c.check(), source.Err()); err != nil {
+	start, stored := time.Now(), svidata.Source(data)
+	if err := cmp.Or(c.check(), stored.Err()); err != nil {
 		return nil, err
 	}
-	m, source, err := newEPModel(ctx, source, familyOf(c.Likelihood))
+	settings := fmt.Sprintf("%s, %s, hidden %#v, inducing %d", epMethod, c.Likelihood, c.Hidden, c.Inducing)
+	source, decisions, err := plans.Dense(ctx, stored, c.Training, settings)
 	if err != nil {
 		return nil, err
 	}
-	shape := c.shape(m.report)
-	batch := cmp.Or(c.Training.Batch, 200)
-	training := inducing.Defaults(c.Training, batch, inducing.Steps(m.report.Rows, batch, 40, 1500, 10000), 0.02)
-	batch = min(batch, m.report.Rows)
-	m.threads = training.Threads
-	if need, limit := shape.Bytes(batch), source.Budget().ModelCap(c.Memory); need > float64(limit) {
-		return nil, fmt.Errorf("method %s needs about %s of memory, and the limit is %s; use fewer inducing points, a smaller batch or the method dgp",
-			epMethod, words.Bytes(need), words.Bytes(float64(limit)))
+	m, source, err := newEPModel(ctx, source, stored, familyOf(c.Likelihood))
+	if err != nil {
+		return nil, err
 	}
+	size, err := c.size(&m.report, source, decisions)
+	if err != nil {
+		return nil, err
+	}
+	shape := c.shape(m.report, size.Count)
+	training := inducing.Defaults(c.Training, size.Batch, inducing.Steps(m.report.Rows, size.Batch, 40, 1500, 10000), 0.02)
+	batch := min(size.Batch, m.report.Rows)
+	m.threads = training.Threads
 
 	encoding := model.Encoding(m.x, m.y, shape.Likelihood, 0, m.report.Targets)
-	params, err := epStart(ctx, source, shape, encoding, training)
+	params, err := epStart(ctx, source, shape, encoding, size.Sample, training)
 	if err := source.Agree(err); err != nil {
 		return nil, err
 	}
@@ -134,7 +138,8 @@ func epAccepts(family *lik.Family) error {
 }
 
 // newEPModel returns a model that lacks only its posterior, and data with its logarithms taken.
-func newEPModel(ctx context.Context, data *rows.Source, family *lik.Family) (*EPModel, *rows.Source, error) {
+// stored is the same table, but perhaps sparse.
+func newEPModel(ctx context.Context, data, stored *rows.Source, family *lik.Family) (*EPModel, *rows.Source, error) {
 	n, inputs, targets := data.Dims()
 	switch {
 	case n < 2:
@@ -147,7 +152,7 @@ func newEPModel(ctx context.Context, data *rows.Source, family *lik.Family) (*EP
 		return nil, nil, err
 	}
 	data = data.Logged()
-	classes, err := model.FindClasses(ctx, data, family)
+	classes, err := model.FindClasses(ctx, stored, family)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -164,14 +169,33 @@ func newEPModel(ctx context.Context, data *rows.Source, family *lik.Family) (*EP
 	}}, data, nil
 }
 
+// size returns the size that suits c's budgets, and tells r if that is less than usual.
+func (c EPConfig) size(r *gp.Report, data *rows.Source, p *plans.Plan) (inducing.Size, error) {
+	allowance := data.Allowance(c.Memory, c.Training.Time, c.Training.Threads)
+	if p == nil { // the checkpoint is of format 1
+		allowance = allowance.Unsized()
+	}
+	usual := inducing.Size{Count: min(cmp.Or(c.Inducing, min(max(r.Rows/16, 20), 100)), r.Rows), Batch: cmp.Or(c.Training.Batch, 200)}
+	least := inducing.Size{Count: cmp.Or(c.Inducing, inducing.FewestPoints), Batch: cmp.Or(c.Training.Batch, inducing.FewestRows)}
+	cost := func(s inducing.Size) rows.Cost { return c.shape(*r, s.Count).Cost(min(s.Batch, r.Rows)) }
+	size, err := usual.Within(allowance, least, cost).Decide(p, "size", usual, data, allowance)
+	if err != nil {
+		return size, err
+	}
+	if err := data.Agree(allowance.Refusal(cost(size))); err != nil {
+		return size, fault.Errorf("method %s cannot fit this model: %w; lower %s or %s, or use the method dgp", epMethod, err, fault.Inducing, fault.Batch)
+	}
+	r.Notices = append(r.Notices, size.Notices(usual)...)
+	return size, nil
+}
+
 // shape returns the network that c asks for, on the data that r describes.
-func (c EPConfig) shape(r gp.Report) dgpep.Shape {
+func (c EPConfig) shape(r gp.Report, count int) dgpep.Shape {
 	family := familyOf(c.Likelihood)
 	outputs := r.Targets * family.Latents(r.Classes)
 	if c.Hidden == nil {
 		c.Hidden = []int{max(3, outputs)}
 	}
-	count := min(cmp.Or(c.Inducing, min(max(r.Rows/16, 20), 100)), r.Rows)
 	return dgpep.Shape{
 		Widths:   slices.Concat([]int{r.Inputs}, c.Hidden, []int{outputs}),
 		Inducing: slices.Repeat([]int{count}, len(c.Hidden)+1), Likelihood: family, Nugget: dgpep.Nugget,
@@ -179,8 +203,8 @@ func (c EPConfig) shape(r gp.Report) dgpep.Shape {
 }
 
 // epStart calls [dgpep.Start] on a sample of the rows.
-func epStart(ctx context.Context, data *rows.Source, s dgpep.Shape, e svi.Encoding[float64], c svi.Config) ([]float64, error) {
-	x, y, err := model.Sample(ctx, data, e, inducing.SampleRows(data, s.Inducing[0]), c.Seed)
+func epStart(ctx context.Context, data *rows.Source, s dgpep.Shape, e svi.Encoding[float64], sample int, c svi.Config) ([]float64, error) {
+	x, y, err := model.Sample(ctx, data, e, sample, c.Seed)
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,10 @@ func (m *Model) grownBy(ctx context.Context, data *svi.Data) (*header, *rows.Sou
 	}
 	grown := *m.header
 	grown.rows += source.LocalRows()
-	c := Config{Method: Exact{}, Memory: source.Budget().ModelCap(0)}
+	c := Config{Method: Exact{}}
+	grown.others = len(m.parts) - 1
+	grown.allowance = source.Allowance(0, 0, 0)
+	grown.format1 = false
 	if _, err := c.choose(grown.shape, source.Ranks()); err != nil {
 		return nil, nil, err
 	}

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/cg"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -19,7 +21,8 @@ import (
 // rows. It takes the Gaussian likelihood, and suits tens of thousands of rows.
 // The default kernel is Matern52.
 //
-// It learns the hyperparameters on at most 5,000 rows, and then solves for all.
+// It learns the hyperparameters on at most 5,000 rows, and then solves for all, or
+// for as many as a time budget allows.
 // Its means are those of Exact, to a tolerance. Its variances are upper bounds:
 // each is conditioned on the 256 training rows that matter most to it.
 type CG struct{ _ [0]func() }
@@ -30,13 +33,16 @@ func (CG) String() string { return "cg" }
 func (CG) defaultKernel() Kernel                   { return Matern52() }
 func (CG) accepts(_ cov.Spec, l *lik.Family) error { return require(l, conjugate) }
 
-// bytes is what the vectors need, with as much again for the matrices, which
+// cost is what the vectors need, with as much again for the matrices, which
 // shrink to fit.
-func (CG) bytes(s shape) float64 { return 2 * denseBytes(s, 0) }
+func (CG) cost(s shape) rows.Cost {
+	return rows.Cost{Bytes: 2*denseBytes(s, 0) + 8*float64(s.others)*float64(s.rows)*float64(s.inputs+4)}
+}
 
 const (
-	cgLearningRows = 5000
-	cgMatrixBytes  = 256 << 20 // the most for a stored K, and for the preconditioner
+	cgLearningRows  = 5000
+	cgRowsInASecond = 1000      // on which a budget of a second has time for some steps
+	cgMatrixBytes   = 256 << 20 // the most for a stored K, and for the preconditioner
 
 	// The residual is the error of the mean at the training rows. This is the
 	// share of the noise's standard deviation that it may reach.
@@ -64,7 +70,12 @@ func (p *problem) cgSettings(n int) cg.Settings {
 
 // learnByCG moves h to the best estimated evidence, in half of the time.
 func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
-	o, err := p.distinctSample(ctx, int(min(cgLearningRows, 1+p.memory>>12)))
+	n := int(min(cgLearningRows, 1+p.memory>>12))
+	if p.training.Time > 0 {
+		affordable := max(cgRowsInASecond*math.Sqrt(p.training.Time.Seconds()), pilotRows)
+		n = p.allowance.SampleRows(int(min(float64(n), affordable)), p.inputs, 1)
+	}
+	o, err := p.distinctSample(ctx, n)
 	if err != nil {
 		return err
 	}
@@ -72,6 +83,7 @@ func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
 	x, y := o.x, o.y
 	p.set("rows for hyperparameters", "%d", len(y))
 	settings := p.cgSettings(len(y))
+	settings.PivotsBy = p.deadline(0.5)
 	r := cg.New(h.fn, x, y, settings)
 	r.Rows = o.rows
 	timed, cancel := p.within(ctx, 0.5)
@@ -93,21 +105,68 @@ func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
 	return err
 }
 
-// solveByCG conditions on all rows.
+// A cgSolution is that for some or all of the rows.
+type cgSolution struct {
+	cg.Solution
+	observations
+}
+
+// cgStages returns the numbers of rows to solve for in turn. Early iterates can be worse
+// than no solution, so under a time budget a solution for fewer rows is there to fall back on.
+func (p *problem) cgStages() []int {
+	const growth = 4
+	stages := []int{p.rows}
+	for p.training.Time > 0 && stages[0] > max(p.pilotSize(), growth) {
+		stages = slices.Insert(stages, 0, stages[0]/growth)
+	}
+	return stages
+}
+
+// solveByCG conditions on all rows, or on as many as the time allows.
 func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, error) {
-	o, err := p.sample(ctx, p.rows)
-	if err != nil {
+	stages := p.cgStages()
+	best, err := p.solveRows(ctx, h, stages[0])
+	if best.Alpha == nil {
 		return nil, err
+	}
+	last, cancel := p.inOvertime(ctx)
+	defer cancel()
+	for _, n := range stages[1:] {
+		if last.Err() != nil || passed(p.deadline(1)) {
+			break
+		}
+		releaseMatrices(n)
+		next, err := p.solveRows(last, h, n)
+		switch {
+		case next.Alpha != nil && (err == nil || next.Residual < 1):
+			best = next
+		case last.Err() == nil:
+			return nil, err
+		}
+	}
+	p.reportSolution(best)
+	noise := cg.Variances(best.rows, len(best.y), h.likelihood().(lik.Noise).NoiseVariance())
+	q := cg.NewPosterior(h.fn, h.theta(), noise, best.x, best.Alpha, best.Pivots)
+	return p.newPart(cgPosterior{q, best.rows}, h.likelihood()), ctx.Err()
+}
+
+// solveRows solves for n rows. If it is stopped, it may still return an iterate.
+func (p *problem) solveRows(ctx context.Context, h *hyperparameters, n int) (cgSolution, error) {
+	o, err := p.sample(ctx, n)
+	if err != nil {
+		return cgSolution{}, err
 	}
 	solving, stop := context.WithCancel(ctx)
 	defer stop()
-	s := p.cgSettings(p.rows)
+	s := p.cgSettings(n)
 	s.Probes, s.Tolerance = 0, cgTolerance
+	if p.training.Time > 0 {
+		s.PivotsBy = time.Now().Add(time.Until(p.deadline(1)) / 3)
+	}
 	var done float64
 	s.Progress = func(iteration int, residual float64) {
 		done = max(done, math.Log(residual)/math.Log(s.Tolerance))
-		p.progress(p.name+" solve", iteration, done, residual)
-		// Early iterates can be worse than no solution, so time alone is no reason to stop.
+		p.progress(p.name+" solve", iteration, done*float64(n)/float64(p.rows), residual)
 		if passed(p.deadline(1)) && residual < 1 {
 			stop()
 		}
@@ -115,18 +174,16 @@ func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, err
 	r := cg.New(h.fn, o.x, o.y, s)
 	r.Rows = o.rows
 	solution, err := r.Solve(solving, h.values)
-	if solution.Alpha == nil {
-		return nil, err
-	}
-	p.set("conjugate gradients", "%d iterations, residual %.2g noise sd, preconditioner of rank %d",
-		solution.Iterations, solution.Residual, len(solution.Pivots))
-	if !(solution.Residual <= 2*s.Tolerance) {
+	return cgSolution{solution, o}, err
+}
+
+func (p *problem) reportSolution(s cgSolution) {
+	p.set("conjugate gradients", "%d iterations, residual %.2g noise sd, preconditioner of rank %d", s.Iterations, s.Residual, len(s.Pivots))
+	if !(s.Residual <= 2*cgTolerance) {
 		p.notice("conjugate gradients had not converged after %d iterations: the residual is %.2g times the noise sd, and the aim was %g",
-			solution.Iterations, solution.Residual, s.Tolerance)
+			s.Iterations, s.Residual, cgTolerance)
 	}
-	noise := cg.Variances(o.rows, p.rows, h.likelihood().(lik.Noise).NoiseVariance())
-	q := cg.NewPosterior(h.fn, h.theta(), noise, o.x, solution.Alpha, solution.Pivots)
-	return p.newPart(cgPosterior{q, o.rows}, h.likelihood()), ctx.Err()
+	p.noticeRows(len(s.y))
 }
 
 type cgPosterior struct {

@@ -44,7 +44,7 @@ func (c Config) choose(s shape, ranks int) (Method, error) {
 
 // defaultMethods lists the methods to try, in order of preference.
 func defaultMethods(s shape) []Method {
-	if s.rows > 2000 {
+	if s.rows > 2000 || !s.allowance.Affords(Exact{}.cost(s)) {
 		return []Method{SVGP{}}
 	}
 	return []Method{Exact{}, EP{}, VI{}, SVGP{}}
@@ -65,7 +65,7 @@ func (c Config) objection(m Method, s shape, ranks int) error {
 	if _, ok := m.(distributedMethod); ranks > 1 && !ok {
 		return errors.New("it runs in one process only")
 	}
-	return fitsIn(c.Memory, m.bytes(s), s.rows)
+	return s.allowance.Refusal(m.cost(s))
 }
 
 func fitsIn(memory int64, need float64, rows int) error {

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/arcgp/arcgp/internal/data/rows"
 )
 
 // A copy of a row multiplies the evidence by 1/(noise sd), so a few would drive the
@@ -14,6 +16,8 @@ import (
 
 // sameTarget is the least noise sd, below which no model tells two targets apart.
 const sameTarget = 1e-4
+
+const copiesSetting = "copies of rows, left out"
 
 // distinctSample is like sample, but without the copies of rows. For classes and counts
 // those are likely by chance, and stay. So do rows with weights or known noise, which
@@ -31,7 +35,7 @@ func (p *problem) distinctSample(ctx context.Context, n int) (observations, erro
 	}
 	o = o.without(p.looseCopies(ctx, o, dims))
 	if len(o.y) < p.rows {
-		p.set("copies of rows, left out", "%d", p.rows-len(o.y))
+		p.set(copiesSetting, "%d", p.rows-len(o.y))
 	}
 	return o, nil
 }
@@ -77,7 +81,8 @@ func (p *problem) looseCopies(ctx context.Context, o observations, dims float64)
 func continuousInputs(x matrix) float64 {
 	count := 0
 	column := make([]float64, x.Rows)
-	for j := range x.Cols {
+	looked := min(x.Cols, max(rows.SampleValues/2/x.Rows, 64)) // these stand for the rest
+	for j := range looked {
 		for i := range column {
 			column[i] = x.Row(i)[j]
 		}
@@ -86,7 +91,7 @@ func continuousInputs(x matrix) float64 {
 			count++
 		}
 	}
-	return float64(max(count, 1))
+	return max(float64(count)*float64(x.Cols)/float64(looked), 1)
 }
 
 // copies returns, in order, the rows that repeat another in inputs and target, to
@@ -132,7 +137,9 @@ func neighbours(x matrix, dx float64) [][]int {
 		for open < len(groups) && along[i]-along[groups[open][0]] > reach {
 			open++
 		}
-		near := func(group []int) bool { return floats.Distance(x.Row(group[0]), x.Row(i), math.Inf(1)) <= dx }
+		near := func(group []int) bool {
+			return slices.EqualFunc(x.Row(group[0]), x.Row(i), func(a, b float64) bool { return math.Abs(a-b) <= dx })
+		}
 		if g := slices.IndexFunc(groups[open:], near); g >= 0 {
 			groups[open+g] = append(groups[open+g], i)
 		} else {

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/dense"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -29,7 +30,7 @@ func (Exact) String() string { return "exact" }
 
 func (Exact) defaultKernel() Kernel                        { return Matern52() }
 func (Exact) accepts(_ cov.Spec, l *lik.Family) error      { return require(l, conjugate) }
-func (Exact) bytes(s shape) float64                        { return denseBytes(s, 2) }
+func (Exact) cost(s shape) rows.Cost                       { return denseCost(s, 2) }
 func (Exact) load(f section, h *header) (posterior, error) { return loadSites(f, h) }
 
 func (Exact) fit(ctx context.Context, p *problem) (*part, error) {
@@ -47,6 +48,16 @@ func (p *problem) fitExact(ctx context.Context, h *hyperparameters) (*part, erro
 		r.Rows = o.rows
 		return r.Evidence, func() outcome { return outcome{sites: r.Sites(), jitter: r.Jitter(), converged: true} }
 	})
+}
+
+// denseCost returns that of factorising among so many n×n matrices. Each of the other
+// targets keeps one more, and its rows.
+func denseCost(s shape, matrices float64) rows.Cost {
+	n, inputs, others := float64(s.rows), float64(s.inputs), float64(s.others)
+	return rows.Cost{
+		Bytes: denseBytes(s, matrices) + 8*others*n*(n+inputs),
+		Least: (others + 1) * n * n * (n/6 + inputs/2),
+	}
 }
 
 // denseBytes returns the memory for some n×n matrices and what goes with them.
@@ -77,19 +88,19 @@ func (p *problem) fitSites(ctx context.Context, h *hyperparameters, solver siteS
 	if best == nil {
 		return nil, stopped
 	}
-	if differ && stopped == nil { // the posterior counts the rows in full
-		releaseMatrices(p.rows)
-		e, latest := solver(o)
-		if _, err := e(ctx, make([]float64, len(h.values)), h.values); err != nil {
-			return nil, err
+	if differ && stopped == nil {
+		best, stopped = p.countInFull(ctx, h, solver, o, best)
+		if best == nil {
+			return nil, stopped
 		}
-		best = new(latest())
 	}
 	if !best.converged {
 		p.notice("the %s iteration had not converged at the final hyperparameters, so the posterior is inexact", p.report.Method)
 	}
 	releaseMatrices(p.rows)
-	q, err := dense.NewPosterior(h.fn, h.theta(), o.x, best.sites, p.training.Threads)
+	timed, cancel := p.within(ctx, 1)
+	defer cancel()
+	q, err := dense.NewPosteriorBy(timed, h.fn, h.theta(), o.x, best.sites, p.training.Threads)
 	if err != nil {
 		return nil, errors.Join(stopped, err)
 	}
@@ -98,6 +109,24 @@ func (p *problem) fitSites(ctx context.Context, h *hyperparameters, solver siteS
 		p.checkResiduals(best.sites)
 	}
 	return p.newPart(sitePosterior{q, o.rows}, h.likelihood()), stopped
+}
+
+// countInFull returns the outcome at h for rows whose weights the search discounted. If
+// it is cut short, the search's outcome has to do.
+func (p *problem) countInFull(ctx context.Context, h *hyperparameters, solver siteSolver, o observations, discounted *outcome) (*outcome, error) {
+	releaseMatrices(p.rows)
+	e, latest := solver(o)
+	last, cancel := p.inOvertime(ctx)
+	defer cancel()
+	_, err := e(last, make([]float64, len(h.values)), h.values)
+	switch full := latest(); {
+	case err != nil && last.Err() == nil:
+		return nil, err
+	case full.sites.Alpha != nil:
+		return &full, ctx.Err()
+	}
+	p.notice("the fit was stopped before the weights had been counted in full")
+	return discounted, ctx.Err()
 }
 
 // checkResiduals gives a notice if some rows of a regression are far further from the
@@ -124,18 +153,27 @@ func (p *problem) learnSites(ctx context.Context, h *hyperparameters, solver sit
 	e, latest := solver(o)
 	timed, cancel := p.within(ctx, 1)
 	defer cancel()
+	first, cancelFirst := p.inOvertime(ctx)
+	defer cancelFirst()
 	var best *outcome
 	strength := p.pullStrength(len(o.y))
-	loss, least := h.loss(ctx, e, strength), math.Inf(1)
+	loss, least := h.loss(first, e, strength), math.Inf(1)
 	err := p.minimize(ctx, func(grad, params []float64) (float64, error) {
 		value, err := loss(grad, params)
-		loss = h.loss(timed, e, strength) // only the first evaluation must finish
+		loss = h.loss(timed, e, strength) // only the first evaluation may overrun
 		if err == nil && value < least && !math.IsNaN(floats.Sum(grad)) {
 			best, least = new(latest()), value
 		}
 		return value, err
 	}, h.values, h.lo, h.hi, p.firstStrides(h))
-	return best, err
+	if best != nil || first.Err() == nil {
+		return best, err
+	}
+	// The first evaluation was cut short, but may have got as far as a posterior.
+	if partial := latest(); partial.sites.Alpha != nil {
+		return &partial, ctx.Err()
+	}
+	return nil, cmp.Or(ctx.Err(), p.outOfTime())
 }
 
 // A sitePosterior is the posterior of Exact, Laplace, EP and VI.

@@ -3,10 +3,12 @@ package gp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
@@ -27,13 +29,15 @@ type Config struct {
 	Likelihood Likelihood
 
 	// Memory is the most bytes that a fit may need. 0 means half of what the
-	// machine or its control group allows.
+	// machine or its control group allows. A default number of inducing points
+	// shrinks to suit it, and to suit the cap that the data was read with. A fit
+	// that would still exceed it is refused with a [BudgetError].
 	Memory int64
 
 	// Training holds the budgets. Methods that see all rows at once use Steps
 	// for the iterations of L-BFGS, and of the rest only Time, Seed, Threads
-	// and Progress. They look at the time between evaluations, so they can
-	// overrun it by one, and by the final factorisation.
+	// and Progress. Time includes setting up, and may be overrun by a second or
+	// so. If that is too short for one factorisation, the error is a [BudgetError].
 	Training svi.Config
 }
 
@@ -44,41 +48,59 @@ type Config struct {
 // nil if some target has none yet.
 func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	start := time.Now()
-	source := svidata.Source(data).Densified()
-	if err := c.check(source); err != nil {
+	stored := svidata.Source(data)
+	if err := c.check(stored); err != nil {
 		return nil, err
 	}
-	if err := c.checkRows(ctx, source); err != nil {
+	if err := c.checkRows(ctx, stored); err != nil {
 		return nil, err
 	}
-	logs := source.Logs()
-	source = source.Logged()
-	n, inputs, targets := source.Dims()
-	classes, err := model.FindClasses(ctx, source, c.Likelihood.orGaussian())
+	classes, err := model.FindClasses(ctx, stored, c.Likelihood.orGaussian())
 	if err != nil {
 		return nil, err
 	}
-	h := &header{shape: shape{rows: n, inputs: inputs, classes: len(classes)}, likelihood: c.Likelihood.orGaussian(), logs: logs}
-	h.weighted, h.noisy = source.Weighted(), source.Noisy()
+	source, decisions, err := plan.Dense(ctx, stored, c.Training, c.settings())
+	if err != nil {
+		return nil, err
+	}
+	h := &header{likelihood: c.Likelihood.orGaussian(), logs: source.Logs(), plan: decisions, format1: decisions == nil}
+	source = source.Logged()
+	h.shape = c.shapeOf(source, len(classes))
+	if h.format1 {
+		h.allowance = h.allowance.Unsized()
+	}
 	c.Memory = source.Budget().ModelCap(c.Memory)
 	method, err := c.choose(h.shape, source.Ranks())
-	if err != nil {
+	if err := source.Agree(err); err != nil {
 		return nil, err
 	}
 	if h.kernel, err = c.spec(method); err != nil {
 		return nil, err
 	}
-	if h.format1, err = resumesFormat1(source, c.Training.Checkpoint); err != nil {
-		return nil, err
-	}
 	h.columns = describeInputs(source.Inputs())
-	m := newModel(h, method, targets, c.Training.Threads)
+	m := newModel(h, method, h.others+1, c.Training.Threads)
 	m.report.Notices = classes.Notices()
 	tables, err := m.standardise(ctx, source, c)
 	if err != nil {
 		return nil, err
 	}
 	return m.learn(ctx, tables, c, start, method.fit)
+}
+
+// settings tells one fit's plan from another's.
+func (c Config) settings() string {
+	method, _ := json.Marshal(c.Method) // its fields, which are numbers
+	return fmt.Sprintf("%v%s, %s, %s", c.Method, method, c.Kernel, c.Likelihood)
+}
+
+// shapeOf returns that of a fit of data.
+func (c Config) shapeOf(data *rows.Source, classes int) shape {
+	n, inputs, targets := data.Dims()
+	return shape{
+		rows: n, inputs: inputs, classes: classes, weighted: data.Weighted(), noisy: data.Noisy(),
+		others: targets - 1, functions: c.Likelihood.orGaussian().Latents(classes), batch: c.Training.Batch,
+		allowance: data.Allowance(c.Memory, c.Training.Time, c.Training.Threads),
+	}
 }
 
 // newModel returns one that has no units and no parts yet.
@@ -114,6 +136,7 @@ func (m *Model) learn(ctx context.Context, tables []*rows.Source, c Config, star
 			relevance[j] += share
 		}
 	}
+	m.plan = nil
 	m.report.Relevance = model.Relevance(relevance, m.x)
 	m.report.Notices = append(m.report.Notices, svidata.Notices(c.Training.Checkpoint)...)
 	return m, stopped

@@ -7,33 +7,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/arcgp/arcgp/internal/data/rows"
-	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/num/lbfgs"
-	"github.com/arcgp/arcgp/svi"
 )
 
 // A checkpoint knows a run by its first loss. So a fit that resumes one of format 1
 // must scale and start as the program that wrote it did, which this file keeps possible.
-
-// resumesFormat1 reports whether c is of format 1. If not, it gives c a plan, which
-// is what tells the formats apart. It is collective.
-func resumesFormat1(source *rows.Source, c *svi.Checkpoint) (bool, error) {
-	old := []float64{0}
-	var plan map[string]any
-	planned, err := svidata.Plan(c, &plan)
-	switch {
-	case svidata.Unplanned(c):
-		old[0] = 1
-	case err == nil && !planned:
-		err = svidata.SetPlan(c, map[string]string{"kind": fileKind})
-	}
-	if err := source.Agree(err); err != nil {
-		return false, err
-	}
-	err = source.Broadcast(old, 0)
-	return old[0] == 1, err
-}
 
 // format1Initial is the best point of one grid, and on a large table a search from there.
 func (p *problem) format1Initial(ctx context.Context) (*hyperparameters, error) {

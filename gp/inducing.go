@@ -26,21 +26,14 @@ func checkInducing(n int) error {
 	return nil
 }
 
-// inducingBytes estimates the memory of a fit with m inducing variables, which
-// holds some m×m matrices, and Kuf for a few rows, for each latent function.
-func inducingBytes(m float64, s shape, squares float64) float64 {
-	latents, inputs := float64(max(s.classes, 1)), float64(s.inputs)
-	return 8 * (latents*m*(squares*m+2*inducing.ChunkRows) + 8*inputs*(m+inducing.ChunkRows))
-}
-
-// points returns up to count inducing points that cover the data, as features
+// points returns up to size.Count inducing points that cover the data, as features
 // and their parameters.
-func (p *problem) points(ctx context.Context, count int, theta []float64, nugget float64) (inducing.Points, []float64, error) {
-	o, err := p.sample(ctx, inducing.SampleRows(p.data, count))
+func (p *problem) points(ctx context.Context, size inducing.Size, theta []float64, nugget float64) (inducing.Points, []float64, error) {
+	o, err := p.sample(ctx, size.Sample)
 	if err != nil {
 		return inducing.Points{}, nil, err
 	}
-	z, err := inducing.Centres(ctx, o.x, count, p.training.Seed, p.training.Threads)
+	z, err := inducing.Centres(ctx, o.x, size.Count, p.training.Seed, p.training.Threads)
 	if err != nil {
 		return inducing.Points{}, nil, err
 	}
@@ -95,8 +88,10 @@ func (p *problem) collapse(ctx context.Context, f inducing.Features, rows induci
 	var q *inducing.Posterior
 	var likelihood lik.Likelihood
 	least := math.Inf(1)
+	timed, cancel := p.within(ctx, 1)
+	defer cancel()
 	err := p.minimize(ctx, func(grad, params []float64) (float64, error) {
-		loss, err := bound.Loss(ctx, grad, params)
+		loss, err := bound.Loss(timed, grad, params)
 		if penalty != nil {
 			loss += penalty(grad, params)
 		}
@@ -107,10 +102,36 @@ func (p *problem) collapse(ctx context.Context, f inducing.Features, rows induci
 		}
 		return loss, err
 	}, params, append(lo, noiseLo...), append(hi, noiseHi...), p.strides(f, start))
+	if q == nil && timed.Err() != nil { // during the first evaluation
+		likelihood = p.likelihood.New([]float64{logNoise})
+		q, err = p.firstPosterior(ctx, f, bound, params)
+	}
 	if q != nil {
 		p.jitter(q.Jitter)
 	}
 	return q, likelihood, err
+}
+
+// firstPosterior returns the posterior at params for a search that was stopped at once: that
+// of all the rows if bound got so far, and else that of as many as take a moment.
+func (p *problem) firstPosterior(ctx context.Context, f inducing.Features, bound *inducing.Collapsed, params []float64) (*inducing.Posterior, error) {
+	const moment = 1e9 // multiply-adds
+	if bound.Conditioned() {
+		return bound.Posterior(), ctx.Err()
+	}
+	groups, size := f.Shape()
+	m := float64(groups * size)
+	n := max(int(moment/(m*(m+float64(p.inputs)+100))), inducing.FewestRows)
+	o, err := p.sample(ctx, p.allowance.SampleRows(n, p.inputs, 4))
+	if err != nil {
+		return nil, err
+	}
+	bound.SetRows(o.visit)
+	if err := bound.Condition(ctx, params); err != nil {
+		return nil, err
+	}
+	p.noticeRows(len(o.y))
+	return bound.Posterior(), ctx.Err()
 }
 
 // strides returns those of the kernel's parameters, which lead the features' if they are points.
@@ -156,10 +177,12 @@ func (p *problem) ascend(ctx context.Context, f inducing.Features, start, likeli
 	}
 	bound := inducing.NewStochastic(f, p.likelihood, p.latents(), c.Threads)
 	run := bound.Problem(start, likelihood, naturalRate/c.LearningRate)
+	groups, size := f.Shape()
 	if !p.format1 {
 		run.Groups = slowPeriods(run.Groups, p.strides(f, start))
+		bound.PartRows = inducing.PartRows(groups*size, p.latents(), p.inputs)
+		bound.Stop, bound.Deadline = ctx.Err, p.deadline(1)
 	}
-	groups, size := f.Shape()
 	run.Name, run.Settings = p.name, fmt.Sprintf("%s kernel, %s likelihood, %d×%d inducing variables", p.kernel, p.likelihood, groups, size)
 
 	result, notice, err := inducing.Train(ctx, data, run, inducing.Remaining(c, time.Since(p.start)))

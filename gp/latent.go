@@ -3,6 +3,7 @@ package gp
 import (
 	"context"
 
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/dense"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -48,9 +49,9 @@ func (EP) accepts(_ cov.Spec, l *lik.Family) error {
 
 func (VI) accepts(_ cov.Spec, l *lik.Family) error { return require(l, lik.Is[lik.Scalar]) }
 
-func (Laplace) bytes(s shape) float64 { return denseBytes(s, 3) }
-func (EP) bytes(s shape) float64      { return denseBytes(s, 3) }
-func (VI) bytes(s shape) float64      { return denseBytes(s, 3) }
+func (Laplace) cost(s shape) rows.Cost { return denseCost(s, 3) }
+func (EP) cost(s shape) rows.Cost      { return denseCost(s, 3) }
+func (VI) cost(s shape) rows.Cost      { return denseCost(s, 3) }
 
 func (Laplace) load(f section, h *header) (posterior, error) { return loadSites(f, h) }
 func (EP) load(f section, h *header) (posterior, error)      { return loadSites(f, h) }

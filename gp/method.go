@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
@@ -22,8 +23,8 @@ type Method interface {
 	// accepts returns nil, or why the method cannot serve this model.
 	accepts(k cov.Spec, l *lik.Family) error
 
-	// bytes estimates the peak memory of a fit.
-	bytes(s shape) float64
+	// cost estimates that of a fit, once its defaults are sized for s.allowance.
+	cost(s shape) rows.Cost
 
 	// fit learns one target. If ctx ends, it returns ctx's error with the part
 	// so far, which may be nil.
@@ -39,10 +40,16 @@ type distributedMethod interface{ distributed() }
 // methods lists every method, with its default settings.
 var methods = []Method{Exact{}, CG{}, Laplace{}, EP{}, VI{}, SGPR{}, SVGP{}, VFF{}}
 
-// A shape is the size of a training table. classes is 0 for regression.
+// A shape is what the cost of a fit follows from. classes is 0 for regression.
 type shape struct {
 	rows, inputs, classes int
 	weighted, noisy       bool // the rows have weights, and known noise
+
+	// These are zero in a model from a file.
+	others    int // targets beside the one that is being fitted
+	functions int // latent ones for each target
+	batch     int // as the user set it, or 0
+	allowance rows.Allowance
 }
 
 // A header is what the targets of a model have in common.
@@ -54,6 +61,7 @@ type header struct {
 	logs       rows.Logs   // x and the targets' units describe the logarithms of these
 	columns    []cov.Input // nil in a model from a file that has none
 	format1    bool        // the fit resumes a checkpoint of format 1
+	plan       *plan.Plan  // nil then, and once the fit is over
 
 	// These are for one target, as are then rows and likelihood; see bind.
 	table cov.Table

@@ -9,6 +9,7 @@ import (
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/words/fault"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -30,6 +31,9 @@ type problem struct {
 	report *Report
 	prefix string // of notices and settings
 	start  time.Time
+
+	budget   time.Duration // of the whole fit
+	overtime time.Duration // this target's share of what is left of it
 }
 
 func newProblem(m *Model, data *rows.Source, c Config, target int, spent time.Duration) (*problem, error) {
@@ -43,7 +47,10 @@ func newProblem(m *Model, data *rows.Source, c Config, target int, spent time.Du
 		target: target, y: m.y, report: &m.report, prefix: m.prefix(target), start: time.Now(),
 	}
 	if c.Training.Time > 0 {
-		p.training.Time = max((c.Training.Time-spent)/time.Duration(m.report.Targets-target), 1)
+		left := time.Duration(m.report.Targets - target)
+		p.training.Time = max((c.Training.Time-spent)/left, 1)
+		p.budget = c.Training.Time
+		p.overtime = max(rows.Overtime-max(spent-c.Training.Time, 0), 0) / left
 	}
 	return p, nil
 }
@@ -80,6 +87,20 @@ func (p *problem) within(ctx context.Context, share float64) (context.Context, c
 	return context.WithDeadline(ctx, p.deadline(share))
 }
 
+// inOvertime returns a context for the work without which there is no model.
+func (p *problem) inOvertime(ctx context.Context) (context.Context, context.CancelFunc) {
+	if p.training.Time == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, p.deadline(1).Add(p.overtime))
+}
+
+// outOfTime returns the refusal of a method whose overtime has passed too.
+func (p *problem) outOfTime() error {
+	return fault.OverTime(0, p.budget, "method %s did not finish one factorisation of %d rows within %s, which is %v; allow more, or use the method svgp",
+		p.report.Method, p.rows, fault.Time, p.budget)
+}
+
 func passed(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }
 
 // progress reports a step of a stage that is the given fraction done.
@@ -97,6 +118,13 @@ func (p *problem) progress(stage string, step int, fraction, loss float64) {
 func (p *problem) notice(format string, args ...any) {
 	if text := p.prefix + fmt.Sprintf(format, args...); !slices.Contains(p.report.Notices, text) {
 		p.report.Notices = append(p.report.Notices, text)
+	}
+}
+
+// noticeRows reports a posterior that has seen only n of the rows.
+func (p *problem) noticeRows(n int) {
+	if n < p.rows {
+		p.notice("the time budget was too short for all %d rows, so the model rests on %d of them", p.rows, n)
 	}
 }
 

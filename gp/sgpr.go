@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -18,8 +19,9 @@ import (
 type SGPR struct {
 	_ [0]func()
 
-	// Inducing is the number of inducing points: by default 256, and never more
-	// than there are distinct rows. With one at every row, the posterior is exact.
+	// Inducing is the number of inducing points: by default 256, or fewer to suit the
+	// budgets, and never more than there are distinct rows. With one at every row, the
+	// posterior is exact.
 	Inducing int
 }
 
@@ -35,19 +37,30 @@ func (m SGPR) accepts(_ cov.Spec, l *lik.Family) error {
 	return cmp.Or(require(l, conjugate), checkInducing(m.Inducing))
 }
 
-func (m SGPR) count(s shape) int { return min(cmp.Or(m.Inducing, 256), s.rows) }
-
-func (m SGPR) bytes(s shape) float64 {
-	count := float64(m.count(s))
-	return inducingBytes(count, s, 10) + 8*70*count*float64(s.inputs) // with the history of L-BFGS
+func (m SGPR) sizing(s shape) sizing {
+	return s.newSizing(min(m.Inducing, s.rows), min(256, s.rows), inducing.FewestPoints, func(size inducing.Size) rows.Cost {
+		const perInput = 80 // with the history of L-BFGS
+		// Rows come in blocks, of fewer the wider they are, unless there are few for each point.
+		n := min(inducing.ChunkRows, max(rows.SampleValues/s.inputs/8, 1))
+		if s.rows <= 4*size.Count {
+			n = s.rows
+		}
+		return s.inducingCost(float64(size.Count), float64(n), 8, perInput)
+	})
 }
+
+func (m SGPR) cost(s shape) rows.Cost { return m.sizing(s).cost() }
 
 func (m SGPR) fit(ctx context.Context, p *problem) (*part, error) {
 	h, err := p.initial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	points, start, err := p.points(ctx, m.count(p.shape), h.theta(), sgprNugget)
+	size, err := p.decideSize(m.sizing(p.shape))
+	if err != nil {
+		return nil, err
+	}
+	points, start, err := p.points(ctx, size, h.theta(), sgprNugget)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +89,7 @@ func (m SGPR) learn(ctx context.Context, p *problem, h *hyperparameters, points 
 	}
 	bound := inducing.NewCollapsed(points, o.visit, p.training.Threads)
 	params := slices.Concat(q.Params, likelihood.Params())
-	if _, err := bound.Loss(ctx, make([]float64, len(params)), params); err != nil {
+	if err := bound.Condition(ctx, params); err != nil {
 		return nil, nil, err
 	}
 	return bound.Posterior(), likelihood, nil

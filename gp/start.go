@@ -54,7 +54,11 @@ type candidate struct {
 
 func byLoss(a, b candidate) int { return cmp.Compare(a.loss, b.loss) }
 
-func (p *problem) pilotSize() int { return min(pilotRows, int(math.Sqrt(float64(p.memory)/32))) }
+func (p *problem) pilotSize() int {
+	const copies = 8
+	n := min(pilotRows, int(math.Sqrt(float64(p.memory)/32)))
+	return p.allowance.SampleRows(n, p.inputs, copies)
+}
 
 func (p *problem) newPilot(o observations) *pilot {
 	o, _ = p.forLearning(o)
@@ -167,7 +171,9 @@ func (p *problem) refine(ctx context.Context, t *pilot, c *candidate, steps int)
 		Lower: t.lo, Upper: t.hi, Strides: p.fn.Strides(c.values),
 		Steps: steps, Tolerance: 10 * tolerance(len(t.y)), Deadline: p.deadline(0.25),
 	}
-	loss := t.loss(ctx, t.regression.Evidence, p.pullStrength(len(t.y)))
+	timed, cancel := p.within(ctx, 0.25)
+	defer cancel()
+	loss := t.loss(timed, t.regression.Evidence, p.pullStrength(len(t.y)))
 	if result, err := lbfgs.Minimize(ctx, loss, c.values, s); err == nil {
 		c.loss = result.Loss
 		p.searched = p.searched || result.Steps > 0

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/arcgp/arcgp/internal/data/plan"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -22,8 +24,8 @@ type SVGP struct {
 	_ [0]func()
 
 	// Inducing is the number of inducing points, which softmax's classes share.
-	// The default is a quarter of the rows, but from 64 to 256. There are never
-	// more than there are distinct rows.
+	// The default is a quarter of the rows, but from 64 to 256, or fewer to suit
+	// the budgets. There are never more than there are distinct rows.
 	Inducing int
 }
 
@@ -41,15 +43,18 @@ func (m SVGP) accepts(_ cov.Spec, l *lik.Family) error {
 	return cmp.Or(require(l, inducing.Accepts), checkInducing(m.Inducing))
 }
 
-func (m SVGP) count(s shape) int {
-	return min(cmp.Or(m.Inducing, min(max(s.rows/4, 64), 256)), s.rows)
+func (m SVGP) sizing(s shape) sizing {
+	usual := min(max(s.rows/4, 64), 256, s.rows)
+	return s.newSizing(min(m.Inducing, s.rows), usual, inducing.FewestPoints, func(size inducing.Size) rows.Cost {
+		const perInput = 16 // with the state of the optimizer, and the bounds
+		return s.minibatchCost(size.Count, size.Batch, perInput)
+	})
 }
 
-func (m SVGP) bytes(s shape) float64 { return inducingBytes(float64(m.count(s)), s, 9) }
+func (m SVGP) cost(s shape) rows.Cost { return m.sizing(s).cost() }
 
 // minibatchDefaults fills in the training settings that SVGP documents.
-func (p *problem) minibatchDefaults() svi.Config {
-	batch := cmp.Or(p.training.Batch, 512)
+func (p *problem) minibatchDefaults(batch int) svi.Config {
 	return inducing.Defaults(p.training, batch, inducing.Steps(p.rows, batch, 30, 1000, 10000), 0.03)
 }
 
@@ -58,11 +63,15 @@ func (m SVGP) fit(ctx context.Context, p *problem) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	points, start, err := p.points(ctx, m.count(p.shape), h.theta(), svgpNugget)
+	size, err := p.decideSize(m.sizing(p.shape))
 	if err != nil {
 		return nil, err
 	}
-	q, likelihood, err := p.ascend(ctx, points, start, h.likelihood().Params(), p.minibatchDefaults())
+	points, start, err := p.points(ctx, size, h.theta(), svgpNugget)
+	if err != nil {
+		return nil, err
+	}
+	q, likelihood, err := p.ascend(ctx, points, start, h.likelihood().Params(), p.minibatchDefaults(size.Batch))
 	if q == nil {
 		return nil, err
 	}
@@ -74,18 +83,26 @@ func (SVGP) initial(ctx context.Context, p *problem) (*hyperparameters, error) {
 	if p.latents() > 1 { // regression on class indices would say nothing
 		return newHyperparameters(p.fn, p.likelihood), nil
 	}
-	source := p.data
-	if p.training.Checkpoint == nil && source.Ranks() == 1 {
-		return p.initial(ctx)
-	}
 	// Every rank, and a run that resumes, must start alike whatever its clock says.
-	untimed := *p
-	untimed.training.Time = 0
-	h, err := untimed.initial(ctx)
-	if err := source.Agree(err); err != nil {
-		return nil, err
+	name := p.name + " start"
+	h := newHyperparameters(p.fn, p.likelihood)
+	if !p.plan.Has(name) {
+		var err error
+		h, err = p.initial(ctx)
+		delete(p.report.Settings, p.prefix+copiesSetting) // only the pilot leaves them out
+		if err := p.data.Agree(err); err != nil {
+			return nil, err
+		}
+		if err := p.data.Broadcast(h.values, 0); err != nil {
+			return nil, err
+		}
 	}
-	return h, source.Broadcast(h.values, 0)
+	values, err := plan.Decide(p.plan, name, h.values)
+	if err == nil && len(values) != len(h.values) {
+		err = plan.ErrDamaged
+	}
+	h.values = values
+	return h, err
 }
 
 func (SVGP) load(f section, h *header) (posterior, error) { return loadPoints(f, h) }

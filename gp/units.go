@@ -23,7 +23,11 @@ func (m *Model) standardise(ctx context.Context, data *rows.Source, c Config) ([
 	if err != nil {
 		return nil, err
 	}
-	x, allY, err := data.Sample(ctx, pilotRows, c.Training.Seed)
+	sampled := pilotRows
+	if !m.format1 { // the units must not depend on a budget, which may change at a resume
+		sampled = min(sampled, max(rows.SampleValues/2/m.inputs, 16))
+	}
+	x, allY, err := data.Sample(ctx, sampled, c.Training.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +38,7 @@ func (m *Model) standardise(ctx context.Context, data *rows.Source, c Config) ([
 		tables[target], err = data.Having(ctx, target)
 		y := allY
 		if err == nil && tables[target] != data {
-			_, y, err = tables[target].Sample(ctx, pilotRows, c.Training.Seed)
+			_, y, err = tables[target].Sample(ctx, sampled, c.Training.Seed)
 		}
 		if err != nil {
 			return nil, err

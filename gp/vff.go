@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/inducing"
 	"github.com/arcgp/arcgp/internal/model/lik"
@@ -25,7 +26,8 @@ type VFF struct {
 	_ [0]func()
 
 	// Inducing is the number of frequencies for each input, each with a cosine and
-	// a sine. The default is 256 shared among the inputs, but from 4 to 64 each.
+	// a sine. The default is 256 shared among the inputs, but from 4 to 64 each,
+	// or fewer to suit the budgets.
 	Inducing int
 }
 
@@ -58,15 +60,26 @@ func (m VFF) accepts(k cov.Spec, l *lik.Family) error {
 	return cmp.Or(require(l, analytic), checkInducing(m.Inducing))
 }
 
-func (m VFF) count(s shape) int { return cmp.Or(m.Inducing, min(max(256/s.inputs, 4), 64)) }
-
-func (m VFF) bytes(s shape) float64 {
-	return inducingBytes(float64(s.inputs)*(2*float64(m.count(s))+1), shape{}, 7)
+func (m VFF) sizing(s shape) sizing {
+	return s.newSizing(m.Inducing, min(max(256/s.inputs, 4), 64), 1, func(size inducing.Size) rows.Cost {
+		variables := min(float64(s.inputs)*(2*float64(size.Count)+1), math.MaxInt32)
+		additive := s
+		additive.inputs = 0 // they have no coordinates
+		cost := additive.minibatchCost(int(variables), size.Batch, 0)
+		cost.Step /= 4 // their prior is block diagonal
+		return cost
+	})
 }
 
+func (m VFF) cost(s shape) rows.Cost { return m.sizing(s).cost() }
+
 func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
+	size, err := p.decideSize(m.sizing(p.shape))
+	if err != nil {
+		return nil, err
+	}
 	features := make(inducing.Additive, p.inputs)
-	count := m.count(p.shape)
+	count := size.Count
 	var start []float64
 	for j := range features {
 		lo, hi := p.x.Range(j)
@@ -79,7 +92,6 @@ func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
 
 	var q *inducing.Posterior
 	var likelihood lik.Likelihood
-	var err error
 	if p.likelihood.Conjugate {
 		logNoise := p.likelihood.Initial()[0]
 		if p.training.Time > 0 {
@@ -87,7 +99,7 @@ func (m VFF) fit(ctx context.Context, p *problem) (*part, error) {
 		}
 		q, likelihood, err = p.collapse(ctx, features, p.blocks, start, logNoise, nil)
 	} else {
-		q, likelihood, err = p.ascend(ctx, features, start, nil, p.minibatchDefaults())
+		q, likelihood, err = p.ascend(ctx, features, start, nil, p.minibatchDefaults(size.Batch))
 	}
 	if q == nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/lik"
 )
@@ -41,8 +43,8 @@ func FindClasses(ctx context.Context, data *rows.Source, family *lik.Family) (Cl
 // CountClasses checks that the targets of data are class indices below n, and counts them.
 func CountClasses(ctx context.Context, data *rows.Source, n int) (Classes, error) {
 	counts := make(Classes, n)
-	err := data.Agree(data.Scan(ctx, func(b rows.Block[float64], first int) error {
-		_, y := rows.Dense(b)
+	err := data.Agree(data.ScanRows(ctx, func(b rows.Block[float64], first int) error {
+		y := mat.NewDense(b.Len(), b.Y.Cols, b.Y.Data)
 		if err := CheckLabels(y, first, n); err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ import (
 	"math"
 
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/cov/family"
 	"github.com/arcgp/arcgp/internal/model/inducing"
@@ -68,21 +69,26 @@ func (s Shape) noises(l int) int {
 	return s.Widths[l+1] * s.Likelihood.NumParams()
 }
 
-// Bytes estimates the memory that training takes, for batches of the given size.
-func (s Shape) Bytes(batch int) (total float64) {
+// Cost estimates that of training with batches of the given size.
+func (s Shape) Cost(batch int) rows.Cost {
+	var values, work float64
 	for l, count := range s.Inducing {
 		m := float64(count)
 		in := float64(s.Widths[l])
 		out := float64(s.Widths[l+1])
-		rows := float64(batch)
-		total += m*m*(8*out+6) + 12*in*(m+rows)
+		n := float64(batch)
+		values += m*m*(9*out+6) + 16*in*(m+n)
+		work += out * (4*m*m*m + 1000*m + 1000*n) // small factorisations and draws are slow
 		if l == 0 {
-			total += m * rows * (out + 2)
+			values += m * n * (out + 2)
+			work += 3*m*n*(m*out+in) + 100*m*in
 		} else {
-			total += m * m / 2 * (rows + 4*in + 2*out)
+			values += m * m / 2 * (n + 4*in + 2*out)
+			work += m * m / 2 * n * (6*in + 3*out + 50)
 		}
 	}
-	return 8 * total
+	// The first step cannot be cut short, and runs at a fraction of the peak.
+	return rows.Cost{Bytes: 8 * values, Step: work, Least: 6 * work}
 }
 
 // A network passes moments forward through the layers. It is not safe for concurrent use.

@@ -43,7 +43,6 @@ func (b Budget) Portion(parts int64) int64 {
 // forBuffers returns the bytes that all the streams of a table may take at once.
 func (b Budget) forBuffers() int64 { return b.Cap() / 2 }
 
-// ModelCap returns the bytes that a model's parameters and factorisations may
-// take: the limit in its own settings, or the default cap if that is 0. They come
-// on top of the rows, so that a small cap streams the data and refuses no model.
+// ModelCap returns the bytes beyond which a model is refused: the limit in its own
+// settings, or the default cap if that is 0. The cap of a table refuses no model.
 func (Budget) ModelCap(own int64) int64 { return NewBudget(own).Cap() }

@@ -31,6 +31,19 @@ func (s *Source) Densified() *Source {
 	return s.cache.dense
 }
 
+// Expanded is like Densified, but a table with too many zeros to read through keeps its
+// summary and its digest.
+func (s *Source) Expanded() *Source {
+	const mostCells = 1 << 26
+	rows, inputs, _ := s.Dims()
+	if s.Err() != nil || !s.sparse || s.view != nil || float64(rows)*float64(inputs) <= mostCells {
+		return s.Densified()
+	}
+	dense := *s.Densified()
+	dense.cache = &derived{sparse: s}
+	return &dense
+}
+
 // derive returns the dense table of so many inputs that r makes of the rows of s,
 // which is no view. Its own size decides whether it counts as streamed.
 func (s *Source) derive(r reader, inputs int) *Source {

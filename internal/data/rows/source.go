@@ -61,6 +61,7 @@ type Source struct {
 type derived struct {
 	sync.Mutex
 	summary *Summary
+	sparse  *Source // whose summary serves, or nil
 
 	densify sync.Once
 	dense   *Source

@@ -44,6 +44,9 @@ func (s *Source) Summary(ctx context.Context) (*Summary, error) {
 			return nil, err
 		}
 	}
+	if s.cache.sparse != nil {
+		return s.cache.sparse.Summary(ctx)
+	}
 	s.cache.Lock()
 	defer s.cache.Unlock()
 	if s.cache.summary != nil {

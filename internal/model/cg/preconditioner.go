@@ -3,6 +3,7 @@ package cg
 import (
 	"context"
 	"math"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -35,7 +36,8 @@ func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) 
 			return nil, err
 		}
 		if k == len(r.pivots) {
-			if floats.Max(left) <= negligible {
+			late := k >= MaxAnchors && !r.settings.PivotsBy.IsZero() && time.Now().After(r.settings.PivotsBy)
+			if late || floats.Max(left) <= negligible {
 				break
 			}
 			r.pivots = append(r.pivots, floats.MaxIdx(left))
@@ -55,6 +57,9 @@ func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) 
 			left[i] -= v * v
 		}
 		left[pivot] = 0
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
 	rank := len(r.pivots)
 	p.l, p.core = linalg.Rows(r.factor, 0, rank), blas.NewMatrix[float64](rank, rank, nil)

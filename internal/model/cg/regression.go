@@ -10,6 +10,7 @@ package cg
 import (
 	"context"
 	"math"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -22,11 +23,12 @@ import (
 
 // Settings say how much work and memory to spend.
 type Settings struct {
-	Rank       int     // of the preconditioner, at most
-	Probes     int     // for Evidence
-	Tolerance  float64 // on the root mean square of each residual, in units of the noise
-	Iterations int     // at most
-	Store      bool    // keep K, instead of computing its tiles for every product
+	Rank       int       // of the preconditioner, at most
+	Probes     int       // for Evidence
+	Tolerance  float64   // on the root mean square of each residual, in units of the noise
+	Iterations int       // at most
+	Store      bool      // keep K, instead of computing its tiles for every product
+	PivotsBy   time.Time // no pivot is added after this, unless it is zero
 	Seed       uint64
 	Threads    int
 	Progress   func(iteration int, residual float64) // may be nil
@@ -94,6 +96,7 @@ func New(fn *cov.Function, x cov.Matrix, y []float64, s Settings) *Regression {
 func (r *Regression) set(ctx context.Context, params []float64) (*preconditioner, error) {
 	r.theta, r.noise = params[:len(params)-1], math.Exp(params[len(params)-1])
 	r.diagonal = Variances(r.Rows, len(r.y), r.noise)
+	r.kernel.Watch(ctx)
 	if r.settings.Store {
 		r.kernel.Cross(r.k, r.theta, r.x, r.x)
 	}
@@ -172,7 +175,7 @@ func (r *Regression) Evidence(ctx context.Context, grad, params []float64) (floa
 		dNoise += r.noise / r.Rows.WeightOf(k%n) * v * whitened.Data[k]
 	}
 	grad[len(r.theta)] = dNoise
-	return surplus - (floats.Dot(r.y, alpha)+logDet+float64(n)*lik.LogTwoPi)/2, nil
+	return surplus - (floats.Dot(r.y, alpha)+logDet+float64(n)*lik.LogTwoPi)/2, ctx.Err()
 }
 
 // Last returns the solution of the last call to Evidence, with the worst
@@ -197,7 +200,9 @@ func (r *Regression) Solve(ctx context.Context, params []float64) (Solution, err
 	if err = s.run(ctx, r.settings, residual); err == nil {
 		// The recurrence for the residual drifts, so the verdict needs a new one.
 		r.multiply(s.ap, s.x)
-		floats.SubTo(s.r.Data, r.y, s.ap.Data)
+		if ctx.Err() == nil {
+			floats.SubTo(s.r.Data, r.y, s.ap.Data)
+		}
 	}
 	return Solution{s.x.Data, r.pivots, s.iterations, residual()}, err
 }

@@ -44,11 +44,15 @@ func dotRows(a, b cov.Matrix, i int) float64 {
 	return simd.Kernels[float64]().Dot(a.Row(i), b.Row(i))
 }
 
-// step takes one iteration, and reports whether any row could still move.
-func (s *block) step() (moved bool) {
+// step takes one iteration, and reports whether any row could still move. If ctx ends, it
+// leaves the iterate as it is.
+func (s *block) step(ctx context.Context) (moved bool) {
 	vec := simd.Kernels[float64]()
-	s.iterations++
 	s.multiply(s.ap, s.p)
+	if ctx.Err() != nil {
+		return false
+	}
+	s.iterations++
 	lengths := make([]float64, len(s.rz))
 	for i, rz := range s.rz {
 		// A row stops for good when it is solved, or rounding takes over.
@@ -74,7 +78,7 @@ func (s *block) step() (moved bool) {
 
 // run iterates until the residual is within the tolerance, or it can go no further.
 func (s *block) run(ctx context.Context, c Settings, residual func() float64) error {
-	for residual() > c.Tolerance && s.iterations < c.Iterations && ctx.Err() == nil && s.step() {
+	for residual() > c.Tolerance && s.iterations < c.Iterations && ctx.Err() == nil && s.step(ctx) {
 		if c.Progress != nil {
 			c.Progress(s.iterations, residual())
 		}

@@ -1,6 +1,8 @@
 package cov
 
 import (
+	"context"
+
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/num/linalg"
 	"github.com/arcgp/arcgp/internal/num/pool"
@@ -27,6 +29,7 @@ type Evaluator struct {
 	x, z    []embedding // by leaf
 	workers []*worker
 	runLane func(lane, worker int)
+	done    <-chan struct{} // see Watch
 
 	// The call in progress.
 	visit    func(w *worker, e *Evaluator, t tile, lane int)
@@ -51,6 +54,10 @@ func (f *Function) Evaluator(threads int) *Evaluator {
 	e.runLane = e.walk
 	return e
 }
+
+// Watch makes later calls end early once ctx does. Their results are then of no use, so
+// the caller must look at ctx after each.
+func (e *Evaluator) Watch(ctx context.Context) { e.done = ctx.Done() }
 
 // Cross sets k to K(x, z).
 func (e *Evaluator) Cross(k Matrix, theta []float64, x, z Matrix) {
@@ -253,6 +260,11 @@ func (e *Evaluator) walk(lane, worker int) {
 			cols = i + t.rows
 		}
 		for ; t.j < cols; t.j += tileCols {
+			select {
+			case <-e.done:
+				return
+			default:
+			}
 			t.cols = min(tileCols, cols-t.j)
 			e.visit(w, e, t, lane)
 		}

@@ -26,6 +26,7 @@ type Regression struct {
 	a, l          cov.Matrix // A = K + noise, and its factor or inverse
 	alpha         []float64  // A⁻¹·y
 	noise, jitter float64
+	solved        bool // alpha is that of the latest call
 }
 
 // NewRegression returns the regression of y on x with covariance fn.
@@ -43,15 +44,23 @@ func (r *Regression) Evidence(ctx context.Context, grad, params []float64) (valu
 	last := len(params) - 1
 	theta := params[:last]
 	r.noise = math.Exp(params[last])
+	r.solved = false
+	long := interruptible(ctx, r.x)
+	r.kernel.Watch(long)
 	r.kernel.Gram(r.a, theta, r.x)
+	if err := long.Err(); err != nil {
+		return 0, err
+	}
 	for i := range r.y {
 		r.a.Row(i)[i] += r.Rows.Variance(i, r.noise)
 	}
-	if r.jitter, err = linalg.CholeskyJitter(r.l, r.a, r.options); err != nil {
+	r.jitter, err = choleskyJitter(long, r.l, r.a, r.options)
+	if err != nil {
 		return 0, err
 	}
 	copy(r.alpha, r.y)
 	linalg.CholSolve(r.l, linalg.Column(r.alpha), r.options)
+	r.solved = true
 	value = -(floats.Dot(r.y, r.alpha) + linalg.LogDet(r.l) + float64(len(r.y))*lik.LogTwoPi) / 2
 	surplus, dSurplus := r.Rows.Surplus(r.noise)
 	value += surplus
@@ -60,7 +69,9 @@ func (r *Regression) Evidence(ctx context.Context, grad, params []float64) (valu
 	}
 
 	// The gradient with respect to A is (α·αᵀ − A⁻¹)/2.
-	linalg.CholInverse(r.l, r.options)
+	if err := cholInverse(long, r.l, r.options); err != nil {
+		return 0, err
+	}
 	clear(grad)
 	grad[last] = dSurplus
 	for i, a := range r.alpha {
@@ -71,14 +82,18 @@ func (r *Regression) Evidence(ctx context.Context, grad, params []float64) (valu
 		grad[last] += r.noise / r.Rows.WeightOf(i) * row[i]
 	}
 	r.kernel.FoldGram(grad[:last], cov.Matrix{}, r.l, theta, r.x)
-	return value, nil
+	return value, long.Err()
 }
 
 // Jitter returns what the last call to Evidence added to the diagonal of A.
 func (r *Regression) Jitter() float64 { return r.jitter }
 
-// Sites returns a copy of the posterior that the last call to Evidence found.
+// Sites returns a copy of the posterior that the last call to Evidence found. They are
+// empty if it did not get that far.
 func (r *Regression) Sites() Sites {
+	if !r.solved {
+		return Sites{}
+	}
 	precision := make([]float64, len(r.y))
 	for i := range precision {
 		precision[i] = 1 / (r.Rows.Variance(i, r.noise) + r.jitter)

@@ -33,7 +33,7 @@ func (p *Posterior) Extend(x cov.Matrix, y, precision []float64, threads int) (*
 	n, m := p.X.Rows, x.Rows
 	cross, v := blas.NewMatrix[float64](n, m, nil), blas.NewMatrix[float64](n, m, nil)
 	e.Cross(cross, p.Theta, p.X, x)
-	p.factor.whiten(v, cross, o)
+	p.factor().whiten(v, cross, o)
 
 	// The new rows' weights β solve their own system, given the old rows.
 	schur, root := blas.NewMatrix[float64](m, m, nil), blas.NewMatrix[float64](m, m, nil)
@@ -66,7 +66,8 @@ func (p *Posterior) Extend(x cov.Matrix, y, precision []float64, threads int) (*
 	for _, w := range precision {
 		next.Precision = append(next.Precision, 1/(1/w+jitter))
 	}
-	next.factor = p.factor.extend(v, root, next.Precision[n:])
+	extended := p.factor().extend(v, root, next.Precision[n:])
+	next.factor = func() *Factor { return extended }
 	return next, nil
 }
 

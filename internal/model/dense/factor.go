@@ -1,6 +1,7 @@
 package dense
 
 import (
+	"context"
 	"math"
 
 	"github.com/arcgp/arcgp/blas"
@@ -28,7 +29,7 @@ func NewFactor(n int) *Factor {
 
 // Set factorises for the covariance k, of which it reads the lower triangle,
 // and the precisions w. It fails if they give no proper Gaussian.
-func (f *Factor) Set(k cov.Matrix, w []float64, o *blas.Options) error {
+func (f *Factor) Set(ctx context.Context, k cov.Matrix, w []float64, o *blas.Options) error {
 	n := len(w)
 	f.positive = 0
 	last := n
@@ -42,6 +43,9 @@ func (f *Factor) Set(k cov.Matrix, w []float64, o *blas.Options) error {
 		}
 	}
 	for a, i := range f.order {
+		if a%panelOrder == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
 		f.root[a] = math.Sqrt(math.Abs(w[i]))
 		row := f.l.Row(a)
 		for b, j := range f.order[:a+1] {
@@ -53,13 +57,13 @@ func (f *Factor) Set(k cov.Matrix, w []float64, o *blas.Options) error {
 	side := linalg.View(f.l, p, 0, n-p, p)
 	tail := linalg.View(f.l, p, p, n-p, n-p)
 	linalg.AddDiagonal(head, 1)
-	if err := linalg.Cholesky(head, o); err != nil || p == n {
+	if err := cholesky(ctx, head, o); err != nil || p == n {
 		return err
 	}
 	linalg.Trsm(linalg.Right, blas.Trans, 1, linalg.Lower(head), side, o)
 	linalg.Syrk(blas.NoTrans, 1, side, -1, linalg.Lower(tail), o)
 	linalg.AddDiagonal(tail, 1)
-	return linalg.Cholesky(tail, o)
+	return cholesky(ctx, tail, o)
 }
 
 // LogDet returns log |I + K·W|.
@@ -74,13 +78,18 @@ func (f *Factor) sign(position int) float64 {
 
 // whiten sets v to L⁻¹·S·b, so that bᵀ·R·b = vᵀ·J·v.
 func (f *Factor) whiten(v, b cov.Matrix, o *blas.Options) {
+	f.weigh(v, b)
+	linalg.Trsm(linalg.Left, blas.NoTrans, 1, linalg.Lower(f.l), v, o)
+}
+
+// weigh sets v to S·b, by position.
+func (f *Factor) weigh(v, b cov.Matrix) {
 	for a, i := range f.order {
 		row := v.Row(a)
 		for j, e := range b.Row(i) {
 			row[j] = f.root[a] * e
 		}
 	}
-	linalg.Trsm(linalg.Left, blas.NoTrans, 1, linalg.Lower(f.l), v, o)
 }
 
 // Reduce takes the prior variances of some points to their posterior ones.
@@ -88,9 +97,14 @@ func (f *Factor) whiten(v, b cov.Matrix, o *blas.Options) {
 // scratch has the same shape.
 func (f *Factor) Reduce(variance []float64, cross, scratch cov.Matrix, o *blas.Options) {
 	f.whiten(scratch, cross, o)
+	f.subtractSquares(variance, scratch)
+}
+
+// subtractSquares takes vᵀ·J·v from the variance of each column v of whitened.
+func (f *Factor) subtractSquares(variance []float64, whitened cov.Matrix) {
 	for a := range f.order {
 		sign := f.sign(a)
-		for j, v := range scratch.Row(a) {
+		for j, v := range whitened.Row(a) {
 			variance[j] -= sign * v * v
 		}
 	}
@@ -124,14 +138,16 @@ func (f *Factor) Solve(k cov.Matrix, b []float64, o *blas.Options) []float64 {
 
 // Gradient sets the lower triangle of dK to (α·αᵀ − R)/2, the gradient of the
 // log evidence with respect to K while the sites stay fixed. It destroys f.
-func (f *Factor) Gradient(dK cov.Matrix, alpha []float64, o *blas.Options) {
+func (f *Factor) Gradient(ctx context.Context, dK cov.Matrix, alpha []float64, o *blas.Options) error {
 	// L⁻ᵀ·J·L⁻¹ is L⁻ᵀ·L⁻¹, less twice the part from the last rows of L⁻¹.
 	n, p := len(alpha), f.positive
 	last := linalg.Rows(dK, 0, n-p)
 	linalg.Scale(last, 0)
 	linalg.Identity(linalg.Columns(last, p, n-p))
 	linalg.Trsm(linalg.Right, blas.NoTrans, 1, linalg.Lower(f.l), last, o)
-	linalg.CholInverse(f.l, o)
+	if err := cholInverse(ctx, f.l, o); err != nil {
+		return err
+	}
 	linalg.Syrk(blas.Trans, -2, last, 1, linalg.Lower(f.l), o)
 	for a, i := range f.order {
 		row := f.l.Row(a)
@@ -139,4 +155,5 @@ func (f *Factor) Gradient(dK cov.Matrix, alpha []float64, o *blas.Options) {
 			dK.Data[max(i, j)*dK.Stride+min(i, j)] = (alpha[i]*alpha[j] - f.root[a]*f.root[b]*row[b]) / 2
 		}
 	}
+	return nil
 }

@@ -30,7 +30,7 @@ func TestFactorGradientMatchesDifferences(t *testing.T) {
 		var alpha []float64
 		evidence := func() float64 {
 			linalg.Symmetrize(k)
-			if err := f.Set(k, w, nil); err != nil {
+			if err := f.Set(t.Context(), k, w, nil); err != nil {
 				t.Fatal(name, err)
 			}
 			alpha = f.Solve(k, shift, nil)
@@ -42,7 +42,9 @@ func TestFactorGradientMatchesDifferences(t *testing.T) {
 		}
 		dK := blas.NewMatrix[float64](k.Rows, k.Cols, nil)
 		evidence()
-		f.Gradient(dK, alpha, nil)
+		if err := f.Gradient(t.Context(), dK, alpha, nil); err != nil {
+			t.Fatal(name, err)
+		}
 		for i := range k.Rows {
 			got := dK.Row(i)[:i+1]
 			floats.Scale(2, got[:i]) // each stands for its mirror image too
@@ -53,7 +55,7 @@ func TestFactorGradientMatchesDifferences(t *testing.T) {
 
 func TestRefusesImproperSites(t *testing.T) {
 	k := covariance()
-	if NewFactor(k.Rows).Set(k, slices.Repeat([]float64{-2}, k.Rows), nil) == nil {
+	if NewFactor(k.Rows).Set(t.Context(), k, slices.Repeat([]float64{-2}, k.Rows), nil) == nil {
 		t.Error("precisions that outweigh the prior's gave no error")
 	}
 }

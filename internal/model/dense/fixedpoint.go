@@ -32,13 +32,17 @@ type iterate struct {
 var errImproper = errors.New("the sites give no proper posterior")
 
 // evaluate factorises for the given sites, and applies the method's rule to them.
-func (in *Inference) evaluate(sites []float64) (*iterate, error) {
+func (in *Inference) evaluate(ctx context.Context, sites []float64) (*iterate, error) {
 	n := len(in.y)
 	tau, nu := sites[:n], sites[n:]
 	if in.likelihood.Family().LogConcave { // a negative τ is then an overshoot
 		copy(tau, positivePart(tau))
 	}
-	if err := in.factor.Set(in.k, tau, in.options); err != nil {
+	if err := in.factorise(ctx, tau); err != nil {
+		return nil, err
+	}
+	variance, err := in.marginalVariances(ctx)
+	if err != nil {
 		return nil, err
 	}
 	it := &iterate{
@@ -46,7 +50,7 @@ func (in *Inference) evaluate(sites []float64) (*iterate, error) {
 		evidence: -in.factor.LogDet() / 2, dLikelihood: make([]float64, in.likelihood.Family().NumParams()),
 	}
 	it.dRow = make([]float64, len(it.dLikelihood))
-	it.alpha, it.variance = in.factor.Solve(in.k, nu, in.options), in.marginalVariances()
+	it.alpha, it.variance = in.factor.Solve(in.k, nu, in.options), variance
 	it.mean = in.timesK(it.alpha)
 	rule := in.naturalGradient
 	if in.method == EP {
@@ -89,22 +93,20 @@ func (in *Inference) naturalGradient(it *iterate, i int) (tau, nu float64) {
 
 // fixedPoint iterates with damping and Anderson acceleration, and returns the evidence.
 func (in *Inference) fixedPoint(ctx context.Context, dLikelihood []float64) (float64, error) {
-	it, err := in.start()
+	it, err := in.start(ctx)
 	if err != nil {
 		return 0, err
 	}
 	var past history
 	const maxDamping = 0.8
 	damping, factorised := maxDamping, true
-	for range maxIterations {
-		if err := ctx.Err(); err != nil {
-			return 0, err
-		}
+	for i := range maxIterations {
 		in.converged = floats.Norm(it.residual, math.Inf(1)) < in.tolerance
-		if in.converged || damping < 1e-6 {
+		// The first iterate may be the prior, which is no model to be left with.
+		if in.converged || damping < 1e-6 || i > 0 && ctx.Err() != nil {
 			break
 		}
-		next, err := in.evaluate(past.extrapolate(it, damping))
+		next, err := in.evaluate(ctx, past.extrapolate(it, damping))
 		factorised = err == nil && in.acceptable(it, next, len(past) > 0)
 		switch {
 		case factorised:
@@ -118,26 +120,27 @@ func (in *Inference) fixedPoint(ctx context.Context, dLikelihood []float64) (flo
 		}
 	}
 	tau := it.sites[:len(in.y)]
+	if slices.ContainsFunc(tau, func(t float64) bool { return t != 0 }) || ctx.Err() == nil {
+		in.settle(Sites{Alpha: it.alpha, Precision: tau}, it.mean, it.variance)
+	}
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
 	if !factorised {
-		if err := in.factor.Set(in.k, tau, in.options); err != nil {
+		if err := in.factorise(ctx, tau); err != nil {
 			return 0, err
 		}
 	}
-	in.factor.Gradient(in.scratch, it.alpha, in.options)
 	copy(dLikelihood, it.dLikelihood)
-	in.sites.Alpha = it.alpha
-	in.sites.Precision = tau
-	in.mean = it.mean
-	in.variance = it.variance
-	return it.evidence, nil
+	return it.evidence, in.factor.Gradient(ctx, in.scratch, it.alpha, in.options)
 }
 
 // start returns the first iterate: the latest sites, less any negative
 // precision that the new K cannot bear.
-func (in *Inference) start() (*iterate, error) {
+func (in *Inference) start(ctx context.Context) (*iterate, error) {
 	tau := in.sites.Precision
 	if in.variance == nil && in.likelihood.Family().Targets == lik.Counts {
-		return in.evaluate(in.sitesAtCounts())
+		return in.evaluate(ctx, in.sitesAtCounts())
 	}
 	noise, isNoise := in.likelihood.(lik.Noise)
 	if in.variance == nil && isNoise { // Gaussian noise is the better first guess
@@ -145,13 +148,13 @@ func (in *Inference) start() (*iterate, error) {
 		for i := range tau {
 			tau[i] = 1 / in.Rows.Variance(i, noise.NoiseVariance())
 		}
-		return in.evaluate(slices.Concat(tau, floats.MulTo(make([]float64, len(tau)), tau, in.y)))
+		return in.evaluate(ctx, slices.Concat(tau, floats.MulTo(make([]float64, len(tau)), tau, in.y)))
 	}
-	if it, err := in.evaluate(slices.Concat(tau, in.shifts(tau))); err == nil {
+	if it, err := in.evaluate(ctx, slices.Concat(tau, in.shifts(tau))); err == nil {
 		return it, nil
 	}
 	tau = positivePart(tau)
-	return in.evaluate(slices.Concat(tau, in.shifts(tau)))
+	return in.evaluate(ctx, slices.Concat(tau, in.shifts(tau)))
 }
 
 // sitesAtCounts returns the sites that match each row's likelihood near its own count.

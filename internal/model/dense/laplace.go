@@ -34,16 +34,27 @@ func (in *Inference) pointAt(alpha, f []float64) point {
 func (in *Inference) laplace(ctx context.Context, dLikelihood []float64) (float64, error) {
 	p, err := in.findMode(ctx)
 	if err != nil {
+		if ctx.Err() != nil && floats.Norm(p.alpha, 1) > 0 {
+			in.settle(Sites{Alpha: p.alpha, Precision: positivePart(p.w)}, p.f, in.variance)
+		}
 		return 0, err
 	}
 	w := p.w
 	if !in.converged { // away from a mode, the Hessian may be indefinite
 		w = positivePart(w)
 	}
-	if err := in.factor.Set(in.k, w, in.options); err != nil {
+	var variance []float64
+	err = in.factorise(ctx, w)
+	if err == nil {
+		variance, err = in.marginalVariances(ctx)
+	}
+	if err == nil || ctx.Err() != nil {
+		in.settle(Sites{Alpha: p.alpha, Precision: w}, p.f, variance)
+	}
+	if err != nil {
 		return 0, err
 	}
-	value, variance := p.logPosterior-in.factor.LogDet()/2, in.marginalVariances()
+	value := p.logPosterior - in.factor.LogDet()/2
 
 	// The determinant depends on the mode through W, and the mode moves with K
 	// by (I + K·W)⁻¹·dK·α. So the gradient gains u·αᵀ, where (I + W·K)·u is the
@@ -51,7 +62,9 @@ func (in *Inference) laplace(ctx context.Context, dLikelihood []float64) (float6
 	byMode := floats.MulTo(make([]float64, len(w)), variance, p.d3)
 	floats.Scale(0.5, byMode)
 	u := in.factor.Solve(in.k, byMode, in.options)
-	in.factor.Gradient(in.scratch, p.alpha, in.options)
+	if err := in.factor.Gradient(ctx, in.scratch, p.alpha, in.options); err != nil {
+		return 0, err
+	}
 	ku := in.timesK(u)
 	for i, y := range in.y {
 		row := in.scratch.Row(i)[:i+1]
@@ -63,10 +76,6 @@ func (in *Inference) laplace(ctx context.Context, dLikelihood []float64) (float6
 			dLikelihood[j] += in.Rows.WeightOf(i) * (d0[j] + ku[i]*d1[j] + variance[i]*d2[j]/2)
 		}
 	}
-	in.sites.Alpha = p.alpha
-	in.sites.Precision = w
-	in.mean = p.f
-	in.variance = variance
 	return value, nil
 }
 
@@ -75,20 +84,20 @@ func (in *Inference) findMode(ctx context.Context) (point, error) {
 	n := len(in.y)
 	p := in.pointAt(make([]float64, n), make([]float64, n))
 	// The last sites under the new K are usually a step or two from the mode.
-	if w := positivePart(in.sites.Precision); in.variance != nil && in.factor.Set(in.k, w, in.options) == nil {
+	if w := positivePart(in.sites.Precision); in.variance != nil && in.factorise(ctx, w) == nil {
 		alpha := in.factor.Solve(in.k, in.shifts(w), in.options)
 		if warm := in.pointAt(alpha, in.timesK(alpha)); warm.logPosterior > p.logPosterior {
 			p = warm
 		}
 	}
 	in.converged = false
-	for range maxIterations {
-		if err := ctx.Err(); err != nil {
+	for i := range maxIterations {
+		if err := ctx.Err(); err != nil && i > 0 {
 			return p, err
 		}
-		concave := in.factor.Set(in.k, p.w, in.options) == nil
+		concave := in.factorise(ctx, p.w) == nil
 		if !concave {
-			if err := in.factor.Set(in.k, in.boundingCurvature(p), in.options); err != nil {
+			if err := in.factorise(ctx, in.boundingCurvature(p)); err != nil {
 				return p, err
 			}
 		}

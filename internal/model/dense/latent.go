@@ -51,6 +51,7 @@ type Inference struct {
 	sites          Sites
 	mean, variance []float64
 	converged      bool
+	solved         bool // there has been an iteration
 }
 
 // NewInference returns the inference for targets y at the rows x, with covariance fn.
@@ -66,11 +67,16 @@ func NewInference(m Method, fn *cov.Function, family *lik.Family, x cov.Matrix, 
 
 // Evidence returns the method's approximation of the log marginal likelihood,
 // and overwrites grad with its gradient. The params are those of the kernel and
-// then those of the likelihood.
+// then those of the likelihood. If ctx ends, the sites are those of the latest iteration.
 func (in *Inference) Evidence(ctx context.Context, grad, params []float64) (value float64, err error) {
 	split := len(params) - in.likelihood.Family().NumParams()
 	in.likelihood.Set(params[split:])
+	long := interruptible(ctx, in.x)
+	in.kernel.Watch(long)
 	in.kernel.Gram(in.k, params[:split], in.x)
+	if err := long.Err(); err != nil {
+		return 0, err
+	}
 	linalg.Symmetrize(in.k)
 	clear(grad)
 
@@ -84,15 +90,30 @@ func (in *Inference) Evidence(ctx context.Context, grad, params []float64) (valu
 		return 0, err
 	}
 	in.kernel.FoldGram(grad[:split], cov.Matrix{}, in.scratch, params[:split], in.x)
-	return value, nil
+	return value, long.Err()
 }
 
 // Converged reports whether the last evaluation met the tolerance.
 func (in *Inference) Converged() bool { return in.converged }
 
-// Sites returns the posterior that the last evaluation found.
+// Sites returns the posterior that the last evaluation found. They are empty if
+// there has been no iteration.
 func (in *Inference) Sites() Sites {
+	if !in.solved {
+		return Sites{}
+	}
 	return Sites{Alpha: slices.Clone(in.sites.Alpha), Precision: slices.Clone(in.sites.Precision)}
+}
+
+// settle makes an iterate the latest result.
+func (in *Inference) settle(s Sites, mean, variance []float64) {
+	in.sites, in.mean, in.variance = s, mean, variance
+	in.solved = true
+}
+
+// factorise sets the factor for the precisions w.
+func (in *Inference) factorise(ctx context.Context, w []float64) error {
+	return in.factor.Set(interruptible(ctx, in.x), in.k, w, in.options)
 }
 
 // timesK returns K·v.
@@ -103,16 +124,20 @@ func (in *Inference) timesK(v []float64) []float64 {
 }
 
 // marginalVariances returns those of the training rows under the factor.
-func (in *Inference) marginalVariances() []float64 {
+func (in *Inference) marginalVariances(ctx context.Context) ([]float64, error) {
 	variance := make([]float64, len(in.y))
 	for i := range variance {
 		variance[i] = in.k.Data[i*in.k.Stride+i]
 	}
-	in.factor.Reduce(variance, in.k, in.scratch, in.options)
+	in.factor.weigh(in.scratch, in.k)
+	if err := forwardSolve(ctx, in.factor.l, in.scratch, in.options); err != nil {
+		return nil, err
+	}
+	in.factor.subtractSquares(variance, in.scratch)
 	for i, v := range variance {
 		variance[i] = max(v, 0)
 	}
-	return variance
+	return variance, nil
 }
 
 // shifts returns those of the sites with precisions w that keep the latest mean.

@@ -60,7 +60,7 @@ func solve(t *testing.T, m Method, c reference.Case) map[string][]float64 {
 		kl += expected
 	}
 	logDet := func(w []float64) float64 {
-		if err := in.factor.Set(in.k, w, nil); err != nil {
+		if err := in.factor.Set(t.Context(), in.k, w, nil); err != nil {
 			t.Fatal(err)
 		}
 		return in.factor.LogDet()

@@ -1,7 +1,9 @@
 package dense
 
 import (
+	"context"
 	"fmt"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -25,29 +27,62 @@ type Posterior struct {
 	Jitter float64 // what the diagonal of K needed for the factorisation
 
 	fn     *cov.Function
-	factor *Factor
+	factor func() *Factor
 }
 
 // NewPosterior returns the posterior of the sites s at the rows x, under the
 // covariance fn with parameters theta. It keeps its arguments.
 func NewPosterior(fn *cov.Function, theta []float64, x cov.Matrix, s Sites, threads int) (*Posterior, error) {
-	p := &Posterior{Sites: s, Theta: theta, X: x, fn: fn, factor: NewFactor(x.Rows)}
-	e, o := fn.Evaluator(threads), &blas.Options{Threads: threads}
-	k, diagonal := blas.NewMatrix[float64](x.Rows, x.Rows, nil), make([]float64, x.Rows)
-	e.Gram(k, theta, x)
-	e.Diag(diagonal, theta, x)
-	// These sites were factorised once, but another CPU rounds otherwise.
-	err := p.factor.Set(k, s.Precision, o)
-	for share := 1e-12; err != nil && share < 1e-5; share *= 100 {
-		jitter := share * floats.Max(diagonal)
-		linalg.AddDiagonal(k, jitter-p.Jitter)
+	return NewPosteriorBy(context.Background(), fn, theta, x, s, threads)
+}
+
+// NewPosteriorBy is like NewPosterior. If ctx ends during a long factorisation, it
+// leaves that for the posterior's first use.
+func NewPosteriorBy(ctx context.Context, fn *cov.Function, theta []float64, x cov.Matrix, s Sites, threads int) (*Posterior, error) {
+	p := &Posterior{Sites: s, Theta: theta, X: x, fn: fn}
+	ctx = interruptible(ctx, x)
+	f, jitter, err := p.factorise(ctx, threads)
+	switch {
+	case err == nil:
 		p.Jitter = jitter
-		err = p.factor.Set(k, s.Precision, o)
-	}
-	if err != nil {
+		p.factor = func() *Factor { return f }
+	case ctx.Err() != nil:
+		p.factor = sync.OnceValue(func() *Factor { return p.factoriseLate(threads) })
+	default:
 		return nil, fmt.Errorf("the posterior covariance: %w", err)
 	}
 	return p, nil
+}
+
+// factoriseLate has nobody to report to. Should it fail, the variances are the prior's.
+func (p *Posterior) factoriseLate(threads int) *Factor {
+	f, _, err := p.factorise(context.Background(), threads)
+	if err != nil {
+		f = NewFactor(p.X.Rows)
+		linalg.Identity(f.l)
+	}
+	return f
+}
+
+func (p *Posterior) factorise(ctx context.Context, threads int) (f *Factor, jitter float64, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, 0, err
+	}
+	n := p.X.Rows
+	e, o := p.fn.Evaluator(threads), &blas.Options{Threads: threads}
+	k, diagonal := blas.NewMatrix[float64](n, n, nil), make([]float64, n)
+	e.Watch(ctx)
+	e.Gram(k, p.Theta, p.X)
+	e.Diag(diagonal, p.Theta, p.X)
+	// These sites were factorised once, but another CPU rounds otherwise.
+	f = NewFactor(n)
+	err = f.Set(ctx, k, p.Precision, o)
+	for share := 1e-12; err != nil && share < 1e-5; share *= 100 {
+		linalg.AddDiagonal(k, share*floats.Max(diagonal)-jitter)
+		jitter = share * floats.Max(diagonal)
+		err = f.Set(ctx, k, p.Precision, o)
+	}
+	return f, jitter, err
 }
 
 // Latent sets the one column of mean and variance for the rows x.
@@ -57,7 +92,7 @@ func (p *Posterior) Latent(mean, variance, x cov.Matrix) {
 	e.Cross(cross, p.Theta, p.X, x)
 	linalg.Gemv(blas.Trans, 1, cross, p.Alpha, 0, mean.Data, o)
 	e.Diag(variance.Data, p.Theta, x)
-	p.factor.Reduce(variance.Data, cross, blas.NewMatrix[float64](cross.Rows, cross.Cols, nil), o)
+	p.factor().Reduce(variance.Data, cross, blas.NewMatrix[float64](cross.Rows, cross.Cols, nil), o)
 }
 
 // Joint returns the mean and the covariance matrix of the latent values at x.
@@ -65,12 +100,12 @@ func (p *Posterior) Joint(x cov.Matrix, threads int) (mean []float64, covariance
 	e, o := p.fn.Evaluator(threads), &blas.Options{Threads: threads}
 	n := p.X.Rows
 	m := x.Rows
-	positive := p.factor.positive
+	positive := p.factor().positive
 	cross, v := blas.NewMatrix[float64](n, m, nil), blas.NewMatrix[float64](n, m, nil)
 	mean, covariance = make([]float64, m), blas.NewMatrix[float64](m, m, nil)
 	e.Cross(cross, p.Theta, p.X, x)
 	linalg.Gemv(blas.Trans, 1, cross, p.Alpha, 0, mean, o)
-	p.factor.whiten(v, cross, o)
+	p.factor().whiten(v, cross, o)
 	e.Gram(covariance, p.Theta, x)
 	linalg.Syrk(blas.Trans, -1, linalg.Rows(v, 0, positive), 1, linalg.Lower(covariance), o)
 	linalg.Syrk(blas.Trans, 1, linalg.Rows(v, positive, n-positive), 1, linalg.Lower(covariance), o)

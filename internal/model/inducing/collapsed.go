@@ -35,8 +35,9 @@ type Collapsed struct {
 	sums  sums
 	raw   *sums // with Kuf in place of A, for fixed features
 
-	q      Gaussians // the optimum
-	logDet float64   // of its precision
+	q           Gaussians // the optimum
+	logDet      float64   // of its precision
+	conditioned bool
 
 	a, dk, diag Matrix    // for one chunk: Kuf or A, Kuf's derivative, and Kff's diagonal or its derivative
 	root, y     []float64 // for one chunk: the root of each row's scale, and the targets times that
@@ -61,9 +62,12 @@ func NewCollapsed(f Features, rows Rows, threads int) *Collapsed {
 	return &Collapsed{prior: p, rows: rows, sums: newSums(p.Size()), q: NewGaussians(1, p.Size())}
 }
 
+// SetRows replaces the rows.
+func (c *Collapsed) SetRows(rows Rows) { c.rows, c.raw = rows, nil }
+
 // Loss returns the negative of the bound, and overwrites grad with its gradient.
 func (c *Collapsed) Loss(ctx context.Context, grad, params []float64) (float64, error) {
-	if err := c.condition(ctx, params); err != nil {
+	if err := c.Condition(ctx, params); err != nil {
 		return 0, err
 	}
 	s, last := &c.sums, len(params)-1
@@ -85,11 +89,15 @@ func (c *Collapsed) Loss(ctx context.Context, grad, params []float64) (float64, 
 	return loss, c.foldRows(ctx, grad, precision)
 }
 
-// Posterior returns the optimal q for the last call to Loss, whose parameters must not have changed.
+// Posterior returns the optimal q for the last call to Loss or Condition, whose parameters must not have changed.
 func (c *Collapsed) Posterior() *Posterior { return NewPosterior(c.prior, c.q) }
 
-// condition sets q to the optimum: Σ⁻¹ = I + A·Aᵀ/σ² and μ = Σ·A·y/σ².
-func (c *Collapsed) condition(ctx context.Context, params []float64) error {
+// Conditioned reports whether the last call to Loss found q, even if it then failed.
+func (c *Collapsed) Conditioned() bool { return c.conditioned }
+
+// Condition sets q to the optimum: Σ⁻¹ = I + A·Aᵀ/σ² and μ = Σ·A·y/σ².
+func (c *Collapsed) Condition(ctx context.Context, params []float64) error {
+	c.conditioned = false
 	last := len(params) - 1
 	if err := c.prior.Factor(params[:last]); err != nil {
 		return err
@@ -104,6 +112,7 @@ func (c *Collapsed) condition(ctx context.Context, params []float64) error {
 	linalg.AddDiagonal(c.q.Excess[0], 1)
 	var err error
 	c.logDet, err = fromNatural(c.q.Mean.Data, c.q.Excess[0], c.prior.options)
+	c.conditioned = err == nil
 	return err
 }
 

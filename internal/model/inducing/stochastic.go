@@ -2,9 +2,11 @@ package inducing
 
 import (
 	"slices"
+	"time"
 
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/linalg"
+	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -34,15 +36,24 @@ const (
 //
 // Under Gaussian noise, a second column of targets may hold each row's known variance.
 type Stochastic struct {
+	// Unless PartRows is 0, a batch is taken so many rows at a time. Between two parts, Stop's
+	// error ends the step, and once Deadline has passed the rows so far stand for the batch.
+	PartRows int
+	Stop     func() error
+	Deadline time.Time
+
 	layer        Layer
 	likelihood   lik.Likelihood // as the last step left it
 	rule, narrow *lik.Rule
 	sampler      lik.Sampler // for a lik.Joint
 	box          Box         // of the parameters before q's
 
+	part   svi.Batch[float64]
 	q, dq  Gaussians
 	x, y   Matrix
 	out, d Moments
+
+	dLikelihood []float64
 }
 
 // Accepts reports whether a Stochastic can serve the family.
@@ -55,6 +66,7 @@ func NewStochastic(f Features, family *lik.Family, functions, threads int) *Stoc
 		layer: Layer{Prior: p}, likelihood: family.New(family.Initial()),
 		rule: lik.Hermite(hermiteNodes), narrow: lik.Hermite(narrowNodes),
 		q: NewGaussians(functions, p.Size()), dq: NewGaussians(functions, p.Size()),
+		dLikelihood: make([]float64, family.NumParams()),
 	}
 	if joint, ok := s.likelihood.(lik.Joint); ok {
 		s.sampler = joint.NewSampler(jointDraws)
@@ -120,34 +132,60 @@ func (s *Stochastic) unpack(params []float64) (divergence float64, err error) {
 
 // Gradient implements [svi.Objective].
 func (s *Stochastic) Gradient(grad, params []float64, b *svi.Batch[float64]) (float64, error) {
-	loss, err := s.ordinary(grad[:s.box.Len()], params, b)
-	if err != nil {
-		return 0, err
-	}
-	s.box.Hold(grad, params)
-	s.naturalGradient(grad, params, b.Global)
-	return loss, nil
-}
-
-// ordinary returns the loss, and sets grad to its gradient with q held still. It
-// leaves the derivatives with respect to the marginals in s.d.
-func (s *Stochastic) ordinary(grad, params []float64, b *svi.Batch[float64]) (float64, error) {
 	divergence, err := s.unpack(params)
 	if err != nil {
 		return 0, err
 	}
+	clear(grad)
+	var expected float64
+	done, n := 0, len(b.Indices)
+	for done < n && (done == 0 || s.Deadline.IsZero() || time.Now().Before(s.Deadline)) {
+		if done > 0 && s.Stop != nil && s.Stop() != nil {
+			return 0, s.Stop()
+		}
+		part := s.partOf(b, done)
+		expected += s.ordinary(grad[:s.box.Len()], part)
+		s.subtractSites(grad)
+		done += len(part.Indices)
+	}
+	if done < n {
+		vector.Scale(grad, grad, float64(n)/float64(done))
+		expected *= float64(n) / float64(done)
+	}
+	s.box.Hold(grad, params)
+	s.addNaturalParameters(grad, params, b.Global)
+	return b.Global*divergence - b.Local*expected, nil
+}
+
+// partOf returns the part of b that starts at the given row.
+func (s *Stochastic) partOf(b *svi.Batch[float64], first int) *svi.Batch[float64] {
+	p := &s.part
+	p.PoolX, p.PoolY, p.Local = b.PoolX, b.PoolY, b.Local
+	p.Indices, p.Seed = b.Indices[first:], b.Seed
+	if s.PartRows > 0 {
+		p.Indices = p.Indices[:min(len(p.Indices), s.PartRows)]
+	}
+	if first > 0 {
+		p.Seed = rng.Key(b.Seed, uint64(first))
+	}
+	return p
+}
+
+// ordinary returns the rows' Σ E[log p(y|f)], and adds to grad the gradient of their loss
+// with q held still. It leaves the derivatives with respect to the marginals in s.d.
+func (s *Stochastic) ordinary(grad []float64, b *svi.Batch[float64]) (expected float64) {
 	s.x, s.y = b.Gather()
 	s.layer.Forward(&s.out, s.q, s.x)
 	s.out.Floor()
 
-	clear(grad)
-	dLikelihood := grad[len(grad)-len(s.likelihood.Params()):]
-	expected := s.expect(dLikelihood, b.Seed)
-	for _, d := range [...][]float64{dLikelihood, s.d.Mean.Data, s.d.Variance.Data} {
+	clear(s.dLikelihood)
+	expected = s.expect(s.dLikelihood, b.Seed)
+	vector.Axpy(grad[len(grad)-len(s.dLikelihood):], s.dLikelihood, -b.Local)
+	for _, d := range [...][]float64{s.d.Mean.Data, s.d.Variance.Data} {
 		vector.Scale(d, d, -b.Local)
 	}
 	s.layer.Backward(grad, s.q, s.d)
-	return b.Global*divergence - b.Local*expected, nil
+	return expected
 }
 
 // expect returns the batch's Σ E[log p(y|f)], with its derivatives in s.d and dParams.
@@ -186,27 +224,35 @@ func (s *Stochastic) expectKnown(dParams []float64) (sum float64) {
 	return sum
 }
 
-// naturalGradient fills in q's part of grad: the natural parameters, less the
-// prior's, less those of the Gaussian sites that match the rows' derivatives.
+// subtractSites takes from q's part of grad the natural parameters of the Gaussian sites
+// that match the rows' derivatives.
 //
 // A site's precision can be negative at an outlier under heavy tails. It counts as
 // zero, which keeps Σ⁻¹ positive definite and leaves μ's fixed point as it is.
-func (s *Stochastic) naturalGradient(grad, params []float64, global float64) {
+func (s *Stochastic) subtractSites(grad []float64) {
 	for i, mean := range s.out.Mean.Data {
 		precision := max(2*s.d.Variance.Data[i], 0)
 		s.d.Mean.Data[i], s.d.Variance.Data[i] = precision*mean-s.d.Mean.Data[i], precision
 	}
 	s.layer.BackwardQ(s.dq, s.d)
 
-	first := s.box.Len()
-	vector.Scale(grad[first:], params[first:], global)
 	for f, sites := range s.dq.Excess {
 		dShift, dPrecision := s.natural(grad, f)
 		vector.Axpy(dShift, s.dq.Mean.Row(f), -1)
 		for i := range dShift {
-			row := linalg.PackedRow(dPrecision, i)
-			vector.Axpy(row, sites.Row(i), -1)
-			row[i] -= global
+			vector.Axpy(linalg.PackedRow(dPrecision, i), sites.Row(i), -1)
+		}
+	}
+}
+
+// addNaturalParameters completes the natural gradient with q's own, less the prior's.
+func (s *Stochastic) addNaturalParameters(grad, params []float64, global float64) {
+	first := s.box.Len()
+	vector.Axpy(grad[first:], params[first:], global)
+	for f := range s.q.Excess {
+		dShift, dPrecision := s.natural(grad, f)
+		for i := range dShift {
+			linalg.PackedRow(dPrecision, i)[i] -= global
 		}
 	}
 }

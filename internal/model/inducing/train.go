@@ -7,7 +7,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -37,16 +36,6 @@ func Remaining(c svi.Config, spent time.Duration) svi.Config {
 		c.Time = max(c.Time-spent, 1)
 	}
 	return c
-}
-
-// SampleRows returns how many rows of data to draw for placing count points.
-func SampleRows(data *rows.Source, count int) int {
-	n, inputs, targets := data.Dims()
-	wanted := max(16*float64(count), 2000)
-	// A raw copy and an encoded one must fit in an eighth of the limit.
-	room := float64(data.Budget().Portion(8)) / (16 * float64(inputs+targets))
-	wanted = min(wanted, max(room, float64(count)))
-	return int(min(wanted, float64(n)))
 }
 
 // A run has settled if its loss fell by less than settledFall, in nats for each
