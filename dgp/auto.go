@@ -8,6 +8,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/model"
 )
 
@@ -49,11 +50,11 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 	}
 	y := targetsOf(sample)
 	inputs := encoder.Choose(f.table(), model.Scale(f.summary.X), sample)
-	folding, err := decide(f.plan, "folds", newFolding(f.data))
+	folding, err := plan.Decide(f.plan, "folds", newFolding(f.data))
 	if err != nil {
 		return nil, err
 	}
-	folds, err := f.split(ctx, f.data, folding)
+	folds, err := f.split(ctx, f.data, folding, f.problem.Outputs())
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +68,12 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	memberLimit, err := f.shrink(candidates)
+	if err != nil {
+		return nil, err
+	}
 	for i := range candidates {
-		if err := f.data.Agree(f.affordable(&candidates[i], max(f.config.Ensemble, 1))); err != nil {
+		if err := f.data.Agree(f.affordable(&candidates[i], memberLimit)); err != nil {
 			return nil, err
 		}
 	}
@@ -77,6 +82,7 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 	}
 	noises := f.noiseVariants(candidates[0], y)
 	r := &race{fitter: f, candidates: candidates, noises: slices.Concat(candidates[:1], noises), folds: folds, lanes: min(max(folding.Compared, 1), len(folds))}
+	r.memberLimit = memberLimit
 	if r.effort, err = f.newEffort(slices.Concat(candidates, noises), r.lanes); err != nil {
 		return nil, err
 	}
@@ -91,7 +97,7 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 			members = append(members, newRun(check.candidate, f.whole, check.Steps))
 		}
 		stop = f.stage(ctx, "training on all rows", trainingShare-f.done, members)
-		if stop != nil {
+		if stop != nil || r.outOfTime() {
 			members = furthest(members, runs)
 		}
 	}

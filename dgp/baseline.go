@@ -22,19 +22,33 @@ const baselineWork = 5e8
 
 // baseline scores the linear model that a deep GP is reported beside, on the same
 // folds: ridge regression for a number, and multinomial logistic regression for
-// classes, with a standard normal prior on the weights.
-func (f *fitter) baseline(ctx context.Context, inputs *encoder.Encoder, folds []*fold) (pooled []gp.Score, err error) {
+// classes, with a standard normal prior on the weights. It returns nil if there is
+// no room or no time for that.
+func (f *fitter) baseline(ctx context.Context, end *finale, inputs *encoder.Encoder, folds []*fold) (pooled []gp.Score, err error) {
+	const bytesPerWeight, mostBytes = 8 * 80, 1 << 30 // with the history of L-BFGS
+	outputs := float64(max(len(f.classes), 1))
+	if bytesPerWeight*outputs*float64(inputs.Len()+1) > min(f.Room/2, mostBytes) {
+		return nil, nil
+	}
+	// Even its fewest steps must not take much longer than it is meant to.
+	work := f.Report * baselineWork
+	leastRowWork := 20 * 16 * (f.meanNonZeros() + 9) * outputs * float64(len(folds))
+	trainRows := int(min(max(20*work*f.Report/leastRowWork, 100), sampleRows))
 	view := f.newView(inputs)
 	for j := range view.Targets { // counts too are standardised
 		view.Targets[j] = model.Scale(f.summary.Y).Target(j)
 	}
 	for _, fold := range folds {
-		sample, err := f.sample(ctx, fold.train, sampleRows)
+		sample, err := f.sample(context.WithoutCancel(ctx), fold.train, trainRows)
 		if err != nil {
 			return nil, err
 		}
-		scores, err := baselineScores(ctx, view, sample, fold.heldOut, baselineWork/float64(len(folds)))
-		if err != nil {
+		var scores []gp.Score
+		done, err := end.run(ctx, forReport, func(ctx context.Context) (err error) {
+			scores, err = baselineScores(ctx, view, sample, fold.heldOut, work/float64(len(folds)))
+			return err
+		})
+		if !done {
 			return nil, err
 		}
 		pooled = model.PoolScores(pooled, scores)
@@ -45,6 +59,9 @@ func (f *fitter) baseline(ctx context.Context, inputs *encoder.Encoder, folds []
 // baselineScores fits each target of one block and scores it on another. It spends
 // about the given multiply-adds, within 20 to 300 steps of L-BFGS for each.
 func baselineScores(ctx context.Context, v *ensemble.View, trainRows, testRows rows.Block[float64], work float64) ([]gp.Score, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	scores := make([]gp.Score, trainRows.Y.Cols)
 	train, test := newLinearProblem(v, trainRows), newLinearProblem(v, testRows)
 	stepWork := 16 * float64(len(train.values)+8*len(train.starts)) * float64(train.outputs)

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/numtest/reference"
 	"github.com/arcgp/arcgp/svi"
@@ -51,10 +52,20 @@ func oneLayer(m gp.Method) anyFit {
 	}
 }
 
+func softmaxFor(l gp.Likelihood) gp.Likelihood {
+	if l.Classifies() {
+		return gp.Softmax()
+	}
+	return l
+}
+
 var everyFit = map[string]anyFit{
 	"gp": oneLayer(nil), "exact": oneLayer(gp.Exact{}), "cg": oneLayer(gp.CG{}),
 	"laplace": oneLayer(gp.Laplace{}), "ep": oneLayer(gp.EP{}), "vi": oneLayer(gp.VI{}),
 	"sgpr": oneLayer(gp.SGPR{}), "svgp": oneLayer(gp.SVGP{}), "vff": oneLayer(gp.VFF{}),
+	"dgp": func(ctx context.Context, d *svi.Data, b budgeted) (fittedModel, error) {
+		return orNil(Fit(ctx, d, Config{Likelihood: softmaxFor(b.likelihood), Memory: b.memory, Training: b.training}))
+	},
 	"dgp-ep": func(ctx context.Context, d *svi.Data, b budgeted) (fittedModel, error) {
 		return orNil(FitEP(ctx, d, EPConfig{Likelihood: b.likelihood, Memory: b.memory, Training: b.training}))
 	},
@@ -69,10 +80,10 @@ type awkward struct {
 }
 
 var awkwardTables = []awkward{
-	{"two classes", 60, 2, 2, "laplace ep vi vff svgp dgp-ep", ""},
-	{"wide", 40, 4000, 0, "gp exact sgpr svgp dgp-ep", "cg vff"},
-	{"tall", 20000, 4, 0, "sgpr svgp vff dgp-ep", "exact cg"},
-	{"many classes", 1200, 4, 300, "gp svgp dgp-ep", ""},
+	{"two classes", 60, 2, 2, "laplace ep vi vff svgp dgp-ep dgp", ""},
+	{"wide", 40, 4000, 0, "gp exact sgpr svgp dgp-ep dgp", "cg vff"},
+	{"tall", 20000, 4, 0, "sgpr svgp vff dgp-ep dgp", "exact cg"},
+	{"many classes", 1200, 4, 300, "gp svgp dgp-ep dgp", ""},
 }
 
 func (a awkward) table() (table, gp.Likelihood) {
@@ -115,8 +126,8 @@ func eachAwkwardFit(t *testing.T, run func(t *testing.T, fit func(context.Contex
 						}
 						return nil
 					}
-					if m == nil || !errors.Is(err, ctx.Err()) {
-						t.Fatalf("got the model %v and the error %v", m, err)
+					if m == nil || err != nil && !errors.Is(err, ctx.Err()) {
+						t.Fatalf("got the error %v, and a model: %t", err, m != nil)
 					}
 					if _, err := m.Predict(t.Context(), d.x.Slice(0, 2, 0, a.inputs)); err != nil {
 						t.Error(err)
@@ -146,7 +157,7 @@ func liveBytes() int64 {
 
 // It is cancelled at the first step, when all that training needs has been allocated.
 func TestCancelledFitKeptToItsMemory(t *testing.T) {
-	const limit = 24 << 20
+	const limit = rows.LeastCap
 	eachAwkwardFit(t, func(t *testing.T, fit func(context.Context, budgeted) fittedModel) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
@@ -193,7 +204,7 @@ func TestResumeKeepsTheSizeThatTheBudgetChose(t *testing.T) {
 
 func TestFailedCheckpointGivesANotice(t *testing.T) {
 	d, likelihood := awkward{rows: 20, inputs: 2}.table()
-	for _, method := range checkpointed {
+	for _, method := range append(checkpointed, "dgp") {
 		dir := t.TempDir()
 		c := openCheckpoint(t, filepath.Join(dir, "state"))
 		if err := os.Remove(dir); err != nil {

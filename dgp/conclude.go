@@ -17,46 +17,60 @@ func (f *fitter) conclude(ctx context.Context, members, checks []*run, stop erro
 	if err != nil {
 		return nil, err
 	}
-	ctx = context.WithoutCancel(ctx)
+	f.encoded = nil
+	end := f.newFinale(f.data)
 	e := m.ensemble
 	e.View = f.whole.history.extend(e.View)
-	influences, err := f.influences(ctx, e, members)
+	influences, err := f.influences(ctx, end, e, members)
 	if err != nil {
 		return nil, err
 	}
-	const mostCheckDraws = 48
-	if v := newValidation(checks, min(draws, mostCheckDraws)); v.folds != nil {
-		if err := f.validate(ctx, m, v); err != nil {
+	v := newValidation(checks, min(draws, mostCheckDraws))
+	folds := v.folds
+	if folds != nil {
+		if err := f.validate(ctx, end, m, v); err != nil {
 			return nil, err
 		}
 	}
-	if err := f.describe(ctx, m, f.data); err != nil {
+	if err := end.describe(ctx, m); err != nil {
 		return nil, err
 	}
+	if m.report.Baseline, err = f.baseline(ctx, end, e.Inputs, folds); err != nil {
+		return nil, err
+	}
+	m.report.Notices = append(m.report.Notices, end.notices()...)
 	f.setReach(e, m.report.Relevance, influences)
 	f.finish()
 	return m, stop
 }
 
-// validate calibrates m, and scores it and the baseline.
-func (f *fitter) validate(ctx context.Context, m *Model, v validation) (err error) {
+// mostCheckDraws bounds those with which a fold's members predict its rows.
+const mostCheckDraws = 48
+
+// validate calibrates m, and scores it.
+func (f *fitter) validate(ctx context.Context, end *finale, m *Model, v validation) error {
 	for _, e := range v.ensembles {
 		e.Gaps = m.ensemble.Gaps
 	}
-	if _, err := v.calibrate(ctx, ensemble.Fine, f.Threads); err != nil {
+	calibrated, err := end.run(ctx, forCalibration, func(ctx context.Context) error {
+		_, err := v.calibrate(ctx, ensemble.Fine, f.Threads)
+		return err
+	})
+	if !calibrated {
+		m.report.Notices = append(m.report.Notices, "there was no time to calibrate the model, so its uncertainty is unchecked")
 		return err
 	}
 	m.ensemble.Calibration = v.ensembles[0].Calibration
-	if m.report.HeldOut, err = v.scores(ctx, f.Threads); err != nil {
+	_, err = end.run(ctx, forReport, func(ctx context.Context) (err error) {
+		m.report.HeldOut, err = v.scores(ctx, f.Threads)
 		return err
-	}
-	m.report.Baseline, err = f.baseline(ctx, m.ensemble.Inputs, v.folds)
+	})
 	return err
 }
 
 // influences measures what each number's absence would change, and tells e. It
-// returns nil where the numbers are too many for that.
-func (f *fitter) influences(ctx context.Context, e *ensemble.Ensemble, members []*run) ([]ensemble.Influence, error) {
+// returns nil where the numbers are too many for that, or the time too short.
+func (f *fitter) influences(ctx context.Context, end *finale, e *ensemble.Ensemble, members []*run) ([]ensemble.Influence, error) {
 	const (
 		work                = 2e9 // multiply-adds
 		leastRows, mostRows = 16, 300
@@ -64,19 +78,26 @@ func (f *fitter) influences(ctx context.Context, e *ensemble.Ensemble, members [
 	)
 	quick := mix(e.View, members, draws)
 	numbers := e.Inputs.OwnNumbers()
-	n := int(min(work/(float64(numbers+1)*rowWork(quick)), mostRows))
+	n := int(min(f.Report*work/(float64(numbers+1)*rowWork(quick)), mostRows))
 	if f.plan == nil || numbers == 0 || 8*n < leastRows {
 		return nil, nil
 	}
-	sample, err := f.sample(ctx, f.data, max(n, leastRows))
+	sample, err := f.sample(context.WithoutCancel(ctx), f.data, max(n, leastRows))
 	if err != nil {
 		return nil, err
 	}
-	influences, err := quick.Influences(ctx, rows.Inputs(sample), f.Threads)
+	var influences []ensemble.Influence
+	done, err := end.run(ctx, forInfluences, func(ctx context.Context) (err error) {
+		influences, err = quick.Influences(ctx, rows.Inputs(sample), f.Threads)
+		return err
+	})
+	if !done {
+		return nil, err
+	}
 	for _, in := range influences {
 		e.Gaps = append(e.Gaps, in.Gaps)
 	}
-	return influences, err
+	return influences, nil
 }
 
 // slightInfluence is the size of influence below which an idle number is taken not

@@ -57,6 +57,13 @@ type Config struct {
 	// W, with the same bound and a noisier gradient. Both presets have both On.
 	ARD, LocalReparam Switch
 
+	// Memory is the most bytes that a fit may need. 0 means half of what the machine
+	// or its control group allows. The preset Auto sizes its model to suit that, and
+	// the cap that the data was read with. Settings that would exceed it are refused
+	// with a [gp.BudgetError]. No process can keep to less than 64 MiB, so a smaller
+	// number gives the model that 64 MiB would, and refuses nothing.
+	Memory int64
+
 	// Training.Steps is for each member's final fit, and Training.Time for the
 	// whole of Fit. Under Auto, a longer time is spent on a larger model. In
 	// Training.Progress, Fraction and Elapsed are those of the whole fit, and Step
@@ -142,6 +149,8 @@ func (c *Config) check() error {
 	within := func(v, most int) bool { return v >= 0 && v <= most }
 	switches := []Switch{c.Bias, c.FeedForward, c.ARD, c.LocalReparam}
 	switch {
+	case c.Memory < 0:
+		return fmt.Errorf("the memory limit of %d bytes is negative", c.Memory)
 	case c.Features < 0:
 		return fmt.Errorf("a layer cannot have %d features", c.Features)
 	case !within(c.Samples, mostSamples):

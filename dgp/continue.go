@@ -11,6 +11,7 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
@@ -28,15 +29,22 @@ import (
 // If ctx ends, Continue returns ctx's error together with the model so far, which
 // is nil if no step has been taken.
 func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Model, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
 	t := &trainer{Config: c, start: time.Now()}
 	source := svidata.Source(data)
-	v1, err := resumesV1(source, c.Checkpoint)
+	v1, err := plan.Format1(source, c.Checkpoint)
 	if err != nil {
 		return nil, err
 	}
+	var decisions *plan.Plan
 	if v1 {
 		source = source.Densified()
-	} else if _, err := openPlan(ctx, source, c, "further"); err != nil {
+	} else if decisions, err = plan.Open(ctx, source, c, "further"); err != nil {
+		return nil, err
+	}
+	if err := t.setLimits(source, 0, decisions); err != nil {
 		return nil, err
 	}
 	summary, err := m.admit(ctx, source, c)
@@ -53,7 +61,7 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	}
 	folds := []*fold{{train: source}}
 	if n >= leastToSplit {
-		if folds, err = t.split(ctx, source, folding{Folds: max(5, n/mostHeldOut), Used: 1}); err != nil {
+		if folds, err = t.split(ctx, source, folding{Folds: max(5, n/mostHeldOut), Used: 1}, m.ensemble.Members[0].Outputs()); err != nil {
 			return nil, err
 		}
 	}
@@ -72,19 +80,26 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	// Whether or not its run got anywhere, each member stays, and keeps its draws.
 	next.trainings = m.trainings
 	next.report.Rows = m.report.Rows
-	ctx = context.WithoutCancel(ctx)
+	end := t.newFinale(source)
 	share := float64(n) / float64(n+m.report.Rows)
-	if n < leastToSplit {
-		next.ensemble = m.blend(&view, runs, share)
-	} else {
+	chosen := false
+	if n >= leastToSplit {
 		limit := min(1, max(share, float64(n)/enoughToTrust))
-		if next.ensemble, next.report.HeldOut, err = m.chooseBlend(ctx, &view, runs, folds, limit, t.Threads); err != nil {
+		chosen, err = end.run(ctx, forCalibration, func(ctx context.Context) (err error) {
+			next.ensemble, next.report.HeldOut, err = m.chooseBlend(ctx, &view, runs, folds, limit, t.Threads)
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	if err := t.describe(ctx, next, source); err != nil {
+	if !chosen {
+		next.ensemble, next.report.HeldOut = m.blend(&view, runs, share), nil
+	}
+	if err := end.describe(ctx, next); err != nil {
 		return nil, err
 	}
+	next.report.Notices = slices.Concat(next.report.Notices, end.notices(), svidata.Notices(c.Checkpoint))
 	t.finish()
 	return next, stop
 }

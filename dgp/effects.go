@@ -10,6 +10,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp/internal/effects"
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model"
@@ -23,6 +24,9 @@ const mostEffects = 8
 
 // effectWork bounds an additive model's sample, in non-zeros times outputs.
 const effectWork = 1 << 22
+
+// leastEffectRows is the smallest sample that an additive model is worth fitting to.
+const leastEffectRows = 300
 
 // effectTargets returns what the additive model is fitted to, given a sample of
 // the targets: numbers on a scale that wild values do not rule, or codes for classes.
@@ -92,15 +96,15 @@ func (f *fitter) classCodes() [][]float32 {
 // fold. The first fold's says which numbers get ramps, and which terms are read.
 // The result reads the model of all rows.
 func (f *fitter) fitEffects(ctx context.Context, e *encoder.Encoder, folds []*fold, y *mat.Dense) (*encoder.Encoder, error) {
-	if len(folds) == 0 || !e.HasTerms() {
+	targets := f.effectTargets(y)
+	if len(folds) == 0 || !e.HasTerms() || f.additiveRows(e, targets) < min(leastEffectRows, f.rows/2) {
 		return decideEncoder(f.plan, e)
 	}
-	targets := f.effectTargets(y)
 	e, first, err := f.pilot(ctx, e, targets, folds[0].train)
 	if err != nil {
 		return nil, err
 	}
-	if f.idle, err = decide(f.plan, "idle", e.Idle(first)); err != nil {
+	if f.idle, err = plan.Decide(f.plan, "idle", e.Idle(first)); err != nil {
 		return nil, err
 	}
 	proposal := e.WithRamps(first).Reading(first, targets.Outputs)
@@ -111,7 +115,7 @@ func (f *fitter) fitEffects(ctx context.Context, e *encoder.Encoder, folds []*fo
 		return e, err
 	}
 	if e.Outputs != targets.Outputs {
-		return nil, errDamagedPlan
+		return nil, plan.ErrDamaged
 	}
 
 	parts := []*rows.Source{f.data}
@@ -147,19 +151,25 @@ func (f *fitter) pilot(ctx context.Context, e *encoder.Encoder, t encoder.Target
 		return nil, nil, err
 	}
 	e = e.WithCycles(f.table(), sample, t)
-	fit := e.Design(sample, t).Fit(true)
+	fit := e.Design(sample, t).Fit(ctx, true)
 	if finer := e.Finer(sample); finer != nil && !f.data.Ordered() {
 		const clearlyLess = 0.75
-		if fine := finer.Design(sample, t).Fit(true); fine.Noise < clearlyLess*fit.Noise {
-			return finer, fine, nil
+		if fine := finer.Design(sample, t).Fit(ctx, true); fine.Noise < clearlyLess*fit.Noise {
+			return finer, fine, f.data.Agree(ctx.Err())
 		}
 	}
-	return e, fit, nil
+	return e, fit, f.data.Agree(ctx.Err())
+}
+
+// additiveRows returns the most rows of an additive model's sample.
+func (f *fitter) additiveRows(e *encoder.Encoder, t encoder.Targets) int {
+	entries := f.meanNonZeros() + 3*float64(len(e.Numbers)) // of a row
+	work := entries * float64(t.Outputs)
+	return int(min(max(effectWork/work, sampleRows/4), f.EffectWork/work, math.MaxInt32))
 }
 
 func (f *fitter) additiveSample(ctx context.Context, e *encoder.Encoder, t encoder.Targets, part *rows.Source) (rows.Block[float64], error) {
-	entries := f.meanNonZeros() + 3*float64(len(e.Numbers)) // of a row
-	return f.sample(ctx, part, max(int(effectWork/(entries*float64(t.Outputs))), sampleRows/4))
+	return f.sample(ctx, part, max(f.additiveRows(e, t), leastEffectRows))
 }
 
 // additiveFits fits the additive model to a sample of each part of the table. The
@@ -173,6 +183,6 @@ func (f *fitter) additiveFits(ctx context.Context, e *encoder.Encoder, t encoder
 		}
 	}
 	fits := make([]*effects.Fit, len(parts))
-	pool.For(f.Threads, len(parts), func(i, _ int) { fits[i] = e.Design(samples[i], t).Fit(parts[i] != f.data || f.data.Ordered()) })
-	return fits, ctx.Err()
+	pool.For(f.Threads, len(parts), func(i, _ int) { fits[i] = e.Design(samples[i], t).Fit(ctx, parts[i] != f.data || f.data.Ordered()) })
+	return fits, f.data.Agree(ctx.Err())
 }

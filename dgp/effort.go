@@ -3,7 +3,9 @@ package dgp
 import (
 	"cmp"
 	"math"
+	"time"
 
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/num/pool"
 	"github.com/arcgp/arcgp/internal/num/simd"
 )
@@ -48,7 +50,7 @@ func (f *fitter) newEffort(candidates []candidate, folds int) (effort, error) {
 		if simd.Kernels[float32]().Name == "go" {
 			pace = goPace
 		}
-		work := []float64{pace * f.Time.Seconds() * float64(pool.Workers(f.Threads)*f.data.Ranks())}
+		work := []float64{pace * max(f.Time-time.Since(f.start), 0).Seconds() * float64(pool.Workers(f.Threads)*f.data.Ranks())}
 		if err := f.data.Broadcast(work, 0); err != nil { // ranks may differ in speed and threads
 			return effort{}, err
 		}
@@ -67,5 +69,5 @@ func (f *fitter) newEffort(candidates []candidate, folds int) (effort, error) {
 		wanted := max(firstEpochs*epoch, leastFirstSteps)
 		e.FirstSteps = int(min(wanted, affordable, max(float64(e.MostSteps)/4, 1)))
 	}
-	return decide(f.plan, "effort", e)
+	return plan.Decide(f.plan, "effort", e)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp/internal/dgpep"
 	"github.com/arcgp/arcgp/gp"
-	plans "github.com/arcgp/arcgp/internal/data/plan"
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
@@ -66,7 +66,7 @@ func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
 		return nil, err
 	}
 	settings := fmt.Sprintf("%s, %s, hidden %#v, inducing %d", epMethod, c.Likelihood, c.Hidden, c.Inducing)
-	source, decisions, err := plans.Dense(ctx, stored, c.Training, settings)
+	source, decisions, err := plan.Dense(ctx, stored, c.Training, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +170,7 @@ func newEPModel(ctx context.Context, data, stored *rows.Source, family *lik.Fami
 }
 
 // size returns the size that suits c's budgets, and tells r if that is less than usual.
-func (c EPConfig) size(r *gp.Report, data *rows.Source, p *plans.Plan) (inducing.Size, error) {
+func (c EPConfig) size(r *gp.Report, data *rows.Source, p *plan.Plan) (inducing.Size, error) {
 	allowance := data.Allowance(c.Memory, c.Training.Time, c.Training.Threads)
 	if p == nil { // the checkpoint is of format 1
 		allowance = allowance.Unsized()

@@ -11,25 +11,27 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
-	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/num/rng"
-	"github.com/arcgp/arcgp/internal/words"
 	"github.com/arcgp/arcgp/svi"
 )
 
 // Fit learns a deep GP with random features from data. It takes one or more
 // numeric targets, which share the hidden layers, or one column of classes.
 //
+// A time budget includes setting up and calibrating, and may be overrun by a second
+// or so. However short it is, there is a model.
+//
 // If ctx ends, Fit returns ctx's error together with the model so far, which is
 // nil if no step has been taken.
 func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	source := svidata.Source(data)
-	v1, err := resumesV1(source, c.Training.Checkpoint)
+	v1, err := plan.Format1(source, c.Training.Checkpoint)
 	if err != nil {
 		return nil, err
 	}
@@ -42,9 +44,12 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	}
 	fit := f.auto
 	if !v1 {
-		if f.plan, err = openPlan(ctx, source, c.Training, c.settings()); err != nil {
+		if f.plan, err = plan.Open(ctx, source, c.Training, c.settings()); err != nil {
 			return nil, err
 		}
+	}
+	if err := f.setLimits(source, c.Memory, f.plan); err != nil {
+		return nil, err
 	}
 	if c.Preset == Paper {
 		fit = f.paper
@@ -53,7 +58,8 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	}
 	m, err := fit(ctx)
 	if m != nil {
-		m.report.Notices = append(m.report.Notices, f.classes.Notices()...)
+		m.threads = c.Training.Threads
+		m.report.Notices = slices.Concat(m.report.Notices, f.notices, f.classes.Notices(), svidata.Notices(c.Training.Checkpoint))
 	}
 	return m, err
 }
@@ -68,12 +74,13 @@ type fitter struct {
 	problem rff.Spec // what the data and the kinds of kernel and likelihood settle
 	classes model.Classes
 	idle    []int // the numbers that show no effect of their own
-	whole   *fold // holds no rows out
-	plan    *plan // nil if it resumes a checkpoint of format 1
+	notices []string
+	whole   *fold      // holds no rows out
+	plan    *plan.Plan // nil if it resumes a checkpoint of format 1
 }
 
 func newFitter(ctx context.Context, data *rows.Source, c *Config) (*fitter, error) {
-	f := &fitter{trainer: trainer{Config: c.Training, start: time.Now()}, config: c, data: data, whole: &fold{train: data}}
+	f := &fitter{trainer: trainer{Config: c.Training, start: time.Now(), limits: noLimits}, config: c, data: data, whole: &fold{train: data}}
 	var err error
 	f.problem.Kernel, f.problem.Likelihood, err = c.families()
 	if err != nil {
@@ -134,7 +141,7 @@ func (t *trainer) sample(ctx context.Context, data *rows.Source, most int) (rows
 		n, _, _ := data.Whole().Dims()
 		rowBytes = 12*floats.Sum(summary.NonZeros)/float64(n) + 8*float64(targets+1)
 	}
-	room := float64(min(data.Budget().Portion(16), 32<<20)) / rowBytes
+	room := min(float64(data.Budget().Portion(16)), t.SampleBytes) / rowBytes
 	return data.Subset(min(most, max(100, int(room))), rng.Key(t.Seed, forSample)).CollectRows(ctx)
 }
 
@@ -144,19 +151,6 @@ func (f *fitter) table() encoder.Table {
 }
 
 func (f *fitter) meanNonZeros() float64 { return floats.Sum(f.summary.NonZeros) / float64(f.rows) }
-
-// affordable refuses a candidate whose members would not fit in memory.
-func (f *fitter) affordable(r *candidate, members int) error {
-	const training, kept = 32, 12 // bytes for each parameter
-	stash := 4 * float64(min(r.Batch, f.rows)) * float64(r.Samples) * float64(r.Features) * float64(len(r.Hidden)+1)
-	need := r.Parameters()*float64(training+kept*members) + stash
-	limit := float64(f.data.Budget().ModelCap(0))
-	if need > limit || r.Parameters() > ensemble.MaxParameters {
-		return fmt.Errorf("method %s needs about %s of memory, and %s is to be had; use fewer features, narrower layers or a smaller ensemble",
-			method, words.Bytes(need), words.Bytes(limit))
-	}
-	return nil
-}
 
 // onAllRows returns runs of one candidate that hold no rows out.
 func (f *fitter) onAllRows(r candidate, members int) []*run {

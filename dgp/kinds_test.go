@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/num/rng"
@@ -229,11 +230,11 @@ func TestResumesByThePlan(t *testing.T) {
 		t.Error("the finished fit resumes to another model")
 	}
 
-	p, err := openPlan(t.Context(), svidata.Source(train.data()), c.Training, c.settings())
+	p, err := plan.Open(t.Context(), svidata.Source(train.data()), c.Training, c.settings())
 	if err != nil {
 		t.Fatal(err)
 	}
-	for members, want := range map[string]error{`[{"candidate": 99, "steps": 1}]`: errDamagedPlan, `[]`: errDamagedPlan} {
+	for members, want := range map[string]error{`[{"candidate": 99, "steps": 1}]`: plan.ErrDamaged, `[]`: plan.ErrDamaged} {
 		p.Decisions["members"] = []byte(members)
 		if err := svidata.SetPlan(c.Training.Checkpoint, p); err != nil {
 			t.Fatal(err)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/data/plan"
 )
 
 const leastMembers, usualMembers, mostMembers = 4, 6, 12
@@ -49,7 +50,7 @@ func (r *race) lineup(winners []entry) []entry {
 		shortest := min(wanted/5, 30_000)
 		members = max(members, int(min(affordable/shortest, leastMembers)))
 	}
-	members = cmp.Or(r.config.Ensemble, max(1, members/2*2))
+	members = cmp.Or(r.config.Ensemble, max(1, min(members, r.memberLimit)/2*2))
 	steps := int(min(wanted, max(affordable/float64(members), 200)))
 
 	// Each fold gets a run of consecutive winners.
@@ -78,17 +79,17 @@ func (r *race) foldsFor(members int) int { return min(len(r.folds), max(1, membe
 // trainMembers returns the members. Those that the race has trained already are
 // not trained again.
 func (r *race) trainMembers(ctx context.Context, last []result) ([]*run, error) {
-	lineup, err := decide(r.plan, "members", r.lineup(r.winners(last)))
+	lineup, err := plan.Decide(r.plan, "members", r.lineup(r.winners(last)))
 	if err != nil {
 		return nil, err
 	}
 	if len(lineup) < 1 || len(lineup) > ensemble.MaxMembers {
-		return nil, errDamagedPlan
+		return nil, plan.ErrDamaged
 	}
 	var members, untrained []*run
 	for i, e := range lineup {
 		if !r.valid(e) || e.Noise != lineup[0].Noise {
-			return nil, errDamagedPlan
+			return nil, plan.ErrDamaged
 		}
 		fold := i % r.foldsFor(len(lineup))
 		member := r.trained(e, fold)
@@ -100,7 +101,7 @@ func (r *race) trainMembers(ctx context.Context, last []result) ([]*run, error) 
 	}
 	stop := r.stage(ctx, "training", (trainingShare-r.done)/r.trainings(), untrained)
 	switch {
-	case stop == nil:
+	case stop == nil && (len(r.results) == 0 || !r.outOfTime()):
 		return members, nil
 	case len(r.results) == 0:
 		return furthest(members, nil), stop

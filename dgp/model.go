@@ -42,7 +42,18 @@ func (m *Model) Evaluate(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, 
 	return m.predict(ctx, x, y)
 }
 
+// check reports a model that comes from neither Fit nor Load.
+func (m *Model) check() error {
+	if m == nil || m.ensemble == nil {
+		return model.ErrNotFitted
+	}
+	return nil
+}
+
 func (m *Model) predict(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
 	r, err := m.ensemble.Predict(ctx, x, y, m.threads)
 	if err != nil {
 		return nil, err
@@ -56,12 +67,18 @@ func (m *Model) predict(ctx context.Context, x, y mat.Matrix) (*gp.Prediction, e
 // Predict computes in float32, so check these against differences over steps of
 // at least a thousandth of an input's spread.
 func (m *Model) Gradient(ctx context.Context, x mat.Matrix, target int) (mean, variance *mat.Dense, err error) {
+	if err := m.check(); err != nil {
+		return nil, nil, err
+	}
 	return m.ensemble.Gradient(ctx, x, target, m.threads)
 }
 
 // Draw returns a function drawn from the posterior, as Thompson sampling needs.
 // Over seeds, its values have the Mean and the LatentVariance of Predict.
 func (m *Model) Draw(seed uint64) *Function {
+	if m.check() != nil {
+		return &Function{} // whose methods report it
+	}
 	return &Function{m.ensemble.Draw(seed), m.threads}
 }
 
@@ -75,21 +92,35 @@ type Function struct {
 // At returns the function's values at the rows of x: a column for each target,
 // or for each class its probability.
 func (f *Function) At(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
+	if f == nil || f.draw == nil {
+		return nil, model.ErrNotFitted
+	}
 	return f.draw.At(ctx, x, f.threads)
 }
 
 // Gradient returns the gradient of a numeric target, counted from 0, at each
 // row of x.
 func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target int) (*mat.Dense, error) {
+	if f == nil || f.draw == nil {
+		return nil, model.ErrNotFitted
+	}
 	return f.draw.Gradient(ctx, x, target, f.threads)
 }
 
 // Report says what the model is and how its fit went.
-func (m *Model) Report() gp.Report { return cloneReport(m.report) }
+func (m *Model) Report() gp.Report {
+	if m == nil {
+		return gp.Report{}
+	}
+	return cloneReport(m.report)
+}
 
 // Save writes the model in the form that [Load] reads. The file holds the random
 // numbers that predictions use, so they do not depend on any generator.
 func (m *Model) Save(w io.Writer) error {
+	if err := m.check(); err != nil {
+		return err
+	}
 	a := modelfile.New(method)
 	if err := errors.Join(a.PutJSON("report", m.report), a.PutJSON("training", m.trainings), m.ensemble.Put(a)); err != nil {
 		return err

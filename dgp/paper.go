@@ -45,8 +45,10 @@ func (f *fitter) paper(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := f.describe(context.WithoutCancel(ctx), m, f.data); err != nil {
+	end := f.newFinale(f.data)
+	if err := end.describe(ctx, m); err != nil {
 		return nil, err
 	}
+	m.report.Notices = append(m.report.Notices, end.notices()...)
 	return m, stop
 }

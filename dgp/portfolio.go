@@ -7,6 +7,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -124,17 +125,17 @@ func (f *fitter) designs(inputs *encoder.Encoder) []design {
 
 // candidates returns those of the designs that the user's settings leave distinct.
 func (f *fitter) candidates(inputs *encoder.Encoder, y *mat.Dense) (all []candidate, err error) {
-	designs, err := decide(f.plan, "designs", f.designs(inputs))
+	designs, err := plan.Decide(f.plan, "designs", f.designs(inputs))
 	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(f.idle, func(number int) bool { return number < 0 || number >= inputs.OwnNumbers() }) {
-		return nil, errDamagedPlan
+		return nil, plan.ErrDamaged
 	}
 	view := f.autoView(inputs, y)
 	for _, d := range designs {
 		if d.Features < 1 || d.Batch < 1 || checkHidden(d.Hidden) != nil || d.Omega < rff.Learned || d.Omega > rff.Prior {
-			return nil, errDamagedPlan
+			return nil, plan.ErrDamaged
 		}
 		r := candidate{Spec: f.problem, view: view, width: inputs.Width(f.summary.MostNonZeros), quietStart: true}
 		r.Bias, r.Whitened = true, true
@@ -152,7 +153,7 @@ func (f *fitter) candidates(inputs *encoder.Encoder, y *mat.Dense) (all []candid
 		all = appendNew(all, r)
 	}
 	if all == nil {
-		return nil, errDamagedPlan
+		return nil, plan.ErrDamaged
 	}
 	return all, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
+	"github.com/arcgp/arcgp/internal/data/plan"
 )
 
 // A race finds the candidates, the model of the noise and the length of training
@@ -20,10 +21,11 @@ type race struct {
 	candidates []candidate
 	noises     []candidate // the first candidate with each model of the noise
 
-	folds   []*fold // of the members
-	lanes   int     // the first of those, on which entries are compared
-	spent   float64 // work
-	results []result
+	folds       []*fold // of the members
+	lanes       int     // the first of those, on which entries are compared
+	memberLimit int     // that there is room for
+	spent       float64 // work
+	results     []result
 }
 
 // An entry is a candidate with a model of the noise, by their indices, and its steps.
@@ -63,7 +65,7 @@ func (r *race) run(ctx context.Context) ([]*run, error) {
 	var last []result
 	for round := 1; ; round++ {
 		name := fmt.Sprint("choosing, round ", round)
-		entries, err := decide(r.plan, name, r.entries(round, last))
+		entries, err := plan.Decide(r.plan, name, r.entries(round, last))
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +73,7 @@ func (r *race) run(ctx context.Context) ([]*run, error) {
 			return r.trainMembers(ctx, last)
 		}
 		last, err = r.round(ctx, name, entries)
-		if err != nil && len(r.results) > 0 {
+		if (err != nil || r.outOfTime()) && len(r.results) > 0 {
 			return r.best().runs, err
 		}
 		if err != nil && len(last) > 0 {
@@ -82,6 +84,10 @@ func (r *race) run(ctx context.Context) ([]*run, error) {
 		}
 	}
 }
+
+// outOfTime reports whether the race must make do with the runs that it has. Ranks go on,
+// since their clocks may disagree.
+func (r *race) outOfTime() bool { return r.late() && r.data.Ranks() == 1 }
 
 // candidateOf returns what an entry trains.
 func (r *race) candidateOf(e entry) candidate {
@@ -109,7 +115,7 @@ func (r *race) round(ctx context.Context, name string, entries []entry) ([]resul
 	mixtures := make([][]*run, len(entries))
 	for i, e := range entries {
 		if !r.valid(e) {
-			return nil, errDamagedPlan
+			return nil, plan.ErrDamaged
 		}
 		for _, f := range r.folds[:r.lanes] {
 			mixtures[i] = append(mixtures[i], newRun(r.candidateOf(e), f, e.Steps))

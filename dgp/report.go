@@ -16,12 +16,12 @@ import (
 // relevanceWork bounds the multiply-adds spent on measuring relevance.
 const relevanceWork = 5e8
 
-// describe completes the report of a model that has been trained on data.
-func (t *trainer) describe(ctx context.Context, m *Model, data *rows.Source) error {
+// describe completes the report of a model that has been trained.
+func (f *finale) describe(ctx context.Context, m *Model) error {
 	r, e := &m.report, m.ensemble
 	first := e.Members[0]
 	var n int
-	n, r.Inputs, r.Targets = data.Dims()
+	n, r.Inputs, r.Targets = f.data.Dims()
 	r.Rows += n
 	r.Classes = len(e.Shares)
 	r.Method = method
@@ -32,11 +32,28 @@ func (t *trainer) describe(ctx context.Context, m *Model, data *rows.Source) err
 		r.Notices = append(r.Notices, "the arccos0 kernel passes no gradient below the last layer's weights: "+
 			"the frequencies and the hidden layers learn nothing from the data")
 	}
-	sample, err := t.sample(ctx, data, int(min(max(relevanceWork/rowWork(e)/3, 50), 500)))
-	if err == nil {
-		r.Relevance, err = e.Relevance(ctx, rows.Inputs(sample), t.Threads)
+	n = max(int(f.Report*min(max(relevanceWork/rowWork(e)/3, 50), 500)), 1)
+	sample, err := f.sample(context.WithoutCancel(ctx), f.data, n)
+	if err != nil {
+		return err
 	}
+	_, err = f.run(ctx, forReport, func(ctx context.Context) (err error) {
+		r.Relevance, err = f.leading(e).Relevance(ctx, rows.Inputs(sample), f.Threads)
+		return err
+	})
 	return err
+}
+
+// leading returns e, or as many of its members as there is room for in float64.
+func (t *trainer) leading(e *ensemble.Ensemble) *ensemble.Ensemble {
+	var bytes float64
+	for i, member := range e.Members {
+		bytes += 8 * float64(len(member.Params)+4*len(member.Frequencies))
+		if i > 0 && bytes > t.Room/3 {
+			return ensemble.New(e.View, e.Members[:i])
+		}
+	}
+	return e
 }
 
 // rowWork returns about the multiply-adds that predicting one row takes.

@@ -2,7 +2,6 @@ package dgp
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,11 +12,6 @@ import (
 
 // prediction returns r as callers see it, with its scores on y unless that is nil.
 func prediction(r *model.Prediction, y mat.Matrix) *gp.Prediction {
-	if r.Mean != nil && r.SD.At(0, 0) == 0 { // the ensemble gives only variances
-		root := func(_, _ int, v float64) float64 { return math.Sqrt(v) }
-		r.SD.Apply(root, r.Variance)
-		r.LatentSD.Apply(root, r.LatentVariance)
-	}
 	return &gp.Prediction{
 		Mean: r.Mean, Variance: r.Variance, LatentVariance: r.LatentVariance, Lower95: r.Lower95, Upper95: r.Upper95,
 		SD: r.SD, LatentSD: r.LatentSD,

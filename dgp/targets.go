@@ -90,7 +90,7 @@ func (f *fitter) noiseVariants(r candidate, y *mat.Dense) (all []candidate) {
 		} else if f.whole.history != nil && f.summary.Y.Min[j] > 0 && plain.Floor { // a series may grow by factors
 			logarithmic.Targets[j] = scale.Log(column, f.summary.Y.Min[j])
 		}
-		wild = wild || stat.ExKurtosis(column, nil) > 6
+		wild = wild || stat.ExKurtosis(scale.NearOne(column), nil) > 6
 		nearFloor = nearFloor || plain.Floor && f.summary.Y.Min[j] < plain.Resistant(column).Unit
 	}
 	if !slices.Equal(logarithmic.Targets, r.view.Targets) {

@@ -22,6 +22,7 @@ import (
 // A trainer runs the stages of one fit, each a number of networks side by side.
 type trainer struct {
 	svi.Config
+	limits
 	start   time.Time
 	done    float64                        // the share of the fit that earlier stages took
 	last    svi.Progress                   // as last reported
@@ -34,10 +35,11 @@ type run struct {
 	candidate
 	fold *fold
 
-	model *rff.Model[float32] // trained in place; if nil, the candidate's start
-	key   uint64
-	steps int // taken
-	err   error
+	model   *rff.Model[float32] // trained in place; if nil, the candidate's start
+	key     uint64
+	steps   int  // taken
+	skipped bool // for lack of time
+	err     error
 }
 
 func newRun(c candidate, f *fold, steps int) *run {
@@ -63,6 +65,11 @@ func (t *trainer) stage(ctx context.Context, name string, share float64, runs []
 	progress := t.newStageProgress(name, share, runs, lanes)
 	pool.For(lanes, len(runs), func(i, _ int) {
 		r := runs[i]
+		// Even a run of no steps takes a while to set up. Ranks must not part ways, though.
+		if i >= lanes && r.fold.train.Ranks() == 1 && (ctx.Err() != nil || t.late()) {
+			r.err, r.skipped = ctx.Err(), true
+			return
+		}
 		config := t.Config
 		config.Batch, config.Steps = r.Batch, r.Steps
 		config.LearningRate, config.Schedule = r.Rate, r.schedule
@@ -93,13 +100,15 @@ type encoding struct {
 // share one encoding of it, with those of the stage before too.
 func (t *trainer) encodeRuns(ctx context.Context, runs []*run) ([]*svi.Set[float32], error) {
 	wanted := make([]encoding, len(runs))
+	distinct := map[encoding]bool{}
 	for i, r := range runs {
 		wanted[i] = encoding{r.view, r.fold.forTraining, r.width}
+		distinct[wanted[i]] = true
 	}
 	if t.encoded == nil {
 		t.encoded = map[encoding]*svi.Set[float32]{}
 	}
-	maps.DeleteFunc(t.encoded, func(e encoding, _ *svi.Set[float32]) bool { return !slices.Contains(wanted, e) })
+	maps.DeleteFunc(t.encoded, func(e encoding, _ *svi.Set[float32]) bool { return !distinct[e] })
 
 	sets := make([]*svi.Set[float32], len(runs))
 	for i, e := range wanted {
@@ -111,6 +120,7 @@ func (t *trainer) encodeRuns(ctx context.Context, runs []*run) ([]*svi.Set[float
 			_, _, targets := train.Dims()
 			encode := view.Encoding(e.width, targets)
 			encode.Threads = t.Threads
+			encode.MostBytes = t.Room / 2 / float64(len(distinct))
 			if t.encoded[e], err = svidata.Encode(ctx, train.Whole(), encode); err != nil {
 				return nil, err
 			}
@@ -158,6 +168,8 @@ func (r *run) member(draws int) ensemble.Member {
 // fewSteps is too few for any network to have learned much.
 const fewSteps = 100
 
+var errNoStep = errors.New("no step was taken")
+
 // review returns a model with the report of a stage that ended with the error
 // stop, and no members yet. It fails unless some run is usable, and stop is nil
 // or ctx's.
@@ -166,6 +178,7 @@ func (t *trainer) review(ctx context.Context, runs []*run, stop error) (*Model, 
 		return nil, stop
 	}
 	m := &Model{threads: t.Threads}
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r *run) bool { return r.skipped })
 	lost := len(runs)
 	for _, r := range runs {
 		if r.usable() {
@@ -174,8 +187,10 @@ func (t *trainer) review(ctx context.Context, runs []*run, stop error) (*Model, 
 		}
 	}
 	switch {
+	case len(runs) == 0:
+		return nil, cmp.Or(stop, errNoStep)
 	case lost == len(runs):
-		return nil, cmp.Or(stop, runs[0].err, errors.New("no step was taken"))
+		return nil, cmp.Or(stop, runs[0].err, errNoStep)
 	case stop != nil:
 		m.report.Notices = []string{"training was stopped early"}
 	case lost > 0:

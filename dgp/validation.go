@@ -11,6 +11,7 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/num/pool"
@@ -60,10 +61,10 @@ func newFolding(data *rows.Source) folding {
 	}
 }
 
-// split returns the folds that are used.
-func (t *trainer) split(ctx context.Context, data *rows.Source, f folding) ([]*fold, error) {
+// split returns the folds that are used, for a model with so many outputs.
+func (t *trainer) split(ctx context.Context, data *rows.Source, f folding, outputs int) ([]*fold, error) {
 	if f.Used < 0 || f.Used > f.Folds || f.Folds == 1 {
-		return nil, errDamagedPlan
+		return nil, plan.ErrDamaged
 	}
 	if f.Used == 0 {
 		return nil, nil
@@ -72,9 +73,11 @@ func (t *trainer) split(ctx context.Context, data *rows.Source, f folding) ([]*f
 	if err != nil {
 		return nil, err
 	}
+	const leastHeldOut = 40
+	most := int(min(max(t.HeldOutValues/float64(outputs*len(parts)), leastHeldOut), mostHeldOut))
 	all := make([]*fold, len(parts))
 	for i, part := range parts {
-		heldOut, err := t.sample(ctx, part.HeldOut, mostHeldOut)
+		heldOut, err := t.sample(ctx, part.HeldOut, most)
 		if err != nil {
 			return nil, err
 		}
@@ -119,7 +122,7 @@ type judge struct {
 }
 
 // calibrate gives the ensembles the calibration that suits all the held-out rows
-// best, and returns their loss under it.
+// best, and returns their loss under it. If ctx ends during the search, that is the best so far.
 func (v validation) calibrate(ctx context.Context, halvings, threads int) (l loss, err error) {
 	trials := make([]ensemble.Trial, len(v.folds))
 	for i, f := range v.folds {
@@ -129,7 +132,7 @@ func (v validation) calibrate(ctx context.Context, halvings, threads int) (l los
 		}
 	}
 	var calibration []ensemble.Calibration
-	calibration, l.density, l.penalty = ensemble.Calibrate(trials, halvings)
+	calibration, l.density, l.penalty = ensemble.Calibrate(ctx, trials, halvings)
 	for _, e := range v.ensembles {
 		e.Calibration = calibration
 	}

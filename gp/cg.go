@@ -55,7 +55,7 @@ func (CG) fit(ctx context.Context, p *problem) (*part, error) {
 		return nil, err
 	}
 	p.floorNoise(h, iterativeNoise)
-	if err := p.learnByCG(ctx, h); err != nil {
+	if err := p.learnByCG(ctx, h); err != nil && !errors.Is(err, ctx.Err()) {
 		return nil, err
 	}
 	releaseMatrices(p.rows)
@@ -126,6 +126,9 @@ func (p *problem) cgStages() []int {
 func (p *problem) solveByCG(ctx context.Context, h *hyperparameters) (*part, error) {
 	stages := p.cgStages()
 	best, err := p.solveRows(ctx, h, stages[0])
+	if ctx.Err() != nil && (best.Alpha == nil || best.Residual >= 1) { // a few rows take a moment
+		best, err = p.solveRows(context.WithoutCancel(ctx), h, min(p.rows, p.pilotSize()))
+	}
 	if best.Alpha == nil {
 		return nil, err
 	}

@@ -124,7 +124,7 @@ func (p *problem) notice(format string, args ...any) {
 // noticeRows reports a posterior that has seen only n of the rows.
 func (p *problem) noticeRows(n int) {
 	if n < p.rows {
-		p.notice("the time budget was too short for all %d rows, so the model rests on %d of them", p.rows, n)
+		p.notice("there was no time for all %d rows, so the model rests on %d of them", p.rows, n)
 	}
 }
 

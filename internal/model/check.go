@@ -11,6 +11,7 @@ import (
 
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/pool"
 	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
@@ -51,10 +52,14 @@ func dims(a mat.Matrix) (n, cols int) {
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
+// readers spare the prediction of one row an allocation.
+var readers pool.Free[rows.MatrixReader]
+
 // checkFinite lets NaN pass if values may be missing.
 func checkFinite(what string, a mat.Matrix, missing bool) error {
 	n, cols := a.Dims()
-	var reader rows.MatrixReader
+	reader := readers.Get()
+	defer readers.Put(reader)
 	for i := range n {
 		row := reader.Row(a, i)
 		if !row.Within(cols) {

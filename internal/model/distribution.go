@@ -44,7 +44,8 @@ func (r *Prediction) Predictive() *Predictive {
 		return nil
 	}
 	rows, targets := r.Mean.Dims()
-	return &Predictive{r.Distributions, rows, targets}
+	r.predictive = Predictive{r.Distributions, rows, targets}
+	return &r.predictive
 }
 
 // Tabulate returns n statistics of each distribution, as a matrix of rows×targets each.

@@ -18,20 +18,31 @@ type Prediction struct {
 
 	Distributions Distributions // nil for classes
 
-	matrices [8]mat.Dense // what the fields above point to
+	// What the fields above point to, as far as it fits.
+	matrices   [8]mat.Dense
+	predictive Predictive
+	outside    [1]bool
+	values     [8]float64
 }
 
 // NewPrediction returns room for the predictions of so many rows, and if they are
 // to be scored for their log densities. classes is 0 for regression.
 func NewPrediction(rows, targets, classes int, scored bool) *Prediction {
-	r := &Prediction{Outside: make([]bool, rows)}
+	r := new(Prediction)
+	r.Outside = r.outside[:]
+	if rows != 1 {
+		r.Outside = make([]bool, rows)
+	}
 	fields, width := []**mat.Dense{&r.Mean, &r.Variance, &r.LatentVariance, &r.Lower95, &r.Upper95, &r.SD, &r.LatentSD}, targets
 	if classes > 0 {
 		fields, width = []**mat.Dense{&r.Probabilities}, classes
 	}
 	// One allocation serves them all, which counts when a single row is predicted.
 	size := rows * width
-	data := make([]float64, len(fields)*size)
+	data := r.values[:]
+	if len(fields)*size > len(data) {
+		data = make([]float64, len(fields)*size)
+	}
 	for k, field := range fields {
 		*field = &r.matrices[k]
 		(*field).SetRawMatrix(blas64.General{Rows: rows, Cols: width, Stride: width, Data: data[k*size:][:size:size]})

@@ -7,7 +7,10 @@
 // the row out.
 package effects
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // Folds is the number of fits that each leave some rows out.
 const Folds = 5
@@ -64,9 +67,10 @@ type Fit struct {
 	Gains []float64
 }
 
-// Fit learns the model of all rows. With crossed set, it also fits each fold.
-func (d *Design) Fit(crossed bool) *Fit {
-	s := newSolver(d)
+// Fit learns the model of all rows. With crossed set, it also fits each fold. If ctx
+// ends, the result is of no use.
+func (d *Design) Fit(ctx context.Context, crossed bool) *Fit {
+	s := newSolver(ctx, d)
 	f := &Fit{Model: s.learn()}
 	if !crossed {
 		return f

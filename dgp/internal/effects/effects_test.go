@@ -31,7 +31,7 @@ func unchanged(int, *float64, *float64) {}
 
 func TestEffectsAreFoundAndKnowTheirError(t *testing.T) {
 	d, truth := crossed(unchanged)
-	fit := d.Fit(true)
+	fit := d.Fit(t.Context(), true)
 	var squares, variances float64
 	for l, effect := range truth {
 		squares += math.Pow(float64(fit.Means[l])-effect, 2)
@@ -50,7 +50,7 @@ func TestEffectsAreFoundAndKnowTheirError(t *testing.T) {
 
 func TestAFoldsFitIgnoresItsTargets(t *testing.T) {
 	d, _ := crossed(unchanged)
-	s := newSolver(d)
+	s := newSolver(t.Context(), d)
 	s.learn()
 	want := s.refit(2)
 	for i, fold := range d.folds {
@@ -70,7 +70,7 @@ func TestSlightRowsHardlyCount(t *testing.T) {
 		}
 	})
 	var products, squares float64
-	for l, mean := range d.Fit(false).Means[:levels] {
+	for l, mean := range d.Fit(t.Context(), false).Means[:levels] {
 		products += float64(mean) * truth[l]
 		squares += truth[l] * truth[l]
 	}

@@ -1,5 +1,7 @@
 package effects
 
+import "context"
+
 // Sweeps through the columns. The effects are inputs to a better model, and more
 // sweeps did not improve that.
 const learnSweeps, refitSweeps = 8, 4
@@ -9,6 +11,8 @@ const leastNoise = 1e-6
 // A solver finds the effects by coordinate descent, which costs by the non-zeros.
 type solver struct {
 	*Design
+	stop func() error // once it fails, sweeps do nothing
+
 	columnStarts, entryRows []int32
 	entryValues             []float32
 
@@ -22,8 +26,8 @@ type solver struct {
 	residuals []float32 // of every row, left out or not
 }
 
-func newSolver(d *Design) *solver {
-	s := &solver{Design: d, noise: 1}
+func newSolver(ctx context.Context, d *Design) *solver {
+	s := &solver{Design: d, stop: ctx.Err, noise: 1}
 	s.columnStarts, s.entryRows, s.entryValues = d.byColumns()
 	s.priors = make([]float64, len(d.terms)-1)
 	s.weights = make([]float32, d.rows())
@@ -77,6 +81,9 @@ func (s *solver) shrinkage(t int) float32 { return float32(s.noise / s.priors[t]
 
 // update moves each effect of a term to its best value given all others.
 func (s *solver) update(t int) {
+	if s.stop() != nil {
+		return
+	}
 	for c := int(s.terms[t]); c < int(s.terms[t+1]); c++ {
 		rows, values := s.column(c)
 		mass := s.masses[c]

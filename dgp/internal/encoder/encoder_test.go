@@ -50,7 +50,7 @@ func shops(t *testing.T) (*Encoder, rows.Block[float64]) {
 		t.Fatal(err)
 	}
 	e := Choose(Table{Rows: n, Inputs: inputs, Summary: summary}, scale.New(summary.X.Mean, summary.X.SD, summary.X.Min, summary.X.Max), block)
-	fit := e.Design(block, Targets{1, func(dst []float32, y []float64) { dst[0] = float32(y[0]) }}).Fit(true)
+	fit := e.Design(block, Targets{1, func(dst []float32, y []float64) { dst[0] = float32(y[0]) }}).Fit(t.Context(), true)
 	return e.WithRamps(fit).Reading(fit, 1).With(fit), block
 }
 

@@ -108,17 +108,34 @@ const ErrorWeight = 4
 func ErrorLoss(trials []Trial, calibration []Calibration) (loss float64) {
 	for j := range trials[0].e.Targets {
 		var squares, total float64
+		unit := magnitude(trials, j)
 		for i := range trials {
 			trials[i].each(j, calibration[j], func(weight, y float64, d distribution) {
 				mean, _, _ := d.moments()
-				squares += weight * (mean - y) * (mean - y)
+				miss := (mean - y) / unit
+				squares += weight * miss * miss
 				total += weight
 			})
 		}
-		rmse := math.Sqrt(scale.Finite(squares) / max(total, 1e-300))
+		rmse := scale.Finite(unit * math.Sqrt(scale.Finite(squares)/max(total, 1e-300)))
 		loss += ErrorWeight * math.Log(rmse+math.SmallestNonzeroFloat64)
 	}
 	return loss
+}
+
+// magnitude returns a power of two near the largest value of target j. In that unit its
+// squares neither overflow nor vanish.
+func magnitude(trials []Trial, j int) float64 {
+	var largest float64
+	for _, t := range trials {
+		for i := range t.rows.Len() {
+			if size := math.Abs(t.rows.Y.Row(i)[j]); size > largest {
+				largest = size
+			}
+		}
+	}
+	_, exponent := math.Frexp(largest)
+	return math.Ldexp(0.5, exponent)
 }
 
 // Calibrate returns the calibration with the least loss on the trials' rows, and
@@ -127,15 +144,15 @@ func ErrorLoss(trials []Trial, calibration []Calibration) (loss float64) {
 // calibration's prior charges beside it.
 //
 // The search halves its steps so many times: [Fine] for a model, and [Rough] to
-// compare candidates.
-func Calibrate(trials []Trial, halvings int) (best []Calibration, loss, penalty float64) {
+// compare candidates. If ctx ends, it stops where it is.
+func Calibrate(ctx context.Context, trials []Trial, halvings int) (best []Calibration, loss, penalty float64) {
 	e := trials[0].e
 	best = make([]Calibration, len(e.Calibration))
 	for j := range best {
 		prior := newPrior(trials, j)
 		var rows float64
 		var least float64
-		best[j], least = prior.descend(halvings, func(c Calibration) float64 {
+		best[j], least = prior.descend(ctx, halvings, func(c Calibration) float64 {
 			var sums tally
 			for i := range trials {
 				sums.add(&trials[i], j, c)

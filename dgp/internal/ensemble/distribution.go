@@ -38,25 +38,34 @@ func (m *mixture) distribution(moments *rff.Moments[float32], row, target int, n
 }
 
 // moments returns the mean, the variance of the mean given the latent values, and the variance.
-func (d distribution) moments() (mean, latent, variance float64) {
+func (d distribution) moments() (mean float64, latent, observed model.Spread) {
 	n := d.n
+	var ofMean, variance float64 // in the square of the unit
+	unit := n.Unit
 	switch {
 	case n.counts != nil:
-		return n.counts.Moments(d.centre, d.latent)
+		mean, ofMean, variance = n.counts.Moments(d.centre, d.latent)
+		unit = 1
 	case n.other != nil:
-		return n.Decode(d.centre), d.latent * n.Unit * n.Unit, (d.latent + n.other.NoiseVariance()) * n.Unit * n.Unit
+		mean, ofMean, variance = n.Decode(d.centre), d.latent, d.latent+n.other.NoiseVariance()
 	case n.Log:
-		mean, latent, variance = d.m.exponentiated(n)
-		first, second := d.belowZero()
-		return mean + first, latent, max(variance-second-first*(2*mean+first), latent)
+		unit = math.Exp(n.Centre)
+		mean, ofMean, variance = d.m.exponentiated(n)
+		mean = mean*unit - n.Shift
+		first, second := d.belowZero(unit)
+		variance = max(variance-second-first*(2*mean/unit+first), ofMean)
+		mean += first * unit
+	default:
+		var centre float64
+		centre, ofMean = d.m.latent()
+		mean, variance = n.Decode(centre), d.m.total(centre)
 	}
-	centre, latent := d.m.latent()
-	return n.Decode(centre), latent * n.Unit * n.Unit, d.m.total(centre) * n.Unit * n.Unit
+	return mean, model.Scaled(ofMean, unit), model.Scaled(variance, unit)
 }
 
 // belowZero returns the first two moments of the distance below zero, which a floor
-// takes from a target that is seen through a shifted logarithm.
-func (d distribution) belowZero() (first, second float64) {
+// takes from a target that is seen through a shifted logarithm. They are in the given unit.
+func (d distribution) belowZero(unit float64) (first, second float64) {
 	n := d.n
 	if !n.Floor || d.m.cdf(n.floor) < 1e-5 {
 		return 0, 0
@@ -64,9 +73,9 @@ func (d distribution) belowZero() (first, second float64) {
 	const nodes = 6
 	for i := range nodes {
 		depth := n.Shift * (float64(i) + 0.5) / nodes
-		mass := d.m.cdf((math.Log(n.Shift-depth)-n.Centre)/n.Unit) * n.Shift / nodes
+		mass := d.m.cdf((math.Log(n.Shift-depth)-n.Centre)/n.Unit) * (n.Shift / unit) / nodes
 		first += mass
-		second += 2 * depth * mass
+		second += 2 * (depth / unit) * mass
 	}
 	return first, second
 }

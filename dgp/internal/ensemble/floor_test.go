@@ -33,7 +33,8 @@ func TestMomentsAboveAFloorAreThoseOfTheCDF(t *testing.T) {
 			first += beyond * step
 			second += 2 * y * beyond * step
 		}
-		mean, _, variance := d.moments()
+		mean, _, spread := d.moments()
+		variance := spread.Variance
 		reference.Close(t, name, []float64{first / mean, (second - first*first) / variance}, []float64{1, 1}, 0.02)
 		if lower, upper := d.interval(); lower < 0 || d.CDF(-1e-9) != 0 || d.CDF(upper) < 0.9749 {
 			t.Errorf("%s: the interval is %v to %v, which holds up to %v", name, lower, upper, d.CDF(upper))

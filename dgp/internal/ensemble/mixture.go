@@ -144,14 +144,13 @@ func (m *mixture) logDensity(z float64) float64 {
 	return float64(top) + math.Log(float64(m.k.Dot(terms, m.invSD))/float64(len(terms))) - lik.LogTwoPi/2
 }
 
-// exponentiated returns the moments, in the user's units, of a target seen
-// through a logarithm. The latent function is the target's mean given f.
+// exponentiated returns the moments of a target seen through a logarithm, with its
+// shift and in units of exp(n.Centre). The latent function is the target's mean given f.
 func (m *mixture) exponentiated(n *noise) (mean, latent, variance float64) {
 	first, second := m.exponentialMoments(n.Unit)
 	first *= n.factor
-	unit := math.Exp(n.Centre)
-	restore := func(square float64) float64 { return max(0, square-first*first) * unit * unit }
-	return first*unit - n.Shift, restore(second * n.factor * n.factor), restore(second * n.squareFactor)
+	restore := func(square float64) float64 { return max(0, square-first*first) }
+	return first, restore(second * n.factor * n.factor), restore(second * n.squareFactor)
 }
 
 // exponentialMoments returns the mean and the mean square of exp(unit·f).

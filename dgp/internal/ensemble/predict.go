@@ -24,11 +24,19 @@ type block struct {
 	mixture mixture
 }
 
+// blockRows returns the height of a block, which is less where the outputs are very many.
+func (e *Ensemble) blockRows() int {
+	const mostMoments = 1 << 18
+	fitting := mostMoments / (e.Members[0].Outputs() * e.components)
+	return min(microkernel.RoundUp(max(fitting, 1), microkernel.RowGroup), rff.BlockRows)
+}
+
 func (e *Ensemble) newBlock() *block {
+	height := e.blockRows()
 	outputs := e.Members[0].Outputs()
 	return &block{
-		rows: make([]encoder.Row, rff.BlockRows), x: make([]float32, rff.BlockRows*e.width()),
-		moments: newMoments[float32](outputs, rff.BlockRows, e.components), mixture: newMixture(e.components, outputs),
+		rows: make([]encoder.Row, height), x: make([]float32, height*e.width()),
+		moments: newMoments[float32](outputs, height, e.components), mixture: newMixture(e.components, outputs),
 	}
 }
 
@@ -54,29 +62,45 @@ func (e *Ensemble) eachRead(ctx context.Context, rows int, read func(i int, b *b
 	f func(i int, row *encoder.Row, b *block, r int),
 ) error {
 	e.ready()
-	width := e.width()
-	pool.For(threads, microkernel.CeilDiv(rows, rff.BlockRows), func(task, _ int) {
+	height := e.blockRows()
+	pool.For(threads, microkernel.CeilDiv(rows, height), func(task, _ int) {
 		if ctx.Err() != nil {
 			return
 		}
-		b, first := e.blocks.Get(), task*rff.BlockRows
-		if b.rows == nil {
-			b = e.newBlock()
-		}
+		b, first := e.takeBlock(), task*height
 		defer e.blocks.Put(b)
-		b.moments.Rows = min(rff.BlockRows, rows-first)
-		for r := range b.moments.Rows {
+		n := min(height, rows-first)
+		for r := range n {
 			read(first+r, b, &b.rows[r])
-			encoder.Write(e.Inputs, b.x[r*width:][:width], &b.rows[r])
 		}
-		forward(&b.moments, e.predictors, b.x[:b.moments.Rows*width])
-		contain(&b.moments, e.Members[0].Outputs())
-		for r := range b.moments.Rows {
-			extrapolate(e.View, &b.moments, r, &b.rows[r])
+		e.forwardBlock(b, n)
+		for r := range n {
 			f(first+r, &b.rows[r], b, r)
 		}
 	})
 	return ctx.Err()
+}
+
+// takeBlock returns one that the caller must put back in e.blocks.
+func (e *Ensemble) takeBlock() *block {
+	if b := e.blocks.Get(); b.rows != nil {
+		return b
+	}
+	return e.newBlock()
+}
+
+// forwardBlock sets the moments of b's first n rows.
+func (e *Ensemble) forwardBlock(b *block, n int) {
+	width := e.width()
+	b.moments.Rows = n
+	for r := range n {
+		encoder.Write(e.Inputs, b.x[r*width:][:width], &b.rows[r])
+	}
+	forward(&b.moments, e.predictors, b.x[:n*width])
+	contain(&b.moments, e.Members[0].Outputs())
+	for r := range n {
+		extrapolate(e.View, &b.moments, r, &b.rows[r])
+	}
 }
 
 // contain replaces moments that have overflowed, as a deep stack of squares can
@@ -102,32 +126,42 @@ func (e *Ensemble) Predict(ctx context.Context, x, y mat.Matrix, threads int) (*
 	if e.Shares == nil {
 		p.Distributions = distributions{e, x, threads}
 	}
-	noises := e.calibrated()
-	err = e.eachRow(ctx, x, threads, func(i int, row *encoder.Row, b *block, r int) {
-		p.Outside[i] = e.Inputs.Outside(row)
-		if e.Shares != nil {
-			probabilities := p.Probabilities.RawRowView(i)
-			b.mixture.classify(probabilities, &b.moments, r, e.Calibration[0], e.Shares, e.unknownOdds(row))
-			if y != nil {
-				p.LogDensity.Set(i, 0, math.Log(probabilities[int(y.At(i, 0))]))
-			}
-		}
-		for j := range e.Targets {
-			regress(p, i, j, b.mixture.distribution(&b.moments, r, j, &noises[j], e.unknownVariance(row, j)), y)
-		}
-	})
+	if rows == 1 && ctx.Err() == nil { // which spares a service the closures below
+		b := e.takeBlock()
+		defer e.blocks.Put(b)
+		e.Inputs.Read(&b.rows[0], b.reader.Row(x, 0))
+		e.forwardBlock(b, 1)
+		e.predictRow(p, y, 0, b, 0)
+		return p, nil
+	}
+	err = e.eachRow(ctx, x, threads, func(i int, _ *encoder.Row, b *block, r int) { e.predictRow(p, y, i, b, r) })
 	if err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
+// predictRow fills in row i of p from row r of a block.
+func (e *Ensemble) predictRow(p *model.Prediction, y mat.Matrix, i int, b *block, r int) {
+	row, noises := &b.rows[r], e.calibrated()
+	p.Outside[i] = e.Inputs.Outside(row)
+	if e.Shares != nil {
+		probabilities := p.Probabilities.RawRowView(i)
+		b.mixture.classify(probabilities, &b.moments, r, e.Calibration[0], e.Shares, e.unknownOdds(row))
+		if y != nil {
+			p.LogDensity.Set(i, 0, math.Log(probabilities[int(y.At(i, 0))]))
+		}
+	}
+	for j := range e.Targets {
+		regress(p, i, j, b.mixture.distribution(&b.moments, r, j, &noises[j], e.unknownVariance(row, j)), y)
+	}
+}
+
 // regress fills in target j of row i.
 func regress(p *model.Prediction, i, j int, d distribution, y mat.Matrix) {
-	mean, latent, variance := d.moments()
+	mean, latent, observed := d.moments()
 	p.Mean.Set(i, j, scale.Finite(mean))
-	p.Variance.Set(i, j, scale.Finite(variance))
-	p.LatentVariance.Set(i, j, scale.Finite(latent))
+	p.SetSpreads(i, j, observed, latent)
 	lower, upper := d.interval()
 	p.Lower95.Set(i, j, lower)
 	p.Upper95.Set(i, j, upper)

@@ -15,6 +15,9 @@ import (
 // rows of x, as the encoder reckons it from gradients. Rows take the targets or
 // the classes in turn. It returns nil if nothing moves the prediction.
 func (e *Ensemble) Relevance(ctx context.Context, x mat.Matrix, threads int) ([]float64, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	rows, _ := x.Dims()
 	gradients := make([]encoder.Sensitivity, rows)
 	outputs := e.Members[0].Targets

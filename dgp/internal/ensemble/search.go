@@ -1,6 +1,9 @@
 package ensemble
 
-import "math"
+import (
+	"context"
+	"math"
+)
 
 // A prior holds a calibration near its start where rows are few.
 type prior struct {
@@ -77,7 +80,7 @@ func (p prior) step(c Calibration, direction int, size float64) Calibration {
 }
 
 // descend minimises f by compass search.
-func (p prior) descend(halvings int, f func(Calibration) float64) (at Calibration, least float64) {
+func (p prior) descend(ctx context.Context, halvings int, f func(Calibration) float64) (at Calibration, least float64) {
 	at = p.start
 	least = f(at)
 	seen := map[Calibration]bool{at: true}
@@ -86,7 +89,7 @@ func (p prior) descend(halvings int, f func(Calibration) float64) (at Calibratio
 			moved = false
 			for direction := range directions {
 				next := p.step(at, direction, math.Ldexp(1, -halving))
-				if seen[next] {
+				if seen[next] || ctx.Err() != nil {
 					continue
 				}
 				seen[next] = true

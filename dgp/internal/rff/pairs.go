@@ -12,16 +12,18 @@ import (
 const (
 	groupPairs = 48  // through a layer, so that their Φ stays in L1
 	tilePairs  = 384 // through the element-wise routines, to pay for the calls
+
+	tileValues = 1 << 15 // of its outputs, so that very many classes take little memory
 )
 
 // pairRows returns the rows whose pairs make up a group, and a tile of whole
 // groups. RowGroup divides a group's pairs.
-func pairRows(draws int) (group, tile int) {
+func pairRows(draws, outputs int) (group, tile int) {
 	group = max(1, groupPairs/draws)
 	for group*draws%microkernel.RowGroup != 0 {
 		group++
 	}
-	return group, microkernel.RoundUp(min(BlockRows, max(1, tilePairs/draws)), group)
+	return group, microkernel.RoundUp(min(BlockRows, max(1, min(tilePairs, tileValues/outputs)/draws)), group)
 }
 
 // pairs takes a tile of pairs, each of some rows with each draw, from the first

@@ -60,7 +60,7 @@ func newPredictor[T Float](n *network[T], draws []T) *Predictor[T] {
 	}
 	p := &Predictor[T]{network: n, Draws: len(draws) / n.Planes()}
 	p.noise = append(slices.Repeat([]T{1}, p.Draws), draws...)
-	p.groupRows, p.tileRows = pairRows(p.Draws)
+	p.groupRows, p.tileRows = pairRows(p.Draws, p.Outputs())
 	p.scratch.New = p.newScratch
 	p.tapes.New = p.newTape
 	return p

@@ -39,7 +39,7 @@ func Open(ctx context.Context, data *rows.Source, c svi.Config, settings string)
 	if err := data.Agree(err); err != nil {
 		return nil, err
 	}
-	saved, err = broadcastBytes(data, saved)
+	saved, err = data.BroadcastBytes(saved)
 	if err != nil {
 		return nil, err
 	}
@@ -51,27 +51,6 @@ func Open(ctx context.Context, data *rows.Source, c svi.Config, settings string)
 		p.Decisions = map[string]json.RawMessage{}
 	}
 	return p, svidata.SetPlan(c.Checkpoint, p)
-}
-
-// broadcastBytes returns rank 0's bytes on every rank.
-func broadcastBytes(data *rows.Source, b []byte) ([]byte, error) {
-	if data.Ranks() == 1 {
-		return b, nil
-	}
-	length := []float64{float64(len(b))}
-	if err := data.Broadcast(length, 0); err != nil {
-		return nil, err
-	}
-	message := make([]float64, int(length[0]))
-	for i, v := range b {
-		message[i] = float64(v)
-	}
-	err := data.Broadcast(message, 0)
-	b = make([]byte, len(message))
-	for i, v := range message {
-		b[i] = byte(v)
-	}
-	return b, err
 }
 
 // Has reports whether the decision of the given name has been made.

@@ -22,6 +22,9 @@ type Encoding[T blas.Float] struct {
 	EncodeRow func(x, y []T, raw Row, rawY []float64)
 
 	Threads int // that encode a table in memory; 0 for all
+
+	// MostBytes, unless it is 0, bounds the encoded table. A larger one is encoded a window at a time.
+	MostBytes float64
 }
 
 // newPool returns room for encoded rows, and for their weights.
@@ -158,6 +161,9 @@ func (e *Encoded[T]) rawSource() *Source {
 func (e *Encoded[T]) streams() bool {
 	s := e.source
 	outgrows := s.sparse && int64(s.LocalRows())*e.rowBytes() > s.budget.forBuffers()
+	if most := e.encoding.MostBytes; most > 0 && !outgrows {
+		outgrows = float64(slices.Max(s.Whole().counts))*float64(e.rowBytes()) > most
+	}
 	return (s.Streamed() || outgrows) && s.LocalRows() > e.windowRows()
 }
 

@@ -172,3 +172,24 @@ func (s *Source) Agree(err error) error {
 
 // contextErrors keep their identity from rank to rank.
 var contextErrors = []error{context.Canceled, context.DeadlineExceeded}
+
+// BroadcastBytes returns rank 0's bytes on every rank. It is collective.
+func (s *Source) BroadcastBytes(b []byte) ([]byte, error) {
+	if s.Ranks() == 1 {
+		return b, nil
+	}
+	length := []float64{float64(len(b))}
+	if err := s.Broadcast(length, 0); err != nil {
+		return nil, err
+	}
+	message := make([]float64, int(length[0]))
+	for i, v := range b {
+		message[i] = float64(v)
+	}
+	err := s.Broadcast(message, 0)
+	b = make([]byte, len(message))
+	for i, v := range message {
+		b[i] = byte(v)
+	}
+	return b, err
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -41,7 +42,7 @@ func (t Target) Resistant(sample []float64) Target {
 // trying. The shift leaves room for zero, and for new values below the least.
 func Logarithmic(sample []float64, least float64) (t Target, ok bool) {
 	mean := stat.Mean(sample, nil)
-	if least < 0 || !(stat.Skew(sample, nil) > 0.7) || least > 0.75*mean {
+	if least < 0 || !(stat.Skew(NearOne(sample), nil) > 0.7) || least > 0.75*mean {
 		return t, false
 	}
 	y := slices.Sorted(slices.Values(sample))
@@ -52,6 +53,17 @@ func Logarithmic(sample []float64, least float64) (t Target, ok bool) {
 	}
 	t.Centre, t.Unit = stat.PopMeanStdDev(y, nil)
 	return t, t.Valid()
+}
+
+// NearOne returns a sample over a power of two near its largest value. That changes no
+// ratio of its moments, and keeps them within range.
+func NearOne(sample []float64) []float64 {
+	_, exponent := math.Frexp(floats.Norm(sample, math.Inf(1)))
+	scaled := make([]float64, len(sample))
+	for i, v := range sample {
+		scaled[i] = math.Ldexp(v, -exponent)
+	}
+	return scaled
 }
 
 // Valid reports whether t can be used.
