@@ -186,6 +186,15 @@ func TestWordsThatLookLikeQuantities(t *testing.T) {
 	}
 }
 
+func TestLevelWithAFullStopGetsANotice(t *testing.T) {
+	notices := ""
+	file := "site,y\neast.,0.5\n" + strings.Repeat("east,0.5\nwest,1.5\n", 5)
+	mustRead(t, text(file), ReadConfig{Notice: func(s string) { notices += s }})
+	if !strings.Contains(notices, `"east" and "east." are told apart`) {
+		t.Errorf("the notices are %q", notices)
+	}
+}
+
 func TestNewWordsAreNotFarOutside(t *testing.T) {
 	file := ""
 	for i := range 40 {

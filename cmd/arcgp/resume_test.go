@@ -1,6 +1,9 @@
 package main
 
 import (
+	"cmp"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -38,3 +41,22 @@ func TestJSONEscapesWhatTerminalsActOn(t *testing.T) {
 		t.Errorf("the name became %q", got)
 	}
 }
+
+func TestModelIsSavedThoughTheCheckpointIsNot(t *testing.T) {
+	t.Parallel()
+	folder := tempPath(t, "runs")
+	must(t, os.Mkdir(folder, 0o755))
+	model := tempPath(t, "model.npz")
+	cmd := command(t, "train", "-", "--preset", "paper", "--steps", "20", "--checkpoint", filepath.Join(folder, "run.npz"), "-o", model)
+	// More than a pipe holds, so the folder goes only once the command is reading.
+	header, rows, _ := strings.Cut(readFile(t, trainFile("clean")), "\n")
+	file := header + "\n" + strings.Repeat(rows, 1+(1<<19)/len(rows))
+	cmd.Stdin = io.MultiReader(strings.NewReader(file), remover(folder))
+	finish(t, cmd, 0).says("without a fresh checkpoint", "saved the model")
+	succeed(t, "predict", model, testFile("clean"))
+}
+
+// A remover is an empty stream that removes a folder when it is read.
+type remover string
+
+func (r remover) Read([]byte) (int, error) { return 0, cmp.Or(os.RemoveAll(string(r)), io.EOF) }

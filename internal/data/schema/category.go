@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/arcgp/arcgp/internal/data/table"
 )
@@ -34,6 +35,7 @@ func (s *survey) category(c *Column, missing int, often bool) (reason string) {
 		s.notice.printf("%s mixes numbers and words, and is taken for categories (if a word means no value, name it with --missing)", name)
 	}
 	s.reportMerged(c.Index, merged)
+	s.reportFullStops(c)
 	return ""
 }
 
@@ -70,6 +72,20 @@ func (s *survey) widen(c *Column, words []counted, missing int, often bool) bool
 			"%s has many values: the %d that repeat are told apart, and the rest count as unseen", name, len(words)))
 	}
 	return true
+}
+
+// reportFullStops tells of a level that is another with a full stop after it.
+func (s *survey) reportFullStops(c *Column) {
+	if c.large() {
+		return
+	}
+	names := c.LevelNames()
+	for _, name := range names {
+		if bare, cut := strings.CutSuffix(name, "."); cut && bare != "" && slices.Contains(names, bare) {
+			s.notice.printf("in %s, %s and %s are told apart; correct the file if they are one", table.Quote(s.names[c.Index]), table.Quote(bare), table.Quote(name))
+			return
+		}
+	}
 }
 
 func (s *survey) reportMerged(j int, merged []string) {
