@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -45,6 +47,9 @@ or label,p_<class>,... for classes. With several targets the columns are <target
 			if err != nil {
 				return err
 			}
+			if config.Draws > 0 {
+				limitGarbage()
+			}
 			return writeOutput(output, func(w io.Writer) error { return m.Predict(ctx, w, source, config) })
 		}),
 	}
@@ -65,4 +70,13 @@ or label,p_<class>,... for classes. With several targets the columns are <target
 	})
 	section(cmd, formatSection, formatFlags(&source))
 	return cmd
+}
+
+// limitGarbage sets the collector's limit a little above what the model takes. The scratch
+// pools of a spent draw keep it alive for two cycles, so a heap paced by its live size would creep up.
+func limitGarbage() {
+	const room = 160 << 20
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), room+2*int64(memory.HeapAlloc)))
 }
