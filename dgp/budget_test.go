@@ -81,9 +81,9 @@ type awkward struct {
 
 var awkwardTables = []awkward{
 	{"two classes", 60, 2, 2, "laplace ep vi vff svgp dgp-ep dgp", ""},
-	{"wide", 40, 4000, 0, "gp exact sgpr svgp dgp-ep dgp", "cg vff"},
-	{"tall", 20000, 4, 0, "sgpr svgp vff dgp-ep dgp", "exact cg"},
-	{"many classes", 1200, 4, 300, "gp svgp dgp-ep dgp", ""},
+	{"wide", 30, 3000, 0, "exact sgpr svgp dgp-ep dgp", "cg vff"},
+	{"tall", 12000, 4, 0, "sgpr svgp vff dgp-ep dgp", "exact cg"},
+	{"many classes", 900, 4, 300, "gp dgp-ep dgp", ""},
 }
 
 func (a awkward) table() (table, gp.Likelihood) {

@@ -12,7 +12,7 @@ import (
 // held out, and completes its report. The checks are the members themselves, or
 // their like. It returns stop, the error with which training ended.
 func (f *fitter) conclude(ctx context.Context, members, checks []*run, stop error) (*Model, error) {
-	draws := drawsFor(members)
+	draws := min(drawsFor(members), f.mostDraws(members))
 	m, err := f.assemble(ctx, members, stop, draws)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package dgp
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
@@ -26,22 +27,38 @@ func (r *candidate) threadBytes(tableRows, members int) float64 {
 	batch := float64(min(r.Batch, tableRows))
 	layers := float64(len(r.Hidden) + 1)
 	training := perParameter*r.Parameters() + 4*batch*(float64(r.Samples)*float64(r.Features)*layers+2*float64(r.width))
-	scratch := 4 * rff.BlockRows * (float64(r.width) + 4*float64(r.Features) + 4*float64(r.Outputs()))
-	return max(training, float64(members)*r.copies()*scratch)
+	return max(training, float64(members)*r.copies()*r.scratchBytes())
 }
 
-// copies returns about how many draws of Ω a large member predicts with.
+// scratchBytes estimates what one thread takes to predict with one draw of Ω.
+func (r *candidate) scratchBytes() float64 {
+	return 4 * rff.BlockRows * (2*float64(r.width) + 4*float64(r.Features) + 4*float64(r.Outputs()))
+}
+
+// mostDraws returns the draws for the members that there is room for, or those that they
+// were sized for.
+func (t *trainer) mostDraws(members []*run) int {
+	const drawsPerCopy = 4
+	r := members[0]
+	copies := t.Room / 4 / (perCopy*r.Parameters() + sizedThreads*r.scratchBytes())
+	return int(drawsPerCopy * min(max(copies, sizedCopies*float64(len(members))), math.MaxInt16))
+}
+
+// A member is sized for sizedCopies draws of a resampled Ω. Each takes perCopy bytes for a
+// parameter: it is held as noise and as weights, and once more while the mixture is checked.
+const sizedCopies, perCopy = 4, 16
+
+// copies returns the draws of Ω that a member is sized for.
 func (r *candidate) copies() float64 {
 	if r.Omega == rff.Resampled {
-		return 4
+		return sizedCopies
 	}
 	return 1
 }
 
 // bytes estimates the peak memory of a fit of so many members, on the given threads.
 func (r *candidate) bytes(tableRows, members, threads int) float64 {
-	// Each draw of Ω is held as noise and as weights, and once more while the mixture is checked.
-	const perParameter, perCopy = 14, 16
+	const perParameter = 14
 	kept := r.Parameters() * (perParameter + perCopy*r.copies())
 	return kept*float64(members) + float64(threads)*r.threadBytes(tableRows, members)
 }
@@ -63,12 +80,13 @@ func (f *fitter) shrink(candidates []candidate) (members int, err error) {
 		fewerMembers := f.config.Ensemble == 0 && s.Members > 1
 		fewerFeatures := f.config.Features == 0 && s.Features > fewestFeatures
 		fewMembers := s.Members <= 2 || s.Members <= leastMembers && s.Features > fewFeatures
+		if !fewerMembers && !fewerFeatures {
+			break
+		}
 		if fewerFeatures && (!fewerMembers || fewMembers) {
 			s.Features = max(s.Features-step, fewestFeatures)
-		} else if fewerMembers {
-			s.Members = max(s.Members-2, 1)
 		} else {
-			break
+			s.Members = max(s.Members-2, 1)
 		}
 	}
 	s, err = plan.Decide(f.plan, "size", s)

@@ -15,8 +15,11 @@ type Size struct {
 	Sample int `json:"sample"` // rows from which the points are placed; Decide sets it
 }
 
-// FewestPoints and FewestRows are as far as a default count and batch shrink.
-const FewestPoints, FewestRows = 4, 32
+// A default count and batch shrink no further than these.
+const (
+	FewestPoints = 4
+	FewestRows   = 32
+)
 
 // Within returns s, shrunk as far as it takes to suit the allowance, but not below least.
 // It leaves alone whatever hardly bears on the excess.
