@@ -118,11 +118,11 @@ func (l *loader) scan(ctx context.Context, files *table.Source) error {
 	return files.Scan(ctx, l.options, func(r *table.Reader) (func() error, error) {
 		return func() error {
 			x, err := e.Next(y)
-			switch {
-			case e.Rows() > l.Rows:
-				return table.FileErrorf(r.File, "%s changed while it was being read", r.File)
-			case x == nil:
+			if err != nil || x == nil {
 				return err
+			}
+			if e.Rows() > l.Rows {
+				return table.FileErrorf(r.File, "%s changed while it was being read", r.File)
 			}
 			own := l.ranks == 1 || (e.Rows()-1)%l.ranks == l.rank
 			if err := l.margin.see(x, own); err != nil || !own {

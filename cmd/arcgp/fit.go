@@ -96,7 +96,7 @@ func (t *training) fit(ctx context.Context) (*fitted, error) {
 // in it costs nothing.
 func (t *training) read(ctx context.Context) (_ *tabular.Data, err error) {
 	c := &t.columns
-	c.Memory = t.settings.memory
+	c.Memory = t.settings.Memory
 	c.Cluster = t.job.cluster
 	c.Notice = t.console.notice
 	if c.Memory > 0 {

@@ -19,7 +19,6 @@ import (
 type settings struct {
 	dgp.Config // the other methods take what they share with it
 	inducing   int
-	memory     int64
 }
 
 // A method is a value of --method.
@@ -45,7 +44,7 @@ var methods = []*method{
 	{"dgp-ep", append([]string{"hidden", "inducing"}, minibatchFlags...), func(s *settings) tabular.Config {
 		return tabular.Config{DGPEP: &dgp.EPConfig{
 			Kernel: s.Kernel, Likelihood: s.Likelihood, Hidden: s.Hidden, Inducing: s.inducing,
-			Memory: s.memory, Training: s.Training,
+			Memory: s.Memory, Training: s.Training,
 		}}
 	}},
 	{"exact", []string{"noise-sd"}, oneLayer(func(int) gp.Method { return gp.Exact{} })},
@@ -61,7 +60,7 @@ var methods = []*method{
 func oneLayer(method func(inducing int) gp.Method) func(*settings) tabular.Config {
 	return func(s *settings) tabular.Config {
 		return tabular.Config{GP: &gp.Config{
-			Method: method(s.inducing), Kernel: s.Kernel, Likelihood: s.Likelihood, Memory: s.memory, Training: s.Training,
+			Method: method(s.inducing), Kernel: s.Kernel, Likelihood: s.Likelihood, Memory: s.Memory, Training: s.Training,
 		}}
 	}
 }
@@ -123,5 +122,5 @@ func (s *settings) trainingFlags(flags *pflag.FlagSet) {
 	choiceFlag(flags, &t.Optimizer, "optimizer", "%s", svi.Adam, svi.SGD, svi.AdaGrad, svi.AdaDelta)
 	choiceFlag(flags, &t.Schedule, "schedule", "course of the learning rate: %s", svi.Constant, svi.Cosine, svi.Linear)
 	flags.Uint64Var(&t.Seed, "seed", 0, "`N` fixes every bit of the model, for any number of threads (default 0)")
-	flags.Var(parsed(&s.memory, "SIZE", parseMemory), "memory", "cap such as 512MiB; larger data streams from disk, and the model is sized to fit (default: half of the machine's)")
+	flags.Var(parsed(&s.Memory, "SIZE", parseMemory), "memory", "cap such as 512MiB; larger data streams from disk, and the model is sized to fit (default: half of the machine's)")
 }
