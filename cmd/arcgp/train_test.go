@@ -44,8 +44,8 @@ func TestTrainPredictAndEvalAgree(t *testing.T) {
 	}
 
 	scores := succeed(t, "eval", model, testFile("clean"), "--json").object()
-	for _, key := range []string{"rows", "rmse", "mnll", "coverage95"} {
-		if scores[key] == nil || scores[key] != trained[key] || len(scores) != 4 {
+	for _, key := range []string{"rows", "rmse", "mnll", "coverage95", "crps"} {
+		if scores[key] == nil || scores[key] != trained[key] || len(scores) != 5 {
 			t.Errorf("%s: eval gives %v, and train %v", key, scores, trained)
 		}
 	}
