@@ -77,7 +77,7 @@ func (s Shape) Cost(batch int) rows.Cost {
 		in := float64(s.Widths[l])
 		out := float64(s.Widths[l+1])
 		n := float64(batch)
-		values += m*m*(9*out+6) + 16*in*(m+n)
+		values += m*m*(9*out+6) + in*(16*m+8*n)
 		work += out * (4*m*m*m + 1000*m + 1000*n) // small factorisations and draws are slow
 		if l == 0 {
 			values += m * n * (out + 2)
