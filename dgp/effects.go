@@ -155,10 +155,14 @@ func (f *fitter) pilot(ctx context.Context, e *encoder.Encoder, t encoder.Target
 	if finer := e.Finer(sample); finer != nil && !f.data.Ordered() {
 		const clearlyLess = 0.75
 		if fine := finer.Design(sample, t).Fit(ctx, true); fine.Noise < clearlyLess*fit.Noise {
-			return finer, fine, f.data.Agree(ctx.Err())
+			e, fit = finer, fine
 		}
 	}
-	return e, fit, f.data.Agree(ctx.Err())
+	if err := f.data.Agree(ctx.Err()); err != nil {
+		return nil, nil, err
+	}
+	fit, err = e.Sweep(ctx, fit, train, sample.Len(), int(f.SweepRows), t)
+	return e, fit, err
 }
 
 // additiveRows returns the most rows of an additive model's sample.
@@ -184,5 +188,14 @@ func (f *fitter) additiveFits(ctx context.Context, e *encoder.Encoder, t encoder
 	}
 	fits := make([]*effects.Fit, len(parts))
 	pool.For(f.Threads, len(parts), func(i, _ int) { fits[i] = e.Design(samples[i], t).Fit(ctx, parts[i] != f.data || f.data.Ordered()) })
-	return fits, f.data.Agree(ctx.Err())
+	if err := f.data.Agree(ctx.Err()); err != nil {
+		return nil, err
+	}
+	for i, part := range parts {
+		var err error
+		if fits[i], err = e.Sweep(ctx, fits[i], part, samples[i].Len(), int(f.SweepRows), t); err != nil {
+			return nil, err
+		}
+	}
+	return fits, nil
 }

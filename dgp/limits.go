@@ -14,6 +14,7 @@ type limits struct {
 	Room          float64 `json:"room"`            // bytes, as in rows.Allowance
 	SampleBytes   float64 `json:"sample_bytes"`    // of any sample of rows
 	EffectWork    float64 `json:"effect_work"`     // as effectWork, but even if few rows are left
+	SweepRows     float64 `json:"sweep_rows"`      // to which many-level effects are refitted
 	HeldOutValues float64 `json:"held_out_values"` // held-out rows times outputs, over all folds
 	Report        float64 `json:"report"`          // the share of their usual work that the report's figures get
 }
@@ -46,6 +47,7 @@ func (t *trainer) setLimits(data *rows.Source, memory int64, p *plan.Plan) (err 
 		Room:          room[0],
 		SampleBytes:   min(mostSampleBytes, room[0]/8, seconds*(4<<20)),
 		EffectWork:    min(room[0]/2/effectBytes, seconds*(1<<19)),
+		SweepRows:     min(math.MaxInt32, seconds*(1<<15)),
 		HeldOutValues: min(1<<19, room[0]/3/heldOutBytes, seconds*(1<<15)),
 		Report:        min(1, seconds/4),
 	})

@@ -72,6 +72,7 @@ type Fit struct {
 func (d *Design) Fit(ctx context.Context, crossed bool) *Fit {
 	s := newSolver(ctx, d)
 	f := &Fit{Model: s.learn()}
+	f.Noise = s.noise
 	if !crossed {
 		return f
 	}

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 const levels, noiseSD, effectSD = 200, 0.6, 0.8
@@ -76,5 +78,43 @@ func TestSlightRowsHardlyCount(t *testing.T) {
 	}
 	if products/squares < 0.75 {
 		t.Errorf("the effects are %v of the true ones", products/squares)
+	}
+}
+
+// Two ranks that sweep half the rows each, after a sample in which few levels repeat,
+// do nearly as well as a fit to all.
+func TestSweepMakesUpForASmallSample(t *testing.T) {
+	all, truth := crossed(unchanged)
+	add := func(to func([]int32, []float32, []float32, float64, int), from, end int) {
+		for i := from; i < end; i++ {
+			to(all.columns[2*i:][:2], all.values[2*i:][:2], all.targets[i:][:1], 1, int(all.folds[i]))
+		}
+	}
+	sample := NewDesign(all.terms, 1)
+	add(sample.Add, 0, levels)
+	sampled := sample.Fit(t.Context(), true)
+	first, second := sample.NewSweep(sampled, []int{0, 1}), sample.NewSweep(sampled, []int{0, 1})
+	add(first.Add, 0, all.rows()/2)
+	add(second.Add, all.rows()/2, all.rows())
+	var theirs [][]float64
+	if _, err := second.Finish(func(v []float64) error { theirs = append(theirs, slices.Clone(v)); return nil }); err != nil {
+		t.Fatal(err)
+	}
+	fit, err := first.Finish(func(v []float64) error {
+		floats.Add(v, theirs[0])
+		theirs = theirs[1:]
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	miss := func(means []float32) (squares float64) {
+		for l, effect := range truth {
+			squares += math.Pow(float64(means[l])-effect, 2) / levels
+		}
+		return squares
+	}
+	if best := miss(all.Fit(t.Context(), false).Means); miss(fit.Means) > 1.5*best || miss(fit.Without[3]) > 2*best || fit.Gains[0] < 100 || fit.Gains[1] > 4 {
+		t.Errorf("the squared errors are %v and %v, against %v, with the gains %v", miss(fit.Means), miss(fit.Without[3]), best, fit.Gains)
 	}
 }

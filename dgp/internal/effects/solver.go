@@ -134,8 +134,7 @@ func (s *solver) learn() Model {
 	return m
 }
 
-// updatePrior sets a term's prior by MacKay's rule: the sum of its squared effects
-// over the number of them that the data determine. It returns that number.
+// updatePrior learns a term's prior, and returns how many of its effects the data determine.
 func (s *solver) updatePrior(t int) (determined float64) {
 	var squares float64
 	for c := int(s.terms[t]); c < int(s.terms[t+1]); c++ {
@@ -147,9 +146,13 @@ func (s *solver) updatePrior(t int) (determined float64) {
 		determined += float64(s.masses[c] / precision)
 		squares += float64(square)
 	}
-	s.priors[t] = max(squares/max(determined, 1e-9), 1e-12)
+	s.priors[t] = macKay(squares, determined)
 	return determined
 }
+
+// macKay returns a term's prior by MacKay's rule: the sum of its squared effects over
+// the number of them that the data determine.
+func macKay(squares, determined float64) float64 { return max(squares/max(determined, 1e-9), 1e-12) }
 
 // refit returns the means without one fold, under the priors that learn found.
 func (s *solver) refit(fold int) []float32 {
