@@ -171,7 +171,7 @@ func (m *Model) chooseBlend(ctx context.Context, view *ensemble.View, runs []*ru
 	least := math.Inf(1)
 	for _, share := range []float64{0.1, 0.3, 0.55, 0.8, 1} {
 		e := validation{folds, []*ensemble.Ensemble{m.blend(view, runs, min(share, limit))}}
-		l, err := e.calibrate(ctx, ensemble.Fine, threads)
+		l, err := e.calibrate(ctx, ensemble.Search{Halvings: ensemble.Fine.Halvings}, threads)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -185,7 +185,11 @@ func (m *Model) chooseBlend(ctx context.Context, view *ensemble.View, runs []*ru
 	chosen := best.ensembles[0]
 	for j, old := range m.ensemble.Calibration {
 		c := &chosen.Calibration[j]
-		c.Scale, c.Tails = old.Scale+limit*(c.Scale-old.Scale), old.Tails+limit*(c.Tails-old.Tails)
+		scale, tails := old.Scale+limit*(c.Scale-old.Scale), old.Tails+limit*(c.Tails-old.Tails)
+		if limit < 1 { // too few rows to refit the rest
+			*c = old
+		}
+		c.Scale, c.Tails = scale, tails
 	}
 	scores, err := best.scores(ctx, threads)
 	return chosen, scores, err

@@ -45,7 +45,7 @@ type result struct {
 const growth = 3
 
 // raceJudge is quick, and charges a model for needing much calibration.
-var raceJudge = judge{draws: 8, halvings: ensemble.Rough, total: func(l loss) float64 { return l.density + l.penalty + l.accuracy }}
+var raceJudge = judge{draws: 8, search: ensemble.Rough, total: func(l loss) float64 { return l.density + l.penalty + l.accuracy }}
 
 // A cut says which candidates of a round go on: at most so many, whose error is
 // within a share of the best's. A short run says less, so the first cut is wider.

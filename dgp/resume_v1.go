@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
+	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/checkpoint"
@@ -289,7 +290,7 @@ func (s *v1Selection) try(ctx context.Context, stage string, candidates []candid
 
 // rank returns the indices of the trials, the best first.
 func (s *v1Selection) rank(ctx context.Context, trials [][]*run) ([]int, error) {
-	j := judge{draws: 32, halvings: 4, total: func(l loss) float64 { return l.density + l.accuracy }}
+	j := judge{draws: 32, search: ensemble.Search{Halvings: 4}, total: func(l loss) float64 { return l.density + l.accuracy }}
 	losses, err := s.heldOutLosses(ctx, s.data, trials, j)
 	return ascending(losses), err
 }

@@ -116,14 +116,14 @@ type loss struct{ density, penalty, accuracy float64 }
 
 // A judge is a way to compare mixtures.
 type judge struct {
-	draws    int // for each fold
-	halvings int // as in ensemble.Calibrate
-	total    func(loss) float64
+	draws  int // for each fold
+	search ensemble.Search
+	total  func(loss) float64
 }
 
 // calibrate gives the ensembles the calibration that suits all the held-out rows
 // best, and returns their loss under it. If ctx ends during the search, that is the best so far.
-func (v validation) calibrate(ctx context.Context, halvings, threads int) (l loss, err error) {
+func (v validation) calibrate(ctx context.Context, s ensemble.Search, threads int) (l loss, err error) {
 	trials := make([]ensemble.Trial, len(v.folds))
 	for i, f := range v.folds {
 		trials[i], err = v.ensembles[i].Try(ctx, f.heldOut, threads)
@@ -132,7 +132,7 @@ func (v validation) calibrate(ctx context.Context, halvings, threads int) (l los
 		}
 	}
 	var calibration []ensemble.Calibration
-	calibration, l.density, l.penalty = ensemble.Calibrate(ctx, trials, halvings)
+	calibration, l.density, l.penalty = ensemble.Calibrate(ctx, trials, s)
 	for _, e := range v.ensembles {
 		e.Calibration = calibration
 	}
@@ -168,7 +168,7 @@ func (t *trainer) heldOutLosses(ctx context.Context, data *rows.Source, mixtures
 			losses[i] = failed
 			return
 		}
-		parts, err := newValidation(mixtures[i], j.draws).calibrate(ctx, j.halvings, 1)
+		parts, err := newValidation(mixtures[i], j.draws).calibrate(ctx, j.search, 1)
 		losses[i], errs[i] = j.total(parts), err
 	})
 	if err := data.Agree(cmp.Or(errs...)); err != nil {

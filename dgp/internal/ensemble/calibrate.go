@@ -143,16 +143,15 @@ func magnitude(trials []Trial, j int) float64 {
 // density, and a charge for intervals that do not hold 95%. penalty is what the
 // calibration's prior charges beside it.
 //
-// The search halves its steps so many times: [Fine] for a model, and [Rough] to
-// compare candidates. If ctx ends, it stops where it is.
-func Calibrate(ctx context.Context, trials []Trial, halvings int) (best []Calibration, loss, penalty float64) {
+// If ctx ends, the search stops where it is.
+func Calibrate(ctx context.Context, trials []Trial, s Search) (best []Calibration, loss, penalty float64) {
 	e := trials[0].e
 	best = make([]Calibration, len(e.Calibration))
 	for j := range best {
-		prior := newPrior(trials, j)
+		prior := newPrior(trials, j, s)
 		var rows float64
 		var least float64
-		best[j], least = prior.descend(ctx, halvings, func(c Calibration) float64 {
+		best[j], least = prior.descend(ctx, s.Halvings, func(c Calibration) float64 {
 			var sums tally
 			for i := range trials {
 				sums.add(&trials[i], j, c)
@@ -173,8 +172,14 @@ func Calibrate(ctx context.Context, trials []Trial, halvings int) (best []Calibr
 	return best, loss, penalty
 }
 
-// The depths of Calibrate's search.
-const (
-	Rough = 2
-	Fine  = 4
+// A Search says how far Calibrate goes.
+type Search struct {
+	Halvings int  // of its steps
+	Tilts    bool // whether it lets the noise's calibration differ by row
+}
+
+// Rough is the search by which to compare candidates, and Fine that for a model.
+var (
+	Rough = Search{Halvings: 2}
+	Fine  = Search{Halvings: 4, Tilts: true}
 )

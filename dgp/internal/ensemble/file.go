@@ -47,7 +47,9 @@ func entry(member int, name string) string { return fmt.Sprintf("member%d_%s", m
 // Put stores the ensemble in a.
 func (e *Ensemble) Put(a *modelfile.Archive) error {
 	h := header{e.Inputs.Len(), e.Likelihood().String(), e.Targets, e.Shares, e.Calibration, e.Reach, nil, e.Offsets, e.Trend, e.Gaps}
-	if e.Offsets != nil || e.Trend != nil || e.Gaps != nil || slices.ContainsFunc(e.Targets, func(t scale.Target) bool { return t.Floor }) {
+	tilted := func(c Calibration) bool { return c.Level != 0 || c.Contrast != 0 }
+	if e.Offsets != nil || e.Trend != nil || e.Gaps != nil || slices.ContainsFunc(e.Calibration, tilted) ||
+		slices.ContainsFunc(e.Targets, func(t scale.Target) bool { return t.Floor }) {
 		a.Require(2)
 	}
 	for i, m := range e.Members {
@@ -126,7 +128,8 @@ func (h *header) consistent(family *lik.Family) bool {
 		return !t.Valid() || t.Log && !family.Conjugate || t.Floor && !family.Normal
 	}
 	badCalibration := func(c Calibration) bool {
-		return math.Abs(c.Scale)+math.Abs(c.Tails) > 50 || min(c.Doubt, c.Horizon, c.Gaps) < 0 || max(c.Doubt, c.Horizon, c.Gaps) > mostFactor
+		return math.Abs(c.Scale)+math.Abs(c.Tails) > 50 || max(math.Abs(c.Level), math.Abs(c.Contrast)) > mostTilt ||
+			min(c.Doubt, c.Horizon, c.Gaps) < 0 || max(c.Doubt, c.Horizon, c.Gaps) > mostFactor
 	}
 	badGaps := func(gaps []float64) bool {
 		return len(gaps) != len(h.Calibration) || slices.Min(gaps) < 0 || slices.Max(gaps) > 4*scale.Limit*scale.Limit

@@ -43,6 +43,9 @@ func (m *mixture) set(moments *rff.Moments[float32], row, target int, n *noise, 
 		m.drift = n.Unit * far / 2
 	}
 	copy(m.variance, n.variance)
+	if tilt := m.tilt(moments, row, target, n); tilt != 0 {
+		m.k.Scale(m.variance, m.variance, float32(math.Exp(tilt)))
+	}
 	if n.varying > 0 {
 		logFactor, uncertainty := moments.At(n.varying+target, row)
 		factor := m.scratch[:len(m.mean)]
@@ -66,6 +69,20 @@ func (m *mixture) set(moments *rff.Moments[float32], row, target int, n *noise, 
 	if n.Floor && !n.Log {
 		m.censor(float32(n.floor))
 	}
+}
+
+// tilt returns what the calibration adds to the log noise variance at this row alone.
+func (m *mixture) tilt(moments *rff.Moments[float32], row, target int, n *noise) (tilt float64) {
+	const limit = 3 // on either term's variable, lest a wild row be magnified
+	c := &n.calibration
+	if c.Level != 0 {
+		tilt += c.Level * min(max(m.average(m.mean), -limit), limit)
+	}
+	if c.Contrast != 0 && n.varying > 0 {
+		logFactor, _ := moments.At(n.varying+target, row)
+		tilt += c.Contrast * min(max(m.average(logFactor)-c.Pivot, -limit), limit)
+	}
+	return tilt
 }
 
 // less returns the components' values less t, in the scratch.

@@ -19,6 +19,12 @@ type Calibration struct {
 	// is the odds of a row's having a class drawn at random.
 	Tails float64 `json:"tails"`
 
+	// The log noise variance also gains Level times the standardised mean and, where
+	// the noise varies, Contrast times the excess of its log factor over Pivot.
+	Level    float64 `json:"level,omitempty"`
+	Contrast float64 `json:"contrast,omitempty"`
+	Pivot    float64 `json:"pivot,omitempty"`
+
 	// These are the factors on what a numeric target's variance gains from the
 	// uncertainty of a row's effects, from its distance in time, and from its lack
 	// of numbers that training saw missing too.
@@ -33,6 +39,8 @@ type noise struct {
 	variance []float32 // of each component, in standardised units
 	varying  int       // the distance to the outputs that hold log factors on it, or 0
 	other    lik.Noise // takes the place of the rest, if the noise is not normal
+
+	calibration Calibration
 
 	counts lik.Counting // likewise for counts, whose Target takes a latent value to the mean
 	floor  float64      // zero in standardised units, if the Target has a Floor
@@ -53,7 +61,7 @@ func (e *Ensemble) calibrated() []noise {
 
 func (e *Ensemble) noiseOf(j int, c Calibration) noise {
 	e.ready()
-	n := noise{Target: e.Targets[j], variance: make([]float32, e.components)}
+	n := noise{Target: e.Targets[j], calibration: c, variance: make([]float32, e.components)}
 	var logScale float64
 	for i, v := range e.noise[j] {
 		variance := min(max(float64(v)*math.Exp(c.Scale+c.Tails*e.tails[i]), 1e-12), 1e12)

@@ -8,6 +8,7 @@ import (
 // A prior holds a calibration near its start where rows are few.
 type prior struct {
 	scaleSD, tailsSD, maxTails float64
+	tilts                      [2]bool // whether Level and Contrast may move
 	start                      Calibration
 	free                       [3]bool // the factors that some held-out row tells of
 }
@@ -20,7 +21,10 @@ const leastFactor, mostFactor = 1.0 / 256, 32
 
 var factorSDs = [3]float64{1, 1.5, 1}
 
-func newPrior(trials []Trial, j int) prior {
+// tiltSD is the standard deviation of Level and of Contrast, and mostTilt their bound.
+const tiltSD, mostTilt = 0.3, 2
+
+func newPrior(trials []Trial, j int, s Search) prior {
 	e := trials[0].e
 	if e.Shares != nil {
 		return prior{scaleSD: 0.5, tailsSD: 0.1, maxTails: 0.5}
@@ -31,6 +35,12 @@ func newPrior(trials []Trial, j int) prior {
 		p.maxTails = 0
 	case e.Targets[j].Log: // the exponential of a heavy tail has a wild mean
 		p.maxTails = 0.7
+	}
+	if s.Tilts && e.Likelihood().Normal && !e.Targets[j].Log {
+		p.tilts = [2]bool{true, e.Likelihood().Varying}
+	}
+	if p.tilts[1] {
+		p.start.Pivot = meanLogFactor(trials, j)
 	}
 	for k, has := range [3]bool{e.Inputs.HasEffects(), e.Trend != nil, e.Gaps != nil} {
 		if has {
@@ -47,8 +57,24 @@ func newPrior(trials []Trial, j int) prior {
 	return p
 }
 
+// meanLogFactor returns that of a target's varying noise, over the trials' rows.
+func meanLogFactor(trials []Trial, j int) (mean float64) {
+	var count float64
+	for _, t := range trials {
+		for i := range t.moments.Rows {
+			logFactors, _ := t.moments.At(len(t.e.Targets)+j, i)
+			for _, v := range logFactors {
+				count++
+				mean += (min(max(float64(v), leastLogFactor), mostLogFactor) - mean) / count
+			}
+		}
+	}
+	return mean
+}
+
 func (p prior) penalty(c Calibration) float64 {
 	squares := c.Scale*c.Scale/(p.scaleSD*p.scaleSD) + c.Tails*c.Tails/(p.tailsSD*p.tailsSD)
+	squares += (c.Level*c.Level + c.Contrast*c.Contrast) / (tiltSD * tiltSD)
 	for k, factor := range c.factors() {
 		if p.free[k] {
 			z := math.Log(*factor) / factorSDs[k]
@@ -60,7 +86,7 @@ func (p prior) penalty(c Calibration) float64 {
 
 // directions is the number of ways in which a calibration can move: each of its
 // fields up, and down.
-const directions = 10
+const directions = 14
 
 // step returns c moved in a direction, by a step of the given size. It returns c
 // itself at a bound.
@@ -71,8 +97,12 @@ func (p prior) step(c Calibration, direction int, size float64) Calibration {
 		c.Scale = min(max(c.Scale+sign*size*p.scaleSD/4, -20), 20)
 	case 1:
 		c.Tails = min(max(c.Tails+sign*size*p.tailsSD/2, 0), p.maxTails)
+	case 2, 3:
+		if tilt := [2]*float64{&c.Level, &c.Contrast}[field-2]; p.tilts[field-2] {
+			*tilt = min(max(*tilt+sign*size/4, -mostTilt), mostTilt)
+		}
 	default:
-		if factor := c.factors()[field-2]; p.free[field-2] {
+		if factor := c.factors()[field-4]; p.free[field-4] {
 			*factor = min(max(*factor*math.Pow(max(4*size, 2), sign), leastFactor), mostFactor)
 		}
 	}
