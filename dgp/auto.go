@@ -44,6 +44,11 @@ func drawsFor(members []*run) int {
 // auto trains the preset Auto. Every member leaves out one fold of the rows.
 // The folds choose among the candidates, and calibrate the members' mixture.
 func (f *fitter) auto(ctx context.Context) (*Model, error) {
+	data, err := f.data.Singles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	f.data, f.whole.train = data, data
 	sample, err := f.sample(ctx, f.data, sampleRows)
 	if err != nil {
 		return nil, err

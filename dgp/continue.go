@@ -54,6 +54,10 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	n, _, _ := source.Dims()
 	view := *m.ensemble.View
 	view.Inputs = view.Inputs.Widened(summary.X.Min, summary.X.Max)
+	view.Targets = slices.Clone(view.Targets)
+	for j := range view.Targets {
+		view.Targets[j].Floor = view.Targets[j].Floor && !(summary.Y.Min[j] < 0)
+	}
 	if view.Trend != nil {
 		trend := *view.Trend
 		trend.From, trend.To = view.Inputs.Bounds(trend.Input)
@@ -190,6 +194,7 @@ func (m *Model) chooseBlend(ctx context.Context, view *ensemble.View, runs []*ru
 			*c = old
 		}
 		c.Scale, c.Tails = scale, tails
+		c.Horizon, c.Gaps = old.Horizon, old.Gaps // of which these rows may say nothing
 	}
 	scores, err := best.scores(ctx, threads)
 	return chosen, scores, err

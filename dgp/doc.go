@@ -6,9 +6,10 @@
 // inference. Arc-cosine kernels make Φ a layer of ReLUs, and RBF and Matérn
 // kernels one of cosines and sines.
 //
-// With the zero [Config], held-out training rows choose the size and the
-// regularisation, several members are mixed, and the noise is calibrated. With
-// the preset [Paper] it is the paper's model and the plain variational bound.
+// With the zero [Config], each input is encoded by its kind, candidates race on
+// held-out training rows, several members are mixed, and the noise is
+// calibrated. With the preset [Paper] it is the paper's model and the plain
+// variational bound.
 //
 // A fitted [Model] gives predictive distributions, their gradients, and whole
 // functions drawn from the posterior. It can be saved, and trained further.

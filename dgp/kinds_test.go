@@ -244,3 +244,50 @@ func TestResumesByThePlan(t *testing.T) {
 		}
 	}
 }
+
+// A few patterns cover these tables, so a level's rows are not each other's copies.
+func TestCategoriesAlone(t *testing.T) {
+	trains(t)
+	const levels, n = 30, 1200
+	for name, c := range map[string]struct {
+		mean func(level int, sign float64) float64
+		most float64
+	}{
+		"an effect":      {func(level int, sign float64) float64 { return float64(level) + sign }, 1.15},
+		"an interaction": {func(level int, sign float64) float64 { return 3 * sign * float64(1-2*(level%2)) }, 1.3},
+		"nothing":        {func(int, float64) float64 { return 0 }, 1.1},
+	} {
+		random := rng.New(1)
+		x, y := mat.NewDense(n, 1+levels, nil), mat.NewDense(n, 1, nil)
+		for i := range n {
+			level, sign := random.IntN(levels), float64(1-2*random.IntN(2))
+			x.Set(i, 0, sign)
+			x.Set(i, 1+level, 1)
+			y.Set(i, 0, c.mean(level, sign)+random.NormFloat64())
+		}
+		inputs := append([]rows.Input{{}}, slices.Repeat([]rows.Input{{Column: 1, Kind: rows.Level}}, levels)...)
+		m := fitData(t, svidata.Data(rows.InMemory(x, y, rows.Budget{}).Described(inputs)), Config{Ensemble: 2})
+		between(t, name+": held-out RMSE", m.Report().HeldOut[0].RMSE, 0.85, c.most)
+	}
+}
+
+func TestOnlyRareInputsWithoutEffects(t *testing.T) {
+	const n = 200
+	x, y := rows.NewCSR(n, n, n), mat.NewDense(n, 1, nil)
+	for i := range n {
+		x.AppendOnes([]int32{int32(i)})
+		y.Set(i, 0, math.Sin(float64(i*i)))
+	}
+	m := fitData(t, svi.InMemory(x, y), brief(Config{}))
+	between(t, "held-out RMSE", m.Report().HeldOut[0].RMSE, 0.4, 1.2)
+}
+
+func TestNegativeTargetsLiftTheFloor(t *testing.T) {
+	positive, negative := skewed.draw(leastForFloor, 2, 1), skewed.draw(leastToSplit, 2, 2)
+	negative.y.Scale(-1, negative.y)
+	m := fit(t, positive, brief(Config{}))
+	next, err := m.Continue(t.Context(), negative.data(), svi.Config{Steps: 10})
+	if err != nil || !m.ensemble.Targets[0].Floor || next.ensemble.Targets[0].Floor {
+		t.Errorf("got %v; want a floor before the negative rows, and none after", err)
+	}
+}

@@ -80,7 +80,11 @@ func Choose(t Table, c *scale.Columns, sample rows.Block[float64]) *Encoder {
 	}
 	sparse := e.sortInputs(t)
 	if _, _, ok := c.Pixels(); ok && len(sparse) == 0 && !t.logs() {
-		return Dense(scale.Robust(c, nil))
+		e = Dense(scale.Robust(c, nil))
+		for i := range e.Numbers {
+			e.Numbers[i].Median = t.Summary.X.Mean[i] // which is near enough
+		}
+		return e
 	}
 
 	columns := gather(sample, c.Len(), e.Numbers)
@@ -166,9 +170,13 @@ func (t Table) commonest(sparse []int32) []int32 {
 	if len(sparse) <= manySparse {
 		least = 1
 	}
-	common := slices.DeleteFunc(slices.Clone(sparse), func(j int32) bool { return counts[j] < least })
+	common := slices.Clone(sparse)
 	slices.SortStableFunc(common, func(a, b int32) int { return cmp.Compare(counts[b], counts[a]) })
-	common = common[:min(len(common), mostDirect)]
+	kept := min(1, len(common)) // so that a network has an input, whatever the effects
+	for kept < min(len(common), mostDirect) && counts[common[kept]] >= least {
+		kept++
+	}
+	common = common[:kept]
 	slices.Sort(common)
 	return common
 }

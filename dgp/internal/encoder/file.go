@@ -14,7 +14,7 @@ const layoutEntry = "encoder"
 
 // plain reports whether Dense would give the encoder back from its Inputs.
 func (e *Encoder) plain() bool {
-	special := func(n number) bool { return n.wave() || n.Log != nil || n.Range != nil || n.Flagged }
+	special := func(n number) bool { return n.wave() || n.Log != nil || n.Range != nil || n.Flagged || n.Median != 0 }
 	return len(e.Numbers) == e.Len() && e.ramps == 0 && e.model == nil && !slices.ContainsFunc(e.Numbers, special)
 }
 

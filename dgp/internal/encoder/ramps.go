@@ -2,6 +2,7 @@ package encoder
 
 import (
 	"math"
+	"slices"
 
 	"github.com/arcgp/arcgp/dgp/internal/effects"
 )
@@ -26,7 +27,7 @@ func (e *Encoder) WithRamps(fit *effects.Fit) *Encoder {
 		total += wanted[i]
 	}
 	with := e.clone()
-	with.Direct, with.Centres = e.usefulDirect(fit)
+	with.Centres = slices.Clone(e.Centres)
 	for i := range with.Numbers {
 		n := &with.Numbers[i]
 		count := int(wanted[i] * min(1, mostRamps/max(total, 1)))
@@ -53,24 +54,4 @@ func (n *number) rampMeans() []float32 {
 		means[at.knot] += float32(at.share * weight)
 	}
 	return means
-}
-
-// fewLevels is the most that a category may have and keep its rows of Ω, should it
-// show no effect of its own. It may still matter together with other inputs.
-const fewLevels = 12
-
-// usefulDirect returns the direct inputs that are worth their rows of Ω, with their centres.
-func (e *Encoder) usefulDirect(fit *effects.Fit) (direct []int32, centres []float32) {
-	for i, input := range e.Direct {
-		if column := e.roles[input].column; column >= 0 {
-			term := e.termOf[column]
-			isCategory := int(term) < len(fit.Gains)-1
-			if isCategory && e.terms[term+1]-e.terms[term] > fewLevels && fit.Gains[term] < leastGain {
-				continue
-			}
-		}
-		direct = append(direct, input)
-		centres = append(centres, e.Centres[i])
-	}
-	return direct, centres
 }

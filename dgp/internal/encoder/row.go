@@ -18,6 +18,7 @@ type Row struct {
 	Cells []Cell
 	Gaps  []int32 // as in rows.Row
 	group uint64
+	order float64
 
 	// The row's entries in the additive model.
 	columns []int32
@@ -93,7 +94,7 @@ func (e *Encoder) Scale(r *Row, raw rows.Row) {
 // sort puts the raw values into cells.
 func (e *Encoder) sort(r *Row, raw rows.Row, zeros bool) {
 	r.Gaps = append(r.Gaps[:0], raw.Gaps...)
-	r.group = raw.Group
+	r.group, r.order = raw.Group, raw.Order
 	r.Cells = r.Cells[:0]
 	for i := range e.Numbers {
 		r.Cells = append(r.Cells, Cell{Input: int(e.Numbers[i].Input)})
@@ -186,13 +187,13 @@ func (e *Encoder) listEntries(r *Row) {
 }
 
 // fold returns the fit of the additive model that leaves the row out. It follows
-// from the row's group or else its inputs, so a row needs no number, and its copies
+// from the row's group, or else its inputs and order, so a row needs no number, and its copies
 // go with it.
 func (r *Row) fold() int {
 	if r.group != 0 {
 		return int(rng.Key(r.group) % effects.Folds)
 	}
-	var hash uint64
+	hash := math.Float64bits(r.order + 0)
 	for _, c := range r.Cells {
 		hash = (hash<<29 | hash>>35 ^ math.Float64bits(c.Raw+0) ^ uint64(c.Input)) * 0x9e3779b97f4a7c15
 	}

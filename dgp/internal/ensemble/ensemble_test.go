@@ -100,7 +100,7 @@ func TestCalibrateFindsTheNoise(t *testing.T) {
 		t.Fatal(err)
 	}
 	// The noise has unit variance once standardised, and the network says e⁻².
-	best, _, _ := Calibrate(t.Context(), []Trial{trial}, Fine)
+	best, _, _ := Calibrate(t.Context(), []Trial{trial}, Search{Halvings: 4})
 	if logFactor := best[0].Scale + best[0].Tails*best[0].Tails/2; math.Abs(logFactor-2) > 0.2 {
 		t.Errorf("the calibration is %+v, want a factor of e² on the variance", best[0])
 	}

@@ -62,10 +62,16 @@ func (f *Function) value(p *probe, j int) (y, slope float64) {
 	if flagged, unforeseen := f.e.gapVariance(&p.row, j); flagged+unforeseen > 0 {
 		stray(math.Sqrt(f.e.Calibration[j].Gaps*flagged+unforeseen), f.normal(uint64(j)))
 	}
+	if n.Floor && z < n.floor && !n.Log {
+		return 0, 0
+	}
 	if !n.Log {
 		return n.Decode(z), n.Unit
 	}
 	y = scale.Finite(math.Exp(n.Centre) * n.factor * boundedExp(n.Unit*z))
+	if n.Floor && y < n.Shift {
+		return 0, 0
+	}
 	return y - n.Shift, scale.Finite(y * n.Unit)
 }
 

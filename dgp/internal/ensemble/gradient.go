@@ -149,6 +149,7 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 	mean, variance := p.at.At(target, 0)
 	gMean, gVariance := p.g.At(target, 0)
 	share, u := 1/float64(len(mean)), n.Unit
+	unknown := e.unknownVariance(&p.row, target)
 	var first float64    // E[a]
 	unit, dFar := u, 1.0 // dFar is the derivative of E[b] by the far variance
 	if n.Log {
@@ -161,10 +162,13 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 			a, _ = logNormal(u, mean[c], variance[c])
 			gMean[c], gVariance[c] = share*u*a, share*u*u*a/2
 		}
+		if raised, is := p.raised(n, target, c, unknown); is {
+			a, gMean[c] = raised, 0
+		}
 		first += share * a
 	}
 	dFirst := p.inputGradient()
-	widening := boundedExp(u * u * e.unknownVariance(&p.row, target))
+	widening := boundedExp(u * u * unknown)
 	for c := range mean {
 		gMean[c], gVariance[c] = 2*share*mean[c], share
 		if n.Log {
@@ -173,6 +177,9 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 			gMean[c], gVariance[c] = 2*u*b, 2*u*u*b
 			dFar += u * u * b
 		}
+		if _, is := p.raised(n, target, c, unknown); is {
+			gMean[c] = 0
+		}
 	}
 	dSecond := p.inputGradient()
 	for i, c := range p.row.Cells {
@@ -180,4 +187,20 @@ func (e *Ensemble) momentGradients(dMean, dVariance []float64, p *probe, target 
 		dVariance[c.Input] = scale.Finite(dVariance[c.Input] + scale.Finite((dSecond[i]-2*first*dFirst[i]+2*dFar*sd*dSD)*unit*unit))
 		dMean[c.Input] = scale.Finite(dMean[c.Input] + scale.Finite(dFirst[i]*unit))
 	}
+}
+
+// raised returns the mean to which a floor raises component c, if it does. That mean
+// follows only the component's spread, and slightly, so it counts as constant.
+func (p *probe) raised(n *noise, target, c int, unknown float64) (mean float64, is bool) {
+	if !n.Floor || n.Log {
+		return 0, false
+	}
+	means, spreads := p.at.At(target, 0)
+	noise := float64(n.variance[c])
+	if n.varying > 0 {
+		logFactors, uncertainties := p.at.At(n.varying+target, 0)
+		noise *= math.Exp(min(max(logFactors[c]+uncertainties[c]/2, leastLogFactor), mostLogFactor))
+	}
+	mean = n.floor + leastHeight*math.Sqrt(noise+spreads[c]+unknown)
+	return mean, means[c] < mean
 }

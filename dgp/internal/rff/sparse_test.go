@@ -178,7 +178,7 @@ func TestSparseInputGradientMatchesDifferences(t *testing.T) {
 	for _, s := range sparseSpecs() {
 		p := newTestPredictor(randomModel(s), 6)
 		dense := s.Inputs - s.SparseInputs()
-		x := append([]float64{0.3, -0.8}[:dense], 5, 1, 0.7, 3, -0.4, 3, 0.9, 6, 0.5, 8, 2, 0, 0)
+		x := slices.Concat([]float64{0.3, -0.8}[:dense], []float64{5, 1, 0.7, 3, -0.4, 3, 0.9, 6, 0.5, 8, 2, 0, 0})
 		row := blas.Matrix[float64]{Rows: 1, Cols: len(x), Stride: len(x), Data: x}
 		ones := slices.Repeat([]float64{1}, p.Draws)
 		got, want := make([]float64, len(x)), make([]float64, len(x))

@@ -81,10 +81,16 @@ func (s *Source) takeCensus(ctx context.Context) (*census, error) {
 	return c, err
 }
 
-// copies reports whether some rows repeat the inputs of others although new rows
-// would not. They would if hardly a row is alone with its inputs, and the patterns are
-// few: at most twice the root of the rows, or with 30 rows each.
+// copies reports whether some rows repeat the inputs of others although new rows would not.
 func (c *census) copies() bool {
+	repeats, covered := c.repeats()
+	return repeats && !covered
+}
+
+// repeats reports whether some rows repeat the inputs of others, and whether new rows
+// would too. They would if hardly a row is alone with its inputs, and the patterns are
+// few: at most twice the root of the rows, or with 30 rows each.
+func (c *census) repeats() (repeats, covered bool) {
 	var rows, alone float64
 	for _, n := range c.rows {
 		rows += float64(n)
@@ -94,6 +100,5 @@ func (c *census) copies() bool {
 	}
 	patterns := float64(len(c.rows))
 	few := c.complete() && patterns <= 2*math.Sqrt(rows) || rows >= 30*patterns
-	covered := few && alone <= rows/20
-	return rows > patterns && !covered
+	return rows > patterns, few && alone <= rows/20
 }
