@@ -77,17 +77,21 @@ func (f *fitter) auto(ctx context.Context) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	lanes := min(folding.Compared, len(folds))
 	for i := range candidates {
 		if err := f.data.Agree(f.affordable(&candidates[i], memberLimit)); err != nil {
 			return nil, err
 		}
+		lanes = min(lanes, f.raceLanes(&candidates[i], memberLimit))
 	}
 	if len(folds) == 0 {
 		return f.unchecked(ctx, candidates[0])
 	}
 	noises := f.noiseVariants(candidates[0], y)
-	r := &race{fitter: f, candidates: candidates, noises: slices.Concat(candidates[:1], noises), folds: folds, lanes: min(max(folding.Compared, 1), len(folds))}
-	r.memberLimit = memberLimit
+	r := &race{
+		fitter: f, candidates: candidates, noises: slices.Concat(candidates[:1], noises),
+		folds: folds, lanes: max(lanes, 1), memberLimit: memberLimit,
+	}
 	if r.effort, err = f.newEffort(slices.Concat(candidates, noises), r.lanes); err != nil {
 		return nil, err
 	}

@@ -58,9 +58,20 @@ func (r *candidate) copies() float64 {
 
 // bytes estimates the peak memory of a fit of so many members, on the given threads.
 func (r *candidate) bytes(tableRows, members, threads int) float64 {
-	const perParameter = 14
-	kept := r.Parameters() * (perParameter + perCopy*r.copies())
+	kept := r.Parameters() * (perRun + perCopy*r.copies())
 	return kept*float64(members) + float64(threads)*r.threadBytes(tableRows, members)
+}
+
+// perRun is the bytes that a trained run keeps for each parameter.
+const perRun = 14
+
+// raceLanes returns on how many folds there is room to race candidates of r's size. A race
+// keeps every run until its members are trained.
+func (f *fitter) raceLanes(r *candidate, members int) int {
+	const entries = 12 // of all rounds together
+	free := f.Room - sizedThreads*r.threadBytes(f.rows, 1)
+	runs := free/(perRun*r.Parameters()) - float64(members)
+	return int(min(runs/entries, mostMembers))
 }
 
 // sizedThreads is the number for which a model is sized, since the real one must not matter.
@@ -74,7 +85,7 @@ func (f *fitter) shrink(candidates []candidate) (members int, err error) {
 	s := size{Members: cmp.Or(f.config.Ensemble, mostMembers), Features: widest}
 	tooLarge := func(r candidate) bool {
 		r.Features = min(r.Features, s.Features)
-		return r.bytes(f.rows, s.Members, sizedThreads) > f.Room
+		return r.bytes(f.rows, s.Members, sizedThreads) > f.Room || f.raceLanes(&r, s.Members) < 1
 	}
 	for slices.ContainsFunc(candidates, tooLarge) {
 		fewerMembers := f.config.Ensemble == 0 && s.Members > 1

@@ -146,7 +146,7 @@ func TestContinue(t *testing.T) {
 	other := mustRead(t, text(more), forY)
 	_, err = m.Continue(t.Context(), other, svi.Config{})
 	wantError(t, err, "ReadConfig.Like")
-	_, err = mustFit(t, 12, forY, tiny()["gp"]).Continue(t.Context(), other, svi.Config{})
+	_, err = mustFit(t, 12, forY, tiny()["dgp-ep"]).Continue(t.Context(), other, svi.Config{})
 	wantError(t, err, "needs a model of method dgp")
 }
 
