@@ -141,7 +141,7 @@ func (l *loader) scan(ctx context.Context, files *table.Source) error {
 func (l *loader) narrow(full *rows.Source) (*encoding, error) {
 	n := l.Narrowing
 	if n.Err != nil {
-		return &encoding{err: n.Err, notices: n.Notices}, nil
+		return &encoding{err: n.Err, notices: n.Notices}, nil //nolint:nilerr // only a fit that takes this encoding fails
 	}
 	var codes *rows.Source
 	if l.codes != nil {
