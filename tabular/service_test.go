@@ -74,7 +74,10 @@ func TestPredictRowsAnswersAsPredictRowDoes(t *testing.T) {
 	}
 }
 
-func TestEncodingARowAllocatesNothing(t *testing.T) {
+func TestPredictRowAllocatesLittle(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector, which runs the short tests, empties pools at random")
+	}
 	src, _ := plots()
 	for _, c := range []Config{exact, deep} {
 		m := fitTo(t, src, c)
@@ -92,6 +95,9 @@ func TestEncodingARowAllocatesNothing(t *testing.T) {
 		t.Logf("%s: %v allocations, of which the model makes %v", m.Report().Method, all, model)
 		if err != nil || encoding > 0 {
 			t.Errorf("encoding a row made %v allocations, %v", encoding, err)
+		}
+		if c.DGP != nil && all >= 10 {
+			t.Errorf("PredictRow made %v allocations", all)
 		}
 	}
 }
