@@ -54,6 +54,9 @@ func medianError(t *testing.T, m *gp.Model, test table, target int) float64 {
 }
 
 func TestKnownNoiseAndWeightsDiscountBadRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for accuracy")
+	}
 	d, sd := spoilt(100)
 	test := generate(100, 2, exactWave)
 	eachGaussianMethod(t, func(t *testing.T, c gp.Config) {
@@ -101,6 +104,9 @@ func TestAnnotationsAreRefusedByName(t *testing.T) {
 }
 
 func TestEachTargetLearnsFromItsOwnRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for accuracy")
+	}
 	d, test := generate(120, 1, wave), generate(100, 2, exactWave)
 	y := mat.NewDense(120, 2, slices.Repeat([]float64{math.NaN()}, 240))
 	for i := range 120 {
@@ -180,6 +186,9 @@ func TestMoreRowsKeepTheirAnnotations(t *testing.T) {
 }
 
 func TestCounts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for accuracy")
+	}
 	for _, c := range []struct {
 		likelihood gp.Likelihood
 		level      float64

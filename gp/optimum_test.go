@@ -164,6 +164,9 @@ func TestReplicatesAreNotCopies(t *testing.T) {
 }
 
 func TestWildValues(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains for accuracy")
+	}
 	random := rng.New(1)
 	test := uniform(random, 100, 2, 6, 0.1, hill)
 	for _, value := range []float64{-999, 1e12} {

@@ -76,6 +76,9 @@ func mustEncoding(t *testing.T, d *Data, c Config) *rows.Source {
 
 // The digests are those in the checkpoints that commit 79af926 wrote for these tables.
 func TestNarrowEncodingIsThatOfFormat1(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads wide tables")
+	}
 	for _, c := range []struct {
 		name, table string
 		config      ReadConfig
@@ -238,6 +241,9 @@ func TestPredictionWithManyLevels(t *testing.T) {
 }
 
 func TestLIBSVMIsReadAsItsDenseText(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads wide tables")
+	}
 	const features = 602
 	sparse := bag(5000)
 	var dense strings.Builder

@@ -96,11 +96,17 @@ func sparseSpecs() (specs []Spec) {
 			specs = append(specs, s)
 		}
 	}
+	if kerneltest.Emulated() {
+		return specs[:3]
+	}
 	return specs
 }
 
 // tiledSparseSpecs have several panels, or a wide Ω for their dense inputs.
 func tiledSparseSpecs() []Spec {
+	if kerneltest.Emulated() { // the tiling is the same on every instruction set
+		return nil
+	}
 	return []Spec{
 		{
 			Kernel: family.ArcCos1, Likelihood: lik.Softmax, Inputs: 120, Targets: 3, Hidden: []int{6}, Features: 300,
@@ -160,6 +166,9 @@ func TestSparseGradientMatchesDifferences(t *testing.T) {
 }
 
 func TestSparseSameBitsOnAnyThreadsWithoutAllocating(t *testing.T) {
+	if kerneltest.Emulated() {
+		t.Skip("the tiling is the same on every instruction set")
+	}
 	for _, s := range tiledSparseSpecs() {
 		sameBitsWithoutAllocating(t, tiledCase{fmt.Sprint(s.Sparse), s, 411, 1}, sparseBatch[float32](s, 411))
 	}
