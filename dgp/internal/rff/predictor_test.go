@@ -33,7 +33,11 @@ func TestForwardFollowsTheTape(t *testing.T) {
 			Kernel: kernels[i%len(kernels)], Likelihood: lik.Heteroscedastic, Inputs: 4, Extra: 1, Targets: 1, Features: 21,
 			Hidden: []int{5, 3}[:i%3], Bias: i%5 < 3, FeedForward: i%4 != 0,
 		}
-		p, x := newTestPredictor(randomModel(s), draws), randomBatch[float64](s, BlockRows-i).PoolX
+		rows := BlockRows - i
+		if kerneltest.Emulated() {
+			rows = 1 + i%5
+		}
+		p, x := newTestPredictor(randomModel(s), draws), randomBatch[float64](s, rows).PoolX
 		want := Moments[float64]{Rows: x.Rows, Draws: draws}
 		want.Mean, want.Variance = make([]float64, 2*x.Rows*draws), make([]float64, 2*x.Rows*draws)
 		tape := p.newTape()
