@@ -79,17 +79,17 @@ func TestOnlyTheUsersOwnSizeIsRefused(t *testing.T) {
 }
 
 func TestOneRowAllocatesLittle(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector, which runs the short tests, empties pools at random")
+	}
 	d, _ := awkward{rows: 40, inputs: 2}.table()
 	m, err := Fit(t.Context(), d.data(), Config{Training: svi.Config{Steps: 3}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, x := t.Context(), d.x.Slice(0, 1, 0, 2)
-	fewest := math.Inf(1) // of several, since the race detector makes pools lose their contents
-	for range 200 {
-		fewest = min(fewest, testing.AllocsPerRun(1, func() { _, err = m.Predict(ctx, x) }))
-	}
-	if err != nil || fewest > 3 {
-		t.Errorf("one row took %v allocations, with the error %v", fewest, err)
+	allocations := testing.AllocsPerRun(20, func() { _, err = m.Predict(ctx, x) })
+	if err != nil || allocations > 3 {
+		t.Errorf("one row took %v allocations, with the error %v", allocations, err)
 	}
 }
