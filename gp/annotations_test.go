@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/num/rng"
 	"github.com/arcgp/arcgp/internal/numtest/reference"
 	"github.com/arcgp/arcgp/svi"
@@ -211,7 +212,10 @@ func TestCounts(t *testing.T) {
 			if score.Coverage95 < 0.88 || miss > 0.2 || !mat.Equal(lower, p.Lower95) || mat.Min(lower) < 0 {
 				t.Errorf("%s, %s: the mean is off by %.2f, the least bound is %v, and the score %+v", method, c.likelihood, miss, mat.Min(lower), score)
 			}
-			crps := stat.Mean(must(p.Distribution.CRPS(t.Context(), test.y)).RawMatrix().Data, nil)
+			each := must((*model.Predictive)(p.Distribution).Tabulate(t.Context(), 1, func(_, row, _ int, d model.Distribution) float64 {
+				return model.CRPS(d, test.y.At(row, 0))
+			}))
+			crps := stat.Mean(each[0].RawMatrix().Data, nil)
 			if crps < 0.3*score.RMSE || crps > 0.7*score.RMSE { // a normal distribution gives 0.56
 				t.Errorf("%s, %s: the CRPS is %g, and the RMSE %g", method, c.likelihood, crps, score.RMSE)
 			}

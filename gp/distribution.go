@@ -30,7 +30,7 @@ func (d *Distribution) Quantiles(ctx context.Context, probabilities ...float64) 
 
 // Above returns the probability that the target exceeds the threshold.
 func (d *Distribution) Above(ctx context.Context, threshold float64) (*mat.Dense, error) {
-	if math.IsNaN(threshold - threshold) {
+	if math.IsNaN(threshold) || math.IsInf(threshold, 0) {
 		return nil, fmt.Errorf("the threshold %v is not finite", threshold)
 	}
 	tables, err := d.tabulate(ctx, 1, func(_, _, _ int, at model.Distribution) float64 {
@@ -42,37 +42,10 @@ func (d *Distribution) Above(ctx context.Context, threshold float64) (*mat.Dense
 	return tables[0], nil
 }
 
-// CRPS returns the continuous ranked probability score of each observed target, in its
-// units. Lower is better. It is NaN where the target is.
-func (d *Distribution) CRPS(ctx context.Context, y mat.Matrix) (*mat.Dense, error) {
-	if (*model.Predictive)(d).Empty() {
-		return nil, errNoDistribution
-	}
-	if y == nil {
-		return nil, model.ErrNoTargets
-	}
-	rows, targets := (*model.Predictive)(d).Dims()
-	if r, c := y.Dims(); r != rows || c != targets {
-		return nil, fmt.Errorf("the targets are %d×%d, but should be %d×%d", r, c, rows, targets)
-	}
-	tables, err := d.tabulate(ctx, 1, func(_, row, target int, at model.Distribution) float64 {
-		v := y.At(row, target)
-		if math.IsNaN(v - v) {
-			return math.NaN()
-		}
-		return model.CRPS(at, v)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return tables[0], nil
-}
-
-var errNoDistribution = errors.New("the prediction has no distribution of a numeric target")
-
 func (d *Distribution) tabulate(ctx context.Context, n int, statistic func(k, row, target int, at model.Distribution) float64) ([]*mat.Dense, error) {
-	if (*model.Predictive)(d).Empty() {
-		return nil, errNoDistribution
+	predictive := (*model.Predictive)(d)
+	if predictive.Empty() {
+		return nil, errors.New("the prediction has no distribution of a numeric target")
 	}
-	return (*model.Predictive)(d).Tabulate(ctx, n, statistic)
+	return predictive.Tabulate(ctx, n, statistic)
 }

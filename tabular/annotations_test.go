@@ -122,7 +122,7 @@ func TestWeightedScoresAreThoseOfRepeatedRows(t *testing.T) {
 	for _, columns := range []ReadConfig{forY, forSign} {
 		m := mustFit(t, 12, columns, tiny()["gp"])
 		scores := func(table, weight string) []float64 {
-			all, err := m.Assess(t.Context(), text(table), PredictConfig{Weight: weight})
+			all, err := m.EvaluateFull(t.Context(), text(table), PredictConfig{Weight: weight})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -183,7 +183,7 @@ func TestPartialTargetsAreKept(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		scores, err := m.Assess(t.Context(), text("x,a,b\n4,2,\n9,3,\n"), PredictConfig{})
+		scores, err := m.EvaluateFull(t.Context(), text("x,a,b\n4,2,\n9,3,\n"), PredictConfig{})
 		if err != nil || m.Report().Rows != 20 || scores[0].Rows != 2 || !(scores[0].CRPS < 1) || scores[1].Rows != 0 {
 			t.Errorf("%s: got %+v, %v", method, scores, err)
 		}

@@ -41,8 +41,8 @@ type PredictConfig struct {
 	// range, as [gp.Prediction] defines it, and otherwise 0.
 	Outside bool
 
-	// Weight names a column by which Evaluate and Assess weigh the rows. They skip
-	// those of weight 0. Predict takes none.
+	// Weight names a column by which Evaluate and EvaluateFull weigh the rows. They
+	// skip those of weight 0. Predict takes none.
 	Weight string
 
 	// Each sees every block of rows in turn. Its error ends the call.

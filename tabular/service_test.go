@@ -144,7 +144,7 @@ func TestZeroValuesReturnErrors(t *testing.T) {
 	for _, m := range []*Model{nil, {}} {
 		for i, err := range []error{
 			m.Save(io.Discard), m.Predict(ctx, io.Discard, src, PredictConfig{}),
-			second(m.Evaluate(ctx, src, PredictConfig{})), second(m.Assess(ctx, src, PredictConfig{})),
+			second(m.Evaluate(ctx, src, PredictConfig{})), second(m.EvaluateFull(ctx, src, PredictConfig{})),
 			second(m.PredictRow(ctx, nil)), second(m.PredictRows(ctx, nil)), second(m.Continue(ctx, nil, svi.Config{})),
 			second(Read(ctx, src, ReadConfig{Like: &Model{}})),
 		} {

@@ -19,11 +19,11 @@ type evaluation struct {
 	source tabular.Source
 	weight string
 	plot   string
-	json   bool // which has the further scores
+	json   bool // which has the full scores
 	notice func(string)
 
 	scores   []gp.Score
-	further  []tabular.Assessment // nil without json
+	full     []tabular.FullScore // nil without json
 	outcomes *chart.Outcomes
 }
 
@@ -66,7 +66,7 @@ func (e *evaluation) eval(ctx context.Context, model string) (err error) {
 		return err
 	}
 	card := newScorecard(e.model)
-	card.addTest(e.scores, e.further)
+	card.addTest(e.scores, e.full)
 	if e.json {
 		err = printJSON(card.object)
 	} else {
@@ -94,9 +94,9 @@ func (e *evaluation) run(ctx context.Context) (err error) {
 		e.scores, err = e.model.Evaluate(ctx, e.source, c)
 		return err
 	}
-	e.further, err = e.model.Assess(ctx, e.source, c)
-	for _, a := range e.further {
-		e.scores = append(e.scores, a.Score)
+	e.full, err = e.model.EvaluateFull(ctx, e.source, c)
+	for _, full := range e.full {
+		e.scores = append(e.scores, full.Score)
 	}
 	return err
 }

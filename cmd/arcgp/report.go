@@ -26,7 +26,7 @@ func (t *training) report(ctx context.Context, f *fitted) error {
 	case t.test.Paths != nil || t.test.Reader != nil:
 		err = e.run(ctx)
 		if err == nil {
-			card.addTest(e.scores, e.further)
+			card.addTest(e.scores, e.full)
 		}
 	case t.plot != "" && rereadable(t.source):
 		e.source = t.source

@@ -48,15 +48,15 @@ func (c *scorecard) addHeldOut() {
 	}
 }
 
-// addTest adds the main scores. further may be nil.
-func (c *scorecard) addTest(scores []gp.Score, further []tabular.Assessment) {
+// addTest adds the main scores. full may be nil.
+func (c *scorecard) addTest(scores []gp.Score, full []tabular.FullScore) {
 	objects := c.lineEach("test", scores)
-	for j, a := range further {
+	for j, score := range full {
 		switch c.report.Classes {
 		case 0:
-			objects[j]["crps"] = finite(a.CRPS)
+			objects[j]["crps"] = finite(score.CRPS)
 		case 2:
-			objects[j]["auc"] = finite(a.AUC)
+			objects[j]["auc"] = finite(score.AUC)
 		}
 	}
 	maps.Copy(c.object, c.byTarget(scores, objects))

@@ -4,15 +4,13 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/schema"
 	"github.com/arcgp/arcgp/internal/model"
 )
 
-// An Assessment is a target's score, with those that cost more to work out.
-type Assessment struct {
+// A FullScore is a target's score, with those that cost more to work out.
+type FullScore struct {
 	_ [0]func()
 
 	gp.Score
@@ -29,43 +27,39 @@ type Assessment struct {
 // Evaluate scores the model on the rows of src that have targets. It returns a
 // score for each of Schema().Targets, which is zero if no row has that one.
 func (m *Model) Evaluate(ctx context.Context, src Source, c PredictConfig) ([]gp.Score, error) {
+	if !m.isFitted() {
+		return nil, errNoModel
+	}
 	return m.evaluate(ctx, src, &c, func(*batch, *Block) error { return nil })
 }
 
-// Assess is like Evaluate, with further scores.
-func (m *Model) Assess(ctx context.Context, src Source, c PredictConfig) ([]Assessment, error) {
+// EvaluateFull is like Evaluate, and also gives the CRPS or the AUC.
+func (m *Model) EvaluateFull(ctx context.Context, src Source, c PredictConfig) ([]FullScore, error) {
 	if !m.isFitted() {
 		return nil, errNoModel
 	}
 	var roc model.ROC
 	crps := make([]average, len(m.schema.Targets))
 	scores, err := m.evaluate(ctx, src, &c, func(b *batch, block *Block) error {
+		if block.Distribution != nil {
+			return addCRPS(ctx, crps, b, block)
+		}
 		if len(m.schema.Classes()) == 2 {
 			for i := range b.places {
 				roc.Add(block.Probabilities.RawRowView(i), int(block.Y.At(i, 0)), b.weight(i))
 			}
 		}
-		if block.Distribution == nil {
-			return nil
-		}
-		values, err := block.Distribution.CRPS(ctx, block.Y)
-		if err == nil {
-			addColumns(crps, values, b)
-		}
-		return err
+		return nil
 	})
-	var all []Assessment
+	var full []FullScore
 	for t, score := range scores {
-		all = append(all, Assessment{Score: score, CRPS: crps[t].sum / crps[t].weight, AUC: roc.AUC()})
+		full = append(full, FullScore{Score: score, CRPS: crps[t].sum / crps[t].weight, AUC: roc.AUC()})
 	}
-	return all, err
+	return full, err
 }
 
 // evaluate is Evaluate, which also passes each batch to use.
 func (m *Model) evaluate(ctx context.Context, src Source, c *PredictConfig, use func(*batch, *Block) error) ([]gp.Score, error) {
-	if !m.isFitted() {
-		return nil, errNoModel
-	}
 	var tally model.Tally
 	err := m.run(ctx, src, schema.Scoring, c, func(b *batch, block *Block) error {
 		p := block.Prediction
@@ -81,14 +75,26 @@ func (m *Model) evaluate(ctx context.Context, src Source, c *PredictConfig, use 
 
 type average struct{ sum, weight float64 }
 
-// addColumns adds each column of values, but for NaN, to its average.
-func addColumns(averages []average, values *mat.Dense, b *batch) {
+// addCRPS adds the score of each observed target in a batch to that target's average.
+func addCRPS(ctx context.Context, averages []average, b *batch, block *Block) error {
+	predictive := (*model.Predictive)(block.Distribution)
+	tables, err := predictive.Tabulate(ctx, 1, func(_, row, target int, d model.Distribution) float64 {
+		y := block.Y.At(row, target)
+		if math.IsNaN(y) {
+			return y
+		}
+		return model.CRPS(d, y)
+	})
+	if err != nil {
+		return err
+	}
 	for i := range b.places {
-		for j, v := range values.RawRowView(i) {
-			if !math.IsNaN(v) {
-				averages[j].sum += b.weight(i) * v
-				averages[j].weight += b.weight(i)
+		for target, score := range tables[0].RawRowView(i) {
+			if !math.IsNaN(score) {
+				averages[target].sum += b.weight(i) * score
+				averages[target].weight += b.weight(i)
 			}
 		}
 	}
+	return nil
 }
