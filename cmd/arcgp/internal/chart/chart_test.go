@@ -21,7 +21,7 @@ import (
 func regression(name string, rows int, offset, scale float64) *Figure {
 	column := func() *mat.Dense { return mat.NewDense(rows, 1, nil) }
 	x, y := column(), column()
-	p := &gp.Prediction{Mean: column(), Variance: column(), Lower95: column(), Upper95: column()}
+	p := &gp.Prediction{Mean: column(), SD: column(), Lower95: column(), Upper95: column()}
 	random := rand.New(rand.NewPCG(1, 2))
 	f := &Figure{Title: name, Curve: &Curve{}, Outcomes: NewOutcomes([]string{name}, nil), Band: &Band{Input: name}}
 	for i := range rows {
@@ -30,7 +30,7 @@ func regression(name string, rows int, offset, scale float64) *Figure {
 		x.Set(i, 0, at)
 		y.Set(i, 0, mean+sd*random.NormFloat64())
 		p.Mean.Set(i, 0, mean)
-		p.Variance.Set(i, 0, sd*sd)
+		p.SD.Set(i, 0, sd)
 		p.Lower95.Set(i, 0, mean-1.96*sd)
 		p.Upper95.Set(i, 0, mean+1.96*sd)
 		f.Band.Add(0, at, mean, mean-1.96*sd, mean+1.96*sd)
@@ -145,5 +145,16 @@ func TestPNG(t *testing.T) {
 	}
 	if c, err := png.DecodeConfig(&file); err != nil || c.Width != 1008 {
 		t.Errorf("got %+v, %v; want a picture two panels wide", c, err)
+	}
+}
+
+func TestCalibrationHoldsInAnyUnit(t *testing.T) {
+	want := regression("y", 200, 0, 1).Outcomes.errorsBySD(0)
+	for _, unit := range []float64{1e-200, 1e200} {
+		for i, got := range regression("y", 200, 0, unit).Outcomes.errorsBySD(0) {
+			if !(math.Abs(got.X/unit/want[i].X-1) < 1e-9 && math.Abs(got.Y/unit/want[i].Y-1) < 1e-9) {
+				t.Errorf("in units of %g, group %d is %v, want %v", unit, i, got, want[i])
+			}
+		}
 	}
 }

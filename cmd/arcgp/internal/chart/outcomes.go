@@ -32,7 +32,7 @@ type outcome struct {
 	correct    bool
 }
 
-type estimate struct{ actual, mean, variance, lower, upper float64 }
+type estimate struct{ actual, mean, sd, lower, upper float64 }
 
 const maxSample = 20_000
 
@@ -60,7 +60,7 @@ func (o *Outcomes) Add(p *gp.Prediction, x, y mat.Matrix) {
 			row.correct = actual == predicted
 		} else {
 			for j := range min(len(o.targets), maxTargets) {
-				e := estimate{y.At(i, j), p.Mean.At(i, j), p.Variance.At(i, j), p.Lower95.At(i, j), p.Upper95.At(i, j)}
+				e := estimate{y.At(i, j), p.Mean.At(i, j), p.SD.At(i, j), p.Lower95.At(i, j), p.Upper95.At(i, j)}
 				if !math.IsNaN(e.actual) {
 					o.scored[j]++
 				}

@@ -50,21 +50,35 @@ func (o *Outcomes) predictedAgainstActual(target int) *plot.Plot {
 // calibration compares the predicted spread with the errors, among rows of like
 // spread. Unlike a plot of z-scores, it does not take predictions to be normal.
 func (o *Outcomes) calibration(target int) *plot.Plot {
-	rows := o.having(target, maxSample)
-	squares := make(plotter.XYs, len(rows))
-	for i, row := range rows {
-		e := row.values[target]
-		squares[i] = plotter.XY{X: e.variance, Y: (e.actual - e.mean) * (e.actual - e.mean)}
-	}
-	points := groupMeans(squares)
+	points := o.errorsBySD(target)
 	var high float64
-	for i, square := range points {
-		points[i] = plotter.XY{X: math.Sqrt(min(square.X, math.MaxFloat64)), Y: math.Sqrt(min(square.Y, math.MaxFloat64))}
-		high = max(high, points[i].X, points[i].Y)
+	for _, point := range points {
+		high = max(high, point.X, point.Y)
 	}
 	p := newPanel("Calibration of "+label(o.targets[target], maxName), "predicted sd", "RMSE of rows with that sd")
 	p.Add(diagonal(0, 1.1*high), dots(points, blue, 3))
 	return p
+}
+
+// errorsBySD returns the root mean squares of the sd and of the error, for groups of rows.
+func (o *Outcomes) errorsBySD(target int) plotter.XYs {
+	rows := o.having(target, maxSample)
+	unit := math.SmallestNonzeroFloat64 // in which no square overflows
+	for _, row := range rows {
+		e := row.values[target]
+		unit = max(unit, e.sd, math.Abs(e.actual/2-e.mean/2))
+	}
+	squares := make(plotter.XYs, len(rows))
+	for i, row := range rows {
+		e := row.values[target]
+		sd, miss := e.sd/unit, e.actual/unit-e.mean/unit
+		squares[i] = plotter.XY{X: sd * sd, Y: miss * miss}
+	}
+	points := groupMeans(squares)
+	for i, square := range points {
+		points[i] = plotter.XY{X: unit * math.Sqrt(square.X), Y: unit * math.Sqrt(square.Y)}
+	}
+	return points
 }
 
 // groupMeans sorts points by X and returns the means of up to ten groups of
