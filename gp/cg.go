@@ -98,7 +98,11 @@ func (p *problem) learnByCG(ctx context.Context, h *hyperparameters) error {
 	loss := lbfgs.Reconcile(h.loss(timed, estimate, p.pullStrength(len(y))))
 	// The probes blur the optimum by about this much evidence.
 	const noise = 0.1
-	err = p.search(ctx, loss, h.values, lbfgs.Settings{Lower: h.lo, Upper: h.hi, Strides: h.fn.Strides(h.values), Steps: 60, Tolerance: noise, Deadline: p.deadline(0.5)}, len(y))
+	search := lbfgs.Settings{
+		Lower: h.lo, Upper: h.hi, Strides: h.fn.Strides(h.values),
+		Steps: 60, Tolerance: noise, Deadline: p.deadline(0.5),
+	}
+	err = p.search(ctx, loss, h.values, search, len(y))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return ctx.Err() // only the budget may have run out
 	}
@@ -202,9 +206,8 @@ func (q cgPosterior) save(f section) {
 		anchors[i] = int64(row)
 	}
 	f.put("theta", q.Theta)
-	f.putMatrix("x", q.X)
+	f.putTraining(q.X, q.rows)
 	f.put("alpha", q.Alpha)
-	f.putRows(q.rows)
 	modelfile.Put(f.a, f.prefix+"anchors", anchors)
 }
 
@@ -212,15 +215,11 @@ func (CG) load(f section, h *header) (posterior, error) {
 	fn := h.fn
 	theta, thetaErr := f.theta(fn)
 	logNoise, noiseErr := f.get("likelihood", 1)
-	x, xErr := f.matrix("x", modelfile.Any, h.inputs) // of the rows that have the target
+	x, rows, xErr := f.training(h.inputs)
 	alpha, alphaErr := f.get("alpha", x.Rows)
-	rows, rowsErr := f.rows(x.Rows)
 	stored, anchorsErr := modelfile.Get[int64](f.a, f.prefix+"anchors")
-	if err := cmp.Or(thetaErr, noiseErr, xErr, alphaErr, rowsErr, anchorsErr); err != nil {
+	if err := cmp.Or(thetaErr, noiseErr, xErr, alphaErr, anchorsErr); err != nil {
 		return nil, err
-	}
-	if x.Rows > h.rows {
-		return nil, fmt.Errorf("%sx has %d rows, and the report says %d", f.prefix, x.Rows, h.rows)
 	}
 	var anchors []int
 	for _, row := range stored {

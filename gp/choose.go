@@ -21,7 +21,8 @@ func (c Config) choose(s shape, ranks int) (Method, error) {
 	}
 	var err error
 	for _, m := range candidates {
-		if err = c.objection(m, s, ranks); err == nil {
+		err = c.objection(m, s, ranks)
+		if err == nil {
 			return m, nil
 		}
 		err = fmt.Errorf("method %s cannot fit this model: %w", m, err)
@@ -59,7 +60,7 @@ func (c Config) objection(m Method, s shape, ranks int) error {
 	if err := m.accepts(spec, c.Likelihood.orGaussian()); err != nil {
 		return err
 	}
-	if _, ep := m.(EP); ep && s.weighted {
+	if _, ok := m.(unweightedMethod); ok && s.weighted {
 		return errors.New("it takes no weights")
 	}
 	if _, ok := m.(distributedMethod); ranks > 1 && !ok {

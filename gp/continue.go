@@ -78,7 +78,9 @@ func (m *Model) rowsWith(fresh rows.Block[float64], threads int) *rows.Source {
 	}
 	a = joined(a, n, lik.Rows{Weight: fresh.Weight, Known: fresh.NoiseSD}, fresh.Len())
 	n += fresh.Len()
-	all := svi.InMemory(mat.NewDense(n, m.inputs, append(x, fresh.X.Data...)), mat.NewDense(n, len(m.parts), append(y, fresh.Y.Data...)))
+	x = append(x, fresh.X.Data...)
+	y = append(y, fresh.Y.Data...)
+	all := svi.InMemory(mat.NewDense(n, m.inputs, x), mat.NewDense(n, len(m.parts), y))
 	return svidata.Source(all.Annotate(svi.Annotations{Weight: a.Weight, NoiseSD: a.Known}))
 }
 

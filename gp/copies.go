@@ -27,7 +27,8 @@ func (p *problem) distinctSample(ctx context.Context, n int) (observations, erro
 	if err != nil || !p.measured() || !o.rows.Alike() {
 		return o, err
 	}
-	sampled, dims := len(o.y), continuousInputs(o.x)
+	sampled := len(o.y)
+	dims := continuousInputs(o.x)
 	sameInput := min(1e-3, 0.02*math.Pow(float64(sampled), -1/dims)) // far below the rows' spacing
 	o = o.without(copies(o.x, o.y, sameInput, sameTarget))
 	if sampled < p.rows {
@@ -122,7 +123,8 @@ func neighbours(x matrix, dx float64) [][]int {
 		direction[j] = math.Sqrt(float64(j) + math.Pi)
 	}
 	reach := dx * floats.Sum(direction)
-	order, along := make([]int, x.Rows), make([]float64, x.Rows)
+	order := make([]int, x.Rows)
+	along := make([]float64, x.Rows)
 	for i := range order {
 		order[i] = i
 		for j, v := range x.Row(i) {

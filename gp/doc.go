@@ -7,15 +7,15 @@
 // uncertainty in the targets' own units. The [Method] decides the cost, for n
 // rows and m inducing points or frequencies:
 //
-//	Method   Likelihoods                Time           Memory
-//	Exact    Gaussian                   n³             n²
-//	CG       Gaussian                   n² a product   n
-//	Laplace  probit, logit, Student-t   n³             n²
-//	EP       probit, logit              n³             n²
-//	VI       all of those               n³             n²
-//	SGPR     Gaussian                   n·m²
-//	SVGP     all of those, and softmax  m³ a step      m²
-//	VFF      Gaussian, probit           n·m²
+//	Method   Likelihoods                        Time           Memory
+//	Exact    Gaussian                           n³             n²
+//	CG       Gaussian                           n² a product   n
+//	Laplace  probit, logit, Student-t, counts   n³             n²
+//	EP       probit, logit                      n³             n²
+//	VI       all of those                       n³             n²
+//	SGPR     Gaussian                           n·m²           m²
+//	SVGP     all of those, and softmax          m³ a step      m²
+//	VFF      Gaussian, probit                   n·m²           m²
 //
 // [ParseKernel] takes what is known beforehand, and [Model.Report] gives what was
 // learned. For a sequence of experiments there are [Model.Add], [Model.Continue],

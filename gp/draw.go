@@ -67,7 +67,8 @@ func (f *Function) At(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	}
 	out := mat.NewDense(rows.Rows, len(f.paths), nil)
 	err = m.inBlocks(ctx, rows.Rows, func(first, n int) {
-		block, values := linalg.Rows(rows, first, n), make([]float64, n)
+		block := linalg.Rows(rows, first, n)
+		values := make([]float64, n)
 		for target, path := range f.paths {
 			p := m.parts[target]
 			cross := blas.NewMatrix[float64](n, path.z.Rows, nil)
@@ -103,7 +104,8 @@ func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target int) (*mat
 	if err != nil {
 		return nil, err
 	}
-	path, dx := f.paths[target], zerosLike(rows)
+	path := f.paths[target]
+	dx := zerosLike(rows)
 	err = m.inBlocks(ctx, rows.Rows, func(first, n int) {
 		block, dBlock := linalg.Rows(rows, first, n), linalg.Rows(dx, first, n)
 		path.prior.At(make([]float64, n), dBlock, block)
@@ -121,9 +123,5 @@ func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target int) (*mat
 			floats.Scale(values.At(i, target), dx.Row(i))
 		}
 	}
-	gradient, err := m.restoreGradient(dx, x, m.y.Unit(target))
-	if err != nil {
-		return nil, err
-	}
-	return gradient, nil
+	return m.restoreGradient(dx, x, m.y.Unit(target))
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/modelfile"
-	"github.com/arcgp/arcgp/internal/num/linalg"
 )
 
 const fileKind = "gp"
@@ -40,13 +39,7 @@ func (m *Model) Save(w io.Writer) error {
 		a.Require(2)
 	}
 	for target, p := range m.parts {
-		if q, ok := p.posterior.(sitePosterior); ok && q.X.Rows < m.rows { // copies were left out
-			a.Require(2)
-		}
-		if q, ok := p.posterior.(cgPosterior); ok && q.X.Rows < m.rows { // some rows lack the target
-			a.Require(2)
-		}
-		f := newSection(a, target)
+		f := m.section(a, target)
 		f.put("likelihood", p.likelihood.Params())
 		p.save(f)
 	}
@@ -78,7 +71,7 @@ func (m *Model) read(a *modelfile.Archive) error {
 		return err
 	}
 	for target := range m.report.Targets {
-		f := newSection(a, target)
+		f := m.section(a, target)
 		params, err := f.get("likelihood", m.likelihood.NumParams())
 		if err != nil {
 			return err
@@ -139,51 +132,4 @@ func readInputs(a *modelfile.Archive, count int) (inputs []cov.Input, err error)
 		}
 	}
 	return inputs, nil
-}
-
-// A section is the entries of a model file that belong to one target.
-type section struct {
-	a      *modelfile.Archive
-	prefix string
-}
-
-func newSection(a *modelfile.Archive, target int) section {
-	return section{a, fmt.Sprintf("target%d_", target)}
-}
-
-func (f section) put(name string, data []float64, shape ...int) {
-	modelfile.Put(f.a, f.prefix+name, data, shape...)
-}
-
-func (f section) get(name string, shape ...int) ([]float64, error) {
-	return modelfile.Get[float64](f.a, f.prefix+name, shape...)
-}
-
-func (f section) shape(name string) ([]int, error) { return f.a.Shape(f.prefix + name) }
-
-func (f section) putMatrix(name string, m matrix) { f.put(name, linalg.Clone(m).Data, m.Rows, m.Cols) }
-
-// matrix reads a matrix that is not empty. Either size may be modelfile.Any.
-func (f section) matrix(name string, rows, cols int) (matrix, error) {
-	data, err := f.get(name, rows, cols)
-	if err != nil {
-		return matrix{}, err
-	}
-	if len(data) == 0 {
-		return matrix{}, fmt.Errorf("%s%s is empty", f.prefix, name)
-	}
-	shape, err := f.shape(name)
-	if err != nil {
-		return matrix{}, err
-	}
-	return linalg.Shaped(data, shape[0], shape[1]), nil
-}
-
-// theta reads the entry "theta" as parameters of fn.
-func (f section) theta(fn *cov.Function) ([]float64, error) {
-	theta, err := f.get("theta", fn.NumParams())
-	if err != nil {
-		return nil, err
-	}
-	return theta, fn.Validate(theta)
 }

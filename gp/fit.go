@@ -126,7 +126,9 @@ func (m *Model) learn(ctx context.Context, tables []*rows.Source, c Config, star
 			return nil, err
 		}
 		fitted, err := fit(ctx, p)
-		if fitted == nil || err != nil && (target < len(tables)-1 || !errors.Is(err, ctx.Err())) {
+		last := target == len(tables)-1
+		usable := err == nil || last && errors.Is(err, ctx.Err()) // every target needs a part
+		if fitted == nil || !usable {
 			return nil, err
 		}
 		stopped = err

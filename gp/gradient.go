@@ -36,7 +36,8 @@ func (m *Model) Gradient(ctx context.Context, x mat.Matrix, target int) (mean, v
 		block, dBlock := linalg.Rows(rows, first, n), linalg.Rows(dVariance, first, n)
 		p.foldWeights(linalg.Rows(dMean, first, n), z, weights, block)
 
-		e, dTheta := p.fn.Evaluator(1), make([]float64, len(p.theta))
+		e := p.fn.Evaluator(1)
+		dTheta := make([]float64, len(p.theta))
 		dK := blas.NewMatrix[float64](z.Rows, n, nil)
 		e.Cross(dK, p.theta, z, block)
 		q.Explain(dK)
@@ -86,8 +87,10 @@ func (p *part) foldWeights(dx, z matrix, weights []float64, x matrix) {
 
 // inBlocks calls visit, concurrently, on runs of n rows that together make up all.
 func (m *Model) inBlocks(ctx context.Context, rows int, visit func(first, n int)) error {
-	pool.For(m.threads, (rows+model.BlockRows-1)/model.BlockRows, func(b, _ int) {
-		if first := b * model.BlockRows; ctx.Err() == nil {
+	blocks := (rows + model.BlockRows - 1) / model.BlockRows
+	pool.For(m.threads, blocks, func(b, _ int) {
+		first := b * model.BlockRows
+		if ctx.Err() == nil {
 			visit(first, min(model.BlockRows, rows-first))
 		}
 	})
@@ -110,7 +113,10 @@ func (m *Model) restoreGradient(d matrix, x mat.Matrix, unit float64) (*mat.Dens
 		}
 	}
 	gradient := mat.NewDense(d.Rows, d.Cols, d.Data)
-	return gradient, checkGradient(gradient)
+	if err := checkGradient(gradient); err != nil {
+		return nil, err
+	}
+	return gradient, nil
 }
 
 func checkGradient(d *mat.Dense) error {

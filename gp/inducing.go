@@ -81,7 +81,8 @@ func (p *problem) collapse(ctx context.Context, f inducing.Features, rows induci
 ) (*inducing.Posterior, lik.Likelihood, error) {
 	lo, hi := f.Bounds()
 	noiseLo, noiseHi := p.likelihood.Bounds()
-	bound, params := inducing.NewCollapsed(f, rows, p.training.Threads), slices.Concat(start, []float64{logNoise})
+	bound := inducing.NewCollapsed(f, rows, p.training.Threads)
+	params := slices.Concat(start, []float64{logNoise})
 
 	// Keeping the best posterior as the search goes saves a last pass over the
 	// rows, for which a cancelled search could not wait.
@@ -153,7 +154,8 @@ func slowPeriods(groups []svi.Group, strides []float64) []svi.Group {
 		}
 		before, own := rest, rest
 		before.End = i
-		own.Start, own.End, own.RateFactor = i, i+1, stride/10
+		own.Start, own.End = i, i+1
+		own.RateFactor = stride / 10
 		if before.Start < before.End {
 			split = append(split, before)
 		}
@@ -181,9 +183,11 @@ func (p *problem) ascend(ctx context.Context, f inducing.Features, start, likeli
 	if !p.format1 {
 		run.Groups = slowPeriods(run.Groups, p.strides(f, start))
 		bound.PartRows = inducing.PartRows(groups*size, p.latents(), p.inputs)
-		bound.Stop, bound.Deadline = ctx.Err, p.deadline(1)
+		bound.Stop = ctx.Err
+		bound.Deadline = p.deadline(1)
 	}
-	run.Name, run.Settings = p.name, fmt.Sprintf("%s kernel, %s likelihood, %d×%d inducing variables", p.kernel, p.likelihood, groups, size)
+	run.Name = p.name
+	run.Settings = fmt.Sprintf("%s kernel, %s likelihood, %d×%d inducing variables", p.kernel, p.likelihood, groups, size)
 
 	result, notice, err := inducing.Train(ctx, data, run, inducing.Remaining(c, time.Since(p.start)))
 	if err != nil && (result.Steps == 0 || !errors.Is(err, ctx.Err())) {

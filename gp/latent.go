@@ -47,6 +47,9 @@ func (EP) accepts(_ cov.Spec, l *lik.Family) error {
 	return require(l, func(l *lik.Family) bool { return lik.Is[lik.Tilter](l) && l.NumParams() == 0 })
 }
 
+// A power of a likelihood has no tilted moments in closed form.
+func (EP) unweighted() {}
+
 func (VI) accepts(_ cov.Spec, l *lik.Family) error { return require(l, lik.Is[lik.Scalar]) }
 
 func (Laplace) cost(s shape) rows.Cost { return denseCost(s, 3) }

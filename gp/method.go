@@ -37,6 +37,9 @@ type Method interface {
 // A distributedMethod can train on rows that several processes share.
 type distributedMethod interface{ distributed() }
 
+// An unweightedMethod cannot weigh its rows.
+type unweightedMethod interface{ unweighted() }
+
 // methods lists every method, with its default settings.
 var methods = []Method{Exact{}, CG{}, Laplace{}, EP{}, VI{}, SGPR{}, SVGP{}, VFF{}}
 

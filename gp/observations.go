@@ -2,7 +2,6 @@ package gp
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -95,8 +94,11 @@ func (o observations) without(left []int) observations {
 		}
 	}
 	keep := func(values []float64) (some []float64) {
-		for i := 0; values != nil && i < len(kept); i++ {
-			some = append(some, values[kept[i]])
+		if values == nil {
+			return nil
+		}
+		for _, i := range kept {
+			some = append(some, values[i])
 		}
 		return some
 	}
@@ -126,33 +128,4 @@ func joined(a lik.Rows, m int, b lik.Rows, n int) (both lik.Rows) {
 		return values
 	}
 	return lik.Rows{Weight: join(a.Weight, b.Weight, 1), Known: join(a.Known, b.Known, 0)}
-}
-
-// putRows saves the rows' weights and known noise, where they have any.
-func (f section) putRows(r lik.Rows) {
-	if r.Weight != nil {
-		f.put("weight", r.Weight)
-	}
-	if r.Known != nil {
-		f.put("known_noise", r.Known)
-	}
-	if !r.Alike() {
-		f.a.Require(2)
-	}
-}
-
-// rows reads what putRows saved for n rows.
-func (f section) rows(n int) (r lik.Rows, err error) {
-	if f.a.Has(f.prefix + "weight") {
-		r.Weight, err = f.get("weight", n)
-	}
-	if err == nil && f.a.Has(f.prefix+"known_noise") {
-		r.Known, err = f.get("known_noise", n)
-	}
-	for i := 0; err == nil && i < n; i++ {
-		if r.WeightOf(i) <= 0 || r.KnownOf(i) < 0 {
-			err = fmt.Errorf("%sweight or %sknown_noise is out of range", f.prefix, f.prefix)
-		}
-	}
-	return r, err
 }

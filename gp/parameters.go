@@ -38,7 +38,8 @@ func (p *problem) record(kernel []cov.Parameter, l lik.Likelihood) {
 			continue
 		}
 		add(name, min(math.Exp(param/2)*unit, math.MaxFloat64), false, false)
-		if p.measured() && cov.AtBound(param, math.Log(max(math.Exp(lo[0]), p.noiseFloor)), math.Inf(1)) {
+		floor := math.Log(max(math.Exp(lo[0]), p.noiseFloor))
+		if p.measured() && cov.AtBound(param, floor, math.Inf(1)) {
 			if !p.noisy { // or else the known noise is all there is
 				p.notice("%s ended at its lower bound, so the model takes the targets to be exact", name)
 			}

@@ -13,42 +13,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
-	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/model/dense"
 	"github.com/arcgp/arcgp/internal/model/lik"
-	"github.com/arcgp/arcgp/internal/modelfile"
 	"github.com/arcgp/arcgp/internal/sys/memlimit"
 )
 
-// Exact is GP regression without approximation, by Cholesky factorisation. It
-// takes the Gaussian likelihood, and suits up to some thousands of rows: n of
-// them need 16·n² bytes. The default kernel is Matern52.
-type Exact struct{ _ [0]func() }
-
-// String returns "exact".
-func (Exact) String() string { return "exact" }
-
-func (Exact) defaultKernel() Kernel                        { return Matern52() }
-func (Exact) accepts(_ cov.Spec, l *lik.Family) error      { return require(l, conjugate) }
-func (Exact) cost(s shape) rows.Cost                       { return denseCost(s, 2) }
-func (Exact) load(f section, h *header) (posterior, error) { return loadSites(f, h) }
-
-func (Exact) fit(ctx context.Context, p *problem) (*part, error) {
-	h, err := p.initial(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return p.fitExact(ctx, h)
-}
-
-// fitExact learns h under Gaussian noise.
-func (p *problem) fitExact(ctx context.Context, h *hyperparameters) (*part, error) {
-	return p.fitSites(ctx, h, func(o observations) (evidence, func() outcome) {
-		r := dense.NewRegression(h.fn, o.x, o.y, p.training.Threads)
-		r.Rows = o.rows
-		return r.Evidence, func() outcome { return outcome{sites: r.Sites(), jitter: r.Jitter(), converged: true} }
-	})
-}
+// This file holds what Exact, Laplace, EP and VI have in common: one site for each row.
 
 // denseCost returns that of factorising among so many n×n matrices. Each of the other
 // targets keeps one more, and its rows.
@@ -119,7 +89,8 @@ func (p *problem) countInFull(ctx context.Context, h *hyperparameters, solver si
 	last, cancel := p.inOvertime(ctx)
 	defer cancel()
 	_, err := e(last, make([]float64, len(h.values)), h.values)
-	switch full := latest(); {
+	full := latest()
+	switch {
 	case err != nil && last.Err() == nil:
 		return nil, err
 	case full.sites.Alpha != nil:
@@ -133,7 +104,10 @@ func (p *problem) countInFull(ctx context.Context, h *hyperparameters, solver si
 // mean than the rest, and than the noise allows.
 func (p *problem) checkResiduals(s dense.Sites) {
 	const beyondNoise, beyondMedian = 3.5, 10
-	if slices.ContainsFunc(p.report.Notices, func(n string) bool { return strings.HasPrefix(n, p.prefix) && strings.HasSuffix(n, wildAdvice) }) {
+	saidAlready := func(notice string) bool {
+		return strings.HasPrefix(notice, p.prefix) && strings.HasSuffix(notice, wildAdvice)
+	}
+	if slices.ContainsFunc(p.report.Notices, saidAlready) {
 		return
 	}
 	sizes := make([]float64, len(s.Alpha)) // in noise sds
@@ -157,12 +131,14 @@ func (p *problem) learnSites(ctx context.Context, h *hyperparameters, solver sit
 	defer cancelFirst()
 	var best *outcome
 	strength := p.pullStrength(len(o.y))
-	loss, least := h.loss(first, e, strength), math.Inf(1)
+	loss := h.loss(first, e, strength)
+	least := math.Inf(1)
 	err := p.minimize(ctx, func(grad, params []float64) (float64, error) {
 		value, err := loss(grad, params)
 		loss = h.loss(timed, e, strength) // only the first evaluation may overrun
 		if err == nil && value < least && !math.IsNaN(floats.Sum(grad)) {
-			best, least = new(latest()), value
+			best = new(latest())
+			least = value
 		}
 		return value, err
 	}, h.values, h.lo, h.hi, p.firstStrides(h))
@@ -186,24 +162,20 @@ func (q sitePosterior) kernelParams() []float64 { return q.Theta }
 
 func (q sitePosterior) save(f section) {
 	f.put("theta", q.Theta)
-	f.putMatrix("x", q.X)
+	f.putTraining(q.X, q.rows)
 	f.put("alpha", q.Alpha)
 	f.put("precision", q.Precision)
-	f.putRows(q.rows)
 }
 
 func loadSites(f section, h *header) (posterior, error) {
 	fn := h.fn
 	theta, thetaErr := f.theta(fn)
-	x, xErr := f.matrix("x", modelfile.Any, h.inputs) // copies of rows are left out
+	x, rows, xErr := f.training(h.inputs)
 	alpha, alphaErr := f.get("alpha", x.Rows)
 	precision, precisionErr := f.get("precision", x.Rows)
-	rows, rowsErr := f.rows(x.Rows)
-	if err := cmp.Or(thetaErr, xErr, alphaErr, rowsErr, precisionErr, fitsIn(2*memlimit.Default(), denseBytes(h.shape, 2), h.rows)); err != nil {
+	memoryErr := fitsIn(2*memlimit.Default(), denseBytes(h.shape, 2), h.rows)
+	if err := cmp.Or(thetaErr, xErr, alphaErr, precisionErr, memoryErr); err != nil {
 		return nil, err
-	}
-	if x.Rows > h.rows {
-		return nil, fmt.Errorf("%sx has %d rows, and the report says %d", f.prefix, x.Rows, h.rows)
 	}
 	if h.likelihood.Conjugate && slices.Min(precision) <= 0 {
 		return nil, fmt.Errorf("%sprecision: the noise's covariance is not positive definite", f.prefix)

@@ -63,8 +63,10 @@ func (p *problem) pilotSize() int {
 func (p *problem) newPilot(o observations) *pilot {
 	o, _ = p.forLearning(o)
 	x, y := o.x, o.y
-	for i := 0; i < len(y) && p.counts(); i++ {
-		y[i] = p.likelihood.LatentNear(y[i])
+	if p.counts() {
+		for i, count := range y {
+			y[i] = p.likelihood.LatentNear(count)
+		}
 	}
 	if p.likelihood.HeavyTailed { // keep the outliers from steering a Gaussian fit
 		for i, v := range y {
