@@ -9,7 +9,6 @@ import (
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/schema"
-	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/model/lik"
 	"github.com/arcgp/arcgp/internal/words/fault"
@@ -42,15 +41,10 @@ func Fit(ctx context.Context, d *Data, c Config) (*Model, error) {
 	case c.DGP != nil && (c.DGPEP != nil || c.GP != nil) || c.DGPEP != nil && c.GP != nil:
 		return nil, errors.New("the Config sets more than one method")
 	}
-	if d.reread != nil {
-		old, err := d.resumesFormat1(c.training())
-		if err != nil {
-			return nil, err
-		}
-		if old {
-			return d.withAllTargets(ctx, func(d *Data) (*Model, error) { return Fit(ctx, d, c) })
-		}
-	}
+	return d.forCheckpoint(ctx, c.training(), func(d *Data) (*Model, error) { return d.fit(ctx, c) })
+}
+
+func (d *Data) fit(ctx context.Context, c Config) (*Model, error) {
 	e, err := d.encodingFor(c)
 	if err != nil {
 		return nil, err
@@ -109,8 +103,7 @@ func (d *Data) encodingFor(c Config) (*encoding, error) {
 }
 
 // takesEveryLevel reports whether c asks for the default deep GP, unless that
-// resumes a checkpoint without a plan, whose runs were made on the narrow encoding.
-// It is collective.
+// resumes a checkpoint of format 1. It is collective.
 func (d *Data) takesEveryLevel(c Config) (bool, error) {
 	settings := cmp.Or(c.DGP, &dgp.Config{})
 	if c.GP != nil || c.DGPEP != nil || settings.Preset != dgp.Auto {
@@ -130,31 +123,6 @@ func (c Config) training() svi.Config {
 	return cmp.Or(c.DGP, &dgp.Config{}).Training
 }
 
-// resumesFormat1 reports whether rank 0's checkpoint has runs but no plan. It is collective.
-func (d *Data) resumesFormat1(c svi.Config) (bool, error) {
-	unplanned := []float64{0}
-	if svidata.Unplanned(c.Checkpoint) {
-		unplanned[0] = 1
-	}
-	err := svidata.Source(d.rows).Broadcast(unplanned, 0)
-	return unplanned[0] == 1, err
-}
-
-// withAllTargets fits to the rows that have every target, on which the runs in a
-// checkpoint of format 1 were made. Levels and medians came from those rows alone, so
-// the table is read again. It is collective.
-func (d *Data) withAllTargets(ctx context.Context, fit func(*Data) (*Model, error)) (*Model, error) {
-	whole, err := d.reread(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer whole.Close()
-	if d.notice != nil {
-		d.notice(fmt.Sprintf("the checkpoint was made on the %s with every target, so training goes on with those", table.Count(whole.Rows(), "row")))
-	}
-	return fit(whole)
-}
-
 // Continue returns the model trained further on d, which must have been read
 // with [ReadConfig.Like] set to m. It needs a model of method dgp or exact, and
 // ends as [Fit] does.
@@ -170,15 +138,10 @@ func (m *Model) Continue(ctx context.Context, d *Data, c svi.Config) (*Model, er
 	case d.notCounts != nil && isForCounts(r.Likelihood):
 		return nil, d.notCounts
 	}
-	if d.reread != nil {
-		old, err := d.resumesFormat1(c)
-		if err != nil {
-			return nil, err
-		}
-		if old {
-			return d.withAllTargets(ctx, func(d *Data) (*Model, error) { return m.Continue(ctx, d, c) })
-		}
-	}
+	return d.forCheckpoint(ctx, c, func(d *Data) (*Model, error) { return m.continueOn(ctx, d, c) })
+}
+
+func (m *Model) continueOn(ctx context.Context, d *Data, c svi.Config) (*Model, error) {
 	extents, err := d.extents(ctx)
 	if err != nil {
 		return nil, err

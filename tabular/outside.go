@@ -1,72 +1,14 @@
 package tabular
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/schema"
-	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/internal/data/table"
-	"github.com/arcgp/arcgp/internal/modelfile"
 )
-
-// An extent is the range of one column in training. That of a category is unused.
-type extent struct{ least, most float64 }
-
-// A domain is where a model was trained.
-type domain struct {
-	extents []extent // of the input columns; nil for a file that has none
-}
-
-// extentsEntry is the array in which a Model keeps the extent of each input column.
-const extentsEntry = "table_range"
-
-// extents returns those of the columns of e. It is collective.
-func (e *encoding) extents(ctx context.Context) ([]extent, error) {
-	summary, err := svidata.Source(e.rows).Summary(ctx)
-	if err != nil {
-		return nil, err
-	}
-	extents := make([]extent, len(e.schema.Inputs))
-	for i := range extents {
-		j := e.schema.Inputs[i].First()
-		extents[i] = extent{summary.X.Min[j], summary.X.Max[j]}
-	}
-	return extents, nil
-}
-
-// united returns extents that cover a and b, or nil if a is.
-func united(a, b []extent) (both []extent) {
-	for i := range a {
-		both = append(both, extent{min(a[i].least, b[i].least), max(a[i].most, b[i].most)})
-	}
-	return both
-}
-
-func putExtents(a *modelfile.Archive, extents []extent) {
-	var values []float64
-	for _, e := range extents {
-		values = append(values, e.least, e.most)
-	}
-	if values != nil {
-		modelfile.Put(a, extentsEntry, values, len(extents), 2)
-	}
-}
-
-// getExtents returns nil for a file that has none.
-func getExtents(a *modelfile.Archive, columns int) (extents []extent, err error) {
-	if !a.Has(extentsEntry) {
-		return nil, nil
-	}
-	values, err := modelfile.Get[float64](a, extentsEntry, columns, 2)
-	for pair := range slices.Chunk(values, 2) {
-		extents = append(extents, extent{pair[0], pair[1]})
-	}
-	return extents, err
-}
 
 // A watch counts the rows that lie outside the training range, column by column.
 type watch struct {
@@ -93,7 +35,12 @@ type strays struct {
 }
 
 func (m *Model) newWatch() *watch {
-	w := &watch{model: m, trained: m.Report().Rows, columns: slices.Repeat([]int32{-1}, m.schema.Width()), strays: make([]strays, len(m.trained.extents))}
+	w := &watch{
+		model:   m,
+		trained: m.Report().Rows,
+		columns: slices.Repeat([]int32{-1}, m.schema.Width()),
+		strays:  make([]strays, len(m.trained.extents)),
+	}
 	for i, e := range m.trained.extents {
 		c := &m.schema.Inputs[i]
 		if c.Kind == schema.Category {
@@ -174,7 +121,8 @@ func (w *watch) addValue(i int, v float64, sparse bool) (far bool) {
 	}
 	s.beyond++
 	if w.model.schema.Inputs[i].Log {
-		e, v = extent{math.Log(e.least), math.Log(e.most)}, math.Log(v)
+		e = extent{math.Log(e.least), math.Log(e.most)}
+		v = math.Log(v)
 	}
 	margin := e.most/2 - e.least/2
 	far = v < e.least-margin || v > e.most+margin

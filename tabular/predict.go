@@ -107,15 +107,16 @@ func (m *Model) run(ctx context.Context, src Source, purpose schema.Purpose, c *
 		}
 		block := &Block{Y: b.targetMatrix(), Kept: b.kept}
 		if block.Y == nil {
-			block.Prediction, err = m.answering(b.x).Predict(ctx, b.x.matrix())
+			block.Prediction, err = m.withKnownNoise(b.x).Predict(ctx, b.x.matrix())
 		} else {
-			block.Prediction, err = m.answering(b.x).Evaluate(ctx, b.x.matrix(), block.Y)
+			block.Prediction, err = m.withKnownNoise(b.x).Evaluate(ctx, b.x.matrix(), block.Y)
 		}
 		if err != nil {
 			return err
 		}
-		if i := max(firstNotFinite(matrices(block.Prediction)...), block.firstUnscored()); i >= 0 {
-			return b.tooFar(i)
+		faulty := max(firstNotFinite(matrices(block.Prediction)...), block.firstUnscored())
+		if faulty >= 0 {
+			return b.tooFar(faulty)
 		}
 		watch.add(b, block.Outside)
 		if err := use(b, block); err != nil || c.Each == nil {
@@ -142,7 +143,7 @@ func (b *Block) firstUnscored() int {
 	rows, targets := b.Y.Dims()
 	for i := range rows {
 		for j := range targets {
-			if v := b.LogDensity.At(i, j); math.IsNaN(v-v) && !math.IsNaN(b.Y.At(i, j)) {
+			if !finite(b.LogDensity.At(i, j)) && !math.IsNaN(b.Y.At(i, j)) {
 				return i
 			}
 		}
@@ -158,7 +159,7 @@ func firstNotFinite(matrices ...*mat.Dense) int {
 		}
 		for i := range m.RawMatrix().Rows {
 			for _, v := range m.RawRowView(i) {
-				if math.IsNaN(v - v) {
+				if !finite(v) {
 					return i
 				}
 			}
@@ -166,3 +167,5 @@ func firstNotFinite(matrices ...*mat.Dense) int {
 	}
 	return -1
 }
+
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

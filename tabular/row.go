@@ -47,21 +47,21 @@ type Estimate struct {
 // An [InputError] is the fault of the values. No [Format] applies, so pass numbers
 // and times as such wherever their text could be ambiguous.
 func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, error) {
-	a, err := m.asker()
+	e, err := m.rowEncoder()
 	if err != nil {
 		return nil, err
 	}
-	defer m.askers.Put(a)
-	a.x.reset()
+	defer m.encoders.Put(e)
+	e.x.reset()
 	answer := &struct { // in one allocation
 		Row
 		first [1]Estimate
 	}{}
 	row := &answer.Row
-	if err := a.add(row, values); err != nil {
+	if err := e.add(row, values); err != nil {
 		return nil, err
 	}
-	p, err := m.predict(ctx, a.x)
+	p, err := m.predict(ctx, e.x)
 	if err != nil {
 		return nil, err
 	}
@@ -73,11 +73,11 @@ func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, er
 // faster. Each has the answer that it would have alone, to within rounding. The first
 // faulty row ends the call, with an [InputError] that counts it from 1.
 func (m *Model) PredictRows(ctx context.Context, values []map[string]any) ([]Row, error) {
-	a, err := m.asker()
+	e, err := m.rowEncoder()
 	if err != nil {
 		return nil, err
 	}
-	defer m.askers.Put(a)
+	defer m.encoders.Put(e)
 	answers := make([]Row, len(values))
 	size := min(batchRows, max(1, batchBytes/8/m.schema.Width()))
 	if m.sparse() {
@@ -85,7 +85,7 @@ func (m *Model) PredictRows(ctx context.Context, values []map[string]any) ([]Row
 	}
 	for first := 0; first < len(values); first += size {
 		end := min(first+size, len(values))
-		if err := m.predictBatch(ctx, a, answers[first:end], values[first:end], first); err != nil {
+		if err := m.predictBatch(ctx, e, answers[first:end], values[first:end], first); err != nil {
 			return nil, err
 		}
 	}
@@ -93,14 +93,14 @@ func (m *Model) PredictRows(ctx context.Context, values []map[string]any) ([]Row
 }
 
 // predictBatch answers some rows, which follow so many others.
-func (m *Model) predictBatch(ctx context.Context, a *asker, answers []Row, values []map[string]any, before int) error {
-	a.x.reset()
+func (m *Model) predictBatch(ctx context.Context, e *rowEncoder, answers []Row, values []map[string]any, before int) error {
+	e.x.reset()
 	for i := range values {
-		if err := a.add(&answers[i], values[i]); err != nil {
+		if err := e.add(&answers[i], values[i]); err != nil {
 			return table.InRow(before+i+1, err)
 		}
 	}
-	p, err := m.predict(ctx, a.x)
+	p, err := m.predict(ctx, e.x)
 	if err != nil {
 		for i := 0; i < len(values) && ctx.Err() == nil; i++ { // to find the row at fault
 			if _, err := m.PredictRow(ctx, values[i]); err != nil && ctx.Err() == nil {
@@ -117,28 +117,28 @@ func (m *Model) predictBatch(ctx context.Context, a *asker, answers []Row, value
 	return nil
 }
 
-// An asker holds what one call needs to encode rows. A Model keeps them for reuse.
-type asker struct {
-	encoder *schema.ValueEncoder
-	x       *queries
+// A rowEncoder holds what one call needs to encode rows. A Model keeps them for reuse.
+type rowEncoder struct {
+	values *schema.ValueEncoder
+	x      *queries
 }
 
-func (m *Model) asker() (*asker, error) {
+func (m *Model) rowEncoder() (*rowEncoder, error) {
 	if !m.isFitted() {
 		return nil, errNoModel
 	}
-	if a, ok := m.askers.Get().(*asker); ok {
-		return a, nil
+	if e, ok := m.encoders.Get().(*rowEncoder); ok {
+		return e, nil
 	}
 	encoder, err := m.schema.NewValueEncoder()
-	return &asker{encoder, newQueries(shape{rows: 1, inputs: m.schema.Width()}, m.sparse())}, err
+	return &rowEncoder{encoder, newQueries(shape{rows: 1, inputs: m.schema.Width()}, m.sparse())}, err
 }
 
 // add encodes one more row, and sets its notices.
-func (a *asker) add(row *Row, values map[string]any) error {
-	x, notices, err := a.encoder.Encode(values)
+func (e *rowEncoder) add(row *Row, values map[string]any) error {
+	x, notices, err := e.values.Encode(values)
 	if err == nil {
-		a.x.add(x)
+		e.x.add(x)
 		row.Notices = notices
 	}
 	return err
@@ -147,7 +147,7 @@ func (a *asker) add(row *Row, values map[string]any) error {
 // predict asks the model about rows of the right shape, so that only their values can be
 // at fault.
 func (m *Model) predict(ctx context.Context, x *queries) (*gp.Prediction, error) {
-	p, err := m.answering(x).Predict(ctx, x.matrix())
+	p, err := m.withKnownNoise(x).Predict(ctx, x.matrix())
 	if err == nil && firstNotFinite(matrices(p)...) >= 0 {
 		err = errTooFar
 	}

@@ -82,7 +82,7 @@ func TestPredictRowAllocatesLittle(t *testing.T) {
 	for _, c := range []Config{exact, deep} {
 		m := fitTo(t, src, c)
 		values := plot("clay", 2.5)
-		a, err := m.asker()
+		a, err := m.rowEncoder()
 		if err != nil {
 			t.Fatal(err)
 		}
