@@ -19,7 +19,9 @@
 //
 // [ParseKernel] takes what is known beforehand, and [Model.Report] gives what was
 // learned. For a sequence of experiments there are [Model.Add], [Model.Continue],
-// [Model.Gradient] and [Model.Draw].
+// [Model.Gradient] and [Model.Draw]. Each row's known noise goes into a fit through
+// [svi.Annotations], and into a prediction through [Model.WithNoiseSD], as in the
+// example of kriging.
 //
 // A method that does not suit the likelihood or the memory is refused before
 // any work is done, with the names of those that do. Whatever else deserves

@@ -14,7 +14,9 @@ import (
 //
 // Below, s² is a learned variance, and r = |(x − x′)/ℓ| with one learned
 // length scale ℓ for each input.
-type Kernel struct{ name string } // canonical, unless it does not parse
+type Kernel struct {
+	name string // canonical, unless it does not parse
+}
 
 func kernelOf(f *family.Family) Kernel { return Kernel{f.Name} }
 

@@ -252,3 +252,17 @@ func TestMinibatchesKeepAPeriod(t *testing.T) {
 		t.Errorf("got %+v from %v", s, m.Report().Settings)
 	}
 }
+
+func TestAPeriodThatNoRowsCanShowGetsANotice(t *testing.T) {
+	x, y := mat.NewDense(24, 1, nil), mat.NewDense(24, 1, nil)
+	for month := range 24 {
+		x.Set(month, 0, 30*float64(month))
+		y.Set(month, 0, math.Sin(2*math.Pi*float64(month)/12))
+	}
+	for text, want := range map[string]bool{"periodic(period=12)": true, "periodic(period~12)": true, "periodic(period=360)": false, "periodic": false} {
+		m := must(gp.Fit(t.Context(), svi.InMemory(x, y), gp.Config{Kernel: must(gp.ParseKernel(text))}))
+		if noticed(m, "is 12, which is less than the distance between any two rows") != want {
+			t.Errorf("%s gives the notices %q", text, m.Report().Notices)
+		}
+	}
+}

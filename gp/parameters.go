@@ -32,6 +32,9 @@ func (p *problem) record(kernel []cov.Parameter, l lik.Likelihood) {
 	unit := p.table.TargetUnit
 	for i, param := range l.Params() {
 		name, text := l.Family().Describe(i, param, unit)
+		if p.noisy {
+			text += ", beyond each row's known noise"
+		}
 		p.set(name, "%s", text)
 		if i > 0 { // a shape, whose ends are models like any other
 			add(name, math.Exp(param), false, false)

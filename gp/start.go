@@ -108,7 +108,21 @@ func (p *problem) initial(ctx context.Context, others ...[]float64) (*hyperparam
 		return nil, err
 	}
 	sampled := p.rows >= 2*p.pilotSize()
+	if !sampled { // a sample's rows lie further apart than the table's
+		p.checkPeriods(o.x)
+	}
 	return p.fromPilot(p.bestStart(ctx, p.newPilot(o), sampled, others)), ctx.Err()
+}
+
+// checkPeriods gives a notice for each given period that the rows of x cannot show.
+func (p *problem) checkPeriods(x matrix) {
+	for _, k := range p.fn.PeriodsBelowSpacing(x) {
+		advice := "it is in the units of its column"
+		if k.TimeUnit == "d" {
+			advice = "on dates it counts days, and a year is 1y"
+		}
+		p.notice("%s is %g%s, which is less than the distance between any two rows; %s", k.Name(), k.Value, k.TimeUnit, advice)
+	}
 }
 
 // bestStart returns the pilot's best values. Unless its rows are sampled from others,

@@ -4,6 +4,7 @@ import "github.com/arcgp/arcgp/internal/data/rows"
 
 // Annotations say what is known of a table beside its values. Every model that is
 // fitted to the table heeds them, or returns an error that names the one it cannot.
+// Group and Order say how to hold rows out, so they matter only to a model that does.
 type Annotations struct {
 	_ [0]func()
 
@@ -12,11 +13,11 @@ type Annotations struct {
 	// Weight makes a row count as that many rows. A row of weight 0 is left out.
 	Weight []float64
 
-	// Rows that have the same Group are held out together, by a model that holds out any.
+	// Rows that have the same Group are held out together.
 	Group []int
 
-	// Order says that the model will be asked about later rows. One that holds out
-	// rows then takes the latest. An input that has the same values counts as time.
+	// Order says that the model will be asked about later rows, so the latest
+	// are held out. An input that has the same values counts as time.
 	Order []float64
 
 	// NoiseSD is the standard deviation of each row's known noise, in the targets'
