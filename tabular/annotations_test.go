@@ -201,6 +201,7 @@ func TestNoticesNameTheColumns(t *testing.T) {
 		"1950-01-01,50,230":  "",
 		"1950-01-01,900,230": `10 of 10 rows lie far outside the training range, where predictions deserve less trust (first at t.csv: line 2); see "lon"`,
 		"1950-01-01,50,229":  `only one value of "volts"`,
+		"2001-01-01,50,230":  `other dates in "day" than training had`,
 		"1950-01-01,0,230":   `up to 10 of 10, overstep the training range of "lon"`,
 	} {
 		notices = ""

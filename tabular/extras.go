@@ -41,16 +41,30 @@ func (m *Model) namesByTarget(names ...string) (all []string) {
 	return all
 }
 
+// checkStatistics reports a request for quantiles, or for the chance to exceed a threshold,
+// that m cannot answer.
+func (m *Model) checkStatistics(quantiles []float64, above *float64) error {
+	if len(quantiles) == 0 && above == nil {
+		return nil
+	}
+	if m.schema.Classes() != nil {
+		return fault.Errorf("%s and %s need a numeric target, and this model has classes", table.SetQuantiles, table.SetAbove)
+	}
+	for k, p := range quantiles {
+		if !(p > 0 && p < 1) || slices.Contains(quantiles[:k], p) {
+			return fmt.Errorf("quantile number %d is %v; each must lie between 0 and 1, and be given once", k+1, p)
+		}
+	}
+	return nil
+}
+
 // statistics returns the columns of quantiles and of the chance to exceed a threshold.
 func (m *Model) statistics(c *PredictConfig) (extras []extra, err error) {
-	if m.schema.Classes() != nil && (len(c.Quantiles) > 0 || c.Above != nil) {
-		return nil, fault.Errorf("%s and %s need a numeric target, and this model has classes", table.SetQuantiles, table.SetAbove)
+	if err := m.checkStatistics(c.Quantiles, c.Above); err != nil {
+		return nil, err
 	}
 	var names []string
-	for k, p := range c.Quantiles {
-		if !(p > 0 && p < 1) || slices.Contains(c.Quantiles[:k], p) {
-			return nil, fmt.Errorf("quantile number %d is %v; each must lie between 0 and 1, and be given once", k+1, p)
-		}
+	for _, p := range c.Quantiles {
 		names = append(names, "q"+strconv.FormatFloat(p, 'f', -1, 64))
 	}
 	if names != nil {

@@ -135,7 +135,7 @@ func (w *watch) addValue(i int, v float64, sparse bool) (far bool) {
 // report tells of the rows far outside the range, and of columns that many overstep.
 func (w *watch) report(notice func(string)) {
 	s := w.model.schema
-	var far, constant, overstepped []string
+	var far, constant, overstepped, dates []string
 	most := 0
 	for i, stray := range w.strays {
 		c, e := &s.Inputs[i], w.model.trained.extents[i]
@@ -144,8 +144,12 @@ func (w *watch) report(notice func(string)) {
 		} else if stray.far > 0 {
 			far = append(far, s.Name(c))
 		}
-		later := s.Order != nil && s.Order.Index == c.Index // as was to be expected
-		if w.many(stray.beyond-stray.far) && !later {
+		switch {
+		case !w.many(stray.beyond - stray.far):
+		case s.Order != nil && s.Order.Index == c.Index: // as was to be expected
+		case c.Kind == schema.Date:
+			dates = append(dates, s.Name(c))
+		default:
 			overstepped = append(overstepped, s.Name(c))
 			most = max(most, stray.beyond)
 		}
@@ -160,6 +164,9 @@ func (w *watch) report(notice func(string)) {
 			text += "; training had only one value of " + table.List(constant)
 		}
 		notice(text)
+	}
+	if dates != nil {
+		notice(fmt.Sprintf("many rows have other dates in %s than training had, so the model extrapolates in time", table.List(dates)))
 	}
 	if overstepped != nil {
 		notice(fmt.Sprintf("many rows, up to %d of %d, overstep the training range of %s; check that the files use the same units and conventions",

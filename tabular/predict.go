@@ -21,7 +21,7 @@ type PredictConfig struct {
 
 	// Quantiles adds a column for each probability, such as q0.1, which lies between
 	// 0 and 1. Above, unless it is nil, adds p_above: the probability that the target
-	// exceeds it. Both need numeric targets.
+	// exceeds it. Both need numeric targets. Each has them from Block.Distribution.
 	Quantiles []float64
 	Above     *float64
 

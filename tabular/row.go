@@ -1,7 +1,6 @@
 package tabular
 
 import (
-	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/floats"
@@ -37,6 +36,10 @@ type Estimate struct {
 	Mean, SD         float64 // of a new observation, noise included
 	Lower95, Upper95 float64 // its 2.5% and 97.5% quantiles
 	LatentSD         float64 // of the function, without noise
+
+	// These answer the fields of a [RowsConfig] that have the same names.
+	Quantiles []float64
+	Above     float64
 }
 
 // PredictRow predicts from values keyed by column name. Every input must have a
@@ -67,54 +70,6 @@ func (m *Model) PredictRow(ctx context.Context, values map[string]any) (*Row, er
 	}
 	m.fill(row, answer.first[:0], p, 0)
 	return row, nil
-}
-
-// PredictRows is [Model.PredictRow] for many rows, which it predicts together and so
-// faster. Each has the answer that it would have alone, to within rounding. The first
-// faulty row ends the call, with an [InputError] that counts it from 1.
-func (m *Model) PredictRows(ctx context.Context, values []map[string]any) ([]Row, error) {
-	e, err := m.rowEncoder()
-	if err != nil {
-		return nil, err
-	}
-	defer m.encoders.Put(e)
-	answers := make([]Row, len(values))
-	size := min(batchRows, max(1, batchBytes/8/m.schema.Width()))
-	if m.sparse() {
-		size = batchRows
-	}
-	for first := 0; first < len(values); first += size {
-		end := min(first+size, len(values))
-		if err := m.predictBatch(ctx, e, answers[first:end], values[first:end], first); err != nil {
-			return nil, err
-		}
-	}
-	return answers, nil
-}
-
-// predictBatch answers some rows, which follow so many others.
-func (m *Model) predictBatch(ctx context.Context, e *rowEncoder, answers []Row, values []map[string]any, before int) error {
-	e.x.reset()
-	for i := range values {
-		if err := e.add(&answers[i], values[i]); err != nil {
-			return table.InRow(before+i+1, err)
-		}
-	}
-	p, err := m.predict(ctx, e.x)
-	if err != nil {
-		for i := 0; i < len(values) && ctx.Err() == nil; i++ { // to find the row at fault
-			if _, err := m.PredictRow(ctx, values[i]); err != nil && ctx.Err() == nil {
-				return table.InRow(before+i+1, err)
-			}
-		}
-		return cmp.Or(ctx.Err(), err)
-	}
-	targets := len(m.schema.Targets)
-	estimates := make([]Estimate, len(values)*targets)
-	for i := range answers {
-		m.fill(&answers[i], estimates[i*targets:][:0:targets], p, i)
-	}
-	return nil
 }
 
 // A rowEncoder holds what one call needs to encode rows. A Model keeps them for reuse.

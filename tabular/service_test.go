@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/arcgp/arcgp/dgp"
 	"github.com/arcgp/arcgp/gp"
+	"github.com/arcgp/arcgp/internal/numtest/reference"
 	"github.com/arcgp/arcgp/svi"
 )
 
@@ -62,7 +64,7 @@ func TestPredictRowsAnswersAsPredictRowDoes(t *testing.T) {
 	src, _ := plots()
 	m := fitTo(t, src, deep)
 	values := []map[string]any{plot("clay", 2), plot("silt", nil), plot("loam", "1,5"), plot("sand", "2.5")}
-	got, err := m.PredictRows(t.Context(), values)
+	got, err := m.PredictRows(t.Context(), values, RowsConfig{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,6 +73,30 @@ func TestPredictRowsAnswersAsPredictRowDoes(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(&got[i], want) || (len(want.Notices) == 2) != (i == 1) {
 			t.Errorf("row %d: got %v, want %v, %v", i, got[i], want, err)
 		}
+	}
+}
+
+func TestPredictRowsGivesQuantiles(t *testing.T) {
+	src, _ := plots()
+	values := slices.Repeat([]map[string]any{plot("clay", 2), plot("silt", nil), plot("sand", 3)}, batchRows/3+1)
+	for _, c := range []Config{exact, deep} {
+		m := fitTo(t, src, c)
+		last, err := m.PredictRow(t.Context(), values[len(values)-1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		answers, err := m.PredictRows(t.Context(), values, RowsConfig{Quantiles: []float64{0.975, 0.025}, Above: &last.Estimates[0].Upper95})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, i := range []int{0, 1, len(values) - 1} {
+			e := answers[i].Estimates[0]
+			reference.Close(t, "quantiles", e.Quantiles, []float64{e.Upper95, e.Lower95}, 1e-5)
+		}
+		reference.Close(t, "above", []float64{answers[len(values)-1].Estimates[0].Above}, []float64{0.025}, 1e-3)
+
+		_, err = m.PredictRows(t.Context(), nil, RowsConfig{Quantiles: []float64{50}})
+		wantError(t, err, "quantile number 1 is 50")
 	}
 }
 
@@ -119,7 +145,7 @@ func TestErrorsCanBeMatched(t *testing.T) {
 		{second(Read(ctx, text(file), ReadConfig{Targets: []string{"z"}})), "t.csv 0 z", true},
 		{second(Read(ctx, src, ReadConfig{})), "input 5 load", false},
 		{second(m.PredictRow(ctx, plot("clay", "soft"))), " 0 load", false},
-		{second(m.PredictRows(ctx, []map[string]any{plot("clay", 1), {}})), " 2 soil", true},
+		{second(m.PredictRows(ctx, []map[string]any{plot("clay", 1), {}}, RowsConfig{})), " 2 soil", true},
 	} {
 		bad, ok := errors.AsType[*InputError](c.err)
 		if !ok || fmt.Sprint(bad.File, " ", bad.Row, " ", bad.Column) != c.want || errors.Is(c.err, ErrMissingColumn) != c.missing {
@@ -145,7 +171,7 @@ func TestZeroValuesReturnErrors(t *testing.T) {
 		for i, err := range []error{
 			m.Save(io.Discard), m.Predict(ctx, io.Discard, src, PredictConfig{}),
 			second(m.Evaluate(ctx, src, PredictConfig{})), second(m.EvaluateFull(ctx, src, PredictConfig{})),
-			second(m.PredictRow(ctx, nil)), second(m.PredictRows(ctx, nil)), second(m.Continue(ctx, nil, svi.Config{})),
+			second(m.PredictRow(ctx, nil)), second(m.PredictRows(ctx, nil, RowsConfig{})), second(m.Continue(ctx, nil, svi.Config{})),
 			second(Read(ctx, src, ReadConfig{Like: &Model{}})),
 		} {
 			if !errors.Is(err, errNoModel) {
