@@ -32,3 +32,14 @@ func TestExperimentLoop(t *testing.T) {
 	wantPhrases(t, finish(t, command(t, "train", test, "--method", "exact", "--group", "w"), 2).stderr, "--group does not apply")
 	wantPhrases(t, fail(t, "train", test, "--continue", model, "--lr", "0.1").stderr, "--lr does not apply")
 }
+
+func TestKrigingSaysWhatItLearned(t *testing.T) {
+	t.Parallel()
+	file := generate(t, "east,north,s,depth", 25, func(i int) []any {
+		east, north := float64(i%5)+0.5, float64(i/5)+0.5
+		return []any{east, north, 0.1, math.Sin(east/2) + math.Cos(north/2)}
+	}).file()
+	kriging := []string{"train", file, "--method", "exact", "--kernel", "rbf(east, north, ard=off, length=3)"}
+	succeed(t, append(kriging, "--noise-sd", "s")...).prints("rbf.length     3 (fixed)\nnoise sd ", "beyond each row's known noise")
+	fail(t, append(kriging, "--noise-sd", "0.1")...).says("add a column that holds it")
+}

@@ -45,9 +45,9 @@ error rate, and the mean negative log-likelihood (MNLL). Lower is better, except
 		RunE: a.action(func(ctx context.Context, args []string) error { return e.eval(ctx, args[0]) }),
 	}
 	section(cmd, "Flags", func(flags *pflag.FlagSet) {
-		flags.StringVar(&e.source.Labels, "labels", "", "`FILE` of targets, for inputs that come without, as IDX files do")
-		flags.Var(column(&e.weight), "weight", "column of weights: a row of weight 3 counts as three rows")
 		reportFlags(flags, &e.json, &e.plot)
+		weightFlag(flags, &e.weight)
+		labelsFlag(flags, &e.source)
 		threadsFlag(flags)
 	})
 	section(cmd, formatSection, formatFlags(&e.source))

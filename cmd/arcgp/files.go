@@ -22,27 +22,6 @@ import (
 // stdio is the path that stands for standard input or output.
 const stdio = "-"
 
-const formatSection = "File format (detected unless given)"
-
-// formatFlags defines the flags that say how to read src.
-func formatFlags(src *tabular.Source) func(*pflag.FlagSet) {
-	return func(flags *pflag.FlagSet) {
-		f := &src.Format
-		word := func(dst *string, placeholder string, choices ...string) *value {
-			return parsed(dst, placeholder, func(s string) (string, error) { return s, nil }, choices...)
-		}
-		flags.Var(word(&f.Delimiter, "CHAR", "tab", "space"), "delimiter", "what separates fields: one character, tab or space")
-		flags.Var(word(&f.Decimal, "MARK", "point", "comma"), "decimal", "decimal mark: point or comma")
-		flags.Var(word(&f.Header, "yes|no", "yes", "no"), "header", "whether the first row names the columns")
-		flags.Var(word(&f.Encoding, "NAME"), "encoding", "text encoding, such as utf-16le or shift_jis")
-		flags.Var(word(&f.Dates, "ORDER", "dmy", "mdy"), "dates", "how to read 01/02/2024: dmy or mdy")
-		flags.Var(word(&f.Sheet, "NAME"), "sheet", "sheet of a workbook (default: the first)")
-		flags.IntVar(&f.Skip, "skip", 0, "skip the first `N` lines")
-		flags.StringArrayVar(&f.Missing, "missing", nil, "`TEXT` that marks a missing value, as NA and the like do; repeat for several")
-		flags.StringArrayVar(&f.NotMissing, "not-missing", nil, "`TEXT` such as NA that is a word here; repeat for several")
-	}
-}
-
 // checkFiles holds the usage checks of every command that reads tables.
 func checkFiles(flags *pflag.FlagSet, model string, sources ...tabular.Source) (err error) {
 	flags.Visit(func(f *pflag.Flag) {

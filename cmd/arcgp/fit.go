@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -110,7 +111,7 @@ func (t *training) read(ctx context.Context) (_ *tabular.Data, err error) {
 	}
 	data, err := tabular.Read(ctx, t.source, *c)
 	if err != nil {
-		return nil, err
+		return nil, t.explainNoise(err)
 	}
 	if t.test.Paths != nil && rereadable(t.test) && c.Cluster.Rank == 0 {
 		if err := data.Check(ctx, t.test); err != nil {
@@ -118,6 +119,18 @@ func (t *training) read(ctx context.Context) (_ *tabular.Data, err error) {
 		}
 	}
 	return data, nil
+}
+
+// explainNoise adds the way out to the error for a number in place of a column of noise.
+func (t *training) explainNoise(err error) error {
+	missing, ok := errors.AsType[*tabular.InputError](err)
+	if !ok || missing.Column != t.columns.NoiseSD {
+		return err
+	}
+	if _, notNumber := strconv.ParseFloat(missing.Column, 64); notNumber != nil {
+		return err
+	}
+	return fmt.Errorf("%w; to give all rows one sd, add a column that holds it", err)
 }
 
 // loadBase loads the model to be trained further, and refuses the flags that its method
@@ -128,12 +141,15 @@ func (t *training) loadBase() (*tabular.Model, error) {
 		return nil, err
 	}
 	i := slices.IndexFunc(methods, func(m *method) bool { return m.name == base.Report().Method })
+	if i < 0 {
+		return base, nil // which Continue refuses
+	}
 	for _, flag := range t.given {
-		if i >= 0 && err == nil {
-			err = methods[i].check(flag, gp.Likelihood{})
+		if err := methods[i].check(flag, gp.Likelihood{}); err != nil {
+			return nil, err
 		}
 	}
-	return base, err
+	return base, nil
 }
 
 func describe(rows int, s tabular.Schema) string {

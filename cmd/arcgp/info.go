@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/arcgp/arcgp/asm"
+	"github.com/arcgp/arcgp/gp"
 	"github.com/arcgp/arcgp/internal/data/table"
 	"github.com/arcgp/arcgp/internal/sys/memlimit"
 	"github.com/arcgp/arcgp/internal/words"
@@ -23,7 +24,9 @@ func (a *app) infoCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "info [MODEL]",
-		Short: "Show the CPU path in use, or what a model holds",
+		Short: "Show what a model learned and which inputs matter, or the CPU path in use",
+		Long: `Show what a model learned and which inputs matter, or without one the CPU path in use.
+An input's relevance says how steeply predictions change along it, as a share of all inputs'.`,
 		Example: `  arcgp info
   arcgp info houses.npz`,
 		Args: cobra.MaximumNArgs(1),
@@ -91,9 +94,8 @@ func modelInfo(m *tabular.Model) (object map[string]any, text string) {
 	if s.Classes != nil {
 		lines = append(lines, "classes\t"+table.List(s.Classes))
 	}
-	for _, key := range slices.Sorted(maps.Keys(r.Settings)) {
-		lines = append(lines, printable(key)+"\t"+printable(r.Settings[key]))
-	}
+	parameters, others := settingLines(r)
+	lines = slices.Concat(lines, parameters, others)
 	for _, notice := range r.Notices {
 		lines = append(lines, "notice\t"+printable(notice))
 	}
@@ -108,6 +110,24 @@ func modelInfo(m *tabular.Model) (object map[string]any, text string) {
 	object["inputs"] = inputs
 	printInputs(&b, inputs)
 	return object, b.String()
+}
+
+// settingLines returns a line for each of r's settings: those of the kernel and the
+// likelihood in their own order, and the others by name.
+func settingLines(r gp.Report) (parameters, others []string) {
+	left := maps.Clone(r.Settings)
+	line := func(key string) string { return printable(key) + "\t" + printable(r.Settings[key]) }
+	for _, p := range r.Parameters {
+		key, _, _ := strings.Cut(p.Name, "[")
+		if _, ok := left[key]; ok {
+			parameters = append(parameters, line(key))
+			delete(left, key)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(left)) {
+		others = append(others, line(key))
+	}
+	return parameters, others
 }
 
 type inputInfo struct {

@@ -81,12 +81,17 @@ func (m *method) check(flag string, likelihood gp.Likelihood) error {
 	if takers == nil || slices.Contains(m.flags, flag) {
 		return nil
 	}
-	return fmt.Errorf("--%s does not apply to --method %s, only to %s", flag, m, words.OneOf(takers))
+	err := fmt.Errorf("--%s does not apply to --method %s, only to %s", flag, m, words.OneOf(takers))
+	if flag == "ard" && m.config(&settings{}).GP != nil {
+		return fmt.Errorf("%w; a one-layer kernel takes it as an argument, as in --kernel 'matern52(ard=off)'", err)
+	}
+	return err
 }
 
 func (s *settings) modelFlags(flags *pflag.FlagSet) {
 	flags.Var(parsed(&s.Kernel, "NAME", gp.ParseKernel, cov.Names...), "kernel",
-		words.OneOf(cov.Names)+"; one-layer methods also take sums, products and arguments, such as 'periodic(t, period=7)*rbf(t) + linear'")
+		words.OneOf(cov.Names)+"; one-layer methods also take sums, products and arguments, such as "+
+			"'periodic(day, period=1y) * rbf(day, length~90d) + matern32(east, north, ard=off)'")
 	var likelihoods []gp.Likelihood
 	for _, name := range lik.Names() {
 		l, _ := gp.ParseLikelihood(name) // which takes just these names
@@ -98,7 +103,7 @@ func (s *settings) modelFlags(flags *pflag.FlagSet) {
 }
 
 func (s *settings) featureFlags(flags *pflag.FlagSet) {
-	choiceFlag(flags, &s.Preset, "preset", "%s; paper is the model and recipe of Cutajar et al. (2016), unless other flags say otherwise",
+	choiceFlag(flags, &s.Preset, "preset", "%s; paper is the model and training of Cutajar et al. (2016), unless other flags say otherwise",
 		dgp.Auto, dgp.Paper)
 	flags.Var(count(&s.Features), "features", "random features in each layer (to choose columns, see --ignore)")
 	flags.Var(count(&s.Ensemble), "ensemble", "independently trained members of the predictive mixture")
@@ -113,14 +118,11 @@ func (s *settings) featureFlags(flags *pflag.FlagSet) {
 	choiceFlag(flags, &s.LocalReparam, "local-reparam", "train by the local reparameterisation, not on samples of W: %s", dgp.On, dgp.Off)
 }
 
-func (s *settings) trainingFlags(flags *pflag.FlagSet) {
+func (s *settings) optimiserFlags(flags *pflag.FlagSet) {
 	t := &s.Training
 	flags.Var(count(&t.Steps), "steps", "steps of the optimiser")
-	flags.Var(parsed(&t.Time, "TIME", parseDuration), "time", "bound on all fitting, such as 30s or 5m")
 	flags.Var(count(&t.Batch), "batch", "rows in a step, over all ranks")
 	flags.Var(parsed(&t.LearningRate, "RATE", parseRate), "lr", "learning rate at the start")
 	choiceFlag(flags, &t.Optimizer, "optimizer", "%s", svi.Adam, svi.SGD, svi.AdaGrad, svi.AdaDelta)
 	choiceFlag(flags, &t.Schedule, "schedule", "course of the learning rate: %s", svi.Constant, svi.Cosine, svi.Linear)
-	flags.Uint64Var(&t.Seed, "seed", 0, "`N` fixes every bit of the model, for any number of threads (default 0)")
-	flags.Var(parsed(&s.Memory, "SIZE", parseMemory), "memory", "cap such as 512MiB; larger data streams from disk, and the model is sized to fit (default: half of the machine's)")
 }

@@ -43,7 +43,13 @@ func (t *training) report(ctx context.Context, f *fitted) error {
 	}
 
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s in %.3g s (%s, %s)\n", modelName(r), table.Count(r.Steps, "step"), f.took.Seconds(), isa, table.Count(threads, "thread"))
+	work := table.Count(r.Steps, "step")
+	if r.Steps == 0 { // the search for a start left none to take
+		work = "fitted"
+	}
+	fmt.Fprintf(&text, "%s: %s in %.3g s (%s, %s)\n", modelName(r), work, f.took.Seconds(), isa, table.Count(threads, "thread"))
+	parameters, _ := settingLines(r)
+	printColumns(&text, parameters[:min(len(parameters), mostListed)])
 	card.print(&text)
 	switch {
 	case t.json:

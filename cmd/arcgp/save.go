@@ -8,50 +8,58 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/arcgp/arcgp/internal/data/checkpoint"
-	"github.com/arcgp/arcgp/internal/modelfile"
+	"github.com/arcgp/arcgp/internal/data/svidata"
 	"github.com/arcgp/arcgp/svi"
 	"github.com/arcgp/arcgp/tabular"
 )
 
 // prepareOutputs makes sure of the files that training will write, and opens the checkpoint.
-func (t *training) prepareOutputs() (err error) {
+func (t *training) prepareOutputs() error {
 	inputs := slices.Concat(filesOf(t.source), filesOf(t.test))
-	err = cmp.Or(checkOutputs([]string{t.output, t.plot, t.checkpoint}, inputs),
+	err := cmp.Or(checkOutputs([]string{t.output, t.plot, t.checkpoint}, inputs),
 		checkEnding(t.output, "a model", notModels), checkEnding(t.checkpoint, "a checkpoint", notModels))
 	if err != nil || t.checkpoint == "" {
 		return err
 	}
-	switch _, err := os.Stat(t.checkpoint); {
-	case err == nil && !t.resume:
+	return t.openCheckpoint()
+}
+
+func (t *training) openCheckpoint() error {
+	_, err := os.Stat(t.checkpoint)
+	exists := err == nil
+	if exists && !t.resume {
 		return fmt.Errorf("the checkpoint %s exists: add --resume to go on from it, or remove it", t.checkpoint)
-	case err == nil:
-		if made := methodOfCheckpoint(t.checkpoint); made != nil && made != t.method {
-			return fmt.Errorf("the checkpoint %s was made with --method %s, not %s; resume with that, or name another checkpoint", t.checkpoint, made, t.method)
-		}
+	}
+	c, err := svi.OpenCheckpoint(t.checkpoint, t.every)
+	if err != nil {
+		return err
+	}
+	made := methodOf(c)
+	switch {
+	case made != nil && made != t.method:
+		return fmt.Errorf("the checkpoint %s was made with --method %s, not %s; resume with that, or name another checkpoint", t.checkpoint, made, t.method)
+	case exists:
 		t.console.noticef("resuming from %s", t.checkpoint)
 	case t.resume:
 		t.console.noticef("there is no checkpoint %s yet, so training starts afresh", t.checkpoint)
 	}
-	t.settings.Training.Checkpoint, err = svi.OpenCheckpoint(t.checkpoint, t.every)
-	return err
+	t.settings.Training.Checkpoint = c
+	return nil
 }
 
-// methodOfCheckpoint returns nil for a file without runs, whose faults svi.OpenCheckpoint
-// reports. Every method but the default ends the names of its runs with its own.
-func methodOfCheckpoint(path string) *method {
-	f, err := os.Open(path)
-	if err != nil {
+// methodOf returns nil for a checkpoint without runs. Every method but the default ends
+// the names of its runs with its own.
+func methodOf(c *svi.Checkpoint) *method {
+	runs := svidata.Records(c)
+	if len(runs) == 0 {
 		return nil
 	}
-	defer f.Close()
-	var runs []checkpoint.Record
-	archive, err := modelfile.Read(f)
-	if err != nil || archive.JSON("runs", &runs) != nil || len(runs) == 0 {
-		return nil
+	for _, m := range methods {
+		if strings.HasSuffix(" "+runs[0].Name, " "+m.name) {
+			return m
+		}
 	}
-	i := slices.IndexFunc(methods, func(m *method) bool { return strings.HasSuffix(" "+runs[0].Name, " "+m.name) })
-	return methods[max(i, 0)]
+	return methods[0]
 }
 
 // watchCheckpoint warns as soon as a checkpoint could not be written, and only once.

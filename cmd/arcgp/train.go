@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -36,77 +35,85 @@ type training struct {
 	given []string // the flags
 }
 
-const (
-	columnSection  = "Columns (guessed unless given)"
-	modelSection   = "Model"
-	featureSection = "Random features of dgp (chosen from the data unless given)"
-)
-
 func (a *app) trainCommand() *cobra.Command {
 	t := &training{app: a, method: methods[0]}
 	cmd := &cobra.Command{
 		Use:   "train FILE...",
 		Short: "Fit a model to a table",
-		Long: `Fit a model to a table. Several files are read as one, and - is standard input.
-Ctrl-C ends training early, and -o then saves the model so far.`,
+		Long: `Fit a model to a table. No flag is needed: the target is the last column, and the model follows from
+the data. Several files are read as one, and - is standard input. Ctrl-C ends training early, and -o
+then saves the model so far.`,
 		Example: `  arcgp train houses.csv --target price -o houses.npz
   arcgp train train.csv --test test.csv --plot fit.png
-  arcgp train small.csv --method exact --kernel matern52
-  arcgp train images.idx.gz --labels labels.idx.gz --time 30s
-  arcgp train part*.parquet --memory 512MiB --checkpoint run.npz --resume -o model.npz
-  arcgp train new.csv --continue model.npz -o newer.npz`,
+  arcgp train sales.csv --order day -o sales.npz    # to forecast: seasons and trend are found
+  arcgp train soil.csv --method exact --kernel 'matern32(east, north, ard=off)' --noise-sd sd    # kriging
+  arcgp train part*.parquet --memory 512MiB --checkpoint run.npz --resume -o model.npz`,
 		Args:    needs("a FILE to train on"),
 		PreRunE: t.checkUsage,
 		RunE:    a.action(t.train),
 	}
-	section(cmd, "Flags", func(flags *pflag.FlagSet) {
-		flags.StringVarP(&t.output, "output", "o", "", "save the model as `MODEL`")
-		flags.StringArrayVar(&t.test.Paths, "test", nil, "score the model on `FILE`; repeat for several")
-		flags.StringVar(&t.source.Labels, "labels", "", "`FILE` of targets, for inputs that come without, as IDX files do")
+	section(cmd, "Main flags", t.mainFlags)
+	section(cmd, "Columns (guessed unless given)", t.columnFlags)
+	section(cmd, "What is known of the rows", t.rowFlags)
+	section(cmd, "Another model", t.modelFlags)
+	section(cmd, "Large or long runs", t.runFlags)
+	section(cmd, formatSection, func(flags *pflag.FlagSet) {
+		formatFlags(&t.source)(flags)
+		labelsFlag(flags, &t.source)
 		flags.StringVar(&t.test.Labels, "test-labels", "", "`FILE` of targets for --test")
-		reportFlags(flags, &t.json, &t.plot)
-		threadsFlag(flags)
 	})
-	section(cmd, columnSection, t.columnFlags)
-	section(cmd, modelSection, func(flags *pflag.FlagSet) {
-		choiceFlag(flags, &t.method, "method", "%s (default dgp)", methods...)
-		t.settings.modelFlags(flags)
-	})
-	section(cmd, featureSection, t.settings.featureFlags)
-	section(cmd, "Training", func(flags *pflag.FlagSet) {
-		t.settings.trainingFlags(flags)
-		flags.StringVar(&t.from, "continue", "", "train the dgp or exact GP saved as `MODEL` further, on new rows")
-		flags.StringVar(&t.checkpoint, "checkpoint", "", "keep the state of training in `FILE`")
-		flags.Var(parsed(&t.every, "TIME", parseDuration), "checkpoint-every", "time between checkpoints (default 1m)")
-		flags.BoolVar(&t.resume, "resume", false, "go on from --checkpoint if it exists, to the same bits as an unbroken run")
-	})
-	section(cmd, formatSection, formatFlags(&t.source))
+	section(cmd, "Tuning the optimiser (chosen from the data unless given)", t.settings.optimiserFlags)
+	section(cmd, "Tuning dgp's random features (chosen from the data unless given)", t.settings.featureFlags)
 	return cmd
+}
+
+func (t *training) mainFlags(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&t.columns.Targets, "target", nil, "`COLS` to predict: names or numbers from 1, with commas between (default: the last)")
+	flags.StringVarP(&t.output, "output", "o", "", "save the model as `MODEL`")
+	flags.StringArrayVar(&t.test.Paths, "test", nil, "score the model on `FILE`; repeat for several")
+	flags.Var(parsed(&t.settings.Training.Time, "TIME", parseDuration), "time", "time for all fitting, such as 30s or 5m; more buys a larger model")
+	reportFlags(flags, &t.json, &t.plot)
 }
 
 func (t *training) columnFlags(flags *pflag.FlagSet) {
 	c := &t.columns
-	flags.StringArrayVar(&c.Targets, "target", nil, "`COLS` to predict: names or numbers from 1, with commas between (default: the last)")
-	choiceFlag(flags, &c.Task, "task", "%s", tabular.Regression, tabular.Classification)
 	flags.StringArrayVar(&c.Ignore, "ignore", nil, "`COLS` to leave out")
-	flags.StringArrayVar(&c.Categories, "categories", nil, "`COLS` to read as categories")
+	flags.StringArrayVar(&c.Categories, "categories", nil, "`COLS` to read as categories, such as codes made of digits")
 	flags.StringArrayVar(&c.Numbers, "numbers", nil, "`COLS` to read as numbers")
+	choiceFlag(flags, &c.Task, "task", "%s", tabular.Regression, tabular.Classification)
 	flags.StringArrayVar(&c.Log, "log", nil, "`COLS` to model on a log scale, inputs or targets; results stay in their units")
-	flags.Var(column(&c.Weight), "weight", "column of weights: a row of weight 3 counts as three rows")
-	flags.StringArrayVar(&c.Group, "group", nil, "rows that agree in `COLS` are held out together")
-	flags.Var(column(&c.Order), "order", "column of times: the model is chosen and calibrated on later rows")
-	flags.Var(column(&c.NoiseSD), "noise-sd", "column of each row's known noise, in the target's units")
 }
 
-// threadsFlag defines a flag that bounds the whole process, reading included.
-func threadsFlag(flags *pflag.FlagSet) {
-	const most = 1024
-	flags.Var(&value{placeholder: "N", set: func(s string) error {
-		n, err := between(1, most)(s)
-		runtime.GOMAXPROCS(n) // 0 changes nothing
-		return err
-	}}, "threads", "threads to use (default: one for each CPU allowed)")
+func (t *training) rowFlags(flags *pflag.FlagSet) {
+	c := &t.columns
+	flags.Var(column(&c.Order), "order", "column of times, to forecast: dgp is then chosen and calibrated on later rows")
+	flags.StringArrayVar(&c.Group, "group", nil, "dgp holds out together the rows that agree in `COLS`, such as those of one customer")
+	weightFlag(flags, &c.Weight)
+	flags.Var(column(&c.NoiseSD), "noise-sd", "column of each row's known noise, in the target's units, for a one-layer method; any further noise is learned")
 }
+
+func (t *training) modelFlags(flags *pflag.FlagSet) {
+	choiceFlag(flags, &t.method, "method", "%s. The first two are deep, and dgp is the default. The others have one layer: "+
+		"exact suits a few thousand rows, ep as many of two classes, and svgp more", methods...)
+	t.settings.modelFlags(flags)
+}
+
+func (t *training) runFlags(flags *pflag.FlagSet) {
+	threadsFlag(flags)
+	flags.Var(parsed(&t.settings.Memory, "SIZE", parseMemory), "memory",
+		"cap such as 512MiB; larger data streams from disk, and the model is sized to fit (default: half of the machine's)")
+	flags.Uint64Var(&t.settings.Training.Seed, "seed", 0, "`N` fixes every bit of the model, for any number of threads (default 0)")
+	flags.StringVar(&t.checkpoint, "checkpoint", "", "keep the state of training in `FILE`")
+	flags.Var(parsed(&t.every, "TIME", parseDuration), "checkpoint-every", "time between checkpoints (default 1m)")
+	flags.BoolVar(&t.resume, "resume", false, "go on from --checkpoint if it exists, to the same bits as an unbroken run")
+	flags.StringVar(&t.from, "continue", "", "train the dgp or exact GP saved as `MODEL` further, on new rows")
+}
+
+// settledFlags are those whose values a saved model holds, so that --continue takes none.
+var settledFlags = slices.Concat(featureFlags, []string{
+	"target", "ignore", "categories", "numbers", "task", "log", "weight", "noise-sd",
+	"method", "kernel", "likelihood", "inducing",
+})
 
 // checkUsage refuses flags that contradict each other or would have no effect.
 func (t *training) checkUsage(cmd *cobra.Command, args []string) error {
@@ -114,10 +121,9 @@ func (t *training) checkUsage(cmd *cobra.Command, args []string) error {
 	var err error
 	flags.Visit(func(f *pflag.Flag) {
 		t.given = append(t.given, f.Name)
-		fixed := slices.Contains([]string{columnSection, modelSection, featureSection}, sectionOf(f))
 		switch {
 		case err != nil:
-		case fixed && t.from != "":
+		case t.from != "" && slices.Contains(settledFlags, f.Name):
 			err = fmt.Errorf("--%s does not apply with --continue: the saved model settles it", f.Name)
 		default:
 			err = t.method.check(f.Name, t.settings.Likelihood)

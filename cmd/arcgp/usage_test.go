@@ -37,6 +37,8 @@ func TestWrongUsage(t *testing.T) {
 		"train - --test -":                             "only once",
 		"train a.csv --inducing 9":                     "does not apply to --method dgp, only to dgp-ep, sgpr, svgp or vff",
 		"train a.csv --method exact --batch 9":         "does not apply to --method exact",
+		"train a.csv --method exact --ard off":         "'matern52(ard=off)'",
+		"train a.csv --continue m.npz --target y":      "the saved model settles it",
 		"train a.csv --method svgp --features 9":       "does not apply to --method svgp",
 		"train a.csv --continue m.npz --hidden 3":      "the saved model settles it",
 		"train a.csv --method vff --lr 1":              "only with --likelihood probit",
@@ -63,6 +65,15 @@ func TestHelp(t *testing.T) {
 	succeed(t, "--version").prints("arcgp version ")
 	succeed(t, "completion", "bash").prints("complete ")
 	succeed(t, "__complete", "train", "--method", "").prints("dgp-ep\n", "vff\n")
+}
+
+func TestTrainHelpStartsWithTheFewFlagsThatMatter(t *testing.T) {
+	t.Parallel()
+	_, rest, _ := strings.Cut(succeed(t, "train", "--help").stdout, "\nMain flags:\n")
+	first, _, _ := strings.Cut(rest, "\n\n")
+	if strings.Count(first, "\n") > 7 || !strings.Contains(first, "--target") || !strings.Contains(first, "--output") {
+		t.Errorf("the main flags are:\n%s", first)
+	}
 }
 
 func TestManualHasEveryFlag(t *testing.T) {

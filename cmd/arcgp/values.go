@@ -94,7 +94,7 @@ func parseQuantiles(s string) (quantiles []float64, err error) {
 
 func parseThreshold(s string) (*float64, error) {
 	t, err := strconv.ParseFloat(strings.TrimSpace(s), 64)
-	if err != nil || math.IsNaN(t-t) {
+	if err != nil || math.IsNaN(t) || math.IsInf(t, 0) {
 		return nil, errors.New("give a number in the target's units")
 	}
 	return &t, nil
