@@ -132,3 +132,14 @@ func TestStoredEnsembleGivesTheSameBits(t *testing.T) {
 		}
 	}
 }
+
+func TestHeaderWithoutInputsIsRefused(t *testing.T) {
+	archive := modelfile.New("test")
+	empty := map[string]any{"likelihood": "gaussian", "inputs": 0, "reach": []float64{}}
+	if err := archive.PutJSON("ensemble", empty); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Get(archive); err == nil {
+		t.Error("an ensemble without inputs was read")
+	}
+}

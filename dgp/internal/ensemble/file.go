@@ -114,29 +114,59 @@ const (
 	maxDraws      = 256 // for one Ω
 )
 
+// consistent reports whether the header's parts suit each other and the likelihood.
 func (h *header) consistent(family *lik.Family) bool {
-	shaped := len(h.Targets) > 0 && h.Shares == nil
+	if !family.HasHead() || h.Inputs < 1 || len(h.Members) == 0 || !h.validTargets(family) {
+		return false
+	}
+	if h.Reach != nil && !within(h.Reach, h.Inputs, 0, 1) {
+		return false
+	}
+	targets := max(1, len(h.Targets))
+	for _, gaps := range h.Gaps {
+		if !within(gaps, targets, 0, 4*scale.Limit*scale.Limit) {
+			return false
+		}
+	}
+	for _, c := range h.Calibration {
+		if !c.valid() {
+			return false
+		}
+	}
+	return len(h.Calibration) == targets
+}
+
+// validTargets reports whether the header describes targets that the likelihood takes.
+func (h *header) validTargets(family *lik.Family) bool {
 	if family.Classifies() {
-		shaped = h.Targets == nil && len(h.Shares) > 1 && slices.Min(h.Shares) > 0 && slices.Max(h.Shares) <= 1
+		shares := len(h.Shares) > 1 && slices.Min(h.Shares) > 0 && slices.Max(h.Shares) <= 1
+		return shares && h.Targets == nil && h.Offsets == nil
 	}
-	offsets := h.Offsets == nil
+	if len(h.Targets) == 0 || h.Shares != nil {
+		return false
+	}
+	for _, t := range h.Targets {
+		if !t.Valid() || t.Log && !family.Conjugate || t.Floor && !family.Normal {
+			return false
+		}
+	}
 	if family.Targets == lik.Counts {
-		offsets = len(h.Offsets) == len(h.Targets) && !slices.ContainsFunc(h.Offsets, func(v float64) bool { return math.Abs(v) > 100 })
+		return within(h.Offsets, len(h.Targets), -100, 100)
 	}
-	reach := h.Reach == nil || len(h.Reach) == h.Inputs && slices.Min(h.Reach) >= 0 && slices.Max(h.Reach) <= 1
-	badTarget := func(t scale.Target) bool {
-		return !t.Valid() || t.Log && !family.Conjugate || t.Floor && !family.Normal
-	}
-	badCalibration := func(c Calibration) bool {
-		return math.Abs(c.Scale)+math.Abs(c.Tails) > 50 || max(math.Abs(c.Level), math.Abs(c.Contrast)) > mostTilt ||
-			min(c.Doubt, c.Horizon, c.Gaps) < 0 || max(c.Doubt, c.Horizon, c.Gaps) > mostFactor
-	}
-	badGaps := func(gaps []float64) bool {
-		return len(gaps) != len(h.Calibration) || slices.Min(gaps) < 0 || slices.Max(gaps) > 4*scale.Limit*scale.Limit
-	}
-	return shaped && offsets && reach && family.HasHead() && h.Inputs > 0 && len(h.Members) > 0 &&
-		len(h.Calibration) == max(1, len(h.Targets)) && !slices.ContainsFunc(h.Targets, badTarget) &&
-		!slices.ContainsFunc(h.Calibration, badCalibration) && !slices.ContainsFunc(h.Gaps, badGaps)
+	return h.Offsets == nil
+}
+
+// valid reports whether c is within the bounds that the search keeps to.
+func (c Calibration) valid() bool {
+	return math.Abs(c.Scale)+math.Abs(c.Tails) <= 50 &&
+		within([]float64{c.Level, c.Contrast}, 2, -mostTilt, mostTilt) &&
+		within([]float64{c.Doubt, c.Horizon, c.Gaps}, 3, 0, mostFactor)
+}
+
+// within reports whether there are n values, all from lo to hi.
+func within(values []float64, n int, lo, hi float64) bool {
+	outside := func(v float64) bool { return v < lo || v > hi }
+	return len(values) == n && !slices.ContainsFunc(values, outside)
 }
 
 // get reads member i, whose spec is s but for what the header says.
