@@ -36,6 +36,11 @@ func (t Table) logs() bool {
 	return slices.ContainsFunc(t.Inputs, func(in rows.Input) bool { return in.Log })
 }
 
+// flagged reports whether the next input marks the rows in which this one is missing.
+func (t Table) flagged(input int) bool {
+	return input+1 < len(t.Inputs) && t.Inputs[input+1].Kind == rows.Gap
+}
+
 // pixels reports whether the inputs are pixels, of which most are zero.
 func (t Table) pixels(c *scale.Columns) (top float64, ok bool) {
 	lo, hi, ok := c.Pixels()
@@ -100,7 +105,7 @@ func Choose(t Table, c *scale.Columns, sample rows.Block[float64]) *Encoder {
 		column := columns[n.Input]
 		slices.Sort(column)
 		n.Median = column[len(column)/2]
-		n.Flagged = i+1 < len(e.Numbers) && t.Inputs[e.Numbers[i+1].Input].Kind == rows.Gap
+		n.Flagged = t.flagged(int(n.Input))
 		input := t.Inputs[n.Input]
 		if input.Log {
 			n.Log = logScale(column)

@@ -24,6 +24,22 @@ const (
 	shopCount = 30
 )
 
+// chosen returns the encoder that Choose gives a table, and the table's rows.
+func chosen(t *testing.T, x, y *mat.Dense, inputs []rows.Input) (*Encoder, rows.Block[float64]) {
+	t.Helper()
+	source := rows.InMemory(x, y, rows.Budget{})
+	summary, err := source.Summary(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	block, err := source.CollectRows(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	columns := scale.New(summary.X.Mean, summary.X.SD, summary.X.Min, summary.X.Max)
+	return Choose(Table{Rows: block.Len(), Inputs: inputs, Summary: summary}, columns, block), block
+}
+
 // shops returns an encoder with every kind of part, for three years of days, and those rows.
 func shops(t *testing.T) (*Encoder, rows.Block[float64]) {
 	t.Helper()
@@ -40,16 +56,7 @@ func shops(t *testing.T) (*Encoder, rows.Block[float64]) {
 	}
 	inputs := []rows.Input{{Kind: rows.Date}, {Column: 1}, {Column: 2, Log: true}}
 	inputs = append(inputs, slices.Repeat([]rows.Input{{Column: 3, Kind: rows.Level}}, shopCount)...)
-	source := rows.InMemory(x, y, rows.Budget{})
-	summary, err := source.Summary(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	block, err := source.CollectRows(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	e := Choose(Table{Rows: n, Inputs: inputs, Summary: summary}, scale.New(summary.X.Mean, summary.X.SD, summary.X.Min, summary.X.Max), block)
+	e, block := chosen(t, x, y, inputs)
 	fit := e.Design(block, Targets{1, func(dst []float32, y []float64) { dst[0] = float32(y[0]) }}).Fit(t.Context(), true)
 	return e.WithRamps(fit).Reading(fit, 1).With(fit), block
 }
@@ -152,5 +159,31 @@ func TestStoredEncoderIsTheSameOrRefused(t *testing.T) {
 		if _, err := store(change); err == nil {
 			t.Errorf("an encoder with %s was loaded", name)
 		}
+	}
+}
+
+// A word has no dense value, so its flag comes straight after an unrelated number.
+func TestANumberIsFlaggedOnlyByItsOwnFlag(t *testing.T) {
+	const n = 300
+	const flagged, ownFlag, complete, firstWord, wordsFlag = 0, 1, 2, 3, 4
+	inputs := make([]rows.Input, wordsFlag+1+manySparse)
+	inputs[ownFlag].Kind = rows.Gap
+	inputs[wordsFlag].Kind = rows.Gap
+	x := mat.NewDense(n, len(inputs), nil)
+	for i := range n {
+		x.Set(i, flagged, float64(1+i))
+		x.Set(i, ownFlag, float64(i%2))
+		x.Set(i, complete, float64(1+i%7))
+		x.Set(i, firstWord+i%(len(inputs)-firstWord), 1)
+	}
+	e, _ := chosen(t, x, mat.NewDense(n, 1, nil), inputs)
+	var got []int32
+	for _, number := range e.Numbers {
+		if number.Flagged {
+			got = append(got, number.Input)
+		}
+	}
+	if !slices.Equal(got, []int32{flagged}) {
+		t.Errorf("the flagged inputs are %v, want only %d", got, flagged)
 	}
 }
