@@ -125,10 +125,12 @@ func (m *Model) admit(ctx context.Context, data *rows.Source, c svi.Config) (*ro
 	if err != nil {
 		return nil, err
 	}
-	if m.report.Classes == 0 {
-		return summary, checkData(ctx, data, m.ensemble.Likelihood(), Auto)
+	if err := checkData(ctx, data, m.ensemble.Likelihood(), Auto); err != nil {
+		return nil, err
 	}
-	_, err = model.CountClasses(ctx, data, m.report.Classes)
+	if m.report.Classes > 0 {
+		_, err = model.CountClasses(ctx, data, m.report.Classes)
+	}
 	return summary, err
 }
 

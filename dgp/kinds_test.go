@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -289,5 +290,15 @@ func TestNegativeTargetsLiftTheFloor(t *testing.T) {
 	next, err := m.Continue(t.Context(), negative.data(), svi.Config{Steps: 10})
 	if err != nil || !m.ensemble.Targets[0].Floor || next.ensemble.Targets[0].Floor {
 		t.Errorf("got %v; want a floor before the negative rows, and none after", err)
+	}
+}
+
+func TestContinuedClassifierRefusesKnownNoise(t *testing.T) {
+	train := thirds.draw(20, 2, 1)
+	m := fit(t, train, brief(Config{Preset: Paper, Likelihood: gp.Softmax()}))
+	data := train.data().Annotate(svi.Annotations{NoiseSD: slices.Repeat([]float64{1}, 20)})
+	_, err := m.Continue(t.Context(), data, svi.Config{Steps: 1})
+	if err == nil || !strings.Contains(err.Error(), "no known noise") {
+		t.Errorf("got %v, want a refusal of the known noise", err)
 	}
 }
