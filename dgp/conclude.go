@@ -78,7 +78,7 @@ func (f *fitter) influences(ctx context.Context, end *finale, e *ensemble.Ensemb
 	)
 	quick := mix(e.View, members, draws)
 	numbers := e.Inputs.OwnNumbers()
-	n := int(min(f.Report*work/(float64(numbers+1)*rowWork(quick)), mostRows))
+	n := int(min(f.Report*work/(float64(numbers+1)*quick.RowWork()), mostRows))
 	if f.plan == nil || numbers == 0 || 8*n < leastRows {
 		return nil, nil
 	}

@@ -32,7 +32,7 @@ func (f *finale) describe(ctx context.Context, m *Model) error {
 		r.Notices = append(r.Notices, "the arccos0 kernel passes no gradient below the last layer's weights: "+
 			"the frequencies and the hidden layers learn nothing from the data")
 	}
-	n = max(int(f.Report*min(max(relevanceWork/rowWork(e)/3, 50), 500)), 1)
+	n = max(int(f.Report*min(max(relevanceWork/e.RowWork()/3, 50), 500)), 1)
 	sample, err := f.sample(context.WithoutCancel(ctx), f.data, n)
 	if err != nil {
 		return err
@@ -54,14 +54,6 @@ func (t *trainer) leading(e *ensemble.Ensemble) *ensemble.Ensemble {
 		}
 	}
 	return e
-}
-
-// rowWork returns about the multiply-adds that predicting one row takes.
-func rowWork(e *ensemble.Ensemble) (work float64) {
-	for _, member := range e.Members {
-		work += float64(len(member.Draws)) * member.Work(len(member.Draws[0])/member.Planes()) / 3
-	}
-	return work
 }
 
 // settings says what the members are, listing each distinct value once.

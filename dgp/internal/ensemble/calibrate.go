@@ -18,22 +18,12 @@ type Trial struct {
 	extras  [][]extra // by row and target
 }
 
-// An extra is what a row's variance gains, before the calibration's factors.
-type extra struct{ doubt, horizon, gaps, fixed float64 }
-
-func (x extra) variance(c Calibration) float64 {
-	return c.Doubt*x.doubt + c.Horizon*x.horizon + c.Gaps*x.gaps + x.fixed
-}
-
 // Try takes held-out rows through the ensemble.
 func (e *Ensemble) Try(ctx context.Context, heldOut rows.Block[float64], threads int) (Trial, error) {
 	e.ready()
-	outputs := e.Members[0].Outputs()
-	t := Trial{e, heldOut, newMoments[float32](outputs, heldOut.Len(), e.components), make([][]extra, heldOut.Len())}
-	for j := range e.Targets {
-		e.Calibration[j].Horizon = 1
-	}
-	return t, e.eachRow(ctx, rows.Inputs(heldOut), threads, func(i int, row *encoder.Row, b *block, r int) {
+	n, outputs := heldOut.Len(), e.Members[0].Outputs()
+	t := Trial{e: e, rows: heldOut, moments: newMoments[float32](outputs, n, e.components), extras: make([][]extra, n)}
+	err := e.eachRow(ctx, rows.Inputs(heldOut), threads, func(i int, row *encoder.Row, b *block, r int) {
 		for o := range outputs {
 			mean, variance := t.moments.At(o, i)
 			fromMean, fromVariance := b.moments.At(o, r)
@@ -41,15 +31,15 @@ func (e *Ensemble) Try(ctx context.Context, heldOut rows.Block[float64], threads
 			copy(variance, fromVariance)
 		}
 		for j := range e.Targets {
-			x := extra{doubt: e.Inputs.Doubt(row)}
-			x.gaps, x.fixed = e.gapVariance(row, j)
+			x := e.extraOf(row, j)
 			if e.Trend != nil {
-				sd, _ := e.far(row.Cells[e.Inputs.NumberOf(e.Trend.Input)], j)
+				sd, _ := e.trendSD(e.time(row), j, 1)
 				x.horizon = sd * sd
 			}
 			t.extras[i] = append(t.extras[i], x)
 		}
 	})
+	return t, err
 }
 
 // each calls visit with the weight, the value and the distribution of numeric
@@ -58,9 +48,12 @@ func (t *Trial) each(j int, c Calibration, visit func(weight, y float64, d distr
 	m := newMixture(t.e.components, t.e.Members[0].Outputs())
 	n := t.e.noiseOf(j, c)
 	for i := range t.moments.Rows {
-		if y := t.rows.Y.Row(i)[j]; !math.IsNaN(y) {
-			visit(t.rows.WeightAt(i), y, m.distribution(&t.moments, i, j, &n, t.extras[i][j].variance(c)))
+		y := t.rows.Y.Row(i)[j]
+		if math.IsNaN(y) {
+			continue
 		}
+		unknown := t.extras[i][j].variance(c)
+		visit(t.rows.WeightAt(i), y, m.distribution(&t.moments, i, j, &n, unknown))
 	}
 }
 
@@ -129,7 +122,8 @@ func magnitude(trials []Trial, j int) float64 {
 	var largest float64
 	for _, t := range trials {
 		for i := range t.rows.Len() {
-			if size := math.Abs(t.rows.Y.Row(i)[j]); size > largest {
+			size := math.Abs(t.rows.Y.Row(i)[j])
+			if size > largest { // which a missing target is not
 				largest = size
 			}
 		}
@@ -149,8 +143,7 @@ func Calibrate(ctx context.Context, trials []Trial, s Search) (best []Calibratio
 	best = make([]Calibration, len(e.Calibration))
 	for j := range best {
 		prior := newPrior(trials, j, s)
-		var rows float64
-		var least float64
+		var rows, least float64
 		best[j], least = prior.descend(ctx, s.Halvings, func(c Calibration) float64 {
 			var sums tally
 			for i := range trials {
@@ -161,7 +154,8 @@ func Calibrate(ctx context.Context, trials []Trial, s Search) (best []Calibratio
 				return prior.penalty(c)
 			}
 			mean := sums.loss / sums.weight
-			if miss := sums.covered/sums.weight - 0.95; e.Likelihood().Normal {
+			if e.Likelihood().Normal {
+				miss := sums.covered/sums.weight - 0.95
 				mean += min(coverageWeight*miss*miss, 1)
 			}
 			return rows*mean + prior.penalty(c)

@@ -114,8 +114,8 @@ func (d distribution) Quantile(p float64) float64 {
 
 // interval returns the quantiles that bound the middle 95%.
 func (d distribution) interval() (lower, upper float64) {
-	if other := d.n.other; other != nil {
-		half := other.HalfWidth95(d.latent)
+	if d.n.other != nil {
+		half := d.n.other.HalfWidth95(d.latent)
 		return d.n.Decode(d.centre - half), d.n.Decode(d.centre + half)
 	}
 	return d.Quantile(0.025), d.Quantile(0.975)
@@ -137,7 +137,8 @@ func (d distribution) logDensity(y float64) (density, slope float64) {
 	case n.other != nil:
 		return n.other.LogPredictive(z, d.centre, d.latent) + slope, slope
 	case n.Floor && y == 0:
-		if mass := d.m.cdf(z); mass > 1e-6 {
+		mass := d.m.cdf(z)
+		if mass > 1e-6 {
 			return math.Log(mass), 0
 		}
 		return min(d.m.logDensity(z), math.Log(1e-6)), 0 // about the tail's mass, which has no digits left
@@ -171,9 +172,9 @@ type distributions struct {
 func (all distributions) Each(ctx context.Context, visit func(row, target int, d model.Distribution)) error {
 	e := all.e
 	noises := e.calibrated()
-	return e.eachRow(ctx, all.x, all.threads, func(i int, row *encoder.Row, b *block, r int) {
+	return e.eachRow(ctx, all.x, all.threads, func(i int, _ *encoder.Row, b *block, r int) {
 		for j := range noises {
-			d := b.mixture.distribution(&b.moments, r, j, &noises[j], e.unknownVariance(row, j))
+			d := e.distributionAt(b, r, j)
 			if noises[j].counts != nil {
 				visit(i, j, model.Count{Likelihood: noises[j].counts, Mean: d.centre, Variance: d.latent})
 			} else {

@@ -46,26 +46,37 @@ func entry(member int, name string) string { return fmt.Sprintf("member%d_%s", m
 
 // Put stores the ensemble in a.
 func (e *Ensemble) Put(a *modelfile.Archive) error {
-	h := header{e.Inputs.Len(), e.Likelihood().String(), e.Targets, e.Shares, e.Calibration, e.Reach, nil, e.Offsets, e.Trend, e.Gaps}
-	tilted := func(c Calibration) bool { return c.Level != 0 || c.Contrast != 0 }
-	if e.Offsets != nil || e.Trend != nil || e.Gaps != nil || slices.ContainsFunc(e.Calibration, tilted) ||
-		slices.ContainsFunc(e.Targets, func(t scale.Target) bool { return t.Floor }) {
+	h := header{
+		Inputs: e.Inputs.Len(), Likelihood: e.Likelihood().String(),
+		Targets: e.Targets, Shares: e.Shares, Calibration: e.Calibration, Reach: e.Reach,
+		Offsets: e.Offsets, Trend: e.Trend, Gaps: e.Gaps,
+	}
+	if h.needsVersion2() {
 		a.Require(2)
 	}
+	var withoutRamps rff.Spec
+	e.Inputs.Shape(&withoutRamps, false)
 	for i, m := range e.Members {
-		var plain rff.Spec
-		e.Inputs.Shape(&plain, false)
 		h.Members = append(h.Members, memberHeader{
-			m.Kernel.Name, m.Extra > plain.Extra, m.Hidden, m.Features, m.Omega.String(), m.Bias, m.FeedForward, m.Shared, m.Whitened,
+			Kernel: m.Kernel.Name, Ramps: m.Extra > withoutRamps.Extra, Hidden: m.Hidden, Features: m.Features,
+			Omega: m.Omega.String(), Bias: m.Bias, FeedForward: m.FeedForward, Shared: m.Shared, Whitened: m.Whitened,
 		})
 		modelfile.Put(a, entry(i, "params"), m.Params)
 		modelfile.Put(a, entry(i, "omega_noise"), m.Frequencies, len(m.Draws), m.EpsSize)
-		modelfile.Put(a, entry(i, "draws"), slices.Concat(m.Draws...), len(m.Draws), m.Planes(), len(m.Draws[0])/m.Planes())
+		modelfile.Put(a, entry(i, "draws"), slices.Concat(m.Draws...), len(m.Draws), m.Planes(), m.drawsPerOmega())
 		if m.Stretch != nil {
 			modelfile.Put(a, entry(i, "stretch"), m.Stretch, len(m.Layers), m.Features)
 		}
 	}
 	return errors.Join(e.Inputs.Put(a), a.PutJSON("ensemble", h))
+}
+
+// needsVersion2 reports whether a reader of version 1 would miss part of the model.
+func (h *header) needsVersion2() bool {
+	tilted := func(c Calibration) bool { return c.Level != 0 || c.Contrast != 0 }
+	floored := func(t scale.Target) bool { return t.Floor }
+	return h.Offsets != nil || h.Trend != nil || h.Gaps != nil ||
+		slices.ContainsFunc(h.Calibration, tilted) || slices.ContainsFunc(h.Targets, floored)
 }
 
 // Get reads and validates what Put stored.
@@ -85,7 +96,8 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Ensemble{View: &View{inputs, h.Targets, h.Shares, h.Offsets, h.Trend}, Calibration: h.Calibration, Reach: h.Reach, Gaps: h.Gaps}
+	view := &View{Inputs: inputs, Targets: h.Targets, Shares: h.Shares, Offsets: h.Offsets, Trend: h.Trend}
+	e := &Ensemble{View: view, Calibration: h.Calibration, Reach: h.Reach, Gaps: h.Gaps}
 	if e.Trend != nil && !e.Trend.valid(e.View) || len(e.Gaps) > inputs.OwnNumbers() {
 		return nil, errors.New("the trend and the gaps of the ensemble do not suit its inputs")
 	}
@@ -98,7 +110,7 @@ func Get(a *modelfile.Archive) (*Ensemble, error) {
 			return nil, fmt.Errorf("member %d: %w", i, err)
 		}
 		e.Members = append(e.Members, member)
-		components += len(member.Draws) * len(member.Draws[0]) / member.Planes()
+		components += len(member.Draws) * member.drawsPerOmega()
 		if components > maxComponents {
 			return nil, fmt.Errorf("the members have more than %d draws", maxComponents)
 		}
@@ -198,7 +210,8 @@ func (h memberHeader) get(a *modelfile.Archive, i int, s rff.Spec) (Member, erro
 		errs = append(errs, err)
 		return values
 	}
-	m.Params, m.Frequencies = get("params", m.Size), get("omega_noise", shape[0], m.EpsSize)
+	m.Params = get("params", m.Size)
+	m.Frequencies = get("omega_noise", shape[0], m.EpsSize)
 	draws := get("draws", shape[0], m.Planes(), shape[2])
 	if s.Kernel.Spectrum != nil {
 		m.Stretch = get("stretch", len(m.Layers), s.Features)
@@ -206,6 +219,7 @@ func (h memberHeader) get(a *modelfile.Archive, i int, s rff.Spec) (Member, erro
 	if err := errors.Join(errs...); err != nil {
 		return m, err
 	}
-	m.Eps, m.Draws = m.Frequencies[:m.EpsSize], slices.Collect(slices.Chunk(draws, m.Planes()*shape[2]))
+	m.Eps = m.frequencies(0)
+	m.Draws = slices.Collect(slices.Chunk(draws, m.Planes()*shape[2]))
 	return m, nil
 }

@@ -72,8 +72,10 @@ func (m *mixture) censor(floor float32) {
 		}
 		at := float32(math.Sqrt(float64(height/mostHeight))) * censoringSteps
 		i := min(int(at), censoringSteps-1)
-		below, above, share := table[i], table[i+1], at-float32(i)
+		below, above := table[i], table[i+1]
+		share := at - float32(i)
 		m.invSD[c] *= below.invSD + share*(above.invSD-below.invSD)
-		m.location[c] = floor + (below.location+share*(above.location-below.location))/m.invSD[c]
+		location := below.location + share*(above.location-below.location)
+		m.location[c] = floor + location/m.invSD[c]
 	}
 }

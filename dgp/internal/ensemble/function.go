@@ -26,8 +26,10 @@ func (e *Ensemble) Draw(seed uint64) *Function {
 	random := rng.New(rng.Key(seed, 0))
 	member := e.Members[random.IntN(len(e.Members))]
 	m := rff.Convert[float64](member.Model)
-	m.Eps = rff.ConvertSlice[float64](member.Frequencies[random.IntN(len(member.Draws))*m.EpsSize:][:m.EpsSize])
-	f := &Function{e: e, key: rng.Key(seed, 3), network: []*rff.Predictor[float64]{rff.NewFunction(simd.Kernels[float64](), m, rng.Key(seed, 1))}}
+	omega := random.IntN(len(member.Draws))
+	m.Eps = rff.ConvertSlice[float64](member.frequencies(omega))
+	network := rff.NewFunction(simd.Kernels[float64](), m, rng.Key(seed, 1))
+	f := &Function{e: e, key: rng.Key(seed, 3), network: []*rff.Predictor[float64]{network}}
 	for j := range e.Targets {
 		f.strays = append(f.strays, make([]float64, e.Inputs.Len()))
 		rng.Normal(f.strays[j], rng.Key(seed, 2, uint64(j)))
@@ -45,7 +47,8 @@ func (f *Function) normal(name ...uint64) float64 {
 // value returns the function's target j at a probed row, and the derivative of
 // that by the network's output.
 func (f *Function) value(p *probe, j int) (y, slope float64) {
-	n, z := &f.e.calibrated()[j], p.at.Mean[j]
+	n := &f.e.calibrated()[j]
+	z := p.at.Mean[j]
 	stray := func(sd, normal float64) {
 		z += normal * sd
 		if n.Log {
@@ -59,7 +62,8 @@ func (f *Function) value(p *probe, j int) (y, slope float64) {
 	f.e.Inputs.Doubts(&p.row, func(id int, variance float64) {
 		stray(math.Sqrt(f.e.Calibration[j].Doubt*variance), f.normal(uint64(j), uint64(id)))
 	})
-	if flagged, unforeseen := f.e.gapVariance(&p.row, j); flagged+unforeseen > 0 {
+	flagged, unforeseen := f.e.gapVariance(&p.row, j)
+	if flagged+unforeseen > 0 {
 		stray(math.Sqrt(f.e.Calibration[j].Gaps*flagged+unforeseen), f.normal(uint64(j)))
 	}
 	if n.Floor && z < n.floor && !n.Log {
@@ -108,7 +112,8 @@ func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target, threads i
 	if err != nil {
 		return nil, err
 	}
-	t, gradients := e.calibrated()[target].Target, mat.NewDense(rows, e.Inputs.Len(), nil)
+	t := e.calibrated()[target].Target
+	gradients := mat.NewDense(rows, e.Inputs.Len(), nil)
 	err = e.probeRows(ctx, f.network, x, everyInput, threads, func(i int, p *probe) {
 		_, slope := f.value(p, target)
 		p.g.Mean[target] = 1
@@ -119,7 +124,7 @@ func (f *Function) Gradient(ctx context.Context, x mat.Matrix, target, threads i
 			if t.Log {
 				stray -= t.Unit * sd
 			}
-			gradients.Set(i, c.Input, scale.Finite(gradients.At(i, c.Input)+scale.Finite((d+stray*dSD)*slope)))
+			addFinite(&gradients.RawRowView(i)[c.Input], (d+stray*dSD)*slope)
 		}
 	})
 	if err != nil {

@@ -48,9 +48,11 @@ func (e *Ensemble) Influences(ctx context.Context, x mat.Matrix, threads int) ([
 	if err != nil {
 		return nil, err
 	}
+	with := means.Slice(0, n, 0, outputs)
 	influences := make([]Influence, numbers)
 	for k := range influences {
-		influences[k] = e.influence(means.Slice(0, n, 0, outputs), means.Slice((k+1)*n, (k+2)*n, 0, outputs), variances)
+		without := means.Slice((k+1)*n, (k+2)*n, 0, outputs)
+		influences[k] = e.influence(with, without, variances)
 	}
 	return influences, nil
 }
@@ -86,7 +88,7 @@ func (e *Ensemble) influence(with, without, variances mat.Matrix) (in Influence)
 		in.Size = max(in.Size, math.Sqrt(squares/max(variance, 1e-300)))
 	}
 	if e.Shares != nil {
-		share := min(max(toward/max(distance, 1e-300), 0), 0.99)
+		share := clamp(toward/max(distance, 1e-300), 0, 0.99)
 		in.Gaps = []float64{share / (1 - share)}
 	}
 	return in

@@ -38,12 +38,14 @@ const leastLogFactor, mostLogFactor = -15, 8
 // set makes m the mixture for a row and a target.
 func (m *mixture) set(moments *rff.Moments[float32], row, target int, n *noise, far float64) {
 	m.mean, m.spread = moments.At(target, row)
-	m.far, m.drift = far, 0
+	m.far = far
+	m.drift = 0
 	if n.Log { // so that widening does not move the mean
 		m.drift = n.Unit * far / 2
 	}
 	copy(m.variance, n.variance)
-	if tilt := m.tilt(moments, row, target, n); tilt != 0 {
+	tilt := m.tilt(moments, row, target, n)
+	if tilt != 0 {
 		m.k.Scale(m.variance, m.variance, float32(math.Exp(tilt)))
 	}
 	if n.varying > 0 {
@@ -53,7 +55,7 @@ func (m *mixture) set(moments *rff.Moments[float32], row, target int, n *noise, 
 		m.k.Axpy(factor, uncertainty, 0.5)
 		for c, v := range factor {
 			if v < leastLogFactor || v > mostLogFactor {
-				factor[c] = min(max(v, leastLogFactor), mostLogFactor)
+				factor[c] = clamp(v, leastLogFactor, mostLogFactor)
 			}
 		}
 		m.k.Exp(factor, factor)
@@ -76,11 +78,11 @@ func (m *mixture) tilt(moments *rff.Moments[float32], row, target int, n *noise)
 	const limit = 3 // on either term's variable, lest a wild row be magnified
 	c := &n.calibration
 	if c.Level != 0 {
-		tilt += c.Level * min(max(m.average(m.mean), -limit), limit)
+		tilt += c.Level * clamp(m.average(m.mean), -limit, limit)
 	}
 	if c.Contrast != 0 && n.varying > 0 {
 		logFactor, _ := moments.At(n.varying+target, row)
-		tilt += c.Contrast * min(max(m.average(logFactor)-c.Pivot, -limit), limit)
+		tilt += c.Contrast * clamp(m.average(logFactor)-c.Pivot, -limit, limit)
 	}
 	return tilt
 }
@@ -204,9 +206,11 @@ func (m *mixture) classify(p []float64, moments *rff.Moments[float32], row int, 
 	for s, v := range total {
 		total[s] = 1 / v
 	}
+	odds := far + c.Tails*c.Tails + 1e-15 // with which the shares take the draws' place
 	var sum float64
 	for class := range p {
-		p[class] = float64(m.k.Dot(total, weights[class*n:]))/float64(n) + (far+c.Tails*c.Tails+1e-15)*shares[class]
+		drawn := float64(m.k.Dot(total, weights[class*n:])) / float64(n)
+		p[class] = drawn + odds*shares[class]
 		sum += p[class]
 	}
 	for class := range p {

@@ -64,7 +64,7 @@ func (e *Ensemble) noiseOf(j int, c Calibration) noise {
 	n := noise{Target: e.Targets[j], calibration: c, variance: make([]float32, e.components)}
 	var logScale float64
 	for i, v := range e.noise[j] {
-		variance := min(max(float64(v)*math.Exp(c.Scale+c.Tails*e.tails[i]), 1e-12), 1e12)
+		variance := clamp(float64(v)*math.Exp(c.Scale+c.Tails*e.tails[i]), 1e-12, 1e12)
 		n.variance[i] = float32(variance)
 		logScale += math.Log(variance) / float64(e.components)
 		n.factor += boundedExp(n.Unit*n.Unit*variance/2) / float64(e.components)

@@ -67,8 +67,9 @@ func (e *Ensemble) eachRead(ctx context.Context, rows int, read func(i int, b *b
 		if ctx.Err() != nil {
 			return
 		}
-		b, first := e.takeBlock(), task*height
+		b := e.takeBlock()
 		defer e.blocks.Put(b)
+		first := task * height
 		n := min(height, rows-first)
 		for r := range n {
 			read(first+r, b, &b.rows[r])
@@ -83,10 +84,11 @@ func (e *Ensemble) eachRead(ctx context.Context, rows int, read func(i int, b *b
 
 // takeBlock returns one that the caller must put back in e.blocks.
 func (e *Ensemble) takeBlock() *block {
-	if b := e.blocks.Get(); b.rows != nil {
-		return b
+	b := e.blocks.Get()
+	if b.rows == nil {
+		return e.newBlock()
 	}
-	return e.newBlock()
+	return b
 }
 
 // forwardBlock sets the moments of b's first n rows.
@@ -104,7 +106,7 @@ func (e *Ensemble) forwardBlock(b *block, n int) {
 }
 
 // contain replaces moments that have overflowed, as a deep stack of squares can
-// on an absurd row, by a confession of ignorance.
+// on an absurd row, by a mean of zero with the greatest variance.
 func contain[T microkernel.Float](m *rff.Moments[T], outputs int) {
 	const limit = scale.Limit
 	for i, mean := range m.Mean[:outputs*m.Rows*m.Draws] {
@@ -143,7 +145,7 @@ func (e *Ensemble) Predict(ctx context.Context, x, y mat.Matrix, threads int) (*
 
 // predictRow fills in row i of p from row r of a block.
 func (e *Ensemble) predictRow(p *model.Prediction, y mat.Matrix, i int, b *block, r int) {
-	row, noises := &b.rows[r], e.calibrated()
+	row := &b.rows[r]
 	p.Outside[i] = e.Inputs.Outside(row)
 	if e.Shares != nil {
 		probabilities := p.Probabilities.RawRowView(i)
@@ -153,8 +155,15 @@ func (e *Ensemble) predictRow(p *model.Prediction, y mat.Matrix, i int, b *block
 		}
 	}
 	for j := range e.Targets {
-		regress(p, i, j, b.mixture.distribution(&b.moments, r, j, &noises[j], e.unknownVariance(row, j)), y)
+		regress(p, i, j, e.distributionAt(b, r, j), y)
 	}
+}
+
+// distributionAt returns that of numeric target j at row r of a block. It is valid
+// until the block's mixture is used again.
+func (e *Ensemble) distributionAt(b *block, r, j int) distribution {
+	unknown := e.unknownVariance(&b.rows[r], j)
+	return b.mixture.distribution(&b.moments, r, j, &e.calibrated()[j], unknown)
 }
 
 // regress fills in target j of row i.

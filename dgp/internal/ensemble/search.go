@@ -5,53 +5,73 @@ import (
 	"math"
 )
 
+// The fields of a Calibration that the search moves, in the order in which it does.
+const (
+	scaleField = iota
+	tailsField
+	levelField
+	contrastField
+	doubtField
+	horizonField
+	gapsField
+	fields
+)
+
+func (c *Calibration) field(i int) *float64 {
+	return [fields]*float64{&c.Scale, &c.Tails, &c.Level, &c.Contrast, &c.Doubt, &c.Horizon, &c.Gaps}[i]
+}
+
 // A prior holds a calibration near its start where rows are few.
 type prior struct {
 	scaleSD, tailsSD, maxTails float64
-	tilts                      [2]bool // whether Level and Contrast may move
 	start                      Calibration
-	free                       [3]bool // the factors that some held-out row tells of
+	free                       [fields]bool // those that may move
 }
 
-// factors returns Doubt, Horizon and Gaps.
-func (c *Calibration) factors() [3]*float64 { return [3]*float64{&c.Doubt, &c.Horizon, &c.Gaps} }
-
-// The range of a factor, and the standard deviations of their logarithms.
+// The range of the factors Doubt, Horizon and Gaps.
 const leastFactor, mostFactor = 1.0 / 256, 32
 
-var factorSDs = [3]float64{1, 1.5, 1}
+// factorSDs are the standard deviations of their logarithms.
+var factorSDs = [fields]float64{doubtField: 1, horizonField: 1.5, gapsField: 1}
 
 // tiltSD is the standard deviation of Level and of Contrast, and mostTilt their bound.
 const tiltSD, mostTilt = 0.3, 2
 
 func newPrior(trials []Trial, j int, s Search) prior {
 	e := trials[0].e
+	free := [fields]bool{scaleField: true, tailsField: true}
 	if e.Shares != nil {
-		return prior{scaleSD: 0.5, tailsSD: 0.1, maxTails: 0.5}
+		return prior{scaleSD: 0.5, tailsSD: 0.1, maxTails: 0.5, free: free}
 	}
-	p := prior{scaleSD: 2, tailsSD: 1, maxTails: 2}
+	p := prior{scaleSD: 2, tailsSD: 1, maxTails: 2, free: free}
 	switch {
 	case !e.Likelihood().Normal:
 		p.maxTails = 0
 	case e.Targets[j].Log: // the exponential of a heavy tail has a wild mean
 		p.maxTails = 0.7
+	case s.Tilts:
+		p.free[levelField] = true
+		p.free[contrastField] = e.Likelihood().Varying
 	}
-	if s.Tilts && e.Likelihood().Normal && !e.Targets[j].Log {
-		p.tilts = [2]bool{true, e.Likelihood().Varying}
-	}
-	if p.tilts[1] {
+	if p.free[contrastField] {
 		p.start.Pivot = meanLogFactor(trials, j)
 	}
-	for k, has := range [3]bool{e.Inputs.HasEffects(), e.Trend != nil, e.Gaps != nil} {
-		if has {
-			*p.start.factors()[k] = 1
-		}
+	if e.Inputs.HasEffects() {
+		p.start.Doubt = 1
 	}
+	if e.Trend != nil {
+		p.start.Horizon = 1
+	}
+	if e.Gaps != nil {
+		p.start.Gaps = 1
+	}
+
+	// A factor moves only if some held-out row tells of it.
 	for _, t := range trials {
 		for _, row := range t.extras {
-			for k, variance := range [3]float64{row[j].doubt, row[j].horizon, row[j].gaps} {
-				p.free[k] = p.free[k] || variance > 0
-			}
+			p.free[doubtField] = p.free[doubtField] || row[j].doubt > 0
+			p.free[horizonField] = p.free[horizonField] || row[j].horizon > 0
+			p.free[gapsField] = p.free[gapsField] || row[j].gaps > 0
 		}
 	}
 	return p
@@ -65,7 +85,7 @@ func meanLogFactor(trials []Trial, j int) (mean float64) {
 			logFactors, _ := t.moments.At(len(t.e.Targets)+j, i)
 			for _, v := range logFactors {
 				count++
-				mean += (min(max(float64(v), leastLogFactor), mostLogFactor) - mean) / count
+				mean += (clamp(float64(v), leastLogFactor, mostLogFactor) - mean) / count
 			}
 		}
 	}
@@ -75,36 +95,32 @@ func meanLogFactor(trials []Trial, j int) (mean float64) {
 func (p prior) penalty(c Calibration) float64 {
 	squares := c.Scale*c.Scale/(p.scaleSD*p.scaleSD) + c.Tails*c.Tails/(p.tailsSD*p.tailsSD)
 	squares += (c.Level*c.Level + c.Contrast*c.Contrast) / (tiltSD * tiltSD)
-	for k, factor := range c.factors() {
-		if p.free[k] {
-			z := math.Log(*factor) / factorSDs[k]
+	for field := doubtField; field < fields; field++ {
+		if p.free[field] {
+			z := math.Log(*c.field(field)) / factorSDs[field]
 			squares += z * z
 		}
 	}
 	return squares / 2
 }
 
-// directions is the number of ways in which a calibration can move: each of its
-// fields up, and down.
-const directions = 14
-
-// step returns c moved in a direction, by a step of the given size. It returns c
-// itself at a bound.
-func (p prior) step(c Calibration, direction int, size float64) Calibration {
-	sign := float64(1 - 2*(direction%2))
-	switch field := direction / 2; field {
-	case 0:
-		c.Scale = min(max(c.Scale+sign*size*p.scaleSD/4, -20), 20)
-	case 1:
-		c.Tails = min(max(c.Tails+sign*size*p.tailsSD/2, 0), p.maxTails)
-	case 2, 3:
-		if tilt := [2]*float64{&c.Level, &c.Contrast}[field-2]; p.tilts[field-2] {
-			*tilt = min(max(*tilt+sign*size/4, -mostTilt), mostTilt)
-		}
+// step returns c with a field moved up, for a sign of 1, or down, for −1. It
+// returns c itself at a bound, or if the field is not free.
+func (p prior) step(c Calibration, field int, sign, size float64) Calibration {
+	if !p.free[field] {
+		return c
+	}
+	v := c.field(field)
+	switch field {
+	case scaleField:
+		*v = clamp(*v+sign*size*p.scaleSD/4, -20, 20)
+	case tailsField:
+		*v = clamp(*v+sign*size*p.tailsSD/2, 0, p.maxTails)
+	case levelField, contrastField:
+		*v = clamp(*v+sign*size/4, -mostTilt, mostTilt)
 	default:
-		if factor := c.factors()[field-4]; p.free[field-4] {
-			*factor = min(max(*factor*math.Pow(max(4*size, 2), sign), leastFactor), mostFactor)
-		}
+		ratio := math.Pow(max(4*size, 2), sign)
+		*v = clamp(*v*ratio, leastFactor, mostFactor)
 	}
 	return c
 }
@@ -114,21 +130,28 @@ func (p prior) descend(ctx context.Context, halvings int, f func(Calibration) fl
 	at = p.start
 	least = f(at)
 	seen := map[Calibration]bool{at: true}
+	try := func(next Calibration) {
+		if seen[next] || ctx.Err() != nil {
+			return
+		}
+		seen[next] = true
+		value := f(next)
+		if value < least {
+			at, least = next, value
+		}
+	}
 	for halving := range halvings {
+		size := math.Ldexp(1, -halving)
 		for moved := true; moved; {
-			moved = false
-			for direction := range directions {
-				next := p.step(at, direction, math.Ldexp(1, -halving))
-				if seen[next] || ctx.Err() != nil {
-					continue
-				}
-				seen[next] = true
-				if value := f(next); value < least {
-					at, least = next, value
-					moved = true
-				}
+			before := least
+			for field := range fields {
+				try(p.step(at, field, 1, size))
+				try(p.step(at, field, -1, size))
 			}
+			moved = least < before
 		}
 	}
 	return at, least
 }
+
+func clamp[T float32 | float64](v, lo, hi T) T { return min(max(v, lo), hi) }

@@ -41,12 +41,17 @@ func (t *Trend) shift(time float64, j int) (shift, slope float64) {
 	return shift, t.Slopes[j]
 }
 
+// time returns a row's value of the trend's input.
+func (v *View) time(row *encoder.Row) float64 {
+	return row.Cells[v.Inputs.NumberOf(v.Trend.Input)].Raw
+}
+
 // extrapolate adds the trend to row r of the moments.
 func extrapolate[T microkernel.Float](v *View, moments *rff.Moments[T], r int, row *encoder.Row) {
 	if v.Trend == nil {
 		return
 	}
-	time := row.Cells[v.Inputs.NumberOf(v.Trend.Input)].Raw
+	time := v.time(row)
 	for j := range v.Targets {
 		shift, _ := v.Trend.shift(time, j)
 		means, _ := moments.At(j, r)
@@ -57,7 +62,7 @@ func extrapolate[T microkernel.Float](v *View, moments *rff.Moments[T], r int, r
 }
 
 // Until returns the view for rows that may come after those of a sample, along the
-// given input. The sample's times end at last.
+// given input. Its training range is from first to last.
 func (v *View) Until(sample rows.Block[float64], input int, first, last float64) *View {
 	until := *v
 	until.Inputs = v.Inputs.Holding(input, first, last)
@@ -105,20 +110,30 @@ func (v *View) slope(sample rows.Block[float64], time, j int, from, span float64
 		times = append(times, (row.Cells[time].Raw-from)/span)
 		y = append(y, z)
 		for k := range others {
-			if number := len(v.Inputs.Numbers) - 1 - k; number != time {
+			number := len(v.Inputs.Numbers) - 1 - k
+			if number != time {
 				others[k] = append(others[k], row.Cells[number].Scaled)
 			}
 		}
 	}
-	regressors := append([][]float64{slices.Repeat([]float64{1}, len(y))}, others[:min(len(others), len(y)/4)]...)
+	return partialSlope(y, times, others[:min(len(others), len(y)/4)])
+}
+
+// partialSlope returns the least-squares slope of y on times, and its standard error,
+// where a constant and the others are regressors too. It ignores any of those that is
+// empty, and overwrites its arguments.
+func partialSlope(y, times []float64, others [][]float64) (slope, se float64) {
+	constant := slices.Repeat([]float64{1}, len(y))
+	regressors := append([][]float64{constant}, others...)
 	regressors = slices.DeleteFunc(regressors, func(r []float64) bool { return len(r) == 0 })
 	if len(y) < len(regressors)+4 {
 		return 0, 0
 	}
 	for k, r := range regressors {
-		if floats.Dot(r, r) > 1e-9*float64(len(y)) {
+		squares := floats.Dot(r, r)
+		if squares > 1e-9*float64(len(y)) {
 			for _, later := range slices.Concat(regressors[k+1:], [][]float64{times, y}) {
-				floats.AddScaled(later, -floats.Dot(r, later)/floats.Dot(r, r), r)
+				floats.AddScaled(later, -floats.Dot(r, later)/squares, r)
 			}
 		}
 	}
@@ -128,7 +143,8 @@ func (v *View) slope(sample rows.Block[float64], time, j int, from, span float64
 	}
 	slope = floats.Dot(times, y) / spread
 	floats.AddScaled(y, -slope, times)
-	return slope, math.Sqrt(floats.Dot(y, y) / float64(len(y)-len(regressors)-1) / spread)
+	noise := floats.Dot(y, y) / float64(len(y)-len(regressors)-1)
+	return slope, math.Sqrt(noise / spread)
 }
 
 func (t *Trend) valid(v *View) bool {

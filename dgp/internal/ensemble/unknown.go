@@ -20,26 +20,38 @@ const farSlope, farLimit, farLimitLog = 3, 10, 1.5
 // range adds to target j, with the sign of its side of the range, and the
 // derivative of that.
 func (e *Ensemble) far(c encoder.Cell, j int) (sd, slope float64) {
-	if c.Wave {
+	switch {
+	case c.Wave:
+		return 0, 0
+	case j != allClasses && e.Trend != nil && c.Input == e.Trend.Input:
+		return e.trendSD(c.Raw, j, e.Calibration[j].Horizon)
+	case e.Reach == nil:
 		return 0, 0
 	}
-	var weight, distance float64
-	if j != allClasses && e.Trend != nil && c.Input == e.Trend.Input {
-		weight = math.Sqrt(e.Calibration[j].Horizon)
-		distance, slope = e.Trend.Spreads[j]*e.Trend.beyond(c.Raw), e.Trend.Spreads[j]
-	} else if e.Reach != nil {
-		weight = e.Reach[c.Input]
-		distance, slope = e.Inputs.Beyond(c.Input, c.Raw)
-		distance, slope = farSlope*distance, farSlope*slope
+	distance, slope := e.Inputs.Beyond(c.Input, c.Raw)
+	if distance == 0 {
+		return 0, 0
 	}
-	if distance == 0 || weight == 0 {
+	return e.saturate(farSlope*distance, farSlope*slope, e.Reach[c.Input], j)
+}
+
+// trendSD is far for the trend's time, with the given factor on the variance.
+func (e *Ensemble) trendSD(time float64, j int, factor float64) (sd, slope float64) {
+	spread := e.Trend.Spreads[j]
+	return e.saturate(spread*e.Trend.beyond(time), spread, math.Sqrt(factor), j)
+}
+
+// saturate holds a standard deviation within target j's limit, and weights it.
+// It takes the derivative along.
+func (e *Ensemble) saturate(sd, slope, weight float64, j int) (heldSD, heldSlope float64) {
+	if sd == 0 || weight == 0 {
 		return 0, 0
 	}
 	limit := float64(farLimit)
 	if j != allClasses && (e.Targets[j].Log || e.Offsets != nil) {
 		limit = farLimitLog
 	}
-	t := math.Tanh(distance / limit)
+	t := math.Tanh(sd / limit)
 	return weight * limit * t, weight * (1 - t*t) * slope
 }
 
@@ -68,12 +80,24 @@ func (e *Ensemble) gapVariance(row *encoder.Row, j int) (flagged, unforeseen flo
 	return flagged, unforeseen
 }
 
+// An extra is the parts of what a row's variance gains. The calibration has a
+// factor for each but the last.
+type extra struct{ doubt, horizon, gaps, fixed float64 }
+
+// extraOf returns target j's at a row. It leaves out the horizon, which farVariance includes.
+func (e *Ensemble) extraOf(row *encoder.Row, j int) extra {
+	flagged, unforeseen := e.gapVariance(row, j)
+	return extra{doubt: e.Inputs.Doubt(row), gaps: flagged, fixed: unforeseen}
+}
+
+func (x extra) variance(c Calibration) float64 {
+	return c.Doubt*x.doubt + c.Horizon*x.horizon + c.Gaps*x.gaps + x.fixed
+}
+
 // unknownVariance returns what the members do not know of numeric target j at a
 // row: because it is far from the data, lacks inputs or has rare levels.
 func (e *Ensemble) unknownVariance(row *encoder.Row, j int) float64 {
-	x := extra{doubt: e.Inputs.Doubt(row)}
-	x.gaps, x.fixed = e.gapVariance(row, j)
-	return e.farVariance(row, j) + x.variance(e.Calibration[j])
+	return e.farVariance(row, j) + e.extraOf(row, j).variance(e.Calibration[j])
 }
 
 // unknownOdds is unknownVariance for classes: the odds with which the classes'

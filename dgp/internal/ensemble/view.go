@@ -1,0 +1,39 @@
+package ensemble
+
+import (
+	"github.com/arcgp/arcgp/dgp/internal/encoder"
+	"github.com/arcgp/arcgp/internal/data/rows"
+	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/num/pool"
+)
+
+// A View is how the members see a table. It never changes.
+type View struct {
+	Inputs  *encoder.Encoder
+	Targets []scale.Target // nil for classes
+	Shares  []float64      // of each class among the training rows; nil for numbers
+
+	Offsets []float64 // for counts, as in lik.HeadConfig; their Targets change nothing
+	Trend   *Trend    // nil if no input is a time
+}
+
+// Encoding returns the view for training, with rows of the given width.
+func (v *View) Encoding(width, targets int) rows.Encoding[float32] {
+	var scratch pool.Free[encoder.Row]
+	encode := func(x, y []float32, raw rows.Row, rawY []float64) {
+		row := scratch.Get()
+		defer scratch.Put(row)
+		v.Inputs.Read(row, raw)
+		encoder.Write(v.Inputs, x, row)
+		for j, value := range rawY {
+			if v.Shares == nil && v.Offsets == nil { // classes and counts go in as they are
+				value, _ = v.Targets[j].Encode(value)
+			}
+			y[j] = float32(value)
+		}
+	}
+	return rows.Encoding[float32]{Inputs: width, Targets: targets, EncodeRow: encode}
+}
+
+// width returns the room that any encoded row fits in.
+func (v *View) width() int { return v.Inputs.Width(v.Inputs.Len()) }
