@@ -88,8 +88,9 @@ func NewEnergy(s Shape, rows, threads int) *Energy {
 	e.size = e.box.Len()
 	for i, count := range s.Inducing {
 		for f := range s.Widths[i+1] {
-			e.outputs = append(e.outputs, output{newCavity(count, rows), span{e.size, e.size + cavitySize(count)}, &e.layers[i], f})
-			e.size += cavitySize(count)
+			params := span{e.size, e.size + cavitySize(count)}
+			e.outputs = append(e.outputs, output{cavity: newCavity(count, rows), span: params, layer: &e.layers[i], index: f})
+			e.size = params.end
 		}
 	}
 	return e

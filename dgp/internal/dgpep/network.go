@@ -24,7 +24,7 @@ import (
 	"github.com/arcgp/arcgp/internal/num/simd"
 )
 
-// Matrix is laid out as in package sparse.
+// Matrix is laid out as in package inducing.
 type Matrix = inducing.Matrix
 
 // Moments are what passes from layer to layer.
@@ -104,7 +104,8 @@ func (n *network) forward(x Matrix, first inducing.Gaussians, logNoise [][]float
 	n.first.Forward(&n.moments[0], first, x)
 	n.moments[0].Floor()
 	for l, layer := range n.later {
-		noise, variances := math.Exp(logNoise[l][0]), n.moments[l].Variance.Data
+		noise := math.Exp(logNoise[l][0])
+		variances := n.moments[l].Variance.Data
 		for i := range variances {
 			variances[i] += noise
 		}

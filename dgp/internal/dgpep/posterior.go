@@ -46,7 +46,8 @@ func (t Target) Latent(mean, variance, x Matrix) {
 // propagate runs n, which it sets up first if it is new.
 func (p *Posterior) propagate(n *network, x Matrix) Moments {
 	if n.moments == nil {
-		n.first, n.moments = p.Layers[0].Layer(), make([]Moments, len(p.Layers))
+		n.first = p.Layers[0].Layer()
+		n.moments = make([]Moments, len(p.Layers))
 		for i, l := range p.Layers[1:] {
 			u := newUncertain(l.Layer().Prior, p.Shape.Points(i+1), len(l.Q.Excess), 1, false)
 			u.prepare(l.Params, l.Q)
@@ -84,7 +85,8 @@ func Get(a *modelfile.Archive, widths []int, likelihood *lik.Family) (*Posterior
 			return nil, errors.New(name + ": a noise variance is out of range")
 		}
 		p.Shape.Inducing[i] = l.Q.Mean.Cols
-		p.Layers, p.LogNoise = append(p.Layers, l), append(p.LogNoise, logNoise)
+		p.Layers = append(p.Layers, l)
+		p.LogNoise = append(p.LogNoise, logNoise)
 	}
 	return p, nil
 }

@@ -46,7 +46,8 @@ func Start(ctx context.Context, s Shape, x, y Matrix, seed uint64, threads int) 
 		sd := startLastSD
 		hidden := l < s.Layers()-1
 		if hidden {
-			wanted, sd = project(x, targets, s.Widths[l+1], rng.Key(seed, uint64(l), 1), o), startHiddenSD
+			wanted = project(x, targets, s.Widths[l+1], rng.Key(seed, uint64(l), 1), o)
+			sd = startHiddenSD
 		}
 		var means Matrix
 		if means, x, err = regress(prior, x, wanted, o); err != nil {
@@ -115,7 +116,8 @@ func project(x, targets Matrix, width int, seed uint64, o *blas.Options) Matrix 
 		blas.Gemm(plain, transposed, 1, directions, x, 0, scores, o)
 	}
 	for row := range slices.Chunk(scores.Data, x.Rows) {
-		if rms := math.Sqrt(vector.Dot(row, row) / float64(x.Rows)); rms > 0 {
+		rms := math.Sqrt(vector.Dot(row, row) / float64(x.Rows))
+		if rms > 0 {
 			vector.Scale(row, row, 1/rms)
 		}
 	}

@@ -48,7 +48,8 @@ func newUncertain(prior *inducing.Prior, points inducing.Points, outputs, thread
 // prepare takes note of q and of the parameters with which the prior was factorised.
 func (u *uncertain) prepare(params []float64, q inducing.Gaussians) {
 	theta, z := u.points.Split(params)
-	u.q, u.variance = q, math.Exp(theta[0])
+	u.q = q
+	u.variance = math.Exp(theta[0])
 	for j := range u.scales {
 		u.scales[j] = math.Exp(-theta[1+j])
 	}

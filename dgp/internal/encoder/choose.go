@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/arcgp/arcgp/internal/data/rows"
@@ -28,12 +29,14 @@ const (
 	// A sparse input has a row of Ω if so many rows have it.
 	leastCount, leastShare = 10, 0.004
 	mostDirect             = 256
-
-	leastKnots, mostKnots = 4, 64
 )
 
 func (t Table) logs() bool {
 	return slices.ContainsFunc(t.Inputs, func(in rows.Input) bool { return in.Log })
+}
+
+func (t Table) levels() bool {
+	return slices.ContainsFunc(t.Inputs, func(in rows.Input) bool { return in.Kind == rows.Level })
 }
 
 // flagged reports whether the next input marks the rows in which this one is missing.
@@ -44,12 +47,8 @@ func (t Table) flagged(input int) bool {
 // pixels reports whether the inputs are pixels, of which most are zero.
 func (t Table) pixels(c *scale.Columns) (top float64, ok bool) {
 	lo, hi, ok := c.Pixels()
-	var nonZeros float64
-	for _, n := range t.Summary.NonZeros {
-		nonZeros += n
-	}
-	described := slices.ContainsFunc(t.Inputs, func(in rows.Input) bool { return in.Kind == rows.Level })
-	return hi, ok && !described && lo == 0 && nonZeros <= sparseShare*float64(t.Rows)*float64(c.Len())
+	mostlyZero := floats.Sum(t.Summary.NonZeros) <= sparseShare*float64(t.Rows)*float64(c.Len())
+	return hi, ok && lo == 0 && mostlyZero && !t.levels()
 }
 
 // Paper returns the encoder of the paper's model, which has no effects and no ramps.
@@ -70,7 +69,7 @@ func Paper(t Table, c *scale.Columns) *Encoder {
 // no ramps or effects yet. Nothing here depends on the targets.
 func Choose(t Table, c *scale.Columns, sample rows.Block[float64]) *Encoder {
 	e := &Encoder{}
-	if t.Sparse && !slices.ContainsFunc(t.Inputs, func(in rows.Input) bool { return in.Kind == rows.Level }) {
+	if t.Sparse && !t.levels() {
 		zeros := make([]float64, c.Len())
 		c = c.Widened(zeros, zeros)
 	}
@@ -145,7 +144,8 @@ func (e *Encoder) sortInputs(t Table) (sparse []int32) {
 			e.Categories = append(e.Categories, category{int32(first), int32(end - first)})
 		}
 		for ; first < end; first++ {
-			switch input := int32(first); {
+			input := int32(first)
+			switch {
 			case isCategory:
 				sparse = append(sparse, input)
 			case words >= manySparse && wordLike(first):
@@ -204,8 +204,8 @@ func gather(block rows.Block[float64], inputs int, numbers []number) [][]float64
 			if row.Index != nil {
 				input = int(row.Index[p])
 			}
-			if column := columns[input]; column != nil {
-				column[i] = v
+			if columns[input] != nil {
+				columns[input][i] = v
 			}
 		}
 	}
@@ -220,92 +220,6 @@ func logScale(sample []float64) *[2]float64 {
 	}
 	mean, sd := stat.PopMeanStdDev(logs, nil)
 	return &[2]float64{mean, max(sd, 1e-6)}
-}
-
-// knotsFor returns the number of knots that so many rows can tell apart.
-func knotsFor(rows int) int {
-	return min(max(int(0.7*math.Sqrt(float64(rows))), leastKnots), mostKnots)
-}
-
-// shape gives a number about so many knots, and its single values, from its sorted sample.
-func (e *Encoder) shape(n *number, sorted []float64, knots int) {
-	n.Knots = e.knots(n, sorted, knots)
-	n.Values = repeatedValues(sorted, len(n.Knots))
-	n.quantiles = e.quantiles(n, sorted)
-}
-
-func (e *Encoder) knots(n *number, sorted []float64, count int) []float64 {
-	return e.knotsEvery(n, sorted, count, leastCount)
-}
-
-// knotsEvery returns about count knots for a number, no fewer rows apart than
-// least, or none if that leaves under three. They lie at quantiles, but no value
-// counts for more than the share between two knots, so that a column that is mostly
-// zero has knots in the rest.
-func (e *Encoder) knotsEvery(n *number, sorted []float64, count int, least float64) (knots []float64) {
-	values, counts := distinct(sorted)
-	step := float64(len(sorted)) / float64(count)
-	for range 8 {
-		var mass float64
-		for _, repeats := range counts {
-			mass += min(repeats, step)
-		}
-		step = max(mass/float64(count), least)
-	}
-	since := step
-	for i, v := range values {
-		since += counts[i]
-		if since < step && i < len(values)-1 {
-			continue
-		}
-		if u := e.scaled(n, v); knots == nil || u > knots[len(knots)-1]+1e-4 {
-			knots = append(knots, u)
-		}
-		since = 0
-	}
-	if len(knots) < 3 {
-		return nil
-	}
-	return knots
-}
-
-// distinct returns the different values of a sorted sample, and how often each occurs.
-func distinct(sorted []float64) (values, counts []float64) {
-	for i, v := range sorted {
-		if i == 0 || v != sorted[i-1] {
-			values = append(values, v)
-			counts = append(counts, 0)
-		}
-		counts[len(counts)-1]++
-	}
-	return values, counts
-}
-
-// quantiles returns evenly spaced quantiles of a number's sorted sample, scaled.
-func (e *Encoder) quantiles(n *number, sorted []float64) []float64 {
-	const count = 200
-	quantiles := make([]float64, count)
-	for i := range quantiles {
-		quantiles[i] = e.scaled(n, sorted[(2*i+1)*len(sorted)/(2*count)])
-	}
-	return quantiles
-}
-
-// repeatedValues returns the values that occur more than once in a sorted sample,
-// if they make up most of it and say more than so many knots can.
-func repeatedValues(sorted []float64, knots int) (repeated []float64) {
-	values, counts := distinct(sorted)
-	var covered float64
-	for i, n := range counts {
-		if n > 1 {
-			repeated = append(repeated, values[i])
-			covered += n
-		}
-	}
-	if len(repeated) <= max(knots, 2) || 2*covered < float64(len(sorted)) {
-		return nil
-	}
-	return repeated
 }
 
 // DirectNonZeros returns the mean number of a row's sparse inputs that have a row of Ω.

@@ -51,7 +51,9 @@ func (e *Encoder) addCycle(input int32, period float64, sorted []float64) {
 	}
 	gaps := floats.SubTo(make([]float64, len(times)-1), times[1:], times[:len(times)-1])
 	slices.Sort(gaps)
-	resolved := min(int(period/gaps[len(gaps)/4]/2.05), harmonics)
+	const leastPerWave = 2.05 // times; at two, a wave cannot be told from a slower one
+	spacing := gaps[len(gaps)/4]
+	resolved := int(min(period/spacing/leastPerWave, harmonics))
 	if resolved == 0 {
 		return
 	}
@@ -69,8 +71,9 @@ func (e *Encoder) addCycle(input int32, period float64, sorted []float64) {
 
 	// Finer knots along the input would take the cycle for a passing wiggle.
 	own := &e.Numbers[slices.IndexFunc(e.Numbers, func(n number) bool { return n.Input == input })]
-	if cycles := int((times[len(times)-1] - times[0]) / period); cycles < len(own.Knots) {
-		own.Knots = e.knots(own, sorted, cycles)
+	cycles := int((times[len(times)-1] - times[0]) / period)
+	if cycles < len(own.Knots) {
+		own.Knots = e.knots(own, sorted, cycles, leastCount)
 	}
 }
 
@@ -93,12 +96,14 @@ func (e *Encoder) WithCycles(t Table, sample rows.Block[float64], targets Target
 		if input.Kind != rows.Number || own.Knots == nil || e.OwnNumbers() > fewNumbers && !input.Order {
 			continue
 		}
-		column, z := columns[own.Input], make([]float32, targets.Outputs)
+		column := columns[own.Input]
+		z := make([]float32, targets.Outputs)
 		times, y := make([]float64, n), make([]float64, n)
 		for i := range n {
 			row := i * sample.Len() / n
 			targets.Encode(z, sample.Y.Row(row))
-			times[i], y[i] = e.Standard(int(own.Input), column[row]), float64(z[0])
+			times[i] = e.Standard(int(own.Input), column[row])
+			y[i] = float64(z[0])
 		}
 		period, share := cov.StrongestCycle(times, y)
 		if share >= leastCycleShare && floats.Max(times)-floats.Min(times) >= leastFound*period {
@@ -121,9 +126,10 @@ func (e *Encoder) Finer(sample rows.Block[float64]) *Encoder {
 	finer := e.clone()
 	finer.fine = true
 	for i := range finer.Numbers {
-		if n := &finer.Numbers[i]; n.Knots != nil && !n.wave() {
+		n := &finer.Numbers[i]
+		if n.Knots != nil && !n.wave() {
 			slices.Sort(columns[n.Input])
-			n.Knots = e.knotsEvery(n, columns[n.Input], min(sample.Len()/rowsPerKnot, mostFineKnots), rowsPerKnot)
+			n.Knots = e.knots(n, columns[n.Input], min(sample.Len()/rowsPerKnot, mostFineKnots), rowsPerKnot)
 		}
 	}
 	finer.index()

@@ -1,7 +1,5 @@
 package encoder
 
-import "slices"
-
 // Doubts calls visit with the variance of each effect of a level or a single
 // value that the row depends on, in the units of the standardised target. An
 // effect that training never saw has its term's prior. id tells effects apart.
@@ -9,14 +7,13 @@ func (e *Encoder) Doubts(r *Row, visit func(id int, variance float64)) {
 	if e.model == nil {
 		return
 	}
-	for i, n := range e.Numbers {
+	for i := range e.Numbers {
 		term := numberTerms*i + valueTerm
 		if e.Groups[term] < 0 {
 			continue
 		}
-		if value, repeats := slices.BinarySearch(n.Values, r.Cells[i].Raw); repeats {
-			column := int(e.terms[term]) + value
-			visit(column, float64(e.model.Variances[column]))
+		if column, ok := e.valueColumn(r, i); ok {
+			visit(int(column), float64(e.model.Variances[column]))
 		} else {
 			visit(-term-1, float64(e.model.Priors[term]))
 		}
@@ -27,11 +24,14 @@ func (e *Encoder) Doubts(r *Row, visit func(id int, variance float64)) {
 	for i, c := range e.Categories {
 		unknown := 1.0 // all but for a known level; a row of shares leaves most of it
 		for ; len(cells) > 0 && cells[0].Input < int(c.First+c.Levels); cells = cells[1:] {
-			if cell := cells[0]; cell.Input >= int(c.First) {
-				column, weight := e.roles[cell.Input].column, min(cell.Raw*cell.Raw, 1)
-				visit(int(column), weight*float64(e.model.Variances[column]))
-				unknown -= weight
+			cell := cells[0]
+			if cell.Input < int(c.First) { // a word
+				continue
 			}
+			column := e.roles[cell.Input].column
+			weight := min(cell.Raw*cell.Raw, 1)
+			visit(int(column), weight*float64(e.model.Variances[column]))
+			unknown -= weight
 		}
 		term := numberTerms*len(e.Numbers) + i
 		visit(-term-1, max(unknown, 0)*float64(e.model.Priors[term]))

@@ -22,15 +22,23 @@ type Targets struct {
 // Design returns the rows of a block as the additive model takes them.
 func (e *Encoder) Design(block rows.Block[float64], t Targets) *effects.Design {
 	design := effects.NewDesign(e.terms, t.Outputs)
-	y := make([]float32, t.Outputs)
-	var r Row
+	add := e.adder(t, design.Add)
 	for i := range block.Len() {
-		e.Scale(&r, rows.RowAt(&block, i))
-		e.listEntries(&r)
-		t.Encode(y, block.Y.Row(i))
-		design.Add(r.columns, r.values, y, block.WeightAt(i), r.fold())
+		add(&block, i)
 	}
 	return design
+}
+
+// adder returns a function that hands row i of a block to add, as the additive model takes it.
+func (e *Encoder) adder(t Targets, add func(columns []int32, values, targets []float32, weight float64, fold int)) func(b *rows.Block[float64], i int) {
+	y := make([]float32, t.Outputs)
+	var r Row
+	return func(b *rows.Block[float64], i int) {
+		e.Scale(&r, rows.RowAt(b, i))
+		e.listEntries(&r)
+		t.Encode(y, b.Y.Row(i))
+		add(r.columns, r.values, y, b.WeightAt(i), r.fold())
+	}
 }
 
 // HasTerms reports whether an additive model could find more than a straight line.
@@ -48,8 +56,7 @@ const (
 func (e *Encoder) Reading(fit *effects.Fit, outputs int) *Encoder {
 	var telling []int
 	for term, gain := range fit.Gains {
-		smooth := term < numberTerms*len(e.Numbers) && term%numberTerms != valueTerm && !(e.fine && term%numberTerms == knotTerm)
-		if !smooth && gain > leastGain*float64(outputs) {
+		if !e.smooth(term) && gain > leastGain*float64(outputs) {
 			telling = append(telling, term)
 		}
 	}
@@ -65,6 +72,16 @@ func (e *Encoder) Reading(fit *effects.Fit, outputs int) *Encoder {
 		reading.Groups[term] = group
 	}
 	return &reading
+}
+
+// smooth reports whether a term is one that the networks can learn for themselves:
+// a number's slope, or its knots unless they are fine.
+func (e *Encoder) smooth(term int) bool {
+	if term >= numberTerms*len(e.Numbers) {
+		return false
+	}
+	kind := term % numberTerms
+	return kind == slopeTerm || kind == knotTerm && !e.fine
 }
 
 // HasEffects reports whether the encoder reads an additive model.
@@ -87,10 +104,12 @@ func (e *Encoder) Crossed(fit *effects.Fit) *Encoder {
 
 // SameTerms reports whether two encoders give an additive model the same entries.
 func (e *Encoder) SameTerms(other *Encoder) bool {
-	return reflect.DeepEqual(e.Inputs, other.Inputs) && slices.Equal(e.terms, other.terms) && slices.Equal(e.Words, other.Words) &&
-		slices.EqualFunc(e.Numbers, other.Numbers, func(a, b number) bool {
-			return a.Input == b.Input && a.Period == b.Period && a.Harmonic == b.Harmonic && slices.Equal(a.Knots, b.Knots) && slices.Equal(a.Values, b.Values)
-		})
+	sameNumber := func(a, b number) bool {
+		return a.Input == b.Input && a.Period == b.Period && a.Harmonic == b.Harmonic &&
+			slices.Equal(a.Knots, b.Knots) && slices.Equal(a.Values, b.Values)
+	}
+	return reflect.DeepEqual(e.Inputs, other.Inputs) && slices.Equal(e.terms, other.terms) &&
+		slices.Equal(e.Words, other.Words) && slices.EqualFunc(e.Numbers, other.Numbers, sameNumber)
 }
 
 // Idle returns the numbers, among those that are inputs, of which a crossed fit

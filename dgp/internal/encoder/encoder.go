@@ -78,7 +78,9 @@ func Dense(inputs *scale.Inputs) *Encoder {
 // index derives the tables that encoding looks things up in.
 func (e *Encoder) index() {
 	e.roles = slices.Repeat([]role{{-1, -1, -1}}, e.Len())
-	e.terms, e.termOf, e.ramps = []int32{0}, nil, 0
+	e.terms = []int32{0}
+	e.termOf = nil
+	e.ramps = 0
 	addTerm := func(columns int) {
 		term := int32(len(e.terms) - 1)
 		e.termOf = append(e.termOf, slices.Repeat([]int32{term}, columns)...)
@@ -142,16 +144,14 @@ func (e *Encoder) groups() int {
 // Shared returns the number of values, at the start of a row, that any layer may read.
 func (e *Encoder) Shared() int { return len(e.Numbers) + e.groups()*e.Outputs }
 
-// Ramps returns the number of ramps.
-func (e *Encoder) Ramps() int { return e.ramps + e.denseRamps() }
-
 // Columns returns the number of dense inputs and categories: about what the user
 // would count as columns.
 func (e *Encoder) Columns() int { return e.OwnNumbers() + len(e.Categories) }
 
 // Shape sets the inputs of a network that reads these rows, with or without the ramps.
 func (e *Encoder) Shape(s *rff.Spec, ramps bool) {
-	s.Extra, s.Sparse, s.Centre, s.NonZeros = 0, nil, nil, 0
+	s.Extra, s.NonZeros = 0, 0
+	s.Sparse, s.Centre = nil, nil
 	if len(e.Direct) > 0 {
 		s.Sparse = []rff.SparseBlock{{Inputs: len(e.Direct)}}
 		s.Extra = len(e.Direct)

@@ -85,12 +85,14 @@ func (e *Encoder) validInputs() bool {
 			levels = append(levels, c.First+level)
 		}
 	}
-	distinct := func(lists ...[]int32) bool {
+	disjoint := func(lists ...[]int32) bool {
 		all := slices.Sorted(slices.Values(slices.Concat(lists...)))
 		return increasing(all) && (len(all) == 0 || all[0] >= 0 && int(all[len(all)-1]) < e.Len())
 	}
-	return e.denseRamps() == 0 && len(numbers)+len(e.Direct)+len(e.Groups) > 0 && increasing(levels) && increasing(e.Direct) &&
-		distinct(numbers, levels, e.Words) && distinct(numbers, e.Direct)
+	if e.denseRamps() > 0 || len(numbers)+len(e.Direct)+len(e.Groups) == 0 {
+		return false
+	}
+	return increasing(levels) && increasing(e.Direct) && disjoint(numbers, levels, e.Words) && disjoint(numbers, e.Direct)
 }
 
 func validKnots(knots []float64) bool { return knots == nil || len(knots) >= 2 && increasing(knots) }

@@ -51,7 +51,8 @@ func (e *Encoder) pullEffects(dCells, dSums []float64, r *Row) {
 		}
 	}
 	for i := len(e.Numbers); i < len(r.Cells); i++ {
-		if column := e.roles[r.Cells[i].Input].column; column >= 0 {
+		column := e.roles[r.Cells[i].Input].column
+		if column >= 0 {
 			dCells[i] += e.byColumn(dSums, column) / indicatorStep
 		}
 	}
@@ -60,7 +61,8 @@ func (e *Encoder) pullEffects(dCells, dSums []float64, r *Row) {
 // byColumn returns the gradient for a row's entry in a column of the additive
 // model, given that for the groups of effects.
 func (e *Encoder) byColumn(dSums []float64, column int32) (d float64) {
-	group, dTotal := e.Groups[e.termOf[column]], dSums[len(dSums)-e.Outputs:]
+	group := e.Groups[e.termOf[column]]
+	dTotal := dSums[len(dSums)-e.Outputs:]
 	for o, mean := range e.model.Means[int(column)*e.Outputs:][:e.Outputs] {
 		dSum := dTotal[o]
 		if group >= 0 {

@@ -2,10 +2,10 @@ package encoder
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/arcgp/arcgp/dgp/internal/effects"
-	"github.com/arcgp/arcgp/dgp/internal/rff"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/num/rng"
@@ -31,32 +31,6 @@ type Cell struct {
 	Input       int
 	Raw, Scaled float64
 	Wave        bool // Raw is a phase, and not the input itself
-}
-
-// A place is a share of the way from one knot to the next.
-type place struct {
-	knot         int
-	share, slope float64 // slope is that of share, by the scaled value
-}
-
-func locate(knots []float64, u float64) place {
-	last := len(knots) - 1
-	switch {
-	case u < knots[0]:
-		return place{}
-	case u >= knots[last]:
-		return place{knot: last - 1, share: 1}
-	}
-	knot, above := 0, last
-	for above-knot > 1 {
-		if middle := (knot + above) / 2; knots[middle] <= u {
-			knot = middle
-		} else {
-			above = middle
-		}
-	}
-	slope := 1 / (knots[above] - knots[knot])
-	return place{knot, (u - knots[knot]) * slope, slope}
 }
 
 // Read reads raw into r, leaving out the sparse inputs that are zero.
@@ -104,7 +78,8 @@ func (e *Encoder) sort(r *Row, raw rows.Row, zeros bool) {
 		if raw.Index != nil {
 			input = int(raw.Index[p])
 		}
-		if number := e.roles[input].number; number >= 0 {
+		number := e.roles[input].number
+		if number >= 0 {
 			r.Cells[number].Raw = v
 		} else if v != 0 || zeros {
 			r.Cells = append(r.Cells, Cell{Input: input, Raw: v})
@@ -175,94 +150,38 @@ func (e *Encoder) listEntries(r *Row) {
 			add(first[knotTerm]+int32(at.knot), 1-at.share)
 			add(first[knotTerm]+int32(at.knot)+1, at.share)
 		}
-		if value, repeats := slices.BinarySearch(n.Values, r.Cells[i].Raw); repeats {
-			add(first[valueTerm]+int32(value), 1)
+		if column, ok := e.valueColumn(r, i); ok {
+			add(column, 1)
 		}
 	}
 	for _, c := range r.Cells[len(e.Numbers):] {
-		if column := e.roles[c.Input].column; column >= 0 {
+		column := e.roles[c.Input].column
+		if column >= 0 {
 			add(column, c.Scaled/indicatorStep)
 		}
 	}
 }
 
+// valueColumn returns the additive model's column for a row's value of number i, if
+// that is one of its single values.
+func (e *Encoder) valueColumn(r *Row, i int) (column int32, ok bool) {
+	value, ok := slices.BinarySearch(e.Numbers[i].Values, r.Cells[i].Raw)
+	return e.terms[numberTerms*i+valueTerm] + int32(value), ok
+}
+
 // fold returns the fit of the additive model that leaves the row out. It follows
-// from the row's group, or else its inputs and order, so a row needs no number, and its copies
-// go with it.
+// from the row's group, or else its inputs and order, so a row needs no number,
+// and its copies go with it.
 func (r *Row) fold() int {
 	if r.group != 0 {
 		return int(rng.Key(r.group) % effects.Folds)
 	}
-	hash := math.Float64bits(r.order + 0)
+	hash := math.Float64bits(r.order + 0) // adding 0 turns −0 into 0
 	for _, c := range r.Cells {
-		hash = (hash<<29 | hash>>35 ^ math.Float64bits(c.Raw+0) ^ uint64(c.Input)) * 0x9e3779b97f4a7c15
+		cell := math.Float64bits(c.Raw+0) ^ uint64(c.Input)
+		hash = (bits.RotateLeft64(hash, 29) ^ cell) * 0x9e3779b97f4a7c15
 	}
 	return int(rng.Key(hash) % effects.Folds)
-}
-
-// An indicator that is set moves its input by indicatorStep, and a ramp by rampStep.
-const indicatorStep, rampStep = 2, 2.0
-
-// Write encodes r into dst, which has the encoder's Width.
-func Write[T rff.Float](e *Encoder, dst []T, r *Row) {
-	for i := range e.Numbers {
-		dst[i] = T(r.Cells[i].Scaled)
-	}
-	for i, sum := range e.sumEffects(r) {
-		dst[len(e.Numbers)+i] = T(sum * e.Gain)
-	}
-	if len(e.Direct)+e.ramps == 0 {
-		if e.denseRamps() > 0 {
-			scale.EncodeRamps(e.Inputs, dst)
-		}
-		return
-	}
-	entries := dst[e.Shared()+1:][:0]
-	for _, c := range r.Cells[len(e.Numbers):] {
-		if direct := e.roles[c.Input].direct; direct >= 0 {
-			entries = append(entries, T(direct), T(c.Scaled))
-		}
-	}
-
-	// An entry raises its ramp and all those before it.
-	first := len(e.Direct)
-	for i := range e.Numbers {
-		n := &e.Numbers[i]
-		if n.Ramps == nil {
-			continue
-		}
-		at := locate(n.Ramps, r.Cells[i].Scaled)
-		if at.knot > 0 {
-			entries = append(entries, T(first+at.knot-1), T(rampStep*(1-at.share)))
-		}
-		entries = append(entries, T(first+at.knot), T(rampStep*at.share))
-		first += len(n.Ramps) - 1
-	}
-	dst[e.Shared()] = T(len(entries) / 2)
-}
-
-// sumEffects returns the row's effects, group after group.
-func (e *Encoder) sumEffects(r *Row) []float32 {
-	if e.model == nil {
-		return nil
-	}
-	means := e.model.Means
-	if e.crossed != nil {
-		means = e.crossed[r.fold()]
-	}
-	size := e.Shared() - len(e.Numbers)
-	r.sums = append(r.sums[:0], make([]float32, size)...)
-	total := r.sums[size-e.Outputs:]
-	for p, column := range r.columns {
-		group := e.Groups[e.termOf[column]]
-		for o, mean := range means[int(column)*e.Outputs:][:e.Outputs] {
-			total[o] += r.values[p] * mean
-			if group >= 0 {
-				r.sums[group*e.Outputs+o] += r.values[p] * mean
-			}
-		}
-	}
-	return r.sums
 }
 
 // Outside reports whether the row lies far outside the training range, as

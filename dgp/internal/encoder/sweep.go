@@ -16,7 +16,9 @@ func (e *Encoder) Sweep(ctx context.Context, fit *effects.Fit, data *rows.Source
 	var terms []int
 	wanted := 0
 	for term := numberTerms * len(e.Numbers); term < len(e.terms)-1; term++ {
-		if enough := min(rowsPerColumn*int(e.terms[term+1]-e.terms[term]), most); sampled < min(enough, total) {
+		columns := int(e.terms[term+1] - e.terms[term])
+		enough := min(rowsPerColumn*columns, most)
+		if sampled < min(enough, total) {
 			terms = append(terms, term)
 			wanted = max(wanted, enough)
 		}
@@ -26,17 +28,12 @@ func (e *Encoder) Sweep(ctx context.Context, fit *effects.Fit, data *rows.Source
 	}
 	sweep := effects.NewDesign(e.terms, t.Outputs).NewSweep(fit, terms)
 	stride := max(1, total/wanted)
-	y := make([]float32, t.Outputs)
-	var r Row
+	add := e.adder(t, sweep.Add)
 	err := data.ScanRows(ctx, func(b rows.Block[float64], first int) error {
 		for i := range b.Len() {
-			if rng.Key(uint64(first+i))%uint64(stride) != 0 {
-				continue
+			if rng.Key(uint64(first+i))%uint64(stride) == 0 {
+				add(&b, i)
 			}
-			e.Scale(&r, rows.RowAt(&b, i))
-			e.listEntries(&r)
-			t.Encode(y, b.Y.Row(i))
-			sweep.Add(r.columns, r.values, y, b.WeightAt(i), r.fold())
 		}
 		return nil
 	})

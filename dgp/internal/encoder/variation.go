@@ -18,9 +18,13 @@ type Sensitivity struct {
 // Sensitivity keeps the result of Pull for a row, with the dx that it took.
 func (e *Encoder) Sensitivity(dCells, dx []float64, r *Row) Sensitivity {
 	s := Sensitivity{cells: slices.Clone(r.Cells), dCells: dCells, jumps: make([]float64, len(e.Numbers))}
-	for i, n := range e.Numbers {
-		if value, repeats := slices.BinarySearch(n.Values, r.Cells[i].Raw); repeats && e.model != nil {
-			s.jumps[i] = e.byColumn(dx[len(e.Numbers):e.Shared()], e.terms[numberTerms*i+valueTerm]+int32(value))
+	if e.model == nil {
+		return s
+	}
+	dSums := dx[len(e.Numbers):e.Shared()]
+	for i := range e.Numbers {
+		if column, ok := e.valueColumn(r, i); ok {
+			s.jumps[i] = e.byColumn(dSums, column)
 		}
 	}
 	return s
@@ -57,7 +61,8 @@ func (e *Encoder) Variation(rows []Sensitivity) []float64 {
 	}
 	for _, c := range e.Categories {
 		levels := variation[c.First:][:c.Levels]
-		if sum := floats.Sum(levels); sum > 0 {
+		sum := floats.Sum(levels)
+		if sum > 0 {
 			floats.Scale(floats.Norm(levels, 2)/sum, levels)
 		}
 	}

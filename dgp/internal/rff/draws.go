@@ -18,7 +18,8 @@ func (l *Layout) Planes() int {
 // NewDraws returns count draws of each GP's noise, in planes. Each plane is
 // matched to the normal's mean and variance, which spares many draws.
 func NewDraws[T Float](l *Layout, count int, key uint64) []T {
-	draws, random := make([]T, l.Planes()*count), rng.New(key)
+	draws := make([]T, l.Planes()*count)
+	random := rng.New(key)
 	for plane := 0; plane < len(draws); plane += count {
 		var squares float64
 		half := draws[plane:][:count/2]

@@ -36,7 +36,8 @@ func (o *Objective[T]) omegaGradient(s strip, worker int) (rows []T, ld int) {
 		return o.sparseStash.gradient[(s.first-dense)*o.sparse.ld:], o.sparse.ld
 	}
 	from, to := s.first*o.width, s.end*o.width
-	if stash := o.stash[s.layer]; stash != nil {
+	stash := o.stash[s.layer]
+	if stash != nil {
 		total := o.worker(worker).omega[:to-from]
 		clear(total)
 		for _, slot := range stash {

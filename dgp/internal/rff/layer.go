@@ -63,8 +63,8 @@ func (n *network[T]) featureTile(layer int, in, phi []T, m int) fmap.Tile[T] {
 
 // omegaPanel returns a layer's Ω, packed if it is wide.
 func (n *network[T]) omegaPanel(layer int) fmap.Panel[T] {
-	if packed := n.packed[layer]; packed != nil {
-		return n.packedPanel(packed)
+	if n.packed[layer] != nil {
+		return n.packedPanel(n.packed[layer])
 	}
 	return fmap.Panel[T]{Data: n.weights[layer].omega, Stride: n.width}
 }

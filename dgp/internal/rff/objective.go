@@ -13,7 +13,7 @@ type Options struct {
 	SampleW bool // draw W itself, in place of local reparameterisation
 
 	// SampleLast samples the last layer even where the likelihood's expectation
-	// has a closed form.
+	// has a closed form. The tests check that form against it.
 	SampleLast bool
 
 	// OmegaKL and WKL weigh the two KL terms; the variational bound has 1 and 1.

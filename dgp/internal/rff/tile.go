@@ -64,7 +64,8 @@ func (o *Objective[T]) runTile(w *worker[T], index int, sums *chunkSums[T]) {
 	x, y := &o.batch.PoolX, &o.batch.PoolY
 	o.k.Gather(m, y.Cols, rows, y.Data, y.Stride, w.head.y, m)
 	o.enter(w, 0, index, 0)
-	if dense := o.Layers[0].denseData(); dense > 0 {
+	dense := o.Layers[0].denseData()
+	if dense > 0 {
 		o.k.Gather(m, dense, rows, x.Data, x.Stride, w.states[0].in, m)
 	}
 	if o.sparse != nil {
@@ -102,8 +103,8 @@ func (o *Objective[T]) runTile(w *worker[T], index int, sums *chunkSums[T]) {
 func (o *Objective[T]) enter(w *worker[T], layer, index, repeat int) {
 	s, y := &w.states[layer], &o.Layers[layer]
 	m := o.tiles[index].padded()
-	if stash := o.stash[layer]; stash != nil {
-		slot := stash[index*o.visits(layer)+repeat]
+	if o.stash[layer] != nil {
+		slot := o.stash[layer][index*o.visits(layer)+repeat]
 		s.in = slot.in
 		w.packed[layer] = slot.dz
 	} else if repeat > 0 {
@@ -146,8 +147,8 @@ func (o *Objective[T]) unsample(w *worker[T], layer, m, repeat int) {
 func (o *Objective[T]) finishLayer(w *worker[T], layer, m int, sums *chunkSums[T]) {
 	s, d := &w.states[layer], &sums.layers[layer]
 	o.backward(layer, s, m, d)
-	if packed := w.packed[layer]; packed != nil {
-		o.k.Pack(m, o.width, s.dz, o.ld, packed)
+	if w.packed[layer] != nil {
+		o.k.Pack(m, o.width, s.dz, o.ld, w.packed[layer])
 		return
 	}
 	if o.Layers[layer].Dense == 0 {

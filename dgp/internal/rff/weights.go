@@ -190,7 +190,8 @@ func (n *network[T]) prepareOmega(s strip) {
 		}
 		n.stretch(s.layer, omega)
 	}
-	if packed := n.packed[s.layer]; packed != nil && s.first < y.Dense {
+	packed := n.packed[s.layer]
+	if packed != nil && s.first < y.Dense {
 		n.k.Pack(s.end-s.first, n.width, rows, ld, packed[s.first*n.packedWidth():])
 	}
 }
