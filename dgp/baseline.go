@@ -24,7 +24,7 @@ const baselineWork = 5e8
 // folds: ridge regression for a number, and multinomial logistic regression for
 // classes, with a standard normal prior on the weights. It returns nil if there is
 // no room or no time for that.
-func (f *fitter) baseline(ctx context.Context, end *finale, inputs *encoder.Encoder, folds []*fold) (pooled []gp.Score, err error) {
+func (f *fitter) baseline(ctx context.Context, after *overtime, inputs *encoder.Encoder, folds []*fold) (pooled []gp.Score, err error) {
 	const bytesPerWeight, mostBytes = 8 * 80, 1 << 30 // with the history of L-BFGS
 	outputs := float64(max(len(f.classes), 1))
 	if bytesPerWeight*outputs*float64(inputs.Len()+1) > min(f.Room/2, mostBytes) {
@@ -44,7 +44,7 @@ func (f *fitter) baseline(ctx context.Context, end *finale, inputs *encoder.Enco
 			return nil, err
 		}
 		var scores []gp.Score
-		done, err := end.run(ctx, forReport, func(ctx context.Context) (err error) {
+		done, err := after.run(ctx, forReport, func(ctx context.Context) (err error) {
 			scores, err = baselineScores(ctx, view, sample, fold.heldOut, work/float64(len(folds)))
 			return err
 		})

@@ -8,51 +8,50 @@ import (
 	"github.com/arcgp/arcgp/internal/data/rows"
 )
 
-// conclude mixes the members, calibrates the mixture on the rows that the checks
-// held out, and completes its report. The checks are the members themselves, or
+// conclude mixes the members, calibrates the mixture on the rows that the validators
+// held out, and completes its report. The validators are the members themselves, or
 // their like. It returns stop, the error with which training ended.
-func (f *fitter) conclude(ctx context.Context, members, checks []*run, stop error) (*Model, error) {
+func (f *fitter) conclude(ctx context.Context, members, validators []*run, stop error) (*Model, error) {
 	draws := min(drawsFor(members), f.mostDraws(members))
 	m, err := f.assemble(ctx, members, stop, draws)
 	if err != nil {
 		return nil, err
 	}
 	f.encoded = nil
-	end := f.newFinale(f.data)
+	after := f.newOvertime(f.data)
 	e := m.ensemble
 	e.View = f.whole.history.extend(e.View)
-	influences, err := f.influences(ctx, end, e, members)
+	influences, err := f.influences(ctx, after, e, members)
 	if err != nil {
 		return nil, err
 	}
-	v := newValidation(checks, min(draws, mostCheckDraws))
-	folds := v.folds
-	if folds != nil {
-		if err := f.validate(ctx, end, m, v); err != nil {
+	v := newValidation(validators, min(draws, mostValidationDraws))
+	if v.folds != nil {
+		if err := f.validate(ctx, after, m, v); err != nil {
 			return nil, err
 		}
 	}
-	if err := end.describe(ctx, m); err != nil {
+	if err := after.describe(ctx, m); err != nil {
 		return nil, err
 	}
-	if m.report.Baseline, err = f.baseline(ctx, end, e.Inputs, folds); err != nil {
+	if m.report.Baseline, err = f.baseline(ctx, after, e.Inputs, v.folds); err != nil {
 		return nil, err
 	}
-	m.report.Notices = append(m.report.Notices, end.notices()...)
+	m.report.Notices = append(m.report.Notices, after.notices()...)
 	f.setReach(e, m.report.Relevance, influences)
 	f.finish()
 	return m, stop
 }
 
-// mostCheckDraws bounds those with which a fold's members predict its rows.
-const mostCheckDraws = 48
+// mostValidationDraws bounds those with which a fold's members predict its rows.
+const mostValidationDraws = 48
 
 // validate calibrates m, and scores it.
-func (f *fitter) validate(ctx context.Context, end *finale, m *Model, v validation) error {
+func (f *fitter) validate(ctx context.Context, after *overtime, m *Model, v validation) error {
 	for _, e := range v.ensembles {
 		e.Gaps = m.ensemble.Gaps
 	}
-	calibrated, err := end.run(ctx, forCalibration, func(ctx context.Context) error {
+	calibrated, err := after.run(ctx, forCalibration, func(ctx context.Context) error {
 		_, err := v.calibrate(ctx, ensemble.Fine, f.Threads)
 		return err
 	})
@@ -61,7 +60,7 @@ func (f *fitter) validate(ctx context.Context, end *finale, m *Model, v validati
 		return err
 	}
 	m.ensemble.Calibration = v.ensembles[0].Calibration
-	_, err = end.run(ctx, forReport, func(ctx context.Context) (err error) {
+	_, err = after.run(ctx, forReport, func(ctx context.Context) (err error) {
 		m.report.HeldOut, err = v.scores(ctx, f.Threads)
 		return err
 	})
@@ -70,7 +69,7 @@ func (f *fitter) validate(ctx context.Context, end *finale, m *Model, v validati
 
 // influences measures what each number's absence would change, and tells e. It
 // returns nil where the numbers are too many for that, or the time too short.
-func (f *fitter) influences(ctx context.Context, end *finale, e *ensemble.Ensemble, members []*run) ([]ensemble.Influence, error) {
+func (f *fitter) influences(ctx context.Context, after *overtime, e *ensemble.Ensemble, members []*run) ([]ensemble.Influence, error) {
 	const (
 		work                = 2e9 // multiply-adds
 		leastRows, mostRows = 16, 300
@@ -87,7 +86,7 @@ func (f *fitter) influences(ctx context.Context, end *finale, e *ensemble.Ensemb
 		return nil, err
 	}
 	var influences []ensemble.Influence
-	done, err := end.run(ctx, forInfluences, func(ctx context.Context) (err error) {
+	done, err := after.run(ctx, forInfluences, func(ctx context.Context) (err error) {
 		influences, err = quick.Influences(ctx, rows.Inputs(sample), f.Threads)
 		return err
 	})
@@ -117,7 +116,8 @@ func (f *fitter) setReach(e *ensemble.Ensemble, relevance []float64, influences 
 	}
 	view := *e.View
 	for _, i := range f.idle {
-		if number := view.Inputs.Numbers[i]; influences[i].Size < slightInfluence && number.Range == nil {
+		number := view.Inputs.Numbers[i]
+		if influences[i].Size < slightInfluence && number.Range == nil {
 			input := int(number.Input)
 			lo, hi := view.Inputs.Bounds(input)
 			view.Inputs = view.Inputs.Holding(input, lo, hi)

@@ -52,29 +52,20 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 		return nil, err
 	}
 	n, _, _ := source.Dims()
-	view := *m.ensemble.View
-	view.Inputs = view.Inputs.Widened(summary.X.Min, summary.X.Max)
-	view.Targets = slices.Clone(view.Targets)
-	for j := range view.Targets {
-		view.Targets[j].Floor = view.Targets[j].Floor && !(summary.Y.Min[j] < 0)
-	}
-	if view.Trend != nil {
-		trend := *view.Trend
-		trend.From, trend.To = view.Inputs.Bounds(trend.Input)
-		view.Trend = &trend
-	}
+	view := m.ensemble.Widened(summary)
 	folds := []*fold{{train: source}}
 	if n >= leastToSplit {
-		if folds, err = t.split(ctx, source, folding{Folds: max(5, n/mostHeldOut), Used: 1}, m.ensemble.Members[0].Outputs()); err != nil {
+		fifth := folding{Folds: max(5, n/mostHeldOut), Used: 1}
+		if folds, err = t.split(ctx, source, fifth, m.ensemble.Members[0].Outputs()); err != nil {
 			return nil, err
 		}
 	}
 	runs := make([]*run, len(m.trainings))
 	for i, member := range m.ensemble.Members {
-		r := candidate{Spec: member.Spec, training: m.trainings[i].further(m.report.Rows, n), view: &view}
-		r.overrideTraining(c)
-		r.width = view.Inputs.Width(summary.MostNonZeros)
-		runs[i] = &run{candidate: r, fold: folds[0], model: rff.Convert[float32](member.Model)}
+		further := candidate{Spec: member.Spec, training: m.trainings[i].further(m.report.Rows, n), view: view}
+		further.overrideTraining(c)
+		further.width = view.Inputs.Width(summary.MostNonZeros)
+		runs[i] = &run{candidate: further, fold: folds[0], model: rff.Convert[float32](member.Model)}
 	}
 	stop := t.stage(ctx, "training further", trainingShare, runs)
 	next, err := t.review(ctx, runs, stop)
@@ -84,13 +75,13 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	// Whether or not its run got anywhere, each member stays, and keeps its draws.
 	next.trainings = m.trainings
 	next.report.Rows = m.report.Rows
-	end := t.newFinale(source)
+	after := t.newOvertime(source)
 	share := float64(n) / float64(n+m.report.Rows)
 	chosen := false
 	if n >= leastToSplit {
 		limit := min(1, max(share, float64(n)/enoughToTrust))
-		chosen, err = end.run(ctx, forCalibration, func(ctx context.Context) (err error) {
-			next.ensemble, next.report.HeldOut, err = m.chooseBlend(ctx, &view, runs, folds, limit, t.Threads)
+		chosen, err = after.run(ctx, forCalibration, func(ctx context.Context) (err error) {
+			next.ensemble, next.report.HeldOut, err = m.chooseBlend(ctx, view, runs, folds, limit, t.Threads)
 			return err
 		})
 		if err != nil {
@@ -98,12 +89,13 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 		}
 	}
 	if !chosen {
-		next.ensemble, next.report.HeldOut = m.blend(&view, runs, share), nil
+		next.ensemble = m.blend(view, runs, share)
+		next.report.HeldOut = nil
 	}
-	if err := end.describe(ctx, next); err != nil {
+	if err := after.describe(ctx, next); err != nil {
 		return nil, err
 	}
-	next.report.Notices = slices.Concat(next.report.Notices, end.notices(), svidata.Notices(c.Checkpoint))
+	next.report.Notices = slices.Concat(next.report.Notices, after.notices(), svidata.Notices(c.Checkpoint))
 	t.finish()
 	return next, stop
 }
@@ -118,7 +110,8 @@ func (m *Model) admit(ctx context.Context, data *rows.Source, c svi.Config) (*ro
 	if err := cmp.Or(c.Validate(), data.Err()); err != nil {
 		return nil, err
 	}
-	if _, inputs, targets := data.Dims(); inputs != m.report.Inputs || targets != m.report.Targets {
+	_, inputs, targets := data.Dims()
+	if inputs != m.report.Inputs || targets != m.report.Targets {
 		return nil, fmt.Errorf("the new rows have %d inputs and %d targets, but the model has %d and %d", inputs, targets, m.report.Inputs, m.report.Targets)
 	}
 	summary, err := data.Summary(ctx)
@@ -135,20 +128,23 @@ func (m *Model) admit(ctx context.Context, data *rows.Source, c svi.Config) (*ro
 }
 
 // further returns the training for some new rows after some old ones.
-func (r training) further(old, added int) training {
+func (t training) further(old, added int) training {
 	ratio := float64(added) / float64(old)
-	r.Samples, r.Batch = min(max(r.Samples, 1), mostSamples), max(r.Batch, 1)
-	r.Steps = int(min(max(float64(r.Steps)*math.Sqrt(ratio), 300), max(float64(r.Steps), 10_000)))
-	r.Rate *= min(max(ratio, 0.1), 1)
-	r.schedule = svi.Cosine
-	r.Ramp = 0
-	r.OmegaKL, r.WKL = r.OmegaKL*ratio/(1+ratio), r.WKL*ratio/(1+ratio) // the new rows' share of the prior
-	for _, frozen := range []*int{&r.FreezeOmega, &r.FreezeNoise, &r.FreezeLength, &r.FreezeVariance} {
+	t.Samples = min(max(t.Samples, 1), mostSamples) // a model file may hold anything
+	t.Batch = max(t.Batch, 1)
+	steps := max(float64(t.Steps)*math.Sqrt(ratio), 300)
+	mostSteps := max(float64(t.Steps), 10_000)
+	t.Steps = int(min(steps, mostSteps))
+	t.Rate *= min(max(ratio, 0.1), 1)
+	t.schedule = svi.Cosine
+	t.Ramp = 0
+	t.OmegaKL, t.WKL = t.OmegaKL*ratio/(1+ratio), t.WKL*ratio/(1+ratio) // the new rows' share of the prior
+	for _, frozen := range []*int{&t.FreezeOmega, &t.FreezeNoise, &t.FreezeLength, &t.FreezeVariance} {
 		if *frozen < forever {
 			*frozen = 0
 		}
 	}
-	return r
+	return t
 }
 
 // blend returns the ensemble whose members are the given share of the way from
@@ -176,13 +172,14 @@ func (m *Model) chooseBlend(ctx context.Context, view *ensemble.View, runs []*ru
 	var best validation
 	least := math.Inf(1)
 	for _, share := range []float64{0.1, 0.3, 0.55, 0.8, 1} {
-		e := validation{folds, []*ensemble.Ensemble{m.blend(view, runs, min(share, limit))}}
-		l, err := e.calibrate(ctx, ensemble.Search{Halvings: ensemble.Fine.Halvings}, threads)
+		blend := m.blend(view, runs, min(share, limit))
+		v := validation{folds: folds, ensembles: []*ensemble.Ensemble{blend}}
+		l, err := v.calibrate(ctx, ensemble.Search{Halvings: ensemble.Fine.Halvings}, threads)
 		if err != nil {
 			return nil, nil, err
 		}
 		if l.density < least || best.folds == nil {
-			best, least = e, l.density
+			best, least = v, l.density
 		}
 		if share >= limit {
 			break
@@ -191,7 +188,8 @@ func (m *Model) chooseBlend(ctx context.Context, view *ensemble.View, runs []*ru
 	chosen := best.ensembles[0]
 	for j, old := range m.ensemble.Calibration {
 		c := &chosen.Calibration[j]
-		scale, tails := old.Scale+limit*(c.Scale-old.Scale), old.Tails+limit*(c.Tails-old.Tails)
+		scale := old.Scale + limit*(c.Scale-old.Scale)
+		tails := old.Tails + limit*(c.Tails-old.Tails)
 		if limit < 1 { // too few rows to refit the rest
 			*c = old
 		}

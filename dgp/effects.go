@@ -51,7 +51,8 @@ func (f *fitter) effectTargets(y *mat.Dense) encoder.Targets {
 	return encoder.Targets{Outputs: len(targets), Encode: func(dst []float32, y []float64) {
 		clear(dst) // a missing target counts as the mean
 		for j, t := range targets {
-			if z, _ := t.Encode(y[j]); !math.IsNaN(z) {
+			z, _ := t.Encode(y[j])
+			if !math.IsNaN(z) {
 				dst[j] = float32(max(-limit, min(z, limit)))
 			}
 		}
@@ -111,36 +112,48 @@ func (f *fitter) fitEffects(ctx context.Context, e *encoder.Encoder, folds []*fo
 	if proposal.HasEffects() {
 		proposal = proposal.With(first)
 	}
-	if e, err = decideEncoder(f.plan, proposal); err != nil || !e.HasEffects() {
+	e, err = decideEncoder(f.plan, proposal)
+	if err != nil || !e.HasEffects() {
 		return e, err
 	}
 	if e.Outputs != targets.Outputs {
 		return nil, plan.ErrDamaged
 	}
 
+	if !e.SameTerms(proposal) { // a checkpoint's plan has other terms than the pilot
+		first = nil
+	}
+	return f.fitFoldEffects(ctx, e, targets, folds, first)
+}
+
+// fitFoldEffects gives each fold the effects of its training rows, and returns e with
+// those of all rows. first is the first fold's fit, or nil if that too is to be made.
+func (f *fitter) fitFoldEffects(ctx context.Context, e *encoder.Encoder, t encoder.Targets, folds []*fold, first *effects.Fit) (*encoder.Encoder, error) {
+	if first != nil {
+		folds[0].setEffects(e, first)
+		folds = folds[1:]
+	}
 	parts := []*rows.Source{f.data}
-	for _, fold := range folds[1:] {
+	for _, fold := range folds {
 		parts = append(parts, fold.train)
 	}
-	if !e.SameTerms(proposal) { // the plan is older than the defaults
-		parts = append(parts, folds[0].train)
-	}
-	fits, err := f.additiveFits(ctx, e, targets, parts...)
+	fits, err := f.additiveFits(ctx, e, t, parts...)
 	if err != nil {
 		return nil, err
 	}
 	whole := fits[0]
-	fits[0] = first
-	if len(fits) > len(folds) {
-		fits[0] = fits[len(folds)]
-	}
 	for i, fold := range folds {
-		fold.forTraining, fold.forHeldOut = e.Crossed(fits[i]), e.With(fits[i])
+		fold.setEffects(e, fits[1+i])
 	}
 	if f.data.Ordered() {
 		f.whole.forTraining = e.Crossed(whole)
 	}
 	return e.With(whole), nil
+}
+
+func (f *fold) setEffects(e *encoder.Encoder, fit *effects.Fit) {
+	f.forTraining = e.Crossed(fit)
+	f.forHeldOut = e.With(fit)
 }
 
 // pilot returns e with any cycles and finer knots that a fold's training rows call
@@ -152,9 +165,11 @@ func (f *fitter) pilot(ctx context.Context, e *encoder.Encoder, t encoder.Target
 	}
 	e = e.WithCycles(f.table(), sample, t)
 	fit := e.Design(sample, t).Fit(ctx, true)
-	if finer := e.Finer(sample); finer != nil && !f.data.Ordered() {
+	finer := e.Finer(sample)
+	if finer != nil && !f.data.Ordered() {
 		const clearlyLess = 0.75
-		if fine := finer.Design(sample, t).Fit(ctx, true); fine.Noise < clearlyLess*fit.Noise {
+		fine := finer.Design(sample, t).Fit(ctx, true)
+		if fine.Noise < clearlyLess*fit.Noise {
 			e, fit = finer, fine
 		}
 	}
@@ -187,7 +202,10 @@ func (f *fitter) additiveFits(ctx context.Context, e *encoder.Encoder, t encoder
 		}
 	}
 	fits := make([]*effects.Fit, len(parts))
-	pool.For(f.Threads, len(parts), func(i, _ int) { fits[i] = e.Design(samples[i], t).Fit(ctx, parts[i] != f.data || f.data.Ordered()) })
+	pool.For(f.Threads, len(parts), func(i, _ int) {
+		crossed := parts[i] != f.data || f.data.Ordered()
+		fits[i] = e.Design(samples[i], t).Fit(ctx, crossed)
+	})
 	if err := f.data.Agree(ctx.Err()); err != nil {
 		return nil, err
 	}

@@ -50,12 +50,15 @@ func (f *fitter) newEffort(candidates []candidate, folds int) (effort, error) {
 		if simd.Kernels[float32]().Name == "go" {
 			pace = goPace
 		}
-		work := []float64{pace * max(f.Time-time.Since(f.start), 0).Seconds() * float64(pool.Workers(f.Threads)*f.data.Ranks())}
+		left := max(f.Time-time.Since(f.start), 0)
+		threads := pool.Workers(f.Threads) * f.data.Ranks()
+		work := []float64{pace * left.Seconds() * float64(threads)}
 		if err := f.data.Broadcast(work, 0); err != nil { // ranks may differ in speed and threads
 			return effort{}, err
 		}
 		epochs *= max(1, math.Sqrt(work[0]/e.Work))
-		e.Work, e.LeastGain = work[0], 0
+		e.Work = work[0]
+		e.LeastGain = 0
 	}
 	e.MostSteps = cmp.Or(f.Steps, int(min(max(epochs*epoch, leastMostSteps), math.MaxInt32)))
 

@@ -61,7 +61,8 @@ const epMethod = "dgp-ep"
 // If ctx ends, FitEP returns ctx's error together with the model so far, which
 // is nil if no step has been taken.
 func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
-	start, stored := time.Now(), svidata.Source(data)
+	start := time.Now()
+	stored := svidata.Source(data)
 	if err := cmp.Or(c.check(), stored.Err()); err != nil {
 		return nil, err
 	}
@@ -79,7 +80,9 @@ func FitEP(ctx context.Context, data *svi.Data, c EPConfig) (*EPModel, error) {
 		return nil, err
 	}
 	shape := c.shape(m.report, size.Count)
-	training := inducing.Defaults(c.Training, size.Batch, inducing.Steps(m.report.Rows, size.Batch, 40, 1500, 10000), 0.02)
+	const epochs, leastSteps, mostSteps, rate = 40, 1500, 10_000, 0.02
+	steps := inducing.Steps(m.report.Rows, size.Batch, epochs, leastSteps, mostSteps)
+	training := inducing.Defaults(c.Training, size.Batch, steps, rate)
 	batch := min(size.Batch, m.report.Rows)
 	m.threads = training.Threads
 
@@ -160,8 +163,8 @@ func newEPModel(ctx context.Context, data, stored *rows.Source, family *lik.Fami
 	if err != nil {
 		return nil, nil, err
 	}
-	if j := slices.Index(summary.Missing, float64(n)); j >= 0 {
-		return nil, nil, fmt.Errorf("no row has a value for target %d (counting from 0)", j)
+	if err := checkObserved(summary, n); err != nil {
+		return nil, nil, err
 	}
 	return &EPModel{x: model.Scale(summary.X), y: model.Scale(summary.Y), logs: logs, report: gp.Report{
 		Method: epMethod, Kernel: gp.RBF().String(), Likelihood: family.String(),
@@ -175,7 +178,8 @@ func (c EPConfig) size(r *gp.Report, data *rows.Source, p *plan.Plan) (inducing.
 	if p == nil { // the checkpoint is of format 1
 		allowance = allowance.Unsized()
 	}
-	usual := inducing.Size{Count: min(cmp.Or(c.Inducing, min(max(r.Rows/16, 20), 100)), r.Rows), Batch: cmp.Or(c.Training.Batch, 200)}
+	count := cmp.Or(c.Inducing, min(max(r.Rows/16, 20), 100))
+	usual := inducing.Size{Count: min(count, r.Rows), Batch: cmp.Or(c.Training.Batch, 200)}
 	least := inducing.Size{Count: cmp.Or(c.Inducing, inducing.FewestPoints), Batch: cmp.Or(c.Training.Batch, inducing.FewestRows)}
 	cost := func(s inducing.Size) rows.Cost { return c.shape(*r, s.Count).Cost(min(s.Batch, r.Rows)) }
 	size, err := usual.Within(allowance, least, cost).Decide(p, "size", usual, data, allowance)

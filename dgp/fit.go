@@ -42,7 +42,6 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	fit := f.auto
 	if !v1 {
 		if f.plan, err = plan.Open(ctx, source, c.Training, c.settings()); err != nil {
 			return nil, err
@@ -51,6 +50,7 @@ func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	if err := f.setLimits(source, c.Memory, f.plan); err != nil {
 		return nil, err
 	}
+	fit := f.auto
 	if c.Preset == Paper {
 		fit = f.paper
 	} else if v1 {
@@ -80,7 +80,10 @@ type fitter struct {
 }
 
 func newFitter(ctx context.Context, data *rows.Source, c *Config) (*fitter, error) {
-	f := &fitter{trainer: trainer{Config: c.Training, start: time.Now(), limits: noLimits}, config: c, data: data, whole: &fold{train: data}}
+	f := &fitter{
+		trainer: trainer{Config: c.Training, start: time.Now(), limits: noLimits},
+		config:  c, data: data, whole: &fold{train: data},
+	}
 	var err error
 	f.problem.Kernel, f.problem.Likelihood, err = c.families()
 	if err != nil {
@@ -110,15 +113,25 @@ func checkData(ctx context.Context, data *rows.Source, family *lik.Family, prese
 		return err
 	}
 	n, _, _ := data.Dims()
-	switch j := slices.Index(summary.Missing, float64(n)); {
-	case j >= 0:
-		return fmt.Errorf("no row has a value for target %d (counting from 0)", j)
+	if err := checkObserved(summary, n); err != nil {
+		return err
+	}
+	switch {
 	case data.Noisy():
 		return fmt.Errorf("method %s takes no known noise; the method svgp would work", method)
 	case preset == Paper && (data.Logs().Any() || data.Grouped() || data.Ordered()):
 		return fmt.Errorf("the preset %s takes no groups, order or log scales; the preset %s would work", Paper, Auto)
 	}
 	return cmp.Or(model.CheckLogTargets(data.Logs(), family), model.CheckTrainingCounts(ctx, data, family))
+}
+
+// checkObserved reports a target that is missing in all n rows.
+func checkObserved(summary *rows.Summary, n int) error {
+	j := slices.Index(summary.Missing, float64(n))
+	if j >= 0 {
+		return fmt.Errorf("no row has a value for target %d (counting from 0)", j)
+	}
+	return nil
 }
 
 // The random streams of a fit, beside those of its runs.
@@ -153,10 +166,10 @@ func (f *fitter) table() encoder.Table {
 func (f *fitter) meanNonZeros() float64 { return floats.Sum(f.summary.NonZeros) / float64(f.rows) }
 
 // onAllRows returns runs of one candidate that hold no rows out.
-func (f *fitter) onAllRows(r candidate, members int) []*run {
+func (f *fitter) onAllRows(c candidate, members int) []*run {
 	runs := make([]*run, members)
 	for i := range runs {
-		runs[i] = newRun(r, f.whole, r.Steps)
+		runs[i] = newRun(c, f.whole, c.Steps)
 	}
 	return runs
 }

@@ -42,7 +42,7 @@ func (t *trainer) setLimits(data *rows.Source, memory int64, p *plan.Plan) (err 
 		seconds = max(t.Time.Seconds(), 0.5)
 	}
 	// Each takes a fair part of the room, and a tenth or two of the time.
-	const effectBytes, heldOutBytes = 48, 8 * mostCheckDraws
+	const effectBytes, heldOutBytes = 48, 8 * mostValidationDraws
 	t.limits, err = plan.Decide(p, "limits", limits{
 		Room:          room[0],
 		SampleBytes:   min(mostSampleBytes, room[0]/8, seconds*(4<<20)),

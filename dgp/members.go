@@ -19,7 +19,8 @@ func (r *race) winners(last []result) []entry {
 	}
 	// A mixture profits from longer runs than a single network does.
 	round := last
-	if best := r.best(); r.gain(last[0], best) > memberCut.margin {
+	best := r.best()
+	if r.gain(last[0], best) > memberCut.margin {
 		round = slices.DeleteFunc(slices.Clone(r.results), func(x result) bool { return x.Steps != best.Steps })
 	}
 	winners := r.leaders(round, memberCut)
@@ -34,9 +35,9 @@ func (r *race) winners(last []result) []entry {
 	return winners
 }
 
-// lineup returns an entry for each member that the rest of the work buys. Settings
+// memberEntries returns an entry for each member that the rest of the work buys. Settings
 // of the user's stand.
-func (r *race) lineup(winners []entry) []entry {
+func (r *race) memberEntries(winners []entry) []entry {
 	wanted := float64(winners[0].Steps)
 	stepWork := r.workOf(winners...) / wanted / float64(len(winners))
 	affordable := (r.Work - r.spent) / stepWork / r.trainings() // steps, over all members
@@ -50,19 +51,21 @@ func (r *race) lineup(winners []entry) []entry {
 		shortest := min(wanted/5, 30_000)
 		members = max(members, int(min(affordable/shortest, leastMembers)))
 	}
-	members = cmp.Or(r.config.Ensemble, max(1, min(members, r.memberLimit)/2*2))
+	members = min(members, r.memberLimit)
+	members = max(1, members-members%2) // a fold has at least two
+	members = cmp.Or(r.config.Ensemble, members)
 	steps := int(min(wanted, max(affordable/float64(members), 200)))
 
 	// Each fold gets a run of consecutive winners.
 	folds := r.foldsFor(members)
-	lineup := make([]entry, members)
-	for i := range lineup {
+	entries := make([]entry, members)
+	for i := range entries {
 		fold, turn := i%folds, i/folds
 		next := fold*(members/folds) + turn
-		lineup[i] = winners[next%len(winners)]
-		lineup[i].Steps = cmp.Or(r.Steps, steps)
+		entries[i] = winners[next%len(winners)]
+		entries[i].Steps = cmp.Or(r.Steps, steps)
 	}
-	return lineup
+	return entries
 }
 
 // trainings returns how often each member is trained: with an order, again on all rows.
@@ -79,19 +82,19 @@ func (r *race) foldsFor(members int) int { return min(len(r.folds), max(1, membe
 // trainMembers returns the members. Those that the race has trained already are
 // not trained again.
 func (r *race) trainMembers(ctx context.Context, last []result) ([]*run, error) {
-	lineup, err := plan.Decide(r.plan, "members", r.lineup(r.winners(last)))
+	entries, err := plan.Decide(r.plan, "members", r.memberEntries(r.winners(last)))
 	if err != nil {
 		return nil, err
 	}
-	if len(lineup) < 1 || len(lineup) > ensemble.MaxMembers {
+	if len(entries) < 1 || len(entries) > ensemble.MaxMembers {
 		return nil, plan.ErrDamaged
 	}
 	var members, untrained []*run
-	for i, e := range lineup {
-		if !r.valid(e) || e.Noise != lineup[0].Noise {
+	for i, e := range entries {
+		if !r.valid(e) || e.Noise != entries[0].Noise {
 			return nil, plan.ErrDamaged
 		}
-		fold := i % r.foldsFor(len(lineup))
+		fold := i % r.foldsFor(len(entries))
 		member := r.trained(e, fold)
 		if member == nil || slices.Contains(members, member) {
 			member = newRun(r.candidateOf(e), r.folds[fold], e.Steps)
@@ -117,4 +120,28 @@ func (r *race) trained(e entry, fold int) *run {
 		}
 	}
 	return nil
+}
+
+// retrainOnAllRows returns runs like the given ones that hold no rows out or, after an
+// interruption, whichever got further.
+func (r *race) retrainOnAllRows(ctx context.Context, runs []*run) ([]*run, error) {
+	members := make([]*run, len(runs))
+	for i, x := range runs {
+		members[i] = newRun(x.candidate, r.whole, x.Steps)
+	}
+	stop := r.stage(ctx, "training on all rows", trainingShare-r.done, members)
+	if stop != nil || r.outOfTime() {
+		return furthest(members, runs), stop
+	}
+	return members, nil
+}
+
+// furthest returns those of the runs of an interrupted stage that got anywhere,
+// or the fallback if it was trained for longer.
+func furthest(runs, fallback []*run) []*run {
+	most := slices.MaxFunc(runs, func(a, b *run) int { return cmp.Compare(a.steps, b.steps) }).steps
+	if fallback != nil && fallback[0].steps > most {
+		return fallback
+	}
+	return slices.DeleteFunc(runs, func(r *run) bool { return 2*r.steps < most })
 }

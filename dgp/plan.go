@@ -6,7 +6,6 @@ import (
 
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/internal/data/plan"
-	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/modelfile"
 )
 
@@ -30,6 +29,3 @@ func decideEncoder(p *plan.Plan, proposal *encoder.Encoder) (*encoder.Encoder, e
 	}
 	return encoder.Get(archive, proposal.Len())
 }
-
-// broadcastBytes serves the frozen resume_v1.go.
-func broadcastBytes(data *rows.Source, b []byte) ([]byte, error) { return data.BroadcastBytes(b) }

@@ -22,7 +22,7 @@ type race struct {
 	noises     []candidate // the first candidate with each model of the noise
 
 	folds       []*fold // of the members
-	lanes       int     // the first of those, on which entries are compared
+	compared    int     // the first of those, on which entries are compared
 	memberLimit int     // that there is room for
 	spent       float64 // work
 	results     []result
@@ -35,7 +35,7 @@ type entry struct {
 	Steps     int `json:"steps"`
 }
 
-// A result is an entry's runs, one for each lane, and their held-out loss.
+// A result is an entry's runs, one for each fold that is compared, and their held-out loss.
 type result struct {
 	entry
 	runs []*run
@@ -55,9 +55,9 @@ type cut struct {
 }
 
 var (
-	firstCut  = cut{3, 0.2}
-	laterCut  = cut{2, 0.06}
-	memberCut = cut{3, 0.07}
+	firstCut  = cut{most: 3, margin: 0.2}
+	laterCut  = cut{most: 2, margin: 0.06}
+	memberCut = cut{most: 3, margin: 0.07}
 )
 
 // run returns the members, or after an interruption the best runs so far.
@@ -73,15 +73,15 @@ func (r *race) run(ctx context.Context) ([]*run, error) {
 			return r.trainMembers(ctx, last)
 		}
 		last, err = r.round(ctx, name, entries)
-		if (err != nil || r.outOfTime()) && len(r.results) > 0 {
+		switch {
+		case err == nil && !r.outOfTime():
+			continue
+		case len(r.results) > 0:
 			return r.best().runs, err
-		}
-		if err != nil && len(last) > 0 {
+		case len(last) > 0:
 			return last[0].runs, err
 		}
-		if err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
 }
 
@@ -117,12 +117,12 @@ func (r *race) round(ctx context.Context, name string, entries []entry) ([]resul
 		if !r.valid(e) {
 			return nil, plan.ErrDamaged
 		}
-		for _, f := range r.folds[:r.lanes] {
+		for _, f := range r.folds[:r.compared] {
 			mixtures[i] = append(mixtures[i], newRun(r.candidateOf(e), f, e.Steps))
 		}
 		results[i] = result{entry: e, runs: mixtures[i]}
 	}
-	work := r.workOf(entries...) * float64(r.lanes)
+	work := r.workOf(entries...) * float64(r.compared)
 	share := min(work/max(r.Work-r.spent, 1), 0.5) // of what is left
 	r.spent += work
 	if err := r.stage(ctx, name, share*(trainingShare-r.done), slices.Concat(mixtures...)); err != nil {
@@ -187,8 +187,11 @@ func (r *race) entries(round int, last []result) (entries []entry) {
 		return nil
 	case round == 2:
 		entries = r.leaders(last, firstCut)
-		if noises := r.rankNoises(last); len(noises) > 1 && r.gain(noises[1], noises[0]) < laterCut.margin {
-			entries = append(entries, entry{entries[0].Candidate, noises[1].Noise, entries[0].Steps})
+		noises := rankNoises(last)
+		if len(noises) > 1 && r.gain(noises[1], noises[0]) < laterCut.margin {
+			runnerUp := entries[0]
+			runnerUp.Noise = noises[1].Noise
+			entries = append(entries, runnerUp)
 		}
 	default:
 		entries = r.leaders(last, laterCut)
@@ -198,7 +201,7 @@ func (r *race) entries(round int, last []result) (entries []entry) {
 	}
 
 	// A round is no use unless members as long can follow it.
-	work := r.workOf(entries...)*float64(r.lanes) + leastMembers*r.workOf(entries[0])
+	work := r.workOf(entries...)*float64(r.compared) + leastMembers*r.workOf(entries[0])
 	if entries[0].Steps > r.MostSteps || r.spent+work > r.Work {
 		return nil
 	}
@@ -206,23 +209,26 @@ func (r *race) entries(round int, last []result) (entries []entry) {
 }
 
 // rankNoises returns the first round's results of the first candidate, the best first.
-func (r *race) rankNoises(first []result) []result {
+func rankNoises(first []result) []result {
 	return slices.DeleteFunc(slices.Clone(first), func(x result) bool { return x.Candidate != 0 })
 }
 
 // leaders returns the best candidates of a round that make the cut, all
 // with its best model of the noise.
 func (r *race) leaders(results []result, c cut) (entries []entry) {
-	noise, compared := results[0].Noise, results[0].Noise
+	best := results[0].Noise
+	trained := best                       // the noise with which the candidates are compared
 	if results[0].Steps == r.FirstSteps { // which tried candidates and noises apart
-		if noises := r.rankNoises(results); len(noises) > 0 {
-			noise, compared = noises[0].Noise, 0
+		noises := rankNoises(results)
+		if len(noises) > 0 {
+			best = noises[0].Noise
+			trained = 0
 		}
 	}
-	results = slices.DeleteFunc(slices.Clone(results), func(x result) bool { return x.Noise != compared })
+	results = slices.DeleteFunc(slices.Clone(results), func(x result) bool { return x.Noise != trained })
 	for _, x := range results[:min(c.most, len(results))] {
 		if r.gain(x, results[0]) <= c.margin {
-			entries = append(entries, entry{x.Candidate, noise, x.Steps})
+			entries = append(entries, entry{Candidate: x.Candidate, Noise: best, Steps: x.Steps})
 		}
 	}
 	return entries

@@ -17,11 +17,11 @@ import (
 const relevanceWork = 5e8
 
 // describe completes the report of a model that has been trained.
-func (f *finale) describe(ctx context.Context, m *Model) error {
+func (o *overtime) describe(ctx context.Context, m *Model) error {
 	r, e := &m.report, m.ensemble
 	first := e.Members[0]
 	var n int
-	n, r.Inputs, r.Targets = f.data.Dims()
+	n, r.Inputs, r.Targets = o.data.Dims()
 	r.Rows += n
 	r.Classes = len(e.Shares)
 	r.Method = method
@@ -32,13 +32,15 @@ func (f *finale) describe(ctx context.Context, m *Model) error {
 		r.Notices = append(r.Notices, "the arccos0 kernel passes no gradient below the last layer's weights: "+
 			"the frequencies and the hidden layers learn nothing from the data")
 	}
-	n = max(int(f.Report*min(max(relevanceWork/e.RowWork()/3, 50), 500)), 1)
-	sample, err := f.sample(context.WithoutCancel(ctx), f.data, n)
+	const leastRows, mostRows = 50, 500
+	affordable := relevanceWork / e.RowWork() / 3 // a gradient costs three predictions
+	wanted := o.Report * min(max(affordable, leastRows), mostRows)
+	sample, err := o.sample(context.WithoutCancel(ctx), o.data, max(int(wanted), 1))
 	if err != nil {
 		return err
 	}
-	_, err = f.run(ctx, forReport, func(ctx context.Context) (err error) {
-		r.Relevance, err = f.leading(e).Relevance(ctx, rows.Inputs(sample), f.Threads)
+	_, err = o.run(ctx, forReport, func(ctx context.Context) (err error) {
+		r.Relevance, err = o.leading(e).Relevance(ctx, rows.Inputs(sample), o.Threads)
 		return err
 	})
 	return err
@@ -61,7 +63,8 @@ func (m *Model) settings() map[string]string {
 	e := m.ensemble
 	values := map[string][]string{}
 	note := func(name, format string, value any) {
-		if text := fmt.Sprintf(format, value); !slices.Contains(values[name], text) {
+		text := fmt.Sprintf(format, value)
+		if !slices.Contains(values[name], text) {
 			values[name] = append(values[name], text)
 		}
 	}
@@ -73,7 +76,8 @@ func (m *Model) settings() map[string]string {
 		note("omega", "%v", member.Omega)
 		note("bias", "%v", switchOf(member.Bias))
 		note("feed-forward", "%v", switchOf(member.FeedForward))
-		if ramps := member.Extra - len(e.Inputs.Direct); ramps > 0 {
+		ramps := member.Extra - len(e.Inputs.Direct)
+		if ramps > 0 {
 			note("extra inputs for thresholds", "%d", ramps)
 		}
 		note("batch", "%d", r.Batch)

@@ -22,17 +22,17 @@ type size struct {
 }
 
 // threadBytes estimates what one thread takes to train or to predict with so many members.
-func (r *candidate) threadBytes(tableRows, members int) float64 {
+func (c *candidate) threadBytes(tableRows, members int) float64 {
 	const perParameter = 26 // the gradient, the optimizer's state, and Ω in its several forms
-	batch := float64(min(r.Batch, tableRows))
-	layers := float64(len(r.Hidden) + 1)
-	training := perParameter*r.Parameters() + 4*batch*(float64(r.Samples)*float64(r.Features)*layers+2*float64(r.width))
-	return max(training, float64(members)*r.copies()*r.scratchBytes())
+	batch := float64(min(c.Batch, tableRows))
+	layers := float64(len(c.Hidden) + 1)
+	training := perParameter*c.Parameters() + 4*batch*(float64(c.Samples)*float64(c.Features)*layers+2*float64(c.width))
+	return max(training, float64(members)*c.copies()*c.scratchBytes())
 }
 
 // scratchBytes estimates what one thread takes to predict with one draw of Ω.
-func (r *candidate) scratchBytes() float64 {
-	return 4 * rff.BlockRows * (2*float64(r.width) + 4*float64(r.Features) + 4*float64(r.Outputs()))
+func (c *candidate) scratchBytes() float64 {
+	return 4 * rff.BlockRows * (2*float64(c.width) + 4*float64(c.Features) + 4*float64(c.Outputs()))
 }
 
 // mostDraws returns the draws for the members that there is room for, or those that they
@@ -49,28 +49,28 @@ func (t *trainer) mostDraws(members []*run) int {
 const sizedCopies, perCopy = 4, 16
 
 // copies returns the draws of Ω that a member is sized for.
-func (r *candidate) copies() float64 {
-	if r.Omega == rff.Resampled {
+func (c *candidate) copies() float64 {
+	if c.Omega == rff.Resampled {
 		return sizedCopies
 	}
 	return 1
 }
 
 // bytes estimates the peak memory of a fit of so many members, on the given threads.
-func (r *candidate) bytes(tableRows, members, threads int) float64 {
-	kept := r.Parameters() * (perRun + perCopy*r.copies())
-	return kept*float64(members) + float64(threads)*r.threadBytes(tableRows, members)
+func (c *candidate) bytes(tableRows, members, threads int) float64 {
+	kept := c.Parameters() * (perRun + perCopy*c.copies())
+	return kept*float64(members) + float64(threads)*c.threadBytes(tableRows, members)
 }
 
 // perRun is the bytes that a trained run keeps for each parameter.
 const perRun = 14
 
-// raceLanes returns on how many folds there is room to race candidates of r's size. A race
+// raceFolds returns on how many folds there is room to race candidates of c's size. A race
 // keeps every run until its members are trained.
-func (f *fitter) raceLanes(r *candidate, members int) int {
+func (f *fitter) raceFolds(c *candidate, members int) int {
 	const entries = 12 // of all rounds together
-	free := f.Room - sizedThreads*r.threadBytes(f.rows, 1)
-	runs := free/(perRun*r.Parameters()) - float64(members)
+	free := f.Room - sizedThreads*c.threadBytes(f.rows, 1)
+	runs := free/(perRun*c.Parameters()) - float64(members)
 	return int(min(runs/entries, mostMembers))
 }
 
@@ -83,9 +83,9 @@ func (f *fitter) shrink(candidates []candidate) (members int, err error) {
 	const fewFeatures, fewestFeatures, step = 32, 16, 8
 	widest := slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.Features, b.Features) }).Features
 	s := size{Members: cmp.Or(f.config.Ensemble, mostMembers), Features: widest}
-	tooLarge := func(r candidate) bool {
-		r.Features = min(r.Features, s.Features)
-		return r.bytes(f.rows, s.Members, sizedThreads) > f.Room || f.raceLanes(&r, s.Members) < 1
+	tooLarge := func(c candidate) bool {
+		c.Features = min(c.Features, s.Features)
+		return c.bytes(f.rows, s.Members, sizedThreads) > f.Room || f.raceFolds(&c, s.Members) < 1
 	}
 	for slices.ContainsFunc(candidates, tooLarge) {
 		fewerMembers := f.config.Ensemble == 0 && s.Members > 1
@@ -118,19 +118,20 @@ func (f *fitter) shrink(candidates []candidate) (members int, err error) {
 
 // affordable refuses a candidate of which so many members would not fit in memory. Otherwise
 // it lowers the threads to those that there is room for.
-func (f *fitter) affordable(r *candidate, members int) error {
+func (f *fitter) affordable(c *candidate, members int) error {
 	const training, kept = 32, 12 // bytes for each parameter, at the very least
-	stash := 4 * float64(min(r.Batch, f.rows)) * float64(r.Samples) * float64(r.Features) * float64(len(r.Hidden)+1)
-	need := r.Parameters()*float64(training+kept*cmp.Or(f.config.Ensemble, 1)) + stash
+	stash := 4 * float64(min(c.Batch, f.rows)) * float64(c.Samples) * float64(c.Features) * float64(len(c.Hidden)+1)
+	need := c.Parameters()*float64(training+kept*cmp.Or(f.config.Ensemble, 1)) + stash
 	limit := f.data.Budget().ModelCap(0)
-	if c := f.config; c.Memory >= rows.LeastCap && f.plan != nil && c.fixesSize() {
-		need, limit = r.bytes(f.rows, members, 1), c.Memory
+	if f.config.Memory >= rows.LeastCap && f.plan != nil && f.config.fixesSize() {
+		need = c.bytes(f.rows, members, 1)
+		limit = f.config.Memory
 	}
-	if need > float64(limit) || r.Parameters() > ensemble.MaxParameters {
+	if need > float64(limit) || c.Parameters() > ensemble.MaxParameters {
 		return fault.OverMemory(need, limit, "method %s needs about %s of memory, and the limit (%s) is %s; use fewer features, narrower layers or a smaller ensemble",
 			method, words.Bytes(need), fault.Memory, words.Bytes(float64(limit)))
 	}
-	threads := (f.Room - r.bytes(f.rows, members, 0)) / r.threadBytes(f.rows, members)
+	threads := (f.Room - c.bytes(f.rows, members, 0)) / c.threadBytes(f.rows, members)
 	f.Threads = int(max(min(threads, float64(pool.Workers(f.Threads))), 1))
 	return nil
 }

@@ -55,7 +55,8 @@ func (f *fitter) autoView(inputs *encoder.Encoder, y *mat.Dense) *ensemble.View 
 		return resistant(v, y)
 	}
 	for j := range v.Targets {
-		v.Targets[j].Floor = f.problem.Likelihood.Normal && f.rows >= leastForFloor && f.summary.Y.Min[j] >= 0 && f.summary.Y.SD[j] > 0
+		neverNegative := f.rows >= leastForFloor && f.summary.Y.Min[j] >= 0
+		v.Targets[j].Floor = neverNegative && f.summary.Y.SD[j] > 0 && f.problem.Likelihood.Normal
 	}
 	for _, j := range f.data.Logs().Targets {
 		v.Targets[j] = scale.Log(observed(y, j, f.summary.Y.Mean[j]), f.summary.Y.Min[j])
@@ -72,42 +73,52 @@ func observed(y *mat.Dense, j int, standIn float64) []float64 {
 	return values
 }
 
-// noiseVariants returns r with each other model of the noise that the settings
+// noiseVariants returns c with each other model of the noise that the settings
 // allow and that the sample y of the targets makes worth trying.
-func (f *fitter) noiseVariants(r candidate, y *mat.Dense) (all []candidate) {
-	if !r.Likelihood.Conjugate || len(f.data.Logs().Targets) > 0 {
+func (f *fitter) noiseVariants(c candidate, y *mat.Dense) (all []candidate) {
+	if !c.Likelihood.Conjugate || len(f.data.Logs().Targets) > 0 {
 		return nil
 	}
-	logarithmic := *r.view
-	logarithmic.Targets = slices.Clone(r.view.Targets)
+	logarithmic := *c.view
+	logarithmic.Targets = slices.Clone(c.view.Targets)
 	wild, nearFloor := false, false
-	for j, plain := range r.view.Targets {
+	for j, plain := range c.view.Targets {
 		column := observed(y, j, plain.Centre)
-		mostlyZero := plain.Floor && 2*floats.Count(func(v float64) bool { return v == 0 }, column) > len(column)
-		if t, ok := scale.Logarithmic(column, f.summary.Y.Min[j]); ok && !mostlyZero {
-			t.Floor = plain.Floor
-			logarithmic.Targets[j] = t
-		} else if f.whole.history != nil && f.summary.Y.Min[j] > 0 && plain.Floor { // a series may grow by factors
-			logarithmic.Targets[j] = scale.Log(column, f.summary.Y.Min[j])
-		}
+		logarithmic.Targets[j] = f.logarithmic(plain, column, f.summary.Y.Min[j])
 		wild = wild || stat.ExKurtosis(scale.NearOne(column), nil) > 6
 		nearFloor = nearFloor || plain.Floor && f.summary.Y.Min[j] < plain.Resistant(column).Unit
 	}
-	if !slices.Equal(logarithmic.Targets, r.view.Targets) {
-		all = append(all, r.withNoise(r.Likelihood, &logarithmic))
+	if !slices.Equal(logarithmic.Targets, c.view.Targets) {
+		all = append(all, c.withNoise(c.Likelihood, &logarithmic))
 	}
 	if f.config.Likelihood != (gp.Likelihood{}) {
 		return all
 	}
 	for _, family := range lik.Where(func(l *lik.Family) bool { return l.HasHead() && l.Varying }) {
-		all = append(all, r.withNoise(family, r.view))
+		all = append(all, c.withNoise(family, c.view))
 	}
 	if wild && !nearFloor { // heavy tails know no floor
 		for _, family := range lik.Where(func(l *lik.Family) bool { return l.HasHead() && l.HeavyTailed }) {
-			all = append(all, r.withNoise(family, resistant(r.view, y)))
+			all = append(all, c.withNoise(family, resistant(c.view, y)))
 		}
 	}
 	return all
+}
+
+// logarithmic returns a target through a logarithm, if its sample and its least value
+// make that worth trying, or else as it is.
+func (f *fitter) logarithmic(plain scale.Target, sample []float64, least float64) scale.Target {
+	zeros := floats.Count(func(v float64) bool { return v == 0 }, sample)
+	mostlyZero := plain.Floor && 2*zeros > len(sample)
+	t, skewed := scale.Logarithmic(sample, least)
+	switch {
+	case skewed && !mostlyZero:
+		t.Floor = plain.Floor
+		return t
+	case f.whole.history != nil && least > 0 && plain.Floor: // a series may grow by factors
+		return scale.Log(sample, least)
+	}
+	return plain
 }
 
 // resistant returns v with its targets scaled so that wild values do not matter.
@@ -120,8 +131,9 @@ func resistant(v *ensemble.View, y *mat.Dense) *ensemble.View {
 	return w
 }
 
-// withNoise returns r with another likelihood, and the view that goes with it.
-func (r candidate) withNoise(likelihood *lik.Family, view *ensemble.View) candidate {
-	r.Likelihood, r.view = likelihood, view
-	return r
+// withNoise returns c with another likelihood, and the view that goes with it.
+func (c candidate) withNoise(likelihood *lik.Family, view *ensemble.View) candidate {
+	c.Likelihood = likelihood
+	c.view = view
+	return c
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
@@ -67,12 +66,15 @@ func (t *trainer) stage(ctx context.Context, name string, share float64, runs []
 		r := runs[i]
 		// Even a run of no steps takes a while to set up. Ranks must not part ways, though.
 		if i >= lanes && r.fold.train.Ranks() == 1 && (ctx.Err() != nil || t.late()) {
-			r.err, r.skipped = ctx.Err(), true
+			r.err = ctx.Err()
+			r.skipped = true
 			return
 		}
 		config := t.Config
-		config.Batch, config.Steps = r.Batch, r.Steps
-		config.LearningRate, config.Schedule = r.Rate, r.schedule
+		config.Batch = r.Batch
+		config.Steps = r.Steps
+		config.LearningRate = r.Rate
+		config.Schedule = r.schedule
 		config.Seed = r.key
 		config.Threads = max(1, pool.Workers(t.Threads)/lanes)
 		config.Time = progress.allowance(i)
@@ -154,77 +156,9 @@ func (r *run) train(ctx context.Context, set *svi.Set[float32], name string, con
 		Params:    r.model.Params, Groups: r.groups(r.model.Layout),
 		Name: name, Settings: r.identity(),
 	}, config)
-	r.steps, r.err = result.Steps, err
+	r.steps = result.Steps
+	r.err = err
 }
 
 // usable reports whether the run has left a network to predict with.
 func (r *run) usable() bool { return r.steps > 0 && !errors.Is(r.err, svi.ErrDiverged) }
-
-// member returns the run's network with about the given number of draws.
-func (r *run) member(draws int) ensemble.Member {
-	return ensemble.NewMember(r.model, draws, rng.Key(r.key, forDraws))
-}
-
-// fewSteps is too few for any network to have learned much.
-const fewSteps = 100
-
-var errNoStep = errors.New("no step was taken")
-
-// review returns a model with the report of a stage that ended with the error
-// stop, and no members yet. It fails unless some run is usable, and stop is nil
-// or ctx's.
-func (t *trainer) review(ctx context.Context, runs []*run, stop error) (*Model, error) {
-	if stop != nil && !errors.Is(stop, context.Canceled) && !errors.Is(stop, ctx.Err()) {
-		return nil, stop
-	}
-	m := &Model{threads: t.Threads}
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r *run) bool { return r.skipped })
-	lost := len(runs)
-	for _, r := range runs {
-		if r.usable() {
-			m.report.Steps = max(m.report.Steps, r.steps)
-			lost--
-		}
-	}
-	switch {
-	case len(runs) == 0:
-		return nil, cmp.Or(stop, errNoStep)
-	case lost == len(runs):
-		return nil, cmp.Or(stop, runs[0].err, errNoStep)
-	case stop != nil:
-		m.report.Notices = []string{"training was stopped early"}
-	case lost > 0:
-		m.report.Notices = []string{fmt.Sprintf("%d of %d members diverged and were left out", lost, len(runs))}
-	case t.Time > 0 && m.report.Steps < min(fewSteps, cmp.Or(t.Steps, fewSteps)):
-		m.report.Notices = []string{fmt.Sprintf("the time budget of %v ran out at step %d, too soon to have learned much", t.Time, m.report.Steps)}
-	}
-	return m, nil
-}
-
-// assemble is like review, and mixes the usable runs, with about draws draws in all.
-func (t *trainer) assemble(ctx context.Context, runs []*run, stop error, draws int) (*Model, error) {
-	m, err := t.review(ctx, runs, stop)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range runs {
-		if r.usable() {
-			taken := r.training
-			taken.Steps = r.steps
-			m.trainings = append(m.trainings, taken)
-		}
-	}
-	m.ensemble = mix(runs[0].view, runs, draws)
-	return m, nil
-}
-
-// mix returns the ensemble of the usable runs, with about draws draws in all.
-func mix(view *ensemble.View, runs []*run, draws int) *ensemble.Ensemble {
-	var members []ensemble.Member
-	for _, r := range runs {
-		if r.usable() {
-			members = append(members, r.member(max(leastDraws, draws/len(runs))))
-		}
-	}
-	return ensemble.New(view, members)
-}

@@ -6,87 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/dgp/internal/ensemble"
 	"github.com/arcgp/arcgp/gp"
-	"github.com/arcgp/arcgp/internal/data/plan"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/model"
 	"github.com/arcgp/arcgp/internal/num/pool"
-	"github.com/arcgp/arcgp/internal/num/rng"
 )
-
-// mostHeldOut bounds the rows of a fold.
-const mostHeldOut = 3000
-
-// A fold is some rows to hold out, and the others to train on.
-type fold struct {
-	train   *rows.Source
-	heldOut rows.Block[float64] // without rows if all are trained on
-
-	// Effects are fitted to the fold's own training rows, so that the held-out
-	// ones play no part. These read them, and are nil if there are none.
-	forTraining, forHeldOut *encoder.Encoder
-
-	history *history // nil if no input is a time
-}
-
-// A folding says how the rows are held out.
-type folding struct {
-	Folds    int `json:"folds"`    // into which they are dealt
-	Used     int `json:"used"`     // of those, that members hold out; 0 for none
-	Compared int `json:"compared"` // of those, on which candidates are compared
-}
-
-// newFolding holds out enough rows to compare candidates, and more to calibrate.
-func newFolding(data *rows.Source) folding {
-	rows, _, _ := data.Dims()
-	const leastRows = 6 // for any to be held out
-	const toCompare, toCalibrate = 700, 1400
-	if rows < leastRows*data.Ranks() {
-		return folding{}
-	}
-	folds := max(min(max(6, rows/toCompare), 12), rows/mostHeldOut)
-	each := rows / folds
-	mostUsed := 6
-	if data.Ordered() { // earlier folds have ever fewer rows to train on
-		mostUsed = max(2, folds/3)
-	}
-	return folding{
-		Folds:    folds,
-		Used:     min(max(2, 1+(toCalibrate-1)/each), mostUsed),
-		Compared: min(1+(toCompare-1)/each, 3),
-	}
-}
-
-// split returns the folds that are used, for a model with so many outputs.
-func (t *trainer) split(ctx context.Context, data *rows.Source, f folding, outputs int) ([]*fold, error) {
-	if f.Used < 0 || f.Used > f.Folds || f.Folds == 1 {
-		return nil, plan.ErrDamaged
-	}
-	if f.Used == 0 {
-		return nil, nil
-	}
-	parts, err := data.Folds(ctx, f.Folds, f.Used, rng.Key(t.Seed, forFolds))
-	if err != nil {
-		return nil, err
-	}
-	const leastHeldOut = 40
-	most := int(min(max(t.HeldOutValues/float64(outputs*len(parts)), leastHeldOut), mostHeldOut))
-	all := make([]*fold, len(parts))
-	for i, part := range parts {
-		heldOut, err := t.sample(ctx, part.HeldOut, most)
-		if err != nil {
-			return nil, err
-		}
-		all[i] = &fold{train: part.Train, heldOut: heldOut}
-	}
-	return all, nil
-}
-
-func targetsOf(b rows.Block[float64]) *mat.Dense { return mat.NewDense(b.Y.Rows, b.Y.Cols, b.Y.Data) }
 
 // A validation is ensembles, each with the fold that its members did not train on.
 type validation struct {
@@ -169,20 +94,11 @@ func (t *trainer) heldOutLosses(ctx context.Context, data *rows.Source, mixtures
 			return
 		}
 		parts, err := newValidation(mixtures[i], j.draws).calibrate(ctx, j.search, 1)
-		losses[i], errs[i] = j.total(parts), err
+		losses[i] = j.total(parts)
+		errs[i] = err
 	})
 	if err := data.Agree(cmp.Or(errs...)); err != nil {
 		return nil, err
 	}
 	return losses, data.Broadcast(losses, 0)
-}
-
-// ascending returns the indices of the losses, the least first.
-func ascending(losses []float64) []int {
-	order := make([]int, len(losses))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(losses[i], losses[j]) })
-	return order
 }

@@ -1,6 +1,8 @@
 package ensemble
 
 import (
+	"slices"
+
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
@@ -33,6 +35,25 @@ func (v *View) Encoding(width, targets int) rows.Encoding[float32] {
 		}
 	}
 	return rows.Encoding[float32]{Inputs: width, Targets: targets, EncodeRow: encode}
+}
+
+// Widened returns the view whose ranges also cover the rows of a summary. A target
+// that is negative there loses its floor.
+func (v *View) Widened(summary *rows.Summary) *View {
+	wide := *v
+	wide.Inputs = v.Inputs.Widened(summary.X.Min, summary.X.Max)
+	wide.Targets = slices.Clone(v.Targets)
+	for j := range wide.Targets {
+		if summary.Y.Min[j] < 0 {
+			wide.Targets[j].Floor = false
+		}
+	}
+	if v.Trend != nil {
+		trend := *v.Trend
+		trend.From, trend.To = wide.Inputs.Bounds(trend.Input)
+		wide.Trend = &trend
+	}
+	return &wide
 }
 
 // width returns the room that any encoded row fits in.

@@ -20,24 +20,26 @@ type regulariser struct {
 	Ramps       bool      `json:"ramps"`
 }
 
-// regularised returns r with a regulariser, and then with whatever c sets.
-func (r candidate) regularised(s regulariser, c *Config) candidate {
-	r.Omega, r.omegaLogVar = s.Omega, s.OmegaLogVar
-	r.OmegaKL, r.WKL = s.OmegaKL, s.WKL
-	r.view.Inputs.Shape(&r.Spec, s.Ramps)
-	r.override(c)
-	if r.Omega == rff.Prior {
-		r.OmegaKL, r.omegaLogVar = 1, 0
+// regularised returns c with a regulariser, and then with whatever config sets.
+func (c candidate) regularised(s regulariser, config *Config) candidate {
+	c.Omega = s.Omega
+	c.omegaLogVar = s.OmegaLogVar
+	c.OmegaKL, c.WKL = s.OmegaKL, s.WKL
+	c.view.Inputs.Shape(&c.Spec, s.Ramps)
+	c.override(config)
+	if c.Omega == rff.Prior {
+		c.OmegaKL = 1
+		c.omegaLogVar = 0
 	}
-	return r
+	return c
 }
 
-// appendNew appends r unless the settings have made it the same as another.
-func appendNew(all []candidate, r candidate) []candidate {
-	if slices.ContainsFunc(all, func(other candidate) bool { return other.identity() == r.identity() }) {
+// appendNew appends c unless the settings have made it the same as another.
+func appendNew(all []candidate, c candidate) []candidate {
+	if slices.ContainsFunc(all, func(other candidate) bool { return other.identity() == c.identity() }) {
 		return all
 	}
-	return append(all, r)
+	return append(all, c)
 }
 
 // A design is a candidate as a plan holds it: the preset's choices, without the user's.
@@ -53,6 +55,29 @@ type design struct {
 	Steady      float64 `json:"steady"`
 	Screened    bool    `json:"screened"` // it leaves out the idle numbers
 }
+
+func (d design) valid() bool {
+	return d.Features > 0 && d.Batch > 0 && checkHidden(d.Hidden) == nil && rff.Learned <= d.Omega && d.Omega <= rff.Prior
+}
+
+func (d design) with(s regulariser) design {
+	d.regulariser = s
+	return d
+}
+
+// The regularisers of the candidates, as docs/accuracy.md names them.
+var (
+	general  = regulariser{Omega: rff.Resampled, OmegaKL: 0.1, WKL: 0.3, OmegaLogVar: -2, Ramps: true}  // for most business tables
+	precise  = regulariser{Omega: rff.Learned, OmegaKL: 0.1, WKL: 0.1}                                  // for much signal and little noise
+	detailed = regulariser{Omega: rff.Learned, OmegaKL: 0.5, WKL: 0.25, Ramps: true}                    // for fine detail in single inputs
+	cautious = regulariser{Omega: rff.Resampled, OmegaKL: 0.4, WKL: 0.4, OmegaLogVar: -1, Ramps: true}  // for much noise
+	light    = regulariser{Omega: rff.Resampled, OmegaKL: 0.02, WKL: 0.1, OmegaLogVar: -4, Ramps: true} // for many rows
+	smooth   = regulariser{Omega: rff.Prior, OmegaKL: 1, WKL: 1}                                        // for a smooth function of a few inputs
+
+	// For pixels, or very many columns.
+	wideLight    = regulariser{Omega: rff.Resampled, OmegaKL: 0.02, WKL: 0.1, OmegaLogVar: -4}
+	wideCautious = regulariser{Omega: rff.Resampled, OmegaKL: 0.2, WKL: 0.2, OmegaLogVar: -2}
+)
 
 // Limits on the shape of the table.
 const (
@@ -87,36 +112,27 @@ func (f *fitter) designs(inputs *encoder.Encoder) []design {
 	if f.rows >= max(someRows, rowsPerInput*inputs.Shared()) {
 		large.Hidden = []int{width, width}
 	}
-	with := func(d design, r regulariser) design {
-		d.regulariser = r
-		return d
-	}
 	if inputs.Columns() >= wideInputs || inputs.Shared() == 0 {
 		large.Features *= 2
 		large.Hidden = []int{32}
 		large.FeedForward = len(f.config.Hidden) > 2 && inputs.Shared() > 0
-		return []design{
-			with(large, regulariser{rff.Resampled, 0.02, 0.1, -4, false}),
-			with(large, regulariser{rff.Resampled, 0.2, 0.2, -2, false}),
-		}
+		return []design{large.with(wideLight), large.with(wideCautious)}
 	}
 	fine := large
 	fine.Features = 64
-	designs := []design{
-		with(small, regulariser{rff.Resampled, 0.1, 0.3, -2, true}), // for most business tables
-		with(large, regulariser{rff.Learned, 0.1, 0.1, 0, false}),   // for much signal and little noise
-		with(fine, regulariser{rff.Learned, 0.5, 0.25, 0, true}),    // for fine detail in single inputs
-		with(small, regulariser{rff.Resampled, 0.4, 0.4, -1, true}), // for much noise
+	designs := []design{small.with(general), large.with(precise), fine.with(detailed)}
+	if f.rows >= manyRows {
+		designs = append(designs, large.with(light))
+	} else {
+		designs = append(designs, small.with(cautious))
 	}
-	if f.rows >= manyRows { // which need less caution
-		designs[3] = with(large, regulariser{rff.Resampled, 0.02, 0.1, -4, true})
+	if f.rows >= someRows {
+		return designs
 	}
-	if f.rows < someRows {
-		designs = append(designs, with(small, regulariser{rff.Prior, 1, 1, 0, false})) // for a smooth function of a few inputs
-	}
+	designs = append(designs, small.with(smooth))
 	numbers := inputs.OwnNumbers()
-	if f.rows < someRows && 4*len(f.idle) >= numbers && len(f.idle) < numbers { // for a few inputs that matter, among many
-		screened := designs[1]
+	if 4*len(f.idle) >= numbers && len(f.idle) < numbers { // a few inputs matter, among many
+		screened := large.with(precise)
 		screened.Screened = true
 		designs = append(designs, screened)
 	}
@@ -134,23 +150,24 @@ func (f *fitter) candidates(inputs *encoder.Encoder, y *mat.Dense) (all []candid
 	}
 	view := f.autoView(inputs, y)
 	for _, d := range designs {
-		if d.Features < 1 || d.Batch < 1 || checkHidden(d.Hidden) != nil || d.Omega < rff.Learned || d.Omega > rff.Prior {
+		if !d.valid() {
 			return nil, plan.ErrDamaged
 		}
-		r := candidate{Spec: f.problem, view: view, width: inputs.Width(f.summary.MostNonZeros), quietStart: true}
-		r.Bias, r.Whitened = true, true
-		r.Hidden, r.Features = d.Hidden, d.Features
-		r.FeedForward = d.FeedForward
-		r.training = training{
+		c := candidate{Spec: f.problem, view: view, width: inputs.Width(f.summary.MostNonZeros), quietStart: true}
+		c.Bias, c.Whitened = true, true
+		c.Hidden = d.Hidden
+		c.Features = d.Features
+		c.FeedForward = d.FeedForward
+		c.training = training{
 			Samples: 1, Ramp: d.KLRamp, Sparsity: d.Sparsity, Steady: d.Steady,
 			FreezeVariance: forever, Batch: d.Batch, Rate: d.Rate, schedule: svi.Cosine,
 		}
-		r = r.regularised(d.regulariser, f.config)
-		if d.Screened && !r.Shared {
-			r.without = f.idle
+		c = c.regularised(d.regulariser, f.config)
+		if d.Screened && !c.Shared {
+			c.without = f.idle
 		}
-		r.NonZeros += inputs.DirectNonZeros(f.table())
-		all = appendNew(all, r)
+		c.NonZeros += inputs.DirectNonZeros(f.table())
+		all = appendNew(all, c)
 	}
 	if all == nil {
 		return nil, plan.ErrDamaged
