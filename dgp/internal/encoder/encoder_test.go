@@ -187,3 +187,15 @@ func TestANumberIsFlaggedOnlyByItsOwnFlag(t *testing.T) {
 		t.Errorf("the flagged inputs are %v, want only %d", got, flagged)
 	}
 }
+
+func TestLastAtMost(t *testing.T) {
+	sorted := []float64{0, 1, 2, 3, 4, 5, 6, 7, 8}
+	for n := 1; n <= len(sorted); n++ {
+		for v := -1.0; v < 10; v += 0.5 {
+			want := min(max(int(math.Floor(v)), 0), n-1)
+			if got := lastAtMost(sorted[:n], v); got != want {
+				t.Errorf("among %v the index for %v is %d, want %d", sorted[:n], v, got, want)
+			}
+		}
+	}
+}

@@ -101,15 +101,21 @@ func locate(knots []float64, u float64) place {
 	case u >= knots[last]:
 		return place{knot: last - 1, share: 1}
 	}
-	knot, above := 0, last
-	for above-knot > 1 {
-		middle := (knot + above) / 2
-		if knots[middle] <= u {
-			knot = middle
-		} else {
-			above = middle
-		}
-	}
-	slope := 1 / (knots[above] - knots[knot])
+	knot := lastAtMost(knots, u)
+	slope := 1 / (knots[knot+1] - knots[knot])
 	return place{knot, (u - knots[knot]) * slope, slope}
+}
+
+// lastAtMost returns the index of the last sorted value that is at most v, or 0 if
+// none is. It has no branch on the values, which a CPU would mispredict half the time.
+func lastAtMost(sorted []float64, v float64) (index int) {
+	for n := len(sorted); n > 1; n -= n / 2 {
+		half := n / 2
+		above := 0
+		if sorted[index+half] <= v {
+			above = 1
+		}
+		index += above * half
+	}
+	return index
 }

@@ -165,8 +165,13 @@ func (e *Encoder) listEntries(r *Row) {
 // valueColumn returns the additive model's column for a row's value of number i, if
 // that is one of its single values.
 func (e *Encoder) valueColumn(r *Row, i int) (column int32, ok bool) {
-	value, ok := slices.BinarySearch(e.Numbers[i].Values, r.Cells[i].Raw)
-	return e.terms[numberTerms*i+valueTerm] + int32(value), ok
+	values := e.Numbers[i].Values
+	if len(values) == 0 {
+		return 0, false
+	}
+	raw := r.Cells[i].Raw
+	at := lastAtMost(values, raw)
+	return e.terms[numberTerms*i+valueTerm] + int32(at), values[at] == raw
 }
 
 // fold returns the fit of the additive model that leaves the row out. It follows
