@@ -44,7 +44,6 @@ func (p *Product[T]) byDots(k *microkernel.Set[T], row, col, rows, cols, kc int)
 			p.dots(k, &b, i, min(tuning.Rows, row+rows-i))
 		}
 	}
-	p.finish(row, col, rows, cols)
 }
 
 // A columnBlock is the depth×cols block of B at (l, col), column by column.
@@ -73,13 +72,6 @@ func (p *Product[T]) dots(k *microkernel.Set[T], b *columnBlock[T], row, m int) 
 	}
 	c := p.C[row*p.LDC+b.col:]
 	DotRows(k, m, b.cols, b.depth, p.Alpha, p.A.from(row, b.l), p.A.RowStride, b.data, b.stride, beta, c, p.LDC)
-	if p.ReLU && b.l+b.depth == p.K {
-		for i := range m {
-			for j, v := range c[i*p.LDC:][:b.cols] {
-				c[i*p.LDC+j] = max(v, 0)
-			}
-		}
-	}
 }
 
 // DotRows is the micro-kernel GemmDots for any number of rows.

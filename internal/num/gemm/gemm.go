@@ -27,13 +27,6 @@ type Product[T microkernel.Float] struct {
 	A, B        Operand[T]
 	C           []T
 	LDC         int
-
-	// ReLU replaces C by its positive part before it leaves the registers.
-	ReLU bool
-
-	// Finish, if not nil, is called on each block of C as it is completed and
-	// while it is still in the cache. Calls may be concurrent.
-	Finish func(row, col, rows, cols int)
 }
 
 // Run computes p with the routines k on up to threads goroutines.
@@ -77,17 +70,7 @@ func scaleOnly[T microkernel.Float](p *Product[T]) {
 		}
 		for j := range row {
 			row[j] *= p.Beta
-			if p.ReLU {
-				row[j] = max(row[j], 0)
-			}
 		}
-	}
-	p.finish(0, 0, p.M, p.N)
-}
-
-func (p *Product[T]) finish(row, col, rows, cols int) {
-	if p.Finish != nil {
-		p.Finish(row, col, rows, cols)
 	}
 }
 

@@ -19,7 +19,7 @@ type shape struct {
 	M, N, K, Pad   int
 	TransA, TransB bool
 	Alpha, Beta    float64
-	ReLU, Upper    bool
+	Upper          bool
 }
 
 var shapes = rapid.Custom(func(t *rapid.T) shape {
@@ -28,7 +28,7 @@ var shapes = rapid.Custom(func(t *rapid.T) shape {
 	return shape{
 		size.Draw(t, "m"), size.Draw(t, "n"), size.Draw(t, "k"), rapid.IntRange(0, 5).Draw(t, "pad"),
 		rapid.Bool().Draw(t, "tA"), rapid.Bool().Draw(t, "tB"), factor.Draw(t, "alpha"), factor.Draw(t, "beta"),
-		rapid.Bool().Draw(t, "relu"), rapid.Bool().Draw(t, "upper"),
+		rapid.Bool().Draw(t, "upper"),
 	}
 })
 
@@ -52,7 +52,7 @@ func product[T microkernel.Float](s shape, place func(i int, x []T) []T) gemm.Pr
 	}
 	c := operand(2, s.M, s.N, false, s.Beta != 0)
 	return gemm.Product[T]{
-		M: s.M, N: s.N, K: s.K, Alpha: T(s.Alpha), Beta: T(s.Beta), ReLU: s.ReLU, C: c.Data, LDC: c.RowStride,
+		M: s.M, N: s.N, K: s.K, Alpha: T(s.Alpha), Beta: T(s.Beta), C: c.Data, LDC: c.RowStride,
 		A: operand(0, s.M, s.K, s.TransA, s.Alpha != 0), B: operand(1, s.K, s.N, s.TransB, s.Alpha != 0),
 	}
 }
@@ -71,9 +71,6 @@ func plainLoop[T microkernel.Float](p gemm.Product[T]) []T {
 			sum *= float64(p.Alpha)
 			if p.Beta != 0 {
 				sum += float64(p.Beta) * float64(c[i*p.LDC+j])
-			}
-			if p.ReLU {
-				sum = max(sum, 0)
 			}
 			c[i*p.LDC+j] = T(sum)
 		}
@@ -104,7 +101,6 @@ func testAgainstPlainLoop[T microkernel.Float](t *testing.T, k *microkernel.Set[
 			s.TransB = i&2 != 0
 			s.Alpha = 0.5
 			s.Beta = float64(i % 3)
-			s.ReLU = i == 1
 			s.Upper = true
 			cases = append(cases, s)
 		}

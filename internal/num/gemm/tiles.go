@@ -42,7 +42,6 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 		beta := p.Beta
 		for l := 0; l < p.K; l += kc {
 			depth := min(kc, p.K-l)
-			last := l+depth == p.K
 			b := p.B.from(l, j)
 			ldb, psb := p.B.RowStride, k.NR
 			if packB {
@@ -64,12 +63,9 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 				if packA {
 					a, csa = copyColumns(&s.a, a, csa, m, depth)
 				}
-				k.Gemm(m, n, depth, p.Alpha, a, rsa, csa, b, ldb, psb, beta, p.C[i*p.LDC+j:], p.LDC, p.ReLU && last)
+				k.Gemm(m, n, depth, p.Alpha, a, rsa, csa, b, ldb, psb, beta, p.C[i*p.LDC+j:], p.LDC, false)
 				if edge.cols > 0 {
 					p.dots(k, &edge, i, m)
-				}
-				if last {
-					p.finish(i, j, m, n+edge.cols)
 				}
 				i += m
 			}
