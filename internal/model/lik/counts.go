@@ -36,6 +36,12 @@ func (c *counts) mean(f float64) (mean, logMean float64) {
 	return math.Exp(logMean), logMean
 }
 
+// logProbability returns log p(y | f).
+func (c *counts) logProbability(y, f float64) float64 {
+	value, _, _, _ := c.given.Derivatives(y, f)
+	return value
+}
+
 func (c *counts) Moments(mean, variance float64) (count, latentVariance, totalVariance float64) {
 	count, _ = c.mean(mean + variance/2)
 	latentVariance = min(count*count*math.Expm1(min(variance, maxLogMean)), math.MaxFloat64)
@@ -46,15 +52,11 @@ func (c *counts) Moments(mean, variance float64) (count, latentVariance, totalVa
 // LogPredictive takes the trapezoid rule outward from the mode of the integrand.
 func (c *counts) LogPredictive(y, mean, variance float64) float64 {
 	if variance < 1e-20 {
-		value, _, _, _ := c.given.Derivatives(y, mean)
-		return value
+		return c.logProbability(y, mean)
 	}
 	mode, curvature := c.mode(y, mean, variance)
 	step := min(0.6/math.Sqrt(curvature), max(0.4, math.Sqrt(variance)/1000))
-	logTerm := func(f float64) float64 {
-		value, _, _, _ := c.given.Derivatives(y, f)
-		return value + logNormal(f-mean, variance)
-	}
+	logTerm := func(f float64) float64 { return c.logProbability(y, f) + logNormal(f-mean, variance) }
 	sum := 0.0
 	for _, term := range outward(logTerm, mode, step) {
 		sum += term
@@ -89,12 +91,14 @@ func outward(logTerm func(f float64) float64, mode, step float64) iter.Seq2[floa
 // mode returns the f at which p(y | f)·N(f; mean, variance) is greatest, and the negative
 // second derivative of its logarithm there. Newton's method runs within a bracket.
 func (c *counts) mode(y, mean, variance float64) (f, curvature float64) {
-	fit := math.Log(max(y, 1e-3/variance)) - c.family.offset
-	lo, hi := min(mean, fit)-1, max(mean, math.Log(y+1)-c.family.offset)
+	atCount := math.Log(max(y, 1e-3/variance)) - c.family.offset
+	aboveCount := math.Log(y+1) - c.family.offset
+	lo := min(mean, atCount) - 1
+	hi := max(mean, aboveCount)
 	if y == 0 {
 		lo = min(lo, -math.Log(variance)-c.family.offset-1)
 	}
-	f = min(mean, math.Log(y+1)-c.family.offset)
+	f = min(mean, aboveCount)
 	for range 200 {
 		_, d1, d2, _ := c.given.Derivatives(y, f)
 		slope := d1 - (f-mean)/variance
@@ -126,13 +130,14 @@ func (c *counts) CDF(y, mean, variance float64) (p float64) {
 	if y < 0 {
 		return 0
 	}
-	k, sd := math.Floor(y), math.Sqrt(variance)
+	k := math.Floor(y)
 	if k > mostCounted {
 		return 1
 	}
 	mode := math.Log(k+1) - c.family.offset
 	_, _, d2, _ := c.given.Derivatives(k+1, mode)
 	width := min(1/math.Sqrt(-d2), 0.8)
+	sd := math.Sqrt(variance)
 	if sd < 0.6*width {
 		for i, node := range countRule.nodes {
 			count, _ := c.mean(mean + sd*node)
@@ -140,10 +145,7 @@ func (c *counts) CDF(y, mean, variance float64) (p float64) {
 		}
 		return min(p, 1)
 	}
-	logTerm := func(f float64) float64 {
-		value, _, _, _ := c.given.Derivatives(k+1, f)
-		return value
-	}
+	logTerm := func(f float64) float64 { return c.logProbability(k+1, f) }
 	total := 0.0
 	for f, term := range outward(logTerm, mode, width/2) {
 		p += term * normalCDF((f-mean)/sd)
@@ -161,14 +163,18 @@ func (c *counts) Quantile(p, mean, variance float64) float64 {
 	below, above := guess, guess
 	step := max(1, math.Ceil(guess*min(spread*spread, 1)/4))
 	if reaches(guess) {
-		for below--; reaches(below); step *= 2 {
+		below--
+		for reaches(below) {
 			above = below
 			below = max(below-step, -1)
+			step *= 2
 		}
 	} else {
-		for above++; !reaches(above); step *= 2 {
+		above++
+		for !reaches(above) {
 			below = above
 			above += step
+			step *= 2
 		}
 	}
 	for above-below > 1 {

@@ -76,16 +76,6 @@ func (l *gaussian) Quantile(p, mean, variance float64) float64 {
 	return mean + normalQuantile(p)*math.Sqrt(variance+l.variance)
 }
 
-// normalNoise is what a head keeps of each target's noise variance.
-type normalNoise struct {
-	precision float64
-	constant  float64 // −log of the normaliser
-}
-
-func newNormalNoise(logVariance float64) normalNoise {
-	return normalNoise{precision: math.Exp(-logVariance), constant: (LogTwoPi + logVariance) / 2}
-}
-
 type gaussianHead[T microkernel.Float] struct {
 	k      *microkernel.Set[T]
 	noise  []normalNoise

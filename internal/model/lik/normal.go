@@ -36,3 +36,20 @@ func normalTail(z float64) (logCDF, ratio, gap float64) {
 func normalCDF(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
 
 func normalQuantile(p float64) float64 { return mathext.NormalQuantile(p) }
+
+// tiltedProbit returns log Φ(m/√v) and its derivatives by m.
+func tiltedProbit(m, v float64) (logZ, d1, d2 float64) {
+	sd := math.Sqrt(v)
+	logZ, ratio, gap := normalTail(m / sd)
+	return logZ, ratio / sd, -ratio * gap / v
+}
+
+// normalNoise is what a head keeps of each target's noise variance.
+type normalNoise struct {
+	precision float64
+	constant  float64 // −log of the normaliser
+}
+
+func newNormalNoise(logVariance float64) normalNoise {
+	return normalNoise{precision: math.Exp(-logVariance), constant: (LogTwoPi + logVariance) / 2}
+}

@@ -112,17 +112,3 @@ func (h *poissonHead[T]) target(q Marginals[T], t Tile[T], j int) (loss float64)
 	}
 	return h.weight * loss
 }
-
-var logFactorials = func() (table [256]float64) {
-	for k := range table {
-		table[k] = logGamma(float64(k + 1))
-	}
-	return table
-}()
-
-func logFactorial(y float64) float64 {
-	if k := int(y); float64(k) == y && uint(k) < uint(len(logFactorials)) {
-		return logFactorials[k]
-	}
-	return logGamma(y + 1)
-}

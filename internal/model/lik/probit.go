@@ -1,7 +1,5 @@
 package lik
 
-import "math"
-
 // Probit has two classes, with p(y | f) = Φ(y·f).
 var Probit = &Family{
 	name:       "probit",
@@ -26,11 +24,4 @@ func (*probit) Tilted(y, mean, variance float64) (logZ, d1, d2 float64) {
 func (l *probit) LogPredictive(y, mean, variance float64) float64 {
 	logZ, _, _ := l.Tilted(y, mean, variance)
 	return logZ
-}
-
-// tiltedProbit returns log Φ(m/√v) and its derivatives by m.
-func tiltedProbit(m, v float64) (logZ, d1, d2 float64) {
-	sd := math.Sqrt(v)
-	logZ, ratio, gap := normalTail(m / sd)
-	return logZ, ratio / sd, -ratio * gap / v
 }

@@ -76,7 +76,10 @@ func (r Rows) Discounted() (_ Rows, changed bool) {
 // ExpectedNormal returns E log N(y; f, noise + known) for f ~ N(mean, variance), with its
 // derivatives by the mean, the variance and the log of noise.
 func ExpectedNormal(y, mean, variance, noise, known float64) (value, dMean, dVariance, dLogNoise float64) {
-	r, total := y-mean, noise+known
+	r := y - mean
+	total := noise + known
 	misfit := (r*r + variance) / total
-	return -(LogTwoPi + math.Log(total) + misfit) / 2, r / total, -0.5 / total, (misfit - 1) / 2 * noise / total
+	value = -(LogTwoPi + math.Log(total) + misfit) / 2
+	dLogNoise = (misfit - 1) / 2 * noise / total
+	return value, r / total, -0.5 / total, dLogNoise
 }

@@ -43,11 +43,6 @@ func (l *studentT) Set(params []float64) {
 	l.dConstant = a*(mathext.Digamma(a+0.5)-mathext.Digamma(a)) - 0.5
 }
 
-func logGamma(x float64) float64 {
-	v, _ := math.Lgamma(x)
-	return v
-}
-
 func (l *studentT) Derivatives(y, f float64) (value, d1, d2, d3 float64) {
 	r := y - f
 	s := l.nu * l.scale2
