@@ -105,18 +105,11 @@ func stretchedGamma(shape float64, factors []float64, random *rand.Rand) (g, wei
 
 // activate returns a feature's φ(a) and its derivative.
 func (l *leaf) activate(a float64) (value, slope float64) {
-	switch {
-	case l.Geometry != family.Spherical:
-		sin, cos := math.Sincos(a)
-		return math.Sqrt2 * cos, -math.Sqrt2 * sin
-	case !l.HasFeatures(): // an inner product is its own feature
-		return a, 1
-	case a <= 0:
-		return 0, 0
-	default:
-		value = math.Sqrt2 * math.Pow(a, l.Degree)
-		return value, l.Degree * value / a
+	if l.Geometry == family.Spherical {
+		return l.Activation(a)
 	}
+	sin, cos := math.Sincos(a)
+	return math.Sqrt2 * cos, -math.Sqrt2 * sin
 }
 
 // At sets values to the function at the rows of x, and adds its gradients there to
@@ -170,7 +163,8 @@ func (s *features) fold(w *worker, l *leaf, rows *embedding, dx, x Matrix, facto
 	floats.Mul(slope.Data, adjoint.Data)
 	du := blas.NewMatrix[float64](x.Rows, l.width(), nil)
 	blas.Gemm(blas.NoTrans, blas.NoTrans, 1, slope, s.omega, 0, du, oneThread)
-	f, unused := l.split(factors), l.split(make([]float64, len(factors)))
+	f := l.split(factors)
+	unused := l.split(make([]float64, len(factors))) // for the parameters' gradient
 	for r, norm := range rows.norms() {
 		dLogW := floats.Dot(adjoint.Row(r), value.Row(r))
 		l.fold(&unused, dx.Row(r), du.Row(r), dLogW, rows.rows.Row(r)[:l.width()], x.Row(r), norm, &f)

@@ -21,7 +21,17 @@ func arcCos(order int, f Family) *Family {
 	f.Degree = float64(order)
 	f.Profile = func(p Pairs) { arcCosine(order, &p) }
 	f.Far = math.Inf(1)
+	f.Activation = func(a float64) (value, slope float64) { return rectifiedPower(a, float64(order)) }
 	return &f
+}
+
+// rectifiedPower is √2·aᵖ above 0, and 0 elsewhere.
+func rectifiedPower(a, p float64) (value, slope float64) {
+	if a <= 0 {
+		return 0, 0
+	}
+	value = math.Sqrt2 * math.Pow(a, p)
+	return value, p * value / a
 }
 
 // arcCosine is J/π. It takes the angle from the chords |u − v| and |u + v|,

@@ -42,6 +42,11 @@ type Family struct {
 	// Map makes the random features, unless it is fmap.None.
 	Map fmap.Map
 
+	// Activation gives the φ, with its derivative, for which k is the mean of
+	// φ(ω·u(x))·φ(ω·u(z)) over a standard normal ω, at weights of 1. Only a spherical
+	// family has one: the others' is a cosine.
+	Activation func(a float64) (value, slope float64)
+
 	// Spectrum draws the factor that turns a standard normal frequency into one
 	// of this family, with Shape at its start. It is nil if the frequencies are normal.
 	Spectrum func(*rand.Rand) float64

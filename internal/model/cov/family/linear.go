@@ -11,6 +11,8 @@ var Linear = &Family{
 	Profile:  cosine,
 	AtZero:   1,
 	Far:      math.Inf(1),
+
+	Activation: func(a float64) (value, slope float64) { return a, 1 },
 }
 
 // cosine is that of the angle between two unit vectors.
