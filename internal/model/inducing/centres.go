@@ -58,7 +58,7 @@ func recentre(z, x Matrix, o *blas.Options) {
 	for first := 0; first < x.Rows; first += ChunkRows {
 		chunk := linalg.Rows(x, first, min(ChunkRows, x.Rows-first))
 		linalg.Resize(&products, chunk.Rows, z.Rows)
-		blas.Gemm(plain, transposed, 1, chunk, z, 0, products, o)
+		blas.Gemm(blas.NoTrans, blas.Trans, 1, chunk, z, 0, products, o)
 		for i := range chunk.Rows {
 			nearest, least := 0, math.Inf(1)
 			for c, product := range products.Row(i) {

@@ -133,9 +133,9 @@ func (c *Collapsed) summarise(ctx context.Context) error {
 		c.raw = &raw
 	}
 	linalg.Copy(s.aa, c.raw.aa)
-	p.Sandwich(plain, s.aa)
+	p.Sandwich(blas.NoTrans, s.aa)
 	copy(s.ay, c.raw.ay)
-	p.Solve(plain, linalg.Column(s.ay))
+	p.Solve(blas.NoTrans, linalg.Column(s.ay))
 	var variance [1]float64
 	p.cov.diag(variance[:], p.params, Matrix{})
 	s.n = c.raw.n
@@ -152,10 +152,10 @@ func (c *Collapsed) accumulate(ctx context.Context, s *sums, whiten bool) error 
 	s.n, s.yy, s.k, s.spread = 0, 0, 0, 0
 	err := c.chunks(ctx, func(x Matrix, y []float64, r lik.Rows) {
 		if whiten {
-			p.Solve(plain, c.a)
+			p.Solve(blas.NoTrans, c.a)
 		}
-		linalg.Syrk(plain, 1, c.a, 1, linalg.Lower(s.aa), p.options)
-		linalg.Gemv(plain, 1, c.a, y, 1, s.ay, p.options)
+		linalg.Syrk(blas.NoTrans, 1, c.a, 1, linalg.Lower(s.aa), p.options)
+		linalg.Gemv(blas.NoTrans, 1, c.a, y, 1, s.ay, p.options)
 		p.cov.diag(c.diag.Data, p.params, x)
 		c.scale(c.diag, 2)
 		for i := range y {
@@ -233,11 +233,11 @@ func (c *Collapsed) foldKuu(grad []float64, precision float64) {
 func (c *Collapsed) foldRows(ctx context.Context, grad []float64, precision float64) error {
 	p, weights := c.prior, slices.Clone(c.q.Mean.Data)
 	c.q.SecondMoment(linalg.Resize(&c.h, p.Size(), p.Size()), 0)
-	p.Sandwich(transposed, c.h)
-	p.Solve(transposed, linalg.Column(weights))
+	p.Sandwich(blas.Trans, c.h)
+	p.Solve(blas.Trans, linalg.Column(weights))
 	return c.chunks(ctx, func(x Matrix, y []float64, r lik.Rows) {
 		linalg.Resize(&c.dk, p.Size(), len(y))
-		blas.Gemm(plain, plain, precision, c.h, c.a, 0, c.dk, p.options)
+		blas.Gemm(blas.NoTrans, blas.NoTrans, precision, c.h, c.a, 0, c.dk, p.options)
 		if c.known {
 			grad[len(grad)-1] += c.byNoise(x, y, weights, r)
 		}

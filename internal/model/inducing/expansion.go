@@ -27,7 +27,7 @@ func (p *Posterior) Expansion() (*Expansion, error) {
 		z: z, q: p.Q, root: linalg.Lower(p.root),
 		spread: blas.NewMatrix[float64](z.Rows, z.Rows, nil), weights: slices.Clone(p.Q.Mean.Row(0)),
 	}
-	linalg.Trsm(linalg.Left, transposed, 1, e.root, linalg.Column(e.weights), oneThread)
+	linalg.Trsm(linalg.Left, blas.Trans, 1, e.root, linalg.Column(e.weights), oneThread)
 	covariance := linalg.Clone(p.Q.Excess[0])
 	linalg.AddDiagonal(covariance, 1+1e-14) // Σ − I holds Σ only to within rounding
 	if _, err := linalg.CholeskyJitter(e.spread, covariance, oneThread); err != nil {
@@ -42,9 +42,9 @@ func (e *Expansion) Terms() (z Matrix, weights []float64) { return e.z, e.weight
 // Explain sets b to L⁻ᵀ·(I − Σ)·L⁻¹·b.
 func (e *Expansion) Explain(b Matrix) {
 	a := linalg.Clone(b)
-	linalg.Trsm(linalg.Left, plain, 1, e.root, a, oneThread)
-	blas.Gemm(plain, plain, -1, e.q.Excess[0], a, 0, b, oneThread)
-	linalg.Trsm(linalg.Left, transposed, 1, e.root, b, oneThread)
+	linalg.Trsm(linalg.Left, blas.NoTrans, 1, e.root, a, oneThread)
+	blas.Gemm(blas.NoTrans, blas.NoTrans, -1, e.q.Excess[0], a, 0, b, oneThread)
+	linalg.Trsm(linalg.Left, blas.Trans, 1, e.root, b, oneThread)
 }
 
 // Correct returns L⁻ᵀ·(v − L⁻¹·prior), for a draw v from q.
@@ -54,9 +54,9 @@ func (e *Expansion) Correct(prior []float64, random *rand.Rand) []float64 {
 		noise[i] = random.NormFloat64()
 	}
 	v := slices.Clone(prior)
-	linalg.Trsm(linalg.Left, plain, -1, e.root, linalg.Column(v), oneThread)
-	linalg.Gemv(plain, 1, e.spread, noise, 1, v, oneThread)
+	linalg.Trsm(linalg.Left, blas.NoTrans, -1, e.root, linalg.Column(v), oneThread)
+	linalg.Gemv(blas.NoTrans, 1, e.spread, noise, 1, v, oneThread)
 	vector.Axpy(v, e.q.Mean.Row(0), 1)
-	linalg.Trsm(linalg.Left, transposed, 1, e.root, linalg.Column(v), oneThread)
+	linalg.Trsm(linalg.Left, blas.Trans, 1, e.root, linalg.Column(v), oneThread)
 	return v
 }

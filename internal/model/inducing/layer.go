@@ -45,7 +45,7 @@ func (l *Layer) Forward(out *Moments, q Gaussians, x Matrix) {
 	l.cov.diag(l.diag.Data, l.params, x)
 
 	out.Resize(len(q.Excess), x.Rows)
-	blas.Gemm(plain, plain, 1, q.Mean, l.a, 0, out.Mean, l.options)
+	blas.Gemm(blas.NoTrans, blas.NoTrans, 1, q.Mean, l.a, 0, out.Mean, l.options)
 	for len(l.spread) < len(q.Excess) {
 		l.spread = append(l.spread, Matrix{})
 	}
@@ -55,7 +55,7 @@ func (l *Layer) Forward(out *Moments, q Gaussians, x Matrix) {
 			spread = &l.work
 		}
 		linalg.Resize(spread, l.a.Rows, x.Rows)
-		blas.Gemm(plain, plain, 1, excess, l.a, 0, *spread, l.options)
+		blas.Gemm(blas.NoTrans, blas.NoTrans, 1, excess, l.a, 0, *spread, l.options)
 		variance := out.Variance.Row(f)
 		copy(variance, l.diag.Data)
 		for i := range l.a.Rows {
@@ -70,7 +70,7 @@ func (l *Layer) Backward(grad []float64, q Gaussians, d Moments) {
 	// dA = μ·dMean + 2(Σ − I)·A·diag(dVariance), summed over the functions.
 	linalg.Resize(&l.work, l.a.Rows, l.a.Cols)
 	dA, twice := l.work, l.diag.Data
-	blas.Gemm(transposed, plain, 1, q.Mean, d.Mean, 0, dA, l.options)
+	blas.Gemm(blas.Trans, blas.NoTrans, 1, q.Mean, d.Mean, 0, dA, l.options)
 	for f := range q.Excess {
 		vector.Scale(twice, d.Variance.Row(f), 2)
 		for i := range dA.Rows {
@@ -80,11 +80,11 @@ func (l *Layer) Backward(grad []float64, q Gaussians, d Moments) {
 
 	linalg.Resize(&l.w, l.Root.Rows, l.Root.Cols)
 	for g := range l.groups() {
-		linalg.Gemmt(plain, transposed, 1, l.group(dA, g), l.group(l.a, g), 0, linalg.Lower(l.group(l.w, g)), l.options)
+		linalg.Gemmt(blas.NoTrans, blas.Trans, 1, l.group(dA, g), l.group(l.a, g), 0, linalg.Lower(l.group(l.w, g)), l.options)
 	}
 	l.FoldRoot(grad, l.w)
 	if !l.features.fixed() {
-		l.Solve(transposed, dA)
+		l.Solve(blas.Trans, dA)
 		l.cov.foldCross(grad, dA, l.params, l.x)
 	}
 
@@ -99,12 +99,12 @@ func (l *Layer) Backward(grad []float64, q Gaussians, d Moments) {
 // BackwardQ sets dq to the derivative with respect to the last Forward's q. It
 // fills only the lower triangles.
 func (l *Layer) BackwardQ(dq Gaussians, d Moments) {
-	blas.Gemm(plain, transposed, 1, d.Mean, l.a, 0, dq.Mean, l.options)
+	blas.Gemm(blas.NoTrans, blas.Trans, 1, d.Mean, l.a, 0, dq.Mean, l.options)
 	linalg.Resize(&l.work, l.a.Rows, l.a.Cols)
 	for f, dExcess := range dq.Excess {
 		for i := range l.a.Rows {
 			vector.Mul(l.work.Row(i), l.a.Row(i), d.Variance.Row(f))
 		}
-		linalg.Gemmt(plain, transposed, 1, l.work, l.a, 0, linalg.Lower(dExcess), l.options)
+		linalg.Gemmt(blas.NoTrans, blas.Trans, 1, l.work, l.a, 0, linalg.Lower(dExcess), l.options)
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"github.com/arcgp/arcgp/internal/num/simd"
 )
 
+// Matrix is the only kind that this package computes with.
+type Matrix = blas.Matrix[float64]
+
 var vector = simd.Kernels[float64]()
 
 func fill(x []float64, v float64) {
@@ -12,9 +15,3 @@ func fill(x []float64, v float64) {
 		x[i] = v
 	}
 }
-
-// The two forms of an operand, for short.
-const (
-	plain      = blas.NoTrans
-	transposed = blas.Trans
-)

@@ -83,7 +83,7 @@ func (p *Prior) Sandwich(t blas.Transpose, b Matrix) {
 func (p *Prior) Project(a *Matrix, x Matrix) {
 	linalg.Resize(a, p.Size(), x.Rows)
 	p.cov.cross(*a, p.params, x)
-	p.Solve(plain, *a)
+	p.Solve(blas.NoTrans, *a)
 }
 
 // FoldRoot adds to grad what a loss owes to the parameters through L. If the loss
@@ -93,8 +93,8 @@ func (p *Prior) FoldRoot(grad []float64, w Matrix) {
 	for g := range p.groups() {
 		l, dk := linalg.Lower(p.group(p.Root, g)), p.group(w, g)
 		linalg.Symmetrize(dk)
-		linalg.Trsm(linalg.Left, transposed, -0.5, l, dk, p.options)
-		linalg.Trsm(linalg.Right, plain, 1, l, dk, p.options)
+		linalg.Trsm(linalg.Left, blas.Trans, -0.5, l, dk, p.options)
+		linalg.Trsm(linalg.Right, blas.NoTrans, 1, l, dk, p.options)
 		p.cov.foldGram(grad, dk, p.params, g)
 	}
 }

@@ -87,8 +87,8 @@ func checkPosterior(t *testing.T, c reference.Case, p *Posterior) {
 	if c.Expected.Has("u_mean") {
 		covariance := linalg.Clone(p.Q.Excess[0])
 		linalg.AddDiagonal(covariance, 1)
-		c.Check(t, "u_mean", product(plain, transposed, p.root, p.Q.Mean).Data...)
-		c.Check(t, "u_cov", product(plain, transposed, product(plain, plain, p.root, covariance), p.root).Data...)
+		c.Check(t, "u_mean", product(blas.NoTrans, blas.Trans, p.root, p.Q.Mean).Data...)
+		c.Check(t, "u_cov", product(blas.NoTrans, blas.Trans, product(blas.NoTrans, blas.NoTrans, p.root, covariance), p.root).Data...)
 	}
 }
 
@@ -134,7 +134,7 @@ func setQ(s *Stochastic, params []float64, f int, mean []float64, root Matrix) {
 	inverse := linalg.Clone(root)
 	linalg.CholInverse(inverse, nil)
 	shift, precision := s.natural(params, f)
-	linalg.Gemv(plain, 1, inverse, mean, 0, shift, nil)
+	linalg.Gemv(blas.NoTrans, 1, inverse, mean, 0, shift, nil)
 	for i := range mean {
 		copy(linalg.PackedRow(precision, i), inverse.Row(i))
 	}
@@ -171,7 +171,7 @@ func TestStochasticReference(t *testing.T) {
 		c.Check(t, "gradient/q_mean", s.dq.Mean.Data...)
 		linalg.Symmetrize(s.dq.Excess[0])
 		linalg.AddDiagonal(s.dq.Excess[0], 0.5)
-		dRoot := product(plain, plain, s.dq.Excess[0], root)
+		dRoot := product(blas.NoTrans, blas.NoTrans, s.dq.Excess[0], root)
 		linalg.Scale(dRoot, -2)
 		for i := range mean {
 			clear(dRoot.Row(i)[i+1:])
