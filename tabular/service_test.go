@@ -122,8 +122,8 @@ func TestPredictRowAllocatesLittle(t *testing.T) {
 		if err != nil || encoding > 0 {
 			t.Errorf("encoding a row made %v allocations, %v", encoding, err)
 		}
-		if c.DGP != nil && all >= 10 {
-			t.Errorf("PredictRow made %v allocations", all)
+		if all >= 10 {
+			t.Errorf("%s: PredictRow made %v allocations", m.Report().Method, all)
 		}
 	}
 }

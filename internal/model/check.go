@@ -38,7 +38,7 @@ func CheckRows(x, y mat.Matrix, wantInputs, wantTargets, classes int) (int, erro
 		return 0, fmt.Errorf("the targets are %d×%d, but should be %d×%d", yRows, targets, n, wantTargets)
 	}
 	if classes > 0 {
-		return n, CheckLabels(y, 0, classes)
+		return n, checkLabels(y, 0, classes)
 	}
 	return n, checkFinite("targets", y, wantTargets > 1)
 }
@@ -78,9 +78,9 @@ func checkFinite(what string, a mat.Matrix, missing bool) error {
 	return nil
 }
 
-// CheckLabels checks that y, which starts at row first of its table, holds class
+// checkLabels checks that y, which starts at row first of its table, holds class
 // indices below classes.
-func CheckLabels(y mat.Matrix, first, classes int) error {
+func checkLabels(y mat.Matrix, first, classes int) error {
 	n, _ := y.Dims()
 	for i := range n {
 		if v := y.At(i, 0); v != math.Floor(v) || v < 0 || v >= float64(classes) {
@@ -118,8 +118,8 @@ func CheckTrainingCounts(ctx context.Context, data *rows.Source, family *lik.Fam
 	}))
 }
 
-// CheckLogs checks that the columns of x and y that are on a log scale are positive. y may be nil.
-func CheckLogs(x, y mat.Matrix, logs rows.Logs) error {
+// checkLogs checks that the columns of x and y that are on a log scale are positive. y may be nil.
+func checkLogs(x, y mat.Matrix, logs rows.Logs) error {
 	check := func(what string, a mat.Matrix, columns []int) error {
 		n, _ := dims(a)
 		for _, j := range columns {

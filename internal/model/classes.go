@@ -45,7 +45,7 @@ func CountClasses(ctx context.Context, data *rows.Source, n int) (Classes, error
 	counts := make(Classes, n)
 	err := data.Agree(data.ScanRows(ctx, func(b rows.Block[float64], first int) error {
 		y := mat.NewDense(b.Len(), b.Y.Cols, b.Y.Data)
-		if err := CheckLabels(y, first, n); err != nil {
+		if err := checkLabels(y, first, n); err != nil {
 			return err
 		}
 		for i, class := range b.Y.Data {

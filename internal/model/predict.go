@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -14,6 +13,8 @@ import (
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
 	"github.com/arcgp/arcgp/internal/model/lik"
+	"github.com/arcgp/arcgp/internal/num/linalg"
+	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/num/pool"
 )
 
@@ -24,7 +25,7 @@ const BlockRows = 256
 type Posterior interface {
 	// Latent sets mean and variance, which have a column for each latent
 	// function, for the standardised rows x. It is called
-	// concurrently, and should itself use one thread.
+	// concurrently, and should itself use one thread. The caller reuses all three.
 	Latent(mean, variance, x blas.Matrix[float64])
 }
 
@@ -45,62 +46,90 @@ type Predictor struct {
 	NoiseSD []float64 // known, for each row to be predicted; or nil
 }
 
-func (m *Predictor) logsTarget(j int) bool { return slices.Contains(m.Logs.Targets, j) }
-
 // Predict checks x and predicts its rows, in blocks. If y is not nil, it also
 // gives the log density of those targets.
 func (m *Predictor) Predict(ctx context.Context, x, y mat.Matrix) (*Prediction, error) {
-	rows, err := m.check(x, y)
+	n, err := m.check(x, y)
 	if err != nil {
 		return nil, err
 	}
-	r := NewPrediction(rows, len(m.Outputs), m.Classes, y != nil)
+	r := NewPrediction(n, len(m.Outputs), m.Classes, y != nil)
 	if m.Classes == 0 {
-		n := rows * len(m.Outputs)
-		r.Distributions = &marginals{m, make([]float64, n), make([]float64, n)}
+		r.marginals = marginals{predictor: m, latents: make([]normal, n*len(m.Outputs))}
+		r.Distributions = &r.marginals
 	}
-	errs := make([]error, (rows+BlockRows-1)/BlockRows)
-	pool.For(m.Threads, len(errs), func(b, _ int) {
-		errs[b] = ctx.Err()
-		if errs[b] == nil {
-			errs[b] = m.block(r, x, y, b*BlockRows, min(BlockRows, rows-b*BlockRows))
-		}
+	err = inBlocks(ctx, m.Threads, n, func(first, size int) error {
+		return m.predictBlock(r, x, y, first, size)
 	})
-	if err := cmp.Or(errs...); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
+// inBlocks calls visit on n items, up to BlockRows at a time and perhaps concurrently,
+// until ctx ends. It returns the error of the first block that has one.
+func inBlocks(ctx context.Context, threads, n int, visit func(first, size int) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if n <= BlockRows { // which spares a single row two allocations
+		return visit(0, n)
+	}
+	errs := make([]error, microkernel.CeilDiv(n, BlockRows))
+	pool.For(threads, len(errs), func(b, _ int) {
+		first := b * BlockRows
+		errs[b] = ctx.Err()
+		if errs[b] == nil {
+			errs[b] = visit(first, min(BlockRows, n-first))
+		}
+	})
+	return cmp.Or(errs...)
+}
+
 // Standardise checks x and returns all its rows, standardised.
 func (m *Predictor) Standardise(x mat.Matrix) (blas.Matrix[float64], error) {
-	rows, err := m.check(x, nil)
+	n, err := m.check(x, nil)
 	if err != nil {
 		return blas.Matrix[float64]{}, err
 	}
-	return m.standardise(x, 0, make([]bool, rows)), nil
-}
-
-// standardise returns as many rows of x, from first on, as outside is to mark.
-func (m *Predictor) standardise(x mat.Matrix, first int, outside []bool) blas.Matrix[float64] {
-	z := blas.NewMatrix[float64](len(outside), m.X.Len(), nil)
-	for i := range outside {
-		row := mat.Row(z.Row(i), first+i, x)
-		rows.TakeLogs(row, m.Logs.Inputs)
-		outside[i] = m.X.Outside(row)
-		scale.Apply(m.X, row, row)
+	z := blas.NewMatrix[float64](n, m.X.Len(), nil)
+	for i := range n {
+		m.standardise(z.Row(i), x, i)
 	}
-	return z
+	return z, nil
 }
 
-func (m *Predictor) block(r *Prediction, x, y mat.Matrix, first, rows int) error {
-	z := m.standardise(x, first, r.Outside[first:first+rows])
+// standardise sets dst to row i of x, standardised, and reports whether that row lies
+// outside the training range.
+func (m *Predictor) standardise(dst []float64, x mat.Matrix, i int) (outside bool) {
+	mat.Row(dst, i, x)
+	rows.TakeLogs(dst, m.Logs.Inputs)
+	outside = m.X.Outside(dst)
+	scale.Apply(m.X, dst, dst)
+	return outside
+}
+
+// A blockScratch holds a block's standardised rows, and the moments of their latent values.
+type blockScratch struct{ x, mean, variance blas.Matrix[float64] }
+
+var blockScratches pool.Free[blockScratch]
+
+// predictBlock fills in n rows of r, from first on.
+func (m *Predictor) predictBlock(r *Prediction, x, y mat.Matrix, first, n int) error {
+	s := blockScratches.Get()
+	defer blockScratches.Put(s)
+	linalg.Resize(&s.x, n, m.X.Len())
+	for i := range n {
+		r.Outside[first+i] = m.standardise(s.x.Row(i), x, first+i)
+	}
 	for j, o := range m.Outputs {
 		latents := o.Likelihood.Family().Latents(m.Classes)
-		means, variances := blas.NewMatrix[float64](rows, latents, nil), blas.NewMatrix[float64](rows, latents, nil)
-		o.Posterior.Latent(means, variances, z)
-		for i := range rows {
-			mean, variance := means.Row(i), variances.Row(i)
+		linalg.Reset(&s.mean, n, latents)
+		linalg.Reset(&s.variance, n, latents)
+		o.Posterior.Latent(s.mean, s.variance, s.x)
+		for i := range n {
+			mean, variance := s.mean.Row(i), s.variance.Row(i)
 			if !finite(floats.Dot(mean, mean) + floats.Sum(variance)) {
 				return fmt.Errorf("the prediction overflows at row %d (counting from 0)", first+i)
 			}
@@ -110,51 +139,36 @@ func (m *Predictor) block(r *Prediction, x, y mat.Matrix, first, rows int) error
 			if m.Classes > 0 {
 				r.classify(first+i, o.Likelihood, mean, variance, y)
 			} else {
-				r.regress(first+i, j, mean[0], variance[0], y)
+				r.regress(first+i, j, normal{mean[0], variance[0]}, y)
 			}
 		}
 	}
 	return nil
 }
 
-// regress fills in target j of row i, given the moments of its latent value.
-func (r *Prediction) regress(i, j int, latentMean, latent float64, y mat.Matrix) {
-	g := r.Distributions.(*marginals)
-	k := i*len(g.predictor.Outputs) + j
-	g.mean[k], g.variance[k] = latentMean, latent
+// regress fills in target j of row i, given its latent value.
+func (r *Prediction) regress(i, j int, latent normal, y mat.Matrix) {
+	*r.marginals.latent(i, j) = latent
 	observed := math.NaN()
 	if y != nil {
 		observed = y.At(i, j)
 	}
-	var mean, lower, upper float64
-	var ofMean, spread Spread
-	logDensity := math.NaN()
-	switch d := g.at(i, j).(type) {
-	case Count:
-		var latentVariance, variance float64
-		mean, latentVariance, variance = d.Likelihood.Moments(latentMean, latent)
-		ofMean, spread = Scaled(latentVariance, 1), Scaled(variance, 1)
-		lower, upper = d.Quantile(0.025), d.Quantile(0.975)
-		if !math.IsNaN(observed) {
-			logDensity = d.Likelihood.LogPredictive(observed, latentMean, latent)
-		}
-	case measurement:
-		mean, ofMean, spread = d.moments(latent)
-		half := d.noise.HalfWidth95(d.variance)
-		lower, upper = d.decode(latentMean-half), d.decode(latentMean+half)
-		if !math.IsNaN(observed) {
-			logDensity = d.logDensity(observed)
-		}
+	var s summary
+	if c, ok := r.marginals.count(i, j); ok {
+		s = c.summarise(observed)
+	} else {
+		s = r.marginals.measurement(i, j).summarise(observed)
 	}
-	r.Mean.Set(i, j, mean)
-	r.SetSpreads(i, j, spread, ofMean)
-	r.Lower95.Set(i, j, lower)
-	r.Upper95.Set(i, j, upper)
+	r.Mean.Set(i, j, s.mean)
+	r.SetSpreads(i, j, s.observed, s.latent)
+	r.Lower95.Set(i, j, s.lower95)
+	r.Upper95.Set(i, j, s.upper95)
 	if y != nil {
-		r.LogDensity.Set(i, j, logDensity)
+		r.LogDensity.Set(i, j, s.logDensity)
 	}
 }
 
+// classify fills in row i, given the moments of its latent values.
 func (r *Prediction) classify(i int, l lik.Likelihood, mean, variance []float64, y mat.Matrix) {
 	p := r.Probabilities.RawRowView(i)
 	if joint, ok := l.(lik.Joint); ok {
@@ -188,5 +202,5 @@ func (m *Predictor) check(x, y mat.Matrix) (int, error) {
 	if y != nil && m.Outputs[0].Likelihood.Family().Targets == lik.Counts {
 		err = CheckCounts(y, 0)
 	}
-	return n, cmp.Or(err, CheckLogs(x, y, m.Logs), checkNoise(m.NoiseSD, n))
+	return n, cmp.Or(err, checkLogs(x, y, m.Logs), checkNoise(m.NoiseSD, n))
 }

@@ -26,22 +26,21 @@ func (h history) extrapolate(it *iterate, damping float64) []float64 {
 	if len(h) == 0 {
 		return next
 	}
-	o := &blas.Options{Threads: 1}
 	differences := blas.NewMatrix[float64](len(h), len(next), nil)
 	normal := blas.NewMatrix[float64](len(h), len(h), nil)
 	weights := make([]float64, len(h))
 	for i, old := range h {
 		floats.SubTo(differences.Row(i), it.residual, old.residual)
 	}
-	linalg.Syrk(blas.NoTrans, 1, differences, 0, linalg.Lower(normal), o)
-	linalg.Gemv(blas.NoTrans, 1, differences, it.residual, 0, weights, o)
+	linalg.Syrk(blas.NoTrans, 1, differences, 0, linalg.Lower(normal), oneThread)
+	linalg.Gemv(blas.NoTrans, 1, differences, it.residual, 0, weights, oneThread)
 	for i := range h {
 		normal.Data[i*normal.Stride+i] *= 1 + 1e-8
 	}
-	if linalg.Cholesky(normal, o) != nil {
+	if linalg.Cholesky(normal, oneThread) != nil {
 		return next
 	}
-	linalg.CholSolve(normal, linalg.Column(weights), o)
+	linalg.CholSolve(normal, linalg.Column(weights), oneThread)
 	floats.Scale(1-floats.Sum(weights), next)
 	for i, old := range h {
 		floats.AddScaled(next, weights[i], stepFrom(old))

@@ -18,10 +18,10 @@ func (p *Posterior) Terms() (z cov.Matrix, weights []float64) { return p.X, p.Al
 
 // Explain sets b to R·b.
 func (p *Posterior) Explain(b cov.Matrix) {
-	f, o := p.factor(), &blas.Options{Threads: 1}
+	f := p.factor()
 	v := blas.NewMatrix[float64](b.Rows, b.Cols, nil)
-	f.whiten(v, b, o)
-	linalg.Trsm(linalg.Left, blas.Trans, 1, linalg.Lower(f.l), v, o)
+	f.whiten(v, b, oneThread)
+	linalg.Trsm(linalg.Left, blas.Trans, 1, linalg.Lower(f.l), v, oneThread)
 	for a, i := range f.order {
 		floats.ScaleTo(b.Row(i), f.root[a], v.Row(a))
 	}

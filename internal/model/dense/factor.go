@@ -92,14 +92,6 @@ func (f *Factor) weigh(v, b cov.Matrix) {
 	}
 }
 
-// Reduce takes the prior variances of some points to their posterior ones.
-// The columns of cross are their covariances with the training rows, and
-// scratch has the same shape.
-func (f *Factor) Reduce(variance []float64, cross, scratch cov.Matrix, o *blas.Options) {
-	f.whiten(scratch, cross, o)
-	f.subtractSquares(variance, scratch)
-}
-
 // subtractSquares takes vᵀ·J·v from the variance of each column v of whitened.
 func (f *Factor) subtractSquares(variance []float64, whitened cov.Matrix) {
 	for a := range f.order {

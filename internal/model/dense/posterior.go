@@ -10,6 +10,7 @@ import (
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/model/cov"
 	"github.com/arcgp/arcgp/internal/num/linalg"
+	"github.com/arcgp/arcgp/internal/num/pool"
 )
 
 // Sites are what inference leaves behind, one value of each for a training row.
@@ -26,8 +27,9 @@ type Posterior struct {
 	X      cov.Matrix
 	Jitter float64 // what the diagonal of K needed for the factorisation
 
-	fn     *cov.Function
-	factor func() *Factor
+	fn      *cov.Function
+	factor  func() *Factor
+	scratch pool.Free[latentScratch]
 }
 
 // NewPosterior returns the posterior of the sites s at the rows x, under the
@@ -85,14 +87,30 @@ func (p *Posterior) factorise(ctx context.Context, threads int) (f *Factor, jitt
 	return f, jitter, err
 }
 
+// latentScratch is the memory of one call of Latent.
+type latentScratch struct {
+	kernel          *cov.Evaluator
+	cross, whitened cov.Matrix // a row for each training row
+}
+
+var oneThread = &blas.Options{Threads: 1}
+
 // Latent sets the one column of mean and variance for the rows x.
 func (p *Posterior) Latent(mean, variance, x cov.Matrix) {
-	e, o := p.fn.Evaluator(1), &blas.Options{Threads: 1}
-	cross := blas.NewMatrix[float64](p.X.Rows, x.Rows, nil)
-	e.Cross(cross, p.Theta, p.X, x)
-	linalg.Gemv(blas.Trans, 1, cross, p.Alpha, 0, mean.Data, o)
-	e.Diag(variance.Data, p.Theta, x)
-	p.factor().Reduce(variance.Data, cross, blas.NewMatrix[float64](cross.Rows, cross.Cols, nil), o)
+	s := p.scratch.Get()
+	defer p.scratch.Put(s)
+	if s.kernel == nil {
+		s.kernel = p.fn.Evaluator(1)
+	}
+	linalg.Resize(&s.cross, p.X.Rows, x.Rows)
+	s.kernel.Cross(s.cross, p.Theta, p.X, x)
+	linalg.Gemv(blas.Trans, 1, s.cross, p.Alpha, 0, mean.Data, oneThread)
+
+	f := p.factor()
+	linalg.Resize(&s.whitened, p.X.Rows, x.Rows)
+	f.whiten(s.whitened, s.cross, oneThread)
+	s.kernel.Diag(variance.Data, p.Theta, x)
+	f.subtractSquares(variance.Data, s.whitened)
 }
 
 // Joint returns the mean and the covariance matrix of the latent values at x.

@@ -20,6 +20,7 @@ type Prediction struct {
 
 	// What the fields above point to, as far as it fits.
 	matrices   [8]mat.Dense
+	marginals  marginals
 	predictive Predictive
 	outside    [1]bool
 	values     [8]float64
@@ -33,9 +34,11 @@ func NewPrediction(rows, targets, classes int, scored bool) *Prediction {
 	if rows != 1 {
 		r.Outside = make([]bool, rows)
 	}
-	fields, width := []**mat.Dense{&r.Mean, &r.Variance, &r.LatentVariance, &r.Lower95, &r.Upper95, &r.SD, &r.LatentSD}, targets
+	fields := []**mat.Dense{&r.Mean, &r.Variance, &r.LatentVariance, &r.Lower95, &r.Upper95, &r.SD, &r.LatentSD}
+	width := targets
 	if classes > 0 {
-		fields, width = []**mat.Dense{&r.Probabilities}, classes
+		fields = []**mat.Dense{&r.Probabilities}
+		width = classes
 	}
 	// One allocation serves them all, which counts when a single row is predicted.
 	size := rows * width
