@@ -37,6 +37,14 @@ func TestCRPSOfCounts(t *testing.T) {
 	}
 }
 
+// The integrand is CDF² from the count below y up to y, and (1 − CDF)² from there on.
+func TestCRPSBetweenTwoCounts(t *testing.T) {
+	d := Count{Likelihood: lik.NegativeBinomial.New([]float64{0}).(lik.Counting)} // CDF(k) = 1 − 2^−(k+1)
+	const y = 1.25
+	want := 0.5*0.5 + 0.25*0.75*0.75 + 0.75*0.25*0.25 + 1.0/48
+	reference.Close(t, "CRPS", []float64{CRPS(d, y)}, []float64{want}, 1e-6)
+}
+
 func TestAUCCountsPairs(t *testing.T) {
 	var r ROC
 	for _, row := range []struct {
