@@ -33,8 +33,13 @@ type Regression struct {
 func NewRegression(fn *cov.Function, x cov.Matrix, y []float64, threads int) *Regression {
 	n := len(y)
 	return &Regression{
-		x: x, y: y, kernel: fn.Evaluator(threads), options: &blas.Options{Threads: threads},
-		a: blas.NewMatrix[float64](n, n, nil), l: blas.NewMatrix[float64](n, n, nil), alpha: make([]float64, n),
+		x:       x,
+		y:       y,
+		kernel:  fn.Evaluator(threads),
+		options: &blas.Options{Threads: threads},
+		a:       blas.NewMatrix[float64](n, n, nil),
+		l:       blas.NewMatrix[float64](n, n, nil),
+		alpha:   make([]float64, n),
 	}
 }
 

@@ -29,7 +29,8 @@ func (p *Posterior) Targets(threads int) []float64 {
 // Extend returns the posterior that has also seen the targets y at the rows x, with
 // noise of the given precisions. It adds to the factorisation, at O(n²) for a row.
 func (p *Posterior) Extend(x cov.Matrix, y, precision []float64, threads int) (*Posterior, error) {
-	e, o := p.fn.Evaluator(threads), &blas.Options{Threads: threads}
+	e := p.fn.Evaluator(threads)
+	o := &blas.Options{Threads: threads}
 	n, m := p.X.Rows, x.Rows
 	cross, v := blas.NewMatrix[float64](n, m, nil), blas.NewMatrix[float64](n, m, nil)
 	e.Cross(cross, p.Theta, p.X, x)
@@ -67,15 +68,15 @@ func (p *Posterior) Extend(x cov.Matrix, y, precision []float64, threads int) (*
 		next.Precision = append(next.Precision, 1/(1/w+jitter))
 	}
 	extended := p.factor().extend(v, root, next.Precision[n:])
-	next.factor = func() *Factor { return extended }
+	next.factor = func() *factor { return extended }
 	return next, nil
 }
 
 // extend returns the factor with further rows, of precisions w. v is their whitened
 // covariance with the old rows, and root the factor of their own given those.
-func (f *Factor) extend(v, root cov.Matrix, w []float64) *Factor {
+func (f *factor) extend(v, root cov.Matrix, w []float64) *factor {
 	n, m := len(f.order), len(w)
-	next := NewFactor(n + m)
+	next := newFactor(n + m)
 	next.positive = n + m
 	copy(next.order, f.order)
 	copy(next.root, f.root)

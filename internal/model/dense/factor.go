@@ -9,27 +9,27 @@ import (
 	"github.com/arcgp/arcgp/internal/num/linalg"
 )
 
-// A Factor represents R without inverting K or W. Precisions may be zero or,
+// A factor represents R without inverting K or W. Precisions may be zero or,
 // as under a heavy-tailed likelihood, negative.
 //
 // Put the rows with negative precision last, and let S = |W|^½ and J = sign W.
 // Then R = S·(J + S·K·S)⁻¹·S, and J + S·K·S = L·J·Lᵀ for a lower triangular L
 // exactly when the posterior covariance is positive definite.
-type Factor struct {
+type factor struct {
 	order    []int     // the training row at each position
 	root     []float64 // S, by position
 	positive int       // the number of positions with J = 1
 	l        cov.Matrix
 }
 
-// NewFactor returns room for a Factor of n rows.
-func NewFactor(n int) *Factor {
-	return &Factor{order: make([]int, n), root: make([]float64, n), l: blas.NewMatrix[float64](n, n, nil)}
+// newFactor returns room for a factor of n rows.
+func newFactor(n int) *factor {
+	return &factor{order: make([]int, n), root: make([]float64, n), l: blas.NewMatrix[float64](n, n, nil)}
 }
 
-// Set factorises for the covariance k, of which it reads the lower triangle,
+// set factorises for the covariance k, of which it reads the lower triangle,
 // and the precisions w. It fails if they give no proper Gaussian.
-func (f *Factor) Set(ctx context.Context, k cov.Matrix, w []float64, o *blas.Options) error {
+func (f *factor) set(ctx context.Context, k cov.Matrix, w []float64, o *blas.Options) error {
 	n := len(w)
 	f.positive = 0
 	last := n
@@ -66,10 +66,10 @@ func (f *Factor) Set(ctx context.Context, k cov.Matrix, w []float64, o *blas.Opt
 	return cholesky(ctx, tail, o)
 }
 
-// LogDet returns log |I + K·W|.
-func (f *Factor) LogDet() float64 { return linalg.LogDet(f.l) }
+// logDet returns log |I + K·W|.
+func (f *factor) logDet() float64 { return linalg.LogDet(f.l) }
 
-func (f *Factor) sign(position int) float64 {
+func (f *factor) sign(position int) float64 {
 	if position < f.positive {
 		return 1
 	}
@@ -77,13 +77,13 @@ func (f *Factor) sign(position int) float64 {
 }
 
 // whiten sets v to L⁻¹·S·b, so that bᵀ·R·b = vᵀ·J·v.
-func (f *Factor) whiten(v, b cov.Matrix, o *blas.Options) {
+func (f *factor) whiten(v, b cov.Matrix, o *blas.Options) {
 	f.weigh(v, b)
 	linalg.Trsm(linalg.Left, blas.NoTrans, 1, linalg.Lower(f.l), v, o)
 }
 
 // weigh sets v to S·b, by position.
-func (f *Factor) weigh(v, b cov.Matrix) {
+func (f *factor) weigh(v, b cov.Matrix) {
 	for a, i := range f.order {
 		row := v.Row(a)
 		for j, e := range b.Row(i) {
@@ -93,7 +93,7 @@ func (f *Factor) weigh(v, b cov.Matrix) {
 }
 
 // subtractSquares takes vᵀ·J·v from the variance of each column v of whitened.
-func (f *Factor) subtractSquares(variance []float64, whitened cov.Matrix) {
+func (f *factor) subtractSquares(variance []float64, whitened cov.Matrix) {
 	for a := range f.order {
 		sign := f.sign(a)
 		for j, v := range whitened.Row(a) {
@@ -102,15 +102,16 @@ func (f *Factor) subtractSquares(variance []float64, whitened cov.Matrix) {
 	}
 }
 
-// Solve returns (I + W·K)⁻¹·b. Given the sites' shifts W·μ, that is α.
+// solve returns (I + W·K)⁻¹·b. Given the sites' shifts W·μ, that is α.
 // k holds both triangles.
-func (f *Factor) Solve(k cov.Matrix, b []float64, o *blas.Options) []float64 {
+func (f *factor) solve(k cov.Matrix, b []float64, o *blas.Options) []float64 {
 	// The result is both b − R·K·b, which cancels where a site is strong, and
 	// R·W⁻¹·b, which overflows where it is weak. Each row takes the safe form.
 	n := len(b)
 	x, strong, v := make([]float64, n), make([]float64, n), make([]float64, n)
 	for a, i := range f.order {
-		if w := f.root[a] * f.root[a]; w*k.Data[i*k.Stride+i] > 1 {
+		w := f.root[a] * f.root[a]
+		if w*k.Data[i*k.Stride+i] > 1 {
 			strong[i] = f.sign(a) * b[i] / w
 		} else {
 			x[i] = b[i]
@@ -128,9 +129,9 @@ func (f *Factor) Solve(k cov.Matrix, b []float64, o *blas.Options) []float64 {
 	return x
 }
 
-// Gradient sets the lower triangle of dK to (α·αᵀ − R)/2, the gradient of the
+// gradient sets the lower triangle of dK to (α·αᵀ − R)/2, the gradient of the
 // log evidence with respect to K while the sites stay fixed. It destroys f.
-func (f *Factor) Gradient(ctx context.Context, dK cov.Matrix, alpha []float64, o *blas.Options) error {
+func (f *factor) gradient(ctx context.Context, dK cov.Matrix, alpha []float64, o *blas.Options) error {
 	// L⁻ᵀ·J·L⁻¹ is L⁻ᵀ·L⁻¹, less twice the part from the last rows of L⁻¹.
 	n, p := len(alpha), f.positive
 	last := linalg.Rows(dK, 0, n-p)

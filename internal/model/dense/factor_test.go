@@ -26,15 +26,15 @@ func TestFactorGradientMatchesDifferences(t *testing.T) {
 		"mixed":    {-0.2, 3, 0, -0.1, 0.5},
 		"negative": {-0.1, -0.05, -0.2, -0.1, -0.02},
 	} {
-		k, shift, f := covariance(), reference.Random(1, len(w), 2).Data, NewFactor(len(w))
+		k, shift, f := covariance(), reference.Random(1, len(w), 2).Data, newFactor(len(w))
 		var alpha []float64
 		evidence := func() float64 {
 			linalg.Symmetrize(k)
-			if err := f.Set(t.Context(), k, w, nil); err != nil {
+			if err := f.set(t.Context(), k, w, nil); err != nil {
 				t.Fatal(name, err)
 			}
-			alpha = f.Solve(k, shift, nil)
-			sum := -f.LogDet()
+			alpha = f.solve(k, shift, nil)
+			sum := -f.logDet()
 			for i, nu := range shift {
 				sum += nu * floats.Dot(k.Row(i), alpha)
 			}
@@ -42,7 +42,7 @@ func TestFactorGradientMatchesDifferences(t *testing.T) {
 		}
 		dK := blas.NewMatrix[float64](k.Rows, k.Cols, nil)
 		evidence()
-		if err := f.Gradient(t.Context(), dK, alpha, nil); err != nil {
+		if err := f.gradient(t.Context(), dK, alpha, nil); err != nil {
 			t.Fatal(name, err)
 		}
 		for i := range k.Rows {
@@ -55,7 +55,7 @@ func TestFactorGradientMatchesDifferences(t *testing.T) {
 
 func TestRefusesImproperSites(t *testing.T) {
 	k := covariance()
-	if NewFactor(k.Rows).Set(t.Context(), k, slices.Repeat([]float64{-2}, k.Rows), nil) == nil {
+	if newFactor(k.Rows).set(t.Context(), k, slices.Repeat([]float64{-2}, k.Rows), nil) == nil {
 		t.Error("precisions that outweigh the prior's gave no error")
 	}
 }

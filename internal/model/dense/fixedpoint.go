@@ -45,12 +45,17 @@ func (in *Inference) evaluate(ctx context.Context, sites []float64) (*iterate, e
 	if err != nil {
 		return nil, err
 	}
+	params := in.likelihood.Family().NumParams()
 	it := &iterate{
-		sites: sites, update: make([]float64, 2*n), residual: make([]float64, 2*n),
-		evidence: -in.factor.LogDet() / 2, dLikelihood: make([]float64, in.likelihood.Family().NumParams()),
+		sites:       sites,
+		update:      make([]float64, 2*n),
+		residual:    make([]float64, 2*n),
+		alpha:       in.factor.solve(in.k, nu, in.options),
+		variance:    variance,
+		evidence:    -in.factor.logDet() / 2,
+		dLikelihood: make([]float64, params),
+		dRow:        make([]float64, params),
 	}
-	it.dRow = make([]float64, len(it.dLikelihood))
-	it.alpha, it.variance = in.factor.Solve(in.k, nu, in.options), variance
 	it.mean = in.timesK(it.alpha)
 	rule := in.naturalGradient
 	if in.method == EP {
@@ -60,9 +65,11 @@ func (in *Inference) evaluate(ctx context.Context, sites []float64) (*iterate, e
 		newTau, newNu := rule(it, i)
 		dTau, dNu := newTau-tau[i], newNu-nu[i]
 		it.update[i], it.update[n+i] = dTau, dNu
-		it.residual[i], it.residual[n+i] = dTau*it.variance[i], (dNu-dTau*it.mean[i])*math.Sqrt(it.variance[i])
+		it.residual[i] = dTau * it.variance[i]
+		it.residual[n+i] = (dNu - dTau*it.mean[i]) * math.Sqrt(it.variance[i])
 	}
-	if sum := it.evidence + floats.Sum(it.residual); math.IsNaN(sum) || math.IsInf(sum, 0) {
+	sum := it.evidence + floats.Sum(it.residual)
+	if math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return nil, errImproper
 	}
 	return it, nil
@@ -99,7 +106,8 @@ func (in *Inference) fixedPoint(ctx context.Context, dLikelihood []float64) (flo
 	}
 	var past history
 	const maxDamping = 0.8
-	damping, factorised := maxDamping, true
+	damping := maxDamping
+	factorised := true // the factor is that of it
 	for i := range maxIterations {
 		in.converged = floats.Norm(it.residual, math.Inf(1)) < in.tolerance
 		// The first iterate may be the prior, which is no model to be left with.
@@ -132,29 +140,36 @@ func (in *Inference) fixedPoint(ctx context.Context, dLikelihood []float64) (flo
 		}
 	}
 	copy(dLikelihood, it.dLikelihood)
-	return it.evidence, in.factor.Gradient(ctx, in.scratch, it.alpha, in.options)
+	return it.evidence, in.factor.gradient(ctx, in.scratch, it.alpha, in.options)
 }
 
 // start returns the first iterate: the latest sites, less any negative
 // precision that the new K cannot bear.
 func (in *Inference) start(ctx context.Context) (*iterate, error) {
-	tau := in.sites.Precision
 	if in.variance == nil && in.likelihood.Family().Targets == lik.Counts {
 		return in.evaluate(ctx, in.sitesAtCounts())
 	}
 	noise, isNoise := in.likelihood.(lik.Noise)
 	if in.variance == nil && isNoise { // Gaussian noise is the better first guess
-		tau = make([]float64, len(tau))
-		for i := range tau {
-			tau[i] = 1 / in.Rows.Variance(i, noise.NoiseVariance())
-		}
-		return in.evaluate(ctx, slices.Concat(tau, floats.MulTo(make([]float64, len(tau)), tau, in.y)))
+		return in.evaluate(ctx, in.sitesOfNoise(noise.NoiseVariance()))
 	}
+	tau := in.sites.Precision
 	if it, err := in.evaluate(ctx, slices.Concat(tau, in.shifts(tau))); err == nil {
 		return it, nil
 	}
 	tau = positivePart(tau)
 	return in.evaluate(ctx, slices.Concat(tau, in.shifts(tau)))
+}
+
+// sitesOfNoise returns the sites of Gaussian noise with the given variance.
+func (in *Inference) sitesOfNoise(variance float64) []float64 {
+	n := len(in.y)
+	sites := make([]float64, 2*n)
+	for i, y := range in.y {
+		precision := 1 / in.Rows.Variance(i, variance)
+		sites[i], sites[n+i] = precision, precision*y
+	}
+	return sites
 }
 
 // sitesAtCounts returns the sites that match each row's likelihood near its own count.

@@ -54,15 +54,15 @@ func (in *Inference) laplace(ctx context.Context, dLikelihood []float64) (float6
 	if err != nil {
 		return 0, err
 	}
-	value := p.logPosterior - in.factor.LogDet()/2
+	value := p.logPosterior - in.factor.logDet()/2
 
 	// The determinant depends on the mode through W, and the mode moves with K
 	// by (I + K·W)⁻¹·dK·α. So the gradient gains u·αᵀ, where (I + W·K)·u is the
 	// gradient of the determinant's term by f.
 	byMode := floats.MulTo(make([]float64, len(w)), variance, p.d3)
 	floats.Scale(0.5, byMode)
-	u := in.factor.Solve(in.k, byMode, in.options)
-	if err := in.factor.Gradient(ctx, in.scratch, p.alpha, in.options); err != nil {
+	u := in.factor.solve(in.k, byMode, in.options)
+	if err := in.factor.gradient(ctx, in.scratch, p.alpha, in.options); err != nil {
 		return 0, err
 	}
 	ku := in.timesK(u)
@@ -84,9 +84,11 @@ func (in *Inference) findMode(ctx context.Context) (point, error) {
 	n := len(in.y)
 	p := in.pointAt(make([]float64, n), make([]float64, n))
 	// The last sites under the new K are usually a step or two from the mode.
-	if w := positivePart(in.sites.Precision); in.variance != nil && in.factorise(ctx, w) == nil {
-		alpha := in.factor.Solve(in.k, in.shifts(w), in.options)
-		if warm := in.pointAt(alpha, in.timesK(alpha)); warm.logPosterior > p.logPosterior {
+	w := positivePart(in.sites.Precision)
+	if in.variance != nil && in.factorise(ctx, w) == nil {
+		alpha := in.factor.solve(in.k, in.shifts(w), in.options)
+		warm := in.pointAt(alpha, in.timesK(alpha))
+		if warm.logPosterior > p.logPosterior {
 			p = warm
 		}
 	}
@@ -102,7 +104,7 @@ func (in *Inference) findMode(ctx context.Context) (point, error) {
 			}
 		}
 		slope := floats.SubTo(make([]float64, n), p.d1, p.alpha)
-		dAlpha := in.factor.Solve(in.k, slope, in.options)
+		dAlpha := in.factor.solve(in.k, slope, in.options)
 		df := in.timesK(dAlpha)
 		// This is the squared length of the step, in posterior standard deviations.
 		decrement := floats.Dot(slope, df)
@@ -132,10 +134,14 @@ func (in *Inference) boundingCurvature(p point) []float64 {
 // lineSearch halves the step from p until the log posterior does not fall. It
 // reports whether it rose by more than rounding.
 func (in *Inference) lineSearch(p point, dAlpha, df []float64) (next point, rose bool) {
-	n, rounding := len(df), 1e-13*(1+math.Abs(p.logPosterior))
+	n := len(df)
+	rounding := 1e-13 * (1 + math.Abs(p.logPosterior))
 	for step := 1.0; step > 1e-6; step /= 2 {
-		next = in.pointAt(floats.AddScaledTo(make([]float64, n), p.alpha, step, dAlpha), floats.AddScaledTo(make([]float64, n), p.f, step, df))
-		if gain := next.logPosterior - p.logPosterior; gain > -rounding {
+		alpha := floats.AddScaledTo(make([]float64, n), p.alpha, step, dAlpha)
+		f := floats.AddScaledTo(make([]float64, n), p.f, step, df)
+		next = in.pointAt(alpha, f)
+		gain := next.logPosterior - p.logPosterior
+		if gain > -rounding {
 			return next, gain > rounding
 		}
 	}

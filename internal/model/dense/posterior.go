@@ -28,7 +28,7 @@ type Posterior struct {
 	Jitter float64 // what the diagonal of K needed for the factorisation
 
 	fn      *cov.Function
-	factor  func() *Factor
+	factor  func() *factor
 	scratch pool.Free[latentScratch]
 }
 
@@ -47,9 +47,9 @@ func NewPosteriorBy(ctx context.Context, fn *cov.Function, theta []float64, x co
 	switch {
 	case err == nil:
 		p.Jitter = jitter
-		p.factor = func() *Factor { return f }
+		p.factor = func() *factor { return f }
 	case ctx.Err() != nil:
-		p.factor = sync.OnceValue(func() *Factor { return p.factoriseLate(threads) })
+		p.factor = sync.OnceValue(func() *factor { return p.factoriseLate(threads) })
 	default:
 		return nil, fmt.Errorf("the posterior covariance: %w", err)
 	}
@@ -57,32 +57,34 @@ func NewPosteriorBy(ctx context.Context, fn *cov.Function, theta []float64, x co
 }
 
 // factoriseLate has nobody to report to. Should it fail, the variances are the prior's.
-func (p *Posterior) factoriseLate(threads int) *Factor {
+func (p *Posterior) factoriseLate(threads int) *factor {
 	f, _, err := p.factorise(context.Background(), threads)
 	if err != nil {
-		f = NewFactor(p.X.Rows)
+		f = newFactor(p.X.Rows)
 		linalg.Identity(f.l)
 	}
 	return f
 }
 
-func (p *Posterior) factorise(ctx context.Context, threads int) (f *Factor, jitter float64, err error) {
+func (p *Posterior) factorise(ctx context.Context, threads int) (f *factor, jitter float64, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, 0, err
 	}
 	n := p.X.Rows
-	e, o := p.fn.Evaluator(threads), &blas.Options{Threads: threads}
-	k, diagonal := blas.NewMatrix[float64](n, n, nil), make([]float64, n)
+	e := p.fn.Evaluator(threads)
+	o := &blas.Options{Threads: threads}
+	k := blas.NewMatrix[float64](n, n, nil)
+	diagonal := make([]float64, n)
 	e.Watch(ctx)
 	e.Gram(k, p.Theta, p.X)
 	e.Diag(diagonal, p.Theta, p.X)
 	// These sites were factorised once, but another CPU rounds otherwise.
-	f = NewFactor(n)
-	err = f.Set(ctx, k, p.Precision, o)
+	f = newFactor(n)
+	err = f.set(ctx, k, p.Precision, o)
 	for share := 1e-12; err != nil && share < 1e-5; share *= 100 {
 		linalg.AddDiagonal(k, share*floats.Max(diagonal)-jitter)
 		jitter = share * floats.Max(diagonal)
-		err = f.Set(ctx, k, p.Precision, o)
+		err = f.set(ctx, k, p.Precision, o)
 	}
 	return f, jitter, err
 }
@@ -115,12 +117,14 @@ func (p *Posterior) Latent(mean, variance, x cov.Matrix) {
 
 // Joint returns the mean and the covariance matrix of the latent values at x.
 func (p *Posterior) Joint(x cov.Matrix, threads int) (mean []float64, covariance cov.Matrix) {
-	e, o := p.fn.Evaluator(threads), &blas.Options{Threads: threads}
+	e := p.fn.Evaluator(threads)
+	o := &blas.Options{Threads: threads}
 	n := p.X.Rows
 	m := x.Rows
 	positive := p.factor().positive
 	cross, v := blas.NewMatrix[float64](n, m, nil), blas.NewMatrix[float64](n, m, nil)
-	mean, covariance = make([]float64, m), blas.NewMatrix[float64](m, m, nil)
+	mean = make([]float64, m)
+	covariance = blas.NewMatrix[float64](m, m, nil)
 	e.Cross(cross, p.Theta, p.X, x)
 	linalg.Gemv(blas.Trans, 1, cross, p.Alpha, 0, mean, o)
 	p.factor().whiten(v, cross, o)

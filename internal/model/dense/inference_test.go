@@ -60,10 +60,10 @@ func solve(t *testing.T, m Method, c reference.Case) map[string][]float64 {
 		kl += expected
 	}
 	logDet := func(w []float64) float64 {
-		if err := in.factor.Set(t.Context(), in.k, w, nil); err != nil {
+		if err := in.factor.set(t.Context(), in.k, w, nil); err != nil {
 			t.Fatal(err)
 		}
-		return in.factor.LogDet()
+		return in.factor.logDet()
 	}
 	return map[string][]float64{
 		"log_marginal_clipped_w": {value + (logDet(q.Precision)-logDet(positivePart(q.Precision)))/2},

@@ -45,7 +45,7 @@ type Inference struct {
 
 	likelihood lik.Scalar
 	k, scratch cov.Matrix
-	factor     *Factor
+	factor     *factor
 
 	// The latest result, from which the next evaluation starts.
 	sites          Sites
@@ -58,10 +58,18 @@ type Inference struct {
 func NewInference(m Method, fn *cov.Function, family *lik.Family, x cov.Matrix, y []float64, threads int) *Inference {
 	n := len(y)
 	return &Inference{
-		tolerance: 1e-5, method: m, x: x, y: y, likelihood: family.New(family.Initial()).(lik.Scalar),
-		kernel: fn.Evaluator(threads), options: &blas.Options{Threads: threads},
-		k: blas.NewMatrix[float64](n, n, nil), scratch: blas.NewMatrix[float64](n, n, nil), factor: NewFactor(n),
-		sites: Sites{Alpha: make([]float64, n), Precision: make([]float64, n)}, mean: make([]float64, n),
+		tolerance:  1e-5,
+		method:     m,
+		x:          x,
+		y:          y,
+		kernel:     fn.Evaluator(threads),
+		options:    &blas.Options{Threads: threads},
+		likelihood: family.New(family.Initial()).(lik.Scalar),
+		k:          blas.NewMatrix[float64](n, n, nil),
+		scratch:    blas.NewMatrix[float64](n, n, nil),
+		factor:     newFactor(n),
+		sites:      Sites{Alpha: make([]float64, n), Precision: make([]float64, n)},
+		mean:       make([]float64, n),
 	}
 }
 
@@ -113,7 +121,7 @@ func (in *Inference) settle(s Sites, mean, variance []float64) {
 
 // factorise sets the factor for the precisions w.
 func (in *Inference) factorise(ctx context.Context, w []float64) error {
-	return in.factor.Set(interruptible(ctx, in.x), in.k, w, in.options)
+	return in.factor.set(interruptible(ctx, in.x), in.k, w, in.options)
 }
 
 // timesK returns K·v.
