@@ -27,6 +27,17 @@ func newFactor(n int) *factor {
 	return &factor{order: make([]int, n), root: make([]float64, n), l: blas.NewMatrix[float64](n, n, nil)}
 }
 
+// priorFactor returns the factor of n sites without precision, for which R is 0.
+func priorFactor(n int) *factor {
+	f := newFactor(n)
+	f.positive = n
+	for i := range f.order {
+		f.order[i] = i
+	}
+	linalg.Identity(f.l)
+	return f
+}
+
 // set factorises for the covariance k, of which it reads the lower triangle,
 // and the precisions w. It fails if they give no proper Gaussian.
 func (f *factor) set(ctx context.Context, k cov.Matrix, w []float64, o *blas.Options) error {

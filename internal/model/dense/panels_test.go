@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/arcgp/arcgp/internal/model/cov"
@@ -130,4 +131,18 @@ func TestLateFactorisationGivesTheSameAnswers(t *testing.T) {
 		return variance
 	}
 	reference.Close(t, "variances", variances(&countdown{t.Context(), 3}), variances(t.Context()), 0)
+}
+
+func TestFailedLateFactorisationExplainsNothing(t *testing.T) {
+	useSmallPanels(t)
+	const n = 30
+	fn := cov.New(cov.Spec{Family: family.RBF}, 2, false)
+	improper := Sites{Alpha: make([]float64, n), Precision: slices.Repeat([]float64{-2}, n)}
+	q, err := NewPosteriorBy(&countdown{t.Context(), 0}, fn, fn.Initial(), reference.Random(n, 2, 1), improper, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := reference.Random(n, 1, 2)
+	q.Explain(b)
+	reference.Close(t, "R·b", b.Data, make([]float64, n), 0)
 }

@@ -60,8 +60,7 @@ func NewPosteriorBy(ctx context.Context, fn *cov.Function, theta []float64, x co
 func (p *Posterior) factoriseLate(threads int) *factor {
 	f, _, err := p.factorise(context.Background(), threads)
 	if err != nil {
-		f = newFactor(p.X.Rows)
-		linalg.Identity(f.l)
+		return priorFactor(p.X.Rows)
 	}
 	return f
 }
