@@ -2,7 +2,6 @@ package dense
 
 import (
 	"context"
-	"math"
 
 	"github.com/arcgp/arcgp/blas"
 	"github.com/arcgp/arcgp/internal/model/cov"
@@ -67,35 +66,19 @@ func choleskyJitter(ctx context.Context, l, a cov.Matrix, o *blas.Options) (jitt
 	if n <= wholeOrder {
 		return linalg.CholeskyJitter(l, a, o)
 	}
-	mean := linalg.Trace(a) / float64(n)
-	for exponent := -10; ; exponent++ {
-		err = inPanels(ctx, 0, n, func(i, size int) {
+	return linalg.SearchJitter(l, a, func(jitter float64) (bool, error) {
+		err := inPanels(ctx, 0, n, func(i, size int) {
 			linalg.Copy(linalg.View(l, i, 0, size, i+size), linalg.View(a, i, 0, size, i+size))
 		})
 		if err != nil {
-			return 0, err
+			return false, err
 		}
 		linalg.AddDiagonal(l, jitter)
-		err = cholesky(ctx, l, o)
-		if err == nil && !pivotsAreSound(l, a) {
-			err = errImproper
+		if cholesky(ctx, l, o) != nil {
+			return false, ctx.Err()
 		}
-		if err == nil || ctx.Err() != nil || exponent > -2 {
-			return jitter, err
-		}
-		jitter = mean * math.Pow10(exponent)
-	}
-}
-
-// pivotsAreSound reports whether every pivot of l, the factor of a, exceeds its rounding error.
-func pivotsAreSound(l, a cov.Matrix) bool {
-	share := 4 * math.Sqrt(float64(l.Rows)) * 0x1p-52
-	for i := range l.Rows {
-		if root := l.Row(i)[i]; root*root <= share*a.Row(i)[i] {
-			return false
-		}
-	}
-	return true
+		return true, nil
+	})
 }
 
 // forwardSolve sets b to L⁻¹·b.

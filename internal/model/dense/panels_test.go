@@ -114,6 +114,18 @@ func TestPanelsAddJitter(t *testing.T) {
 	}
 }
 
+func TestPanelsRefuseAsTheWholeDoes(t *testing.T) {
+	var a, l cov.Matrix
+	linalg.Resize(&l, 20, 20)
+	linalg.Identity(linalg.Resize(&a, 20, 20))
+	a.Row(19)[0] = 2
+	_, want := choleskyJitter(t.Context(), l, a, nil)
+	useSmallPanels(t)
+	if _, err := choleskyJitter(t.Context(), l, a, nil); err == nil || err.Error() != want.Error() {
+		t.Errorf("got the error %q, want %q", err, want)
+	}
+}
+
 func TestLateFactorisationGivesTheSameAnswers(t *testing.T) {
 	useSmallPanels(t)
 	fn, x := cov.New(cov.Spec{Family: family.RBF}, 2, false), reference.Random(30, 2, 1)

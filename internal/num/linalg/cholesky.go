@@ -89,6 +89,21 @@ func factoriseBlock[T blas.Float](a Triangle[T]) int {
 // 1e-9, ... 1e-2 (from 1e-6 in float32). A pivot no larger than its own rounding
 // error does not count as working, since solves would amplify only noise.
 func CholeskyJitter[T blas.Float](l, a blas.Matrix[T], o *blas.Options) (jitter T, err error) {
+	return SearchJitter(l, a, func(jitter T) (bool, error) {
+		Lower(l).copyFrom(a)
+		AddDiagonal(l, jitter)
+		if CholeskyTriangle(Lower(l), o) < l.Rows {
+			return false, nil
+		}
+		clearUpper(l)
+		return true, nil
+	})
+}
+
+// SearchJitter is [CholeskyJitter] for a caller that factorises in its own way. factorise
+// sets l to the factor of a + jitter·I and reports whether there is one. Its error ends
+// the search.
+func SearchJitter[T blas.Float](l, a blas.Matrix[T], factorise func(jitter T) (bool, error)) (jitter T, err error) {
 	n := order(a)
 	mustBe(l, n, n)
 	var mean float64
@@ -101,11 +116,13 @@ func CholeskyJitter[T blas.Float](l, a blas.Matrix[T], o *blas.Options) (jitter 
 		epsilon = 0x1p-23
 		exponent = -6
 	}
+	rounding := 4 * math.Sqrt(float64(n)) * epsilon
 	for ; ; exponent++ {
-		Lower(l).copyFrom(a)
-		AddDiagonal(l, jitter)
-		if CholeskyTriangle(Lower(l), o) == n && pivotsExceed(l, a, 4*math.Sqrt(float64(n))*epsilon) {
-			clearUpper(l)
+		ok, err := factorise(jitter)
+		if err != nil {
+			return 0, err
+		}
+		if ok && pivotsExceed(l, a, rounding) {
 			return jitter, nil
 		}
 		if !(mean > 0) || math.IsInf(mean, 1) {
