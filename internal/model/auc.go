@@ -17,8 +17,10 @@ func (r *ROC) Add(p []float64, class int, weight float64) {
 	if r.bins == nil {
 		r.bins = make([][2]float64, rocBins)
 	}
-	position := (math.Asinh(math.Log(p[1])-math.Log(p[0]))/rocReach + 1) / 2
-	r.bins[int(min(max(position*rocBins, 0), rocBins-1))][class] += weight
+	logOdds := math.Log(p[1]) - math.Log(p[0])
+	position := (math.Asinh(logOdds)/rocReach + 1) / 2
+	bin := int(min(max(position*rocBins, 0), rocBins-1))
+	r.bins[bin][class] += weight
 }
 
 // AUC returns the probability that a row of class 1 has greater odds than one of class 0,

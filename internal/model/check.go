@@ -34,7 +34,8 @@ func CheckRows(x, y mat.Matrix, wantInputs, wantTargets, classes int) (int, erro
 	if err := checkFinite("inputs", x, false); err != nil || y == nil {
 		return n, err
 	}
-	if yRows, targets := dims(y); yRows != n || targets != wantTargets {
+	yRows, targets := dims(y)
+	if yRows != n || targets != wantTargets {
 		return 0, fmt.Errorf("the targets are %d×%d, but should be %d×%d", yRows, targets, n, wantTargets)
 	}
 	if classes > 0 {
@@ -83,7 +84,8 @@ func checkFinite(what string, a mat.Matrix, missing bool) error {
 func checkLabels(y mat.Matrix, first, classes int) error {
 	n, _ := y.Dims()
 	for i := range n {
-		if v := y.At(i, 0); v != math.Floor(v) || v < 0 || v >= float64(classes) {
+		v := y.At(i, 0)
+		if v != math.Floor(v) || v < 0 || v >= float64(classes) {
 			return fmt.Errorf("the targets hold %v at row %d (counting from 0), which is not a class index from 0 to %d", v, first+i, classes-1)
 		}
 	}
@@ -96,7 +98,8 @@ func CheckCounts(y mat.Matrix, first int) error {
 	n, targets := y.Dims()
 	for i := range n {
 		for j := range targets {
-			if v := y.At(i, j); !rows.IsCount(v) && !math.IsNaN(v) {
+			v := y.At(i, j)
+			if !rows.IsCount(v) && !math.IsNaN(v) {
 				return fmt.Errorf("the targets hold %v at row %d, column %d (counting from 0), which is not a count: a whole number from 0 to %g", v, first+i, j, rows.MaxCount)
 			}
 		}
@@ -124,7 +127,8 @@ func checkLogs(x, y mat.Matrix, logs rows.Logs) error {
 		n, _ := dims(a)
 		for _, j := range columns {
 			for i := range n {
-				if v := a.At(i, j); v <= 0 {
+				v := a.At(i, j)
+				if v <= 0 {
 					return fmt.Errorf("the %s hold %v at row %d, column %d (counting from 0), which has no logarithm", what, v, i, j)
 				}
 			}

@@ -29,7 +29,8 @@ func FindClasses(ctx context.Context, data *rows.Source, family *lik.Family) (Cl
 		return nil, fmt.Errorf("the %s likelihood takes one column of class indices, not %d", family, targets)
 	}
 	// An index beyond the number of rows is surely something else.
-	classes, err := CountClasses(ctx, data, int(max(2, min(summary.Y.Max[0]+1, float64(n)))))
+	most := min(summary.Y.Max[0]+1, float64(n))
+	classes, err := CountClasses(ctx, data, int(max(most, 2)))
 	if err != nil || family.Suits(targets, len(classes)) {
 		return classes, err
 	}

@@ -119,7 +119,10 @@ func pooledScore(a, b Score, m, n float64, counts bool) Score {
 		return min(u*p+v*q, 1)
 	}
 	return Score{
-		Rows: a.Rows + b.Rows, RMSE: math.Hypot(math.Sqrt(u)*a.RMSE, math.Sqrt(v)*b.RMSE), MNLL: u*a.MNLL + v*b.MNLL,
-		ErrorRate: share(a.ErrorRate, b.ErrorRate), Coverage95: share(a.Coverage95, b.Coverage95),
+		Rows:       a.Rows + b.Rows,
+		RMSE:       math.Hypot(math.Sqrt(u)*a.RMSE, math.Sqrt(v)*b.RMSE),
+		ErrorRate:  share(a.ErrorRate, b.ErrorRate),
+		MNLL:       u*a.MNLL + v*b.MNLL,
+		Coverage95: share(a.Coverage95, b.Coverage95),
 	}
 }

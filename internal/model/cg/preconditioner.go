@@ -28,7 +28,8 @@ type preconditioner struct {
 func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) {
 	n := len(r.y)
 	p := &preconditioner{sd: make([]float64, n), options: r.options}
-	left, earlier := make([]float64, n), make([]float64, r.factor.Rows)
+	left := make([]float64, n)                // the diagonal of K − Lᵀ·L
+	earlier := make([]float64, r.factor.Rows) // the pivot's column of L
 	r.kernel.Diag(left, r.theta, r.x)
 	negligible := max(1e-3*floats.Min(r.diagonal)/float64(n), 1e-13*floats.Max(left))
 	for k := range r.factor.Rows {
@@ -42,7 +43,8 @@ func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) 
 			}
 			r.pivots = append(r.pivots, floats.MaxIdx(left))
 		}
-		pivot, row := r.pivots[k], r.factor.Row(k)
+		pivot := r.pivots[k]
+		row := r.factor.Row(k)
 		if left[pivot] <= negligible {
 			clear(row)
 			continue
@@ -62,7 +64,8 @@ func (r *Regression) precondition(ctx context.Context) (*preconditioner, error) 
 		return nil, err
 	}
 	rank := len(r.pivots)
-	p.l, p.core = linalg.Rows(r.factor, 0, rank), blas.NewMatrix[float64](rank, rank, nil)
+	p.l = linalg.Rows(r.factor, 0, rank)
+	p.core = blas.NewMatrix[float64](rank, rank, nil)
 	for i, v := range r.diagonal {
 		p.sd[i] = math.Sqrt(v)
 	}

@@ -94,7 +94,9 @@ func New(fn *cov.Function, x cov.Matrix, y []float64, s Settings) *Regression {
 
 // set takes the kernel's parameters, followed by the log of the noise variance.
 func (r *Regression) set(ctx context.Context, params []float64) (*preconditioner, error) {
-	r.theta, r.noise = params[:len(params)-1], math.Exp(params[len(params)-1])
+	last := len(params) - 1
+	r.theta = params[:last]
+	r.noise = math.Exp(params[last])
 	r.diagonal = Variances(r.Rows, len(r.y), r.noise)
 	r.kernel.Watch(ctx)
 	if r.settings.Store {
@@ -197,7 +199,8 @@ func (r *Regression) Solve(ctx context.Context, params []float64) (Solution, err
 		}
 		return math.Sqrt(squares / float64(len(r.y)))
 	}
-	if err = s.run(ctx, r.settings, residual); err == nil {
+	err = s.run(ctx, r.settings, residual)
+	if err == nil {
 		// The recurrence for the residual drifts, so the verdict needs a new one.
 		r.multiply(s.ap, s.x)
 		if ctx.Err() == nil {

@@ -27,9 +27,15 @@ type block struct {
 func newBlock(multiply, precondition operator, b cov.Matrix) *block {
 	t := b.Rows
 	s := &block{
-		multiply: multiply, precondition: precondition, r: linalg.Clone(b),
-		x: blas.NewMatrix[float64](t, b.Cols, nil), z: blas.NewMatrix[float64](t, b.Cols, nil), ap: blas.NewMatrix[float64](t, b.Cols, nil),
-		rz: make([]float64, t), start: make([]float64, t), lanczos: make([]lanczos, t),
+		multiply:     multiply,
+		precondition: precondition,
+		x:            blas.NewMatrix[float64](t, b.Cols, nil),
+		r:            linalg.Clone(b),
+		z:            blas.NewMatrix[float64](t, b.Cols, nil),
+		ap:           blas.NewMatrix[float64](t, b.Cols, nil),
+		rz:           make([]float64, t),
+		start:        make([]float64, t),
+		lanczos:      make([]lanczos, t),
 	}
 	precondition(s.z, s.r)
 	s.p = linalg.Clone(s.z)
@@ -56,8 +62,10 @@ func (s *block) step(ctx context.Context) (moved bool) {
 	lengths := make([]float64, len(s.rz))
 	for i, rz := range s.rz {
 		// A row stops for good when it is solved, or rounding takes over.
-		if curvature := dotRows(s.p, s.ap, i); curvature > 0 && rz > 1e-30*s.start[i] {
-			lengths[i], moved = rz/curvature, true
+		curvature := dotRows(s.p, s.ap, i)
+		if curvature > 0 && rz > 1e-30*s.start[i] {
+			moved = true
+			lengths[i] = rz / curvature
 			vec.Axpy(s.x.Row(i), s.p.Row(i), lengths[i])
 			vec.Axpy(s.r.Row(i), s.ap.Row(i), -lengths[i])
 		}
@@ -67,18 +75,23 @@ func (s *block) step(ctx context.Context) (moved bool) {
 		if length == 0 {
 			continue
 		}
-		rz, p := dotRows(s.r, s.z, i), s.p.Row(i)
+		rz := dotRows(s.r, s.z, i)
 		ratio := rz / s.rz[i]
+		p := s.p.Row(i)
 		vec.Scale(p, p, ratio)
 		vec.Axpy(p, s.z.Row(i), 1)
-		s.rz[i], s.lanczos[i] = rz, append(s.lanczos[i], coefficients{length, ratio})
+		s.rz[i] = rz
+		s.lanczos[i] = append(s.lanczos[i], coefficients{length, ratio})
 	}
 	return moved
 }
 
 // run iterates until the residual is within the tolerance, or it can go no further.
 func (s *block) run(ctx context.Context, c Settings, residual func() float64) error {
-	for residual() > c.Tolerance && s.iterations < c.Iterations && ctx.Err() == nil && s.step(ctx) {
+	for residual() > c.Tolerance && s.iterations < c.Iterations && ctx.Err() == nil {
+		if !s.step(ctx) {
+			break
+		}
 		if c.Progress != nil {
 			c.Progress(s.iterations, residual())
 		}

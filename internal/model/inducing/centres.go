@@ -53,7 +53,8 @@ func recentre(z, x Matrix, o *blas.Options) {
 	for c := range halfNorms {
 		halfNorms[c] = vector.Dot(z.Row(c), z.Row(c)) / 2
 	}
-	totals, members := blas.NewMatrix[float64](z.Rows, z.Cols, nil), make([]float64, z.Rows)
+	totals := blas.NewMatrix[float64](z.Rows, z.Cols, nil)
+	members := make([]float64, z.Rows)
 	var products Matrix
 	for first := 0; first < x.Rows; first += ChunkRows {
 		chunk := linalg.Rows(x, first, min(ChunkRows, x.Rows-first))
@@ -62,7 +63,8 @@ func recentre(z, x Matrix, o *blas.Options) {
 		for i := range chunk.Rows {
 			nearest, least := 0, math.Inf(1)
 			for c, product := range products.Row(i) {
-				if d := halfNorms[c] - product; d < least {
+				d := halfNorms[c] - product
+				if d < least {
 					nearest, least = c, d
 				}
 			}

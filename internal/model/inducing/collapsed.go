@@ -63,14 +63,18 @@ func NewCollapsed(f Features, rows Rows, threads int) *Collapsed {
 }
 
 // SetRows replaces the rows.
-func (c *Collapsed) SetRows(rows Rows) { c.rows, c.raw = rows, nil }
+func (c *Collapsed) SetRows(rows Rows) {
+	c.rows = rows
+	c.raw = nil
+}
 
 // Loss returns the negative of the bound, and overwrites grad with its gradient.
 func (c *Collapsed) Loss(ctx context.Context, grad, params []float64) (float64, error) {
 	if err := c.Condition(ctx, params); err != nil {
 		return 0, err
 	}
-	s, last := &c.sums, len(params)-1
+	s := &c.sums
+	last := len(params) - 1
 	precision := math.Exp(-params[last])
 	mean, excess := c.q.Mean.Data, c.q.Excess[0]
 
@@ -118,7 +122,8 @@ func (c *Collapsed) Condition(ctx context.Context, params []float64) error {
 
 // summarise brings the sums up to date with the prior.
 func (c *Collapsed) summarise(ctx context.Context) error {
-	p, s := c.prior, &c.sums
+	p := c.prior
+	s := &c.sums
 	if !p.features.fixed() || c.known {
 		return c.accumulate(ctx, s, true)
 	}
@@ -200,14 +205,20 @@ func (c *Collapsed) chunks(ctx context.Context, visit func(x Matrix, y []float64
 func (c *Collapsed) setRoots(r lik.Rows, n int) {
 	c.known = c.known || r.Known != nil
 	c.root = c.root[:0]
-	for i := 0; i < n && !r.Alike(); i++ {
+	if r.Alike() {
+		return
+	}
+	for i := range n {
 		c.root = append(c.root, math.Sqrt(c.noise/r.Variance(i, c.noise)))
 	}
 }
 
 // scale multiplies each column of m by that power of its row's root.
 func (c *Collapsed) scale(m Matrix, power int) {
-	for i := 0; i < m.Rows && len(c.root) > 0; i++ {
+	if len(c.root) == 0 {
+		return
+	}
+	for i := range m.Rows {
 		for range power {
 			vector.Mul(m.Row(i), m.Row(i), c.root)
 		}
@@ -216,11 +227,13 @@ func (c *Collapsed) scale(m Matrix, power int) {
 
 // foldKuu adds the gradient through L, for which dA·Aᵀ = −(A·Aᵀ/σ² + Σ − I + μμᵀ).
 func (c *Collapsed) foldKuu(grad []float64, precision float64) {
-	p, mean := c.prior, c.q.Mean.Data
+	p := c.prior
+	mean := c.q.Mean.Data
 	size := p.Root.Cols
 	linalg.Resize(&c.w, p.Size(), size)
 	for i := range p.Size() {
-		row, first := c.w.Row(i), i/size*size
+		row := c.w.Row(i)
+		first := i / size * size // of the group
 		vector.Scale(row, c.sums.aa.Row(i)[first:], -precision)
 		vector.Axpy(row, c.q.Excess[0].Row(i)[first:], -1)
 		vector.Axpy(row, mean[first:], -mean[i])
@@ -231,7 +244,8 @@ func (c *Collapsed) foldKuu(grad []float64, precision float64) {
 // foldRows adds the gradient through Kff and Kuf. The latter's derivative is
 // H·Kuf − L⁻ᵀμ·yᵀ/σ², where H = L⁻ᵀ(Σ − I + μμᵀ)L⁻¹/σ².
 func (c *Collapsed) foldRows(ctx context.Context, grad []float64, precision float64) error {
-	p, weights := c.prior, slices.Clone(c.q.Mean.Data)
+	p := c.prior
+	weights := slices.Clone(c.q.Mean.Data)
 	c.q.SecondMoment(linalg.Resize(&c.h, p.Size(), p.Size()), 0)
 	p.Sandwich(blas.Trans, c.h)
 	p.Solve(blas.Trans, linalg.Column(weights))

@@ -33,7 +33,8 @@ func Get(a *modelfile.Archive, prefix string, f Features, params []float64, func
 		return nil, err
 	}
 	for i := range size {
-		if pivot := root[i*width+i%width]; pivot <= 0 {
+		pivot := root[i*width+i%width]
+		if pivot <= 0 {
 			return nil, fmt.Errorf("%sroot: row %d has %g on the diagonal, which must be positive", prefix, i+1, pivot)
 		}
 	}
@@ -48,7 +49,8 @@ func Get(a *modelfile.Archive, prefix string, f Features, params []float64, func
 	q := Gaussians{Mean: linalg.Shaped(mean, functions, size)}
 	for e := range slices.Chunk(excess, size*size) {
 		for i := range size {
-			if v := 1 + e[i*size+i]; v < 0 {
+			v := 1 + e[i*size+i]
+			if v < 0 {
 				return nil, fmt.Errorf("%sexcess: inducing variable %d has the variance %g", prefix, i+1, v)
 			}
 		}

@@ -101,7 +101,8 @@ func (b FourierBasis) terms(logLength float64, visit func(i, j int, value, slope
 // dst. It depends on the length scale only if x lies outside the interval.
 func (b FourierBasis) Features(dst []float64, x, logLength float64) {
 	cosines, sines := dst[:b.Frequencies+1], dst[b.Frequencies+1:b.Size()]
-	if beyond := x - min(max(x, b.From), b.To); beyond != 0 {
+	beyond := x - min(max(x, b.From), b.To)
+	if beyond != 0 {
 		b.tails(cosines, sines, beyond, b.rate(logLength))
 		return
 	}

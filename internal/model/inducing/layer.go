@@ -69,7 +69,8 @@ func (l *Layer) Forward(out *Moments, q Gaussians, x Matrix) {
 func (l *Layer) Backward(grad []float64, q Gaussians, d Moments) {
 	// dA = μ·dMean + 2(Σ − I)·A·diag(dVariance), summed over the functions.
 	linalg.Resize(&l.work, l.a.Rows, l.a.Cols)
-	dA, twice := l.work, l.diag.Data
+	dA := l.work
+	twice := l.diag.Data // a function's dVariance, doubled
 	blas.Gemm(blas.Trans, blas.NoTrans, 1, q.Mean, d.Mean, 0, dA, l.options)
 	for f := range q.Excess {
 		vector.Scale(twice, d.Variance.Row(f), 2)

@@ -51,7 +51,8 @@ func (p *Prior) group(a Matrix, g int) Matrix {
 
 // Factor computes Root. It keeps params, which must stay as they are until the next call.
 func (p *Prior) Factor(params []float64) error {
-	p.params, p.Jitter = params, 0
+	p.params = params
+	p.Jitter = 0
 	for g := range p.groups() {
 		p.cov.gram(p.kuu, params, g)
 		jitter, err := linalg.CholeskyJitter(p.group(p.Root, g), p.kuu, p.options)
@@ -91,7 +92,8 @@ func (p *Prior) Project(a *Matrix, x Matrix) {
 // w is laid out as Root is. Only its lower triangles are read, and it is overwritten.
 func (p *Prior) FoldRoot(grad []float64, w Matrix) {
 	for g := range p.groups() {
-		l, dk := linalg.Lower(p.group(p.Root, g)), p.group(w, g)
+		l := linalg.Lower(p.group(p.Root, g))
+		dk := p.group(w, g)
 		linalg.Symmetrize(dk)
 		linalg.Trsm(linalg.Left, blas.Trans, -0.5, l, dk, p.options)
 		linalg.Trsm(linalg.Right, blas.NoTrans, 1, l, dk, p.options)

@@ -164,7 +164,7 @@ func TestStochasticReference(t *testing.T) {
 
 		// The reference moves q by its mean and root, so add the divergence's
 		// gradient for those to the rows'.
-		s.ordinary(grad[:s.box.Len()], batchOf(x, y))
+		s.addGradient(grad[:s.box.Len()], batchOf(x, y))
 		s.layer.BackwardQ(s.dq, s.d)
 		vector.Axpy(s.dq.Mean.Data, mean, 1)
 		linalg.Scale(s.dq.Mean, -1)

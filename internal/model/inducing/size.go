@@ -24,28 +24,27 @@ const (
 // Within returns s, shrunk as far as it takes to suit the allowance, but not below least.
 // It leaves alone whatever hardly bears on the excess.
 func (s Size) Within(a rows.Allowance, least Size, cost func(Size) rows.Cost) Size {
-	const worthwhile = 0.9
-	excess := func(s Size) float64 { return a.Excess(cost(s)) }
-	for shrunk := true; shrunk; {
-		shrunk = false
-		for _, field := range []struct {
-			value *int
-			least int
-		}{{&s.Count, least.Count}, {&s.Batch, least.Batch}} {
-			was, before := *field.value, excess(s)
-			if before <= 1 || was <= field.least {
-				continue
-			}
-			*field.value = field.least
-			helps := excess(s) < worthwhile*before
-			*field.value = was
-			if helps {
-				*field.value = max(was-was/8-1, field.least)
-				shrunk = true
-			}
+	excess := func(count, batch int) float64 {
+		return a.Excess(cost(Size{Count: count, Batch: batch, Sample: s.Sample}))
+	}
+	for {
+		before := s
+		s.Count = shrink(s.Count, least.Count, func(count int) float64 { return excess(count, s.Batch) })
+		s.Batch = shrink(s.Batch, least.Batch, func(batch int) float64 { return excess(s.Count, batch) })
+		if s == before {
+			return s
 		}
 	}
-	return s
+}
+
+// shrink takes an eighth off n, if there is an excess and going down to least would ease it.
+func shrink(n, least int, excess func(n int) float64) int {
+	const worthwhile = 0.9
+	now := excess(n)
+	if now > 1 && n > least && excess(least) < worthwhile*now {
+		return max(n-n/8-1, least)
+	}
+	return n
 }
 
 // Decide returns the size that p holds under the name, or records s there for a fit of

@@ -80,7 +80,8 @@ func NewStochastic(f Features, family *lik.Family, functions, threads int) *Stoc
 // features and the likelihood, with q at the prior. q's learning rate is rate times the run's.
 func (s *Stochastic) Problem(features, likelihood []float64, rate float64) svi.Problem[float64] {
 	params := slices.Concat(features, likelihood)
-	first, size := len(params), s.layer.Size()
+	first := len(params)
+	size := s.layer.Size()
 	params = append(params, make([]float64, len(s.q.Excess)*naturalSize(size))...)
 	for f := range s.q.Excess {
 		_, precision := s.natural(params, f)
@@ -138,13 +139,19 @@ func (s *Stochastic) Gradient(grad, params []float64, b *svi.Batch[float64]) (fl
 	}
 	clear(grad)
 	var expected float64
-	done, n := 0, len(b.Indices)
-	for done < n && (done == 0 || s.Deadline.IsZero() || time.Now().Before(s.Deadline)) {
-		if done > 0 && s.Stop != nil && s.Stop() != nil {
-			return 0, s.Stop()
+	n := len(b.Indices)
+	done := 0
+	for done < n {
+		if done > 0 && s.late() {
+			break
+		}
+		if done > 0 && s.Stop != nil {
+			if err := s.Stop(); err != nil {
+				return 0, err
+			}
 		}
 		part := s.partOf(b, done)
-		expected += s.ordinary(grad[:s.box.Len()], part)
+		expected += s.addGradient(grad[:s.box.Len()], part)
 		s.subtractSites(grad)
 		done += len(part.Indices)
 	}
@@ -157,11 +164,15 @@ func (s *Stochastic) Gradient(grad, params []float64, b *svi.Batch[float64]) (fl
 	return b.Global*divergence - b.Local*expected, nil
 }
 
+func (s *Stochastic) late() bool { return !s.Deadline.IsZero() && !time.Now().Before(s.Deadline) }
+
 // partOf returns the part of b that starts at the given row.
 func (s *Stochastic) partOf(b *svi.Batch[float64], first int) *svi.Batch[float64] {
 	p := &s.part
-	p.PoolX, p.PoolY, p.Local = b.PoolX, b.PoolY, b.Local
-	p.Indices, p.Seed = b.Indices[first:], b.Seed
+	p.PoolX, p.PoolY = b.PoolX, b.PoolY
+	p.Indices = b.Indices[first:]
+	p.Local = b.Local
+	p.Seed = b.Seed
 	if s.PartRows > 0 {
 		p.Indices = p.Indices[:min(len(p.Indices), s.PartRows)]
 	}
@@ -171,9 +182,9 @@ func (s *Stochastic) partOf(b *svi.Batch[float64], first int) *svi.Batch[float64
 	return p
 }
 
-// ordinary returns the rows' Σ E[log p(y|f)], and adds to grad the gradient of their loss
-// with q held still. It leaves the derivatives with respect to the marginals in s.d.
-func (s *Stochastic) ordinary(grad []float64, b *svi.Batch[float64]) (expected float64) {
+// addGradient adds to grad the gradient of the rows' loss with q held still, and returns
+// their Σ E[log p(y|f)]. It leaves the derivatives with respect to the marginals in s.d.
+func (s *Stochastic) addGradient(grad []float64, b *svi.Batch[float64]) (expected float64) {
 	s.x, s.y = b.Gather()
 	s.layer.Forward(&s.out, s.q, s.x)
 	s.out.Floor()
@@ -200,12 +211,13 @@ func (s *Stochastic) expect(dParams []float64, seed uint64) (sum float64) {
 	scalar := s.likelihood.(lik.Scalar)
 	classifies := scalar.Family().Classifies()
 	for i, y := range s.y.Data {
-		var value float64
-		variance, rule := s.out.Variance.Data[i], s.rule
+		mean, variance := s.out.Mean.Data[i], s.out.Variance.Data[i]
+		rule := s.rule
 		if classifies && variance < narrowVariance {
 			rule = s.narrow
 		}
-		value, s.d.Mean.Data[i], s.d.Variance.Data[i] = lik.Expected(scalar, rule, y, s.out.Mean.Data[i], variance, dParams)
+		value, dMean, dVariance := lik.Expected(scalar, rule, y, mean, variance, dParams)
+		s.d.Mean.Data[i], s.d.Variance.Data[i] = dMean, dVariance
 		sum += value
 	}
 	return sum
@@ -232,7 +244,8 @@ func (s *Stochastic) expectKnown(dParams []float64) (sum float64) {
 func (s *Stochastic) subtractSites(grad []float64) {
 	for i, mean := range s.out.Mean.Data {
 		precision := max(2*s.d.Variance.Data[i], 0)
-		s.d.Mean.Data[i], s.d.Variance.Data[i] = precision*mean-s.d.Mean.Data[i], precision
+		s.d.Mean.Data[i] = precision*mean - s.d.Mean.Data[i]
+		s.d.Variance.Data[i] = precision
 	}
 	s.layer.BackwardQ(s.dq, s.d)
 

@@ -45,7 +45,8 @@ const settledFraction, settledFall, settledSteps = 0.75, 0.05, 100
 
 // Train is [svi.Train], and also returns a notice if the loss had not settled.
 func Train(ctx context.Context, data *svi.Set[float64], p svi.Problem[float64], c svi.Config) (r svi.Result, notice string, err error) {
-	earlier, forward := math.NaN(), c.Progress
+	earlier := math.NaN() // the loss at settledFraction
+	forward := c.Progress
 	c.Progress = func(at svi.Progress) {
 		if at.Fraction <= settledFraction || math.IsNaN(earlier) {
 			earlier = at.Loss
