@@ -43,7 +43,8 @@ func Parse(text string) (Spec, error) {
 	if err != nil {
 		return Spec{}, err
 	}
-	if p.mark(); p.rest != "" {
+	p.mark()
+	if p.rest != "" {
 		return Spec{}, p.errorf("expected +, * or the end")
 	}
 	if len(s.String()) > maxSpecLength { // it could not be read back

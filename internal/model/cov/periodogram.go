@@ -81,7 +81,8 @@ func (s series) withCycle(t []float64, frequency float64) (best series, gain flo
 		}
 		s = s.with(wave(t, h*frequency, 0)).with(wave(t, h*frequency, math.Pi/2))
 		after := floats.Dot(s.residual, s.residual) + exact
-		if g := n*math.Log(before/after) - 2*h*math.Log(n); g > gain {
+		g := n*math.Log(before/after) - 2*h*math.Log(n)
+		if g > gain {
 			best, gain = s, g
 		}
 	}
@@ -124,7 +125,8 @@ func (s series) bestFrequency(t []float64, lo, hi float64) (best, gain float64) 
 	step := max(1/(oversampling*(last-first)), (hi-lo)/maxFrequencies)
 	gain = math.Inf(-1)
 	try := func(frequency float64) {
-		if _, g := s.withCycle(t, frequency); g > gain {
+		_, g := s.withCycle(t, frequency)
+		if g > gain {
 			best, gain = frequency, g
 		}
 	}

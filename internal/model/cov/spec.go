@@ -108,7 +108,7 @@ func (s Spec) String() string {
 func (s Spec) arguments() []string {
 	var all []string
 	for _, name := range s.Columns {
-		all = append(all, Quote(name))
+		all = append(all, quote(name))
 	}
 	for _, key := range keys(s.Family) {
 		if g, ok := s.Given[key]; ok {
@@ -130,8 +130,8 @@ func (g Given) String() string {
 	return sign + strconv.FormatFloat(g.Number, 'g', -1, 64) + g.Suffix
 }
 
-// Quote returns a column's name as a kernel's text holds it.
-func Quote(name string) string {
+// quote returns a column's name as a kernel's text holds it.
+func quote(name string) string {
 	if name == "" || strings.ContainsFunc(name, endsWord) {
 		return strconv.Quote(name)
 	}

@@ -60,9 +60,9 @@ func (t Table) name(j int) string {
 // Label names input j for people.
 func (t Table) Label(j int) string {
 	if part := t.Inputs[j].Part; part != "" {
-		return Quote(t.name(j)) + "=" + Quote(part)
+		return quote(t.name(j)) + "=" + quote(part)
 	}
-	return Quote(t.name(j))
+	return quote(t.name(j))
 }
 
 // find returns the inputs of the named columns, or all if there are no names.
@@ -92,7 +92,7 @@ func (t Table) list() string {
 	const most = 12
 	var names []string
 	for j := range t.Inputs {
-		names = append(names, Quote(t.name(j)))
+		names = append(names, quote(t.name(j)))
 	}
 	names = slices.Compact(names)
 	if len(names) > most {

@@ -17,3 +17,14 @@ func TestEachNameHasOneFamily(t *testing.T) {
 		}
 	}
 }
+
+func TestEachFamilyCanBeDrawnFrom(t *testing.T) {
+	for _, f := range All {
+		if (f.Geometry == Spherical) != (f.Activation != nil) {
+			t.Errorf("%s needs an Activation exactly if it is spherical", f)
+		}
+		if (f.Spectrum != nil) != (f.Mixture != nil) {
+			t.Errorf("%s needs a Mixture exactly if it has a Spectrum", f)
+		}
+	}
+}

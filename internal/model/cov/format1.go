@@ -17,7 +17,8 @@ func (f *Function) StrongestPeriods(theta []float64, x Matrix, y []float64) {
 			continue
 		}
 		t := column(x, p.input)
-		if span := floats.Max(t) - floats.Min(t); span > 0 {
+		span := floats.Max(t) - floats.Min(t)
+		if span > 0 {
 			theta[p.index] = math.Log(strongestPeriod(t, y, span))
 		}
 	}
