@@ -126,8 +126,6 @@ func Backward[T blas.Float](dX, dOmega, dPhi, phi blas.Matrix[T], m Map, scale T
 	}
 	if dOmega.Data != nil {
 		checkLike("features: dOmega", dOmega, omega)
-	}
-	if dOmega.Data != nil {
 		zero(dOmega)
 	}
 	if x.Rows == 0 || x.Cols == 0 || omega.Cols == 0 || scale == 0 {

@@ -2,6 +2,7 @@ package features
 
 import (
 	"github.com/arcgp/arcgp/blas"
+	"github.com/arcgp/arcgp/internal/num/gemm"
 	"github.com/arcgp/arcgp/internal/num/microkernel"
 	"github.com/arcgp/arcgp/internal/num/pool"
 )
@@ -38,11 +39,7 @@ func newGrid[T blas.Float](k *microkernel.Set[T], rows, cols, depth int, o *blas
 		return g
 	}
 	g.width = microkernel.Even(cols, k.Tuning.Tiles.Cols, k.NR)
-	down := 1
-	for down < g.workers && g.across()*down%g.workers != 0 && g.across()*down < 4*g.workers {
-		down++ // until the tasks go round evenly, or are many
-	}
-	g.height = microkernel.RoundUp(microkernel.CeilDiv(rows, down), k.Tuning.Tiles.RowUnit)
+	g.height = gemm.TaskRows(k, rows, g.across(), g.workers)
 	return g
 }
 

@@ -41,22 +41,13 @@ func getPacker[T blas.Float](k *microkernel.Set[T], readers, terms int) *packer[
 
 func (p *packer[T]) release() { packers[T]().Put(p) }
 
-// compact reports whether a block of m's rows spans at most limit bytes.
-func (p *packer[T]) compact(m blas.Matrix[T], limit int) bool {
-	return p.depth*m.Stride <= limit/microkernel.Size[T]()
-}
-
 // panel returns part of m, in blocks of p.depth rows.
 func (p *packer[T]) panel(m blas.Matrix[T], rows, cols span) fmap.Panel[T] {
-	limit := p.k.Tuning.Tiles.UnpackedBytes
-	if m.Stride%p.k.Lanes == 0 {
-		limit = p.k.Tuning.Tiles.UnpackedAlignedBytes
-	}
-	if p.readers <= p.k.Tuning.Tiles.UnpackedRows || p.compact(m, limit) {
+	if !gemm.PacksB(p.k, p.readers, p.depth, m.Stride) {
 		return fmap.Panel[T]{Data: from(m, rows.first, cols.first), Stride: m.Stride}
 	}
 	stride := microkernel.RoundUp(cols.len(), p.k.NR)
-	packed := room(&p.panelBuffer, rows.len()*stride)
+	packed := microkernel.Room(&p.panelBuffer, rows.len()*stride)
 	for i := rows.first; i < rows.end; i += p.depth {
 		block := rows.piece(i, p.depth)
 		dst := packed[(i-rows.first)*stride:]
@@ -66,25 +57,15 @@ func (p *packer[T]) panel(m blas.Matrix[T], rows, cols span) fmap.Panel[T] {
 }
 
 // columns returns part of x, to be read down its columns for a result of the
-// given width. The rows of a copy are an odd number of cache lines apart, and so
-// share no cache set.
+// given width. The rows of a copy share no cache set.
 func (p *packer[T]) columns(x blas.Matrix[T], rows, inputs span, width int) gemm.Operand[T] {
-	if width <= 2*p.k.NR || p.compact(x, p.k.Tuning.Tiles.UnpackedBytes) {
+	if !gemm.CopiesA(p.k, width, p.depth, x.Stride) {
 		return gemm.Operand[T]{Data: from(x, rows.first, inputs.first), RowStride: x.Stride, ColStride: 1}
 	}
-	line := 64 / microkernel.Size[T]()
-	stride := (microkernel.CeilDiv(inputs.len(), line) | 1) * line
-	copied := room(&p.xBuffer, rows.len()*stride)
+	stride := microkernel.OddStride[T](inputs.len())
+	copied := microkernel.Room(&p.xBuffer, rows.len()*stride)
 	for i := range rows.len() {
 		copy(copied[i*stride:][:inputs.len()], from(x, rows.first+i, inputs.first))
 	}
 	return gemm.Operand[T]{Data: copied, RowStride: stride, ColStride: 1}
-}
-
-// room returns *buffer with length n, and replaces it if it is too short.
-func room[T blas.Float](buffer *[]T, n int) []T {
-	if len(*buffer) < n {
-		*buffer = microkernel.Aligned[T](n)
-	}
-	return (*buffer)[:n]
 }

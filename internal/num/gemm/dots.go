@@ -58,7 +58,7 @@ func (p *Product[T]) columns(k *microkernel.Set[T], s *scratch[T], l, col, depth
 	b := columnBlock[T]{l, col, depth, cols, p.B.from(l, col), p.B.ColStride}
 	if p.B.RowStride != 1 {
 		b.stride = microkernel.RoundUp(depth, k.Lanes)
-		b.data = room(&s.columns, cols*b.stride)
+		b.data = microkernel.Room(&s.columns, cols*b.stride)
 		Transpose(k, depth, cols, p.B.from(l, col), p.B.RowStride, b.data, b.stride)
 	}
 	return b

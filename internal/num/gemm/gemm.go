@@ -107,13 +107,18 @@ func (g *grid[T]) cut(workers int) int {
 	}
 	g.width = microkernel.RoundUp(microkernel.CeilDiv(p.N, across), k.NR)
 	across = microkernel.CeilDiv(p.N, g.width)
-	// Rows are split until the workers get equal numbers of blocks, or four each.
+	g.height = TaskRows(k, p.M, across, workers)
+	return across * microkernel.CeilDiv(p.M, g.height)
+}
+
+// TaskRows returns the height of the tasks for a result that is cut into across columns
+// of them. Rows are split until the workers get equal numbers of tasks, or four each.
+func TaskRows[T microkernel.Float](k *microkernel.Set[T], rows, across, workers int) int {
 	down := 1
 	for down < workers && across*down%workers != 0 && across*down < 4*workers {
 		down++
 	}
-	g.height = microkernel.RoundUp(microkernel.CeilDiv(p.M, down), k.Tuning.Tiles.RowUnit)
-	return across * microkernel.CeilDiv(p.M, g.height)
+	return microkernel.RoundUp(microkernel.CeilDiv(rows, down), k.Tuning.Tiles.RowUnit)
 }
 
 func (g *grid[T]) run(i, _ int) {

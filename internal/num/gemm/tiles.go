@@ -5,14 +5,6 @@ import "github.com/arcgp/arcgp/internal/num/microkernel"
 // scratch is one goroutine's room for copies of the operands.
 type scratch[T microkernel.Float] struct{ a, b, columns []T }
 
-// room returns *buf with length n, and replaces it if it is too short.
-func room[T microkernel.Float](buf *[]T, n int) []T {
-	if len(*buf) < n {
-		*buf = microkernel.Aligned[T](n + n/2)
-	}
-	return (*buf)[:n]
-}
-
 // byTiles computes part of C with the Gemm micro-kernel. Its blocks are Goto's
 // scheme mirrored for row-major storage, which spares packing A unless A is
 // transposed.
@@ -45,7 +37,7 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 			b := p.B.from(l, j)
 			ldb, psb := p.B.RowStride, k.NR
 			if packB {
-				b = room(&s.b, depth*microkernel.RoundUp(n, k.NR))
+				b = microkernel.Room(&s.b, depth*microkernel.RoundUp(n, k.NR))
 				ldb, psb = k.NR, depth*k.NR
 				Pack(k, b, p.B, l, j, depth, n)
 			}
@@ -77,19 +69,26 @@ func (p *Product[T]) byTiles(k *microkernel.Set[T], row, col, rows, cols int) {
 // packing reports which operands are worth copying, for a rows×cols part of C
 // in blocks kc deep. A transposed B is always copied.
 func (p *Product[T]) packing(k *microkernel.Set[T], rows, cols, kc int) (packA, packB bool) {
+	packA = p.A.ColStride != 1 && CopiesA(k, cols, kc, p.A.ColStride)
+	packB = p.B.ColStride != 1 || PacksB(k, rows, kc, p.B.RowStride)
+	return packA, packB
+}
+
+// CopiesA reports whether a transposed A with the given stride is worth copying, for so
+// many columns of C in blocks of the given depth.
+func CopiesA[T microkernel.Float](k *microkernel.Set[T], cols, depth, stride int) bool {
+	return cols > 2*k.NR && depth*stride > k.Tuning.Tiles.UnpackedBytes/microkernel.Size[T]()
+}
+
+// PacksB reports whether a row-major B with the given stride is worth packing, for so
+// many rows of C in blocks of the given depth.
+func PacksB[T microkernel.Float](k *microkernel.Set[T], rows, depth, stride int) bool {
 	tuning := &k.Tuning.Tiles
-	size := microkernel.Size[T]()
-	if p.A.ColStride != 1 && cols > 2*k.NR {
-		packA = kc*p.A.ColStride > tuning.UnpackedBytes/size
-	}
-	if p.B.ColStride != 1 {
-		return packA, true
-	}
 	limit := tuning.UnpackedBytes
-	if p.B.RowStride%k.Lanes == 0 {
+	if stride%k.Lanes == 0 {
 		limit = tuning.UnpackedAlignedBytes
 	}
-	return packA, rows > tuning.UnpackedRows && kc*p.B.RowStride > limit/size
+	return rows > tuning.UnpackedRows && depth*stride > limit/microkernel.Size[T]()
 }
 
 // Pack copies the depth×n block of b at (l, j) into strips of NR columns.
@@ -104,11 +103,10 @@ func Pack[T microkernel.Float](k *microkernel.Set[T], dst []T, b Operand[T], l, 
 }
 
 // copyColumns moves the m×depth block of a transposed A into *buf, where its
-// columns are an odd number of cache lines apart and so share no cache set.
+// columns share no cache set.
 func copyColumns[T microkernel.Float](buf *[]T, a []T, csa, m, depth int) (dst []T, stride int) {
-	line := 64 / microkernel.Size[T]()
-	stride = (microkernel.CeilDiv(m, line) | 1) * line
-	dst = room(buf, depth*stride)
+	stride = microkernel.OddStride[T](m)
+	dst = microkernel.Room(buf, depth*stride)
 	for l := range depth {
 		copy(dst[l*stride:][:m], a[l*csa:])
 	}

@@ -16,6 +16,22 @@ func Aligned[T Float](n int) []T {
 	return s[skip : skip+n : skip+n]
 }
 
+// Room returns *buffer with length n, and replaces it if it is too short. Its elements
+// may have any value.
+func Room[T Float](buffer *[]T, n int) []T {
+	if len(*buffer) < n {
+		*buffer = Aligned[T](n + n/2)
+	}
+	return (*buffer)[:n]
+}
+
+// OddStride returns the least stride for rows of n elements that is an odd number of
+// cache lines. Rows so far apart do not compete for a cache set.
+func OddStride[T Float](n int) int {
+	line := cacheLine / Size[T]()
+	return (CeilDiv(n, line) | 1) * line
+}
+
 // CeilDiv returns n/d rounded up.
 func CeilDiv(n, d int) int { return (n + d - 1) / d }
 

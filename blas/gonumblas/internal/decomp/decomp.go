@@ -28,7 +28,7 @@ func kernels() *microkernel.Set[float64] { return simd.Kernels[float64]() }
 // newMatrix returns zeros whose rows start on cache lines, an odd number of them
 // apart, so that they do not compete for a cache set.
 func newMatrix(rows, cols int) matrix {
-	stride := (microkernel.CeilDiv(cols, line) | 1) * line
+	stride := microkernel.OddStride[float64](cols)
 	return matrix{Rows: rows, Cols: cols, Stride: stride, Data: microkernel.Aligned[float64](rows * stride)}
 }
 
