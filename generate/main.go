@@ -22,12 +22,16 @@ func main() {
 	text := flag.String("text", "", "output `file` for neon's assembly; -out is Avo's")
 	flag.Parse()
 	var src bytes.Buffer
-	if set, ok := isas[*name]; ok {
+	set, isX86 := isas[*name]
+	switch {
+	case isX86:
 		generateX86(set, &src)
-	} else if *name != "neon" {
+	case *name == "neon":
+		if err := os.WriteFile(*text, generateNEON(&src), 0o600); err != nil {
+			log.Fatal(err)
+		}
+	default:
 		log.Fatalf("unknown instruction set %q", *name)
-	} else if err := os.WriteFile(*text, generateNEON(&src), 0o600); err != nil {
-		log.Fatal(err)
 	}
 	if err := writeTables(*tables, src.Bytes()); err != nil {
 		log.Fatal(err)

@@ -69,7 +69,9 @@ func (n *neon) routine(field, signature string, body func()) {
 		log.Fatal(err)
 	}
 	n.routines = append(n.routines, field)
-	n.Func, n.frame, n.constantBase = new(arm64.Func), frame, arm64.NewR()
+	n.Func = new(arm64.Func)
+	n.frame = frame
+	n.constantBase = arm64.NewR()
 	n.Emit("MOVD $%s<>(SB), %s", n.symbol("constants"), n.constantBase)
 	n.Optional()
 	body()

@@ -29,8 +29,16 @@ type isa struct {
 }
 
 var isas = map[string]isa{
-	"avx2":   {"AVX2", 32, 16, false, 2, 2, 48, reg.S256, YMM, three(VPXOR)},
-	"avx512": {"AVX512", 64, 32, true, 4, 4, 2, reg.S512, ZMM, VPXORD},
+	"avx2": {
+		name: "AVX2", bytes: 32, registers: 16,
+		tileVectors: 2, interleave: 2, prefetchDepth: 48,
+		width: reg.S256, virtual: YMM, xorInt: three(VPXOR),
+	},
+	"avx512": {
+		name: "AVX512", bytes: 64, registers: 32, opmasks: true,
+		tileVectors: 4, interleave: 4, prefetchDepth: 2,
+		width: reg.S512, virtual: ZMM, xorInt: VPXORD,
+	},
 }
 
 // An elem is the instructions that depend on the element type.
