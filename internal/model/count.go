@@ -21,7 +21,8 @@ func (c Count) Quantile(p float64) float64 { return c.Likelihood.Quantile(p, c.M
 // CRPS implements [Ranker], as a sum over the counts. Where they are many it takes them
 // in runs, each by its middle.
 func (c Count) CRPS(y float64) float64 {
-	if whole := math.Floor(y); y > whole { // between two counts the score is linear
+	whole := math.Floor(y)
+	if y > whole { // between two counts the score is linear
 		share := y - whole
 		return (1-share)*c.CRPS(whole) + share*c.CRPS(whole+1)
 	}
