@@ -24,48 +24,37 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 	if err := shared.Agree(err); err != nil {
 		return nil, err
 	}
-	var streamCap int64
-	if s.Streamed() {
-		streamCap = s.budget.Cap()
-	}
-	sparse := 0.0
-	if s.sparse {
-		sparse = 1
-	}
-	marks := crc32.ChecksumIEEE(fmt.Append(nil, s.has, s.Logs()))
-	shapes, err := shared.Gather([]float64{
-		float64(s.LocalRows()), float64(s.inputs), float64(s.targets), float64(streamCap), float64(s.leastCap), sparse, float64(marks),
-	})
+	shapes, err := shared.gatherShapes(s.rankShape())
 	if err != nil {
 		return nil, err
 	}
-	// If one rank streams then all do, within the smallest cap, so that
-	// models take the same decisions on every rank.
+
+	// Models must take the same decisions on every rank. So if one rank streams then all
+	// do, within the smallest cap, and if one rank's rows are dense then all are.
 	budget := s.budget
-	var caps []int64
+	var streamCaps []int64
 	leastCap := int64(math.MaxInt64)
+	rowValues := 0
 	for r, shape := range shapes {
-		if !slices.Equal(shape[1:3], shapes[0][1:3]) {
-			return nil, fmt.Errorf("rank %d has %.0f inputs and %.0f targets, but rank 0 has %.0f and %.0f", r, shape[1], shape[2], shapes[0][1], shapes[0][2])
+		if err := shape.checkAgainst(shapes[0], r); err != nil {
+			return nil, err
 		}
-		if shape[6] != shapes[0][6] {
-			return nil, fmt.Errorf("rank %d has other annotations than rank 0", r)
-		}
-		shared.counts[r] = int(shape[0])
-		leastCap = min(leastCap, int64(min(shape[4], 1<<62)))
-		if shape[5] == 0 { // if one rank's rows are dense then all are
+		shared.counts[r] = shape.rows
+		leastCap = min(leastCap, shape.leastCap)
+		rowValues = max(rowValues, shape.rowValues)
+		if !shape.sparse {
 			s = s.Densified()
 		}
-		if shape[3] > 0 {
-			caps = append(caps, int64(min(shape[3], 1<<62)))
+		if shape.streamCap > 0 {
+			streamCaps = append(streamCaps, shape.streamCap)
 		}
 	}
-	if caps != nil {
-		budget = Budget{limit: slices.Min(caps), streamed: true}
+	if streamCaps != nil {
+		budget = Budget{limit: slices.Min(streamCaps), streamed: true}
 	}
 	out := newSource(s.reader, s.LocalRows(), s.inputs, s.targets, budget)
 	out.sparse = s.sparse
-	out.rowValues = s.rowValues
+	out.rowValues = rowValues
 	out.leastCap = leastCap
 	out.descriptions = s.descriptions
 	out.logTargets = s.logTargets
@@ -75,6 +64,67 @@ func (s *Source) Share(rank, ranks int, sum func([]float64) error) (*Source, err
 	out.sum = sum
 	out.place = arrange(shared.counts)
 	return out, nil
+}
+
+// A rankShape is what a rank tells the others of its rows.
+type rankShape struct {
+	rows, inputs, targets int
+	rowValues             int
+	sparse                bool
+	streamCap             int64 // 0 unless the rows are streamed
+	leastCap              int64
+	annotations           uint32 // a checksum of which it has, and of its logarithms
+}
+
+func (s *Source) rankShape() rankShape {
+	shape := rankShape{
+		rows: s.LocalRows(), inputs: s.inputs, targets: s.targets,
+		rowValues: s.rowValues, sparse: s.sparse, leastCap: s.leastCap,
+		annotations: crc32.ChecksumIEEE(fmt.Append(nil, s.has, s.Logs())),
+	}
+	if s.Streamed() {
+		shape.streamCap = s.budget.Cap()
+	}
+	return shape
+}
+
+// checkAgainst reports if the given rank, whose shape this is, has other columns than rank 0.
+func (own rankShape) checkAgainst(first rankShape, rank int) error {
+	if own.inputs != first.inputs || own.targets != first.targets {
+		return fmt.Errorf("rank %d has %d inputs and %d targets, but rank 0 has %d and %d", rank, own.inputs, own.targets, first.inputs, first.targets)
+	}
+	if own.annotations != first.annotations {
+		return fmt.Errorf("rank %d has other annotations than rank 0", rank)
+	}
+	return nil
+}
+
+// gatherShapes returns the shape of every rank. It is collective.
+func (s *Source) gatherShapes(own rankShape) ([]rankShape, error) {
+	const mostBytes = 1 << 62 // a greater cap might not come back from a float64
+	sparse := 0.0
+	if own.sparse {
+		sparse = 1
+	}
+	messages, err := s.Gather([]float64{
+		float64(own.rows), float64(own.inputs), float64(own.targets),
+		float64(own.rowValues), sparse,
+		float64(min(own.streamCap, mostBytes)), float64(min(own.leastCap, mostBytes)),
+		float64(own.annotations),
+	})
+	if err != nil {
+		return nil, err
+	}
+	shapes := make([]rankShape, len(messages))
+	for r, m := range messages {
+		shapes[r] = rankShape{
+			rows: int(m[0]), inputs: int(m[1]), targets: int(m[2]),
+			rowValues: int(m[3]), sparse: m[4] == 1,
+			streamCap: int64(m[5]), leastCap: int64(m[6]),
+			annotations: uint32(m[7]),
+		}
+	}
+	return shapes, nil
 }
 
 // arrange puts the ranks' rows in one order. If they may have been dealt out in

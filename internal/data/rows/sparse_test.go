@@ -105,6 +105,26 @@ func TestOneDenseRankMakesAllDense(t *testing.T) {
 	})
 }
 
+func TestSparseRanksHaveOneAllowance(t *testing.T) {
+	const n, inputs, limit = 1000, 40, 128 << 20
+	nonZeros := []int{1, 30} // in each row of a rank
+	mpitest.Run(2, func(rank int, sum func([]float64) error) {
+		x := mat.NewDense(n, inputs, nil)
+		for i := range n {
+			x.SetRow(i, slices.Repeat([]float64{1}, inputs))
+			clear(x.RawRowView(i)[nonZeros[rank]:])
+		}
+		s, err := InMemory(backwards{x}, mat.NewDense(n, 1, nil), NewBudget(limit)).Share(rank, 2, sum)
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		if got, want := s.Allowance(0, 0, 0).Room(), 0.75*limit-16*n*(30+1); got != want {
+			t.Errorf("rank %d has room for %v bytes, want %v", rank, got, want)
+		}
+	})
+}
+
 func TestSparseRowsEncodeAsDenseOnes(t *testing.T) {
 	x, y := scattered(20_000)
 	byRow := Encoding[float64]{Inputs: 40, Targets: 2, Threads: 3, EncodeRow: func(x, y []float64, raw Row, rawY []float64) {
