@@ -140,6 +140,23 @@ func TestLabels(t *testing.T) {
 	wantError(t, err, "images has 2 rows, but*has more labels")
 }
 
+func TestLabelsKeepTheirDeclaredCategories(t *testing.T) {
+	labels := writeFile(t, "labels", "@relation r\n@attribute grade {1.5,2.5}\n@data\n1.5\n2.5\n")
+	src, err := NewSource([]string{writeFile(t, "inputs", "a,b\n1,2\n3,4\n")}, labels)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer src.Close()
+	var nominal []int
+	err = src.Scan(t.Context(), Options{}, func(r *Reader) (func() error, error) {
+		nominal = r.Nominal
+		return func() error { return nil }, nil
+	})
+	if err != nil || !slices.Equal(nominal, []int{2}) {
+		t.Errorf("the declared categories are the columns %v, %v; want the third", nominal, err)
+	}
+}
+
 func TestLIBSVM(t *testing.T) {
 	const names = "feature 1,feature 2,feature 3,label"
 	for _, c := range []struct {

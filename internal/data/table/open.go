@@ -67,6 +67,9 @@ func (s *Source) open(ctx context.Context, i int, o *Options) (*Reader, error) {
 		}
 	}
 	r.closers = append(r.closers, r.labels)
+	for _, j := range r.labels.Nominal {
+		r.Nominal = append(r.Nominal, len(r.Names)+j)
+	}
 	r.Names, _ = distinctNames(append(r.Names, names...))
 	r.Labels = len(names)
 	return r, nil
