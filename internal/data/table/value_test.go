@@ -55,6 +55,15 @@ func TestValues(t *testing.T) {
 	}
 }
 
+func TestNamedFloatsIgnoreTheDecimalMark(t *testing.T) {
+	type metres float64
+	src := NewValues("t", []string{"length", "price"}, [][]any{{metres(1.234), "2,5"}})
+	got, err := readSource(src, Options{})
+	if want := "length,price|1.234,2.5"; err != nil || got.text != want {
+		t.Errorf("got %q, %v; want %q", got.text, err, want)
+	}
+}
+
 func TestTextStaysText(t *testing.T) {
 	for _, text := range []string{
 		"1.O42", "l.5", "1..5", "1.2.3", "1,2,3", "1,23,4", "12 34", "1.5e", "1e5_0", "1_000", "0x10", "0x1p-2", "--5", "(-5)", "+", "e5",

@@ -160,12 +160,24 @@ func (r *valueRow) setIndirect(c *Cell, value any) error {
 		return r.set(c, stored)
 	case v.Kind() == reflect.Pointer && v.Elem().Kind() != reflect.Pointer && v.Elem().Kind() != reflect.Interface:
 		return r.set(c, v.Elem().Interface())
-	case v.CanInt() || v.CanUint() || v.CanFloat() || v.Kind() == reflect.Bool || v.Kind() == reflect.String:
+	case v.CanFloat():
+		r.setPrinted(c, fmt.Sprint(value))
+	case v.CanInt() || v.CanUint() || v.Kind() == reflect.Bool || v.Kind() == reflect.String:
 		r.setText(c, fmt.Sprint(value))
 	default:
 		return fmt.Errorf("a %T is not a number, a bool, a time or a string", value)
 	}
 	return nil
+}
+
+// setPrinted sets c to a float of a named type, as fmt prints it. A plain number does
+// not stay text, whose point a table with decimal commas would take for thousands.
+func (r *valueRow) setPrinted(c *Cell, text string) {
+	if v, err := strconv.ParseFloat(text, 64); err == nil {
+		c.SetFloat(v)
+	} else {
+		r.setText(c, text)
+	}
 }
 
 func (r *valueRow) setInt(c *Cell, n int64) {
