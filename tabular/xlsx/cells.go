@@ -71,8 +71,8 @@ func cellOf(value, look string, from1904 bool) table.Cell {
 		return table.Cell{Text: []byte(look)}
 	}
 	v, err := strconv.ParseFloat(value, 64)
-	isText := err != nil || math.IsNaN(v-v) || look == value && !strings.Contains(value, ".")
-	if isText { // as is a code such as 007
+	isNumber := err == nil && !math.IsNaN(v-v)
+	if !isNumber || look == value && couldBeCode(value) {
 		return table.Cell{Text: []byte(value)}
 	}
 	seconds := math.Round(v*secondsPerDay*1e3) / 1e3
@@ -89,6 +89,15 @@ func cellOf(value, look string, from1904 bool) table.Cell {
 		return table.Cell{Value: seconds - unixDay1900*secondsPerDay, Kind: table.Date}
 	}
 	return table.Cell{Value: v, Kind: table.Number}
+}
+
+// couldBeCode reports whether digits that show as they are stored should stay text, as 007
+// and 1.10 must. A number never shows a spare zero unless it has a format.
+func couldBeCode(digits string) bool {
+	if !strings.Contains(digits, ".") {
+		return true
+	}
+	return strings.HasSuffix(digits, "0") && !strings.ContainsAny(digits, "eE")
 }
 
 // showKinds makes every number of f show as one of kindNames, unless it has no format.

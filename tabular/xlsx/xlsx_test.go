@@ -72,6 +72,24 @@ func TestCellsKeepTheirValues(t *testing.T) {
 	}
 }
 
+func TestTextKeepsItsTrailingZeros(t *testing.T) {
+	f := excelize.NewFile()
+	defer f.Close()
+	var file bytes.Buffer
+	err := errors.Join(
+		f.SetSheetRow("Sheet1", "A1", &[]any{"version", "stored", "y"}),
+		f.SetSheetRow("Sheet1", "A2", &[]any{"1.10", nil, 1.5}),
+		f.SetCellFloat("Sheet1", "B2", 1.1, 2, 64),
+		f.Write(&file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := scan(t, file.Bytes(), table.Format{})
+	if want := "t.xlsx: row 2 version=1.10(1.1) stored=1.1(1.1) y=1.5(1.5)\n"; err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
 func TestSheetByName(t *testing.T) {
 	file := workbook(t, false)
 	got, err := scan(t, file, table.Format{Sheet: "other", Decimal: "comma"})
