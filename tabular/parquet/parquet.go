@@ -128,6 +128,7 @@ func (c *column) fill() (err error) {
 	if c.values == nil {
 		// The page had to outlive its last values, which point into it.
 		parquet.Release(c.page)
+		c.page = nil // or Close would release it again if the library panics
 		c.page, err = c.nextPage()
 		if err != nil {
 			return err

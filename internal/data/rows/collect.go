@@ -48,7 +48,8 @@ func (s *Source) collect(ctx context.Context) (all Block[float64], err error) {
 	for ; row < total; row++ {
 		all.skipRow()
 	}
-	return all, s.sumBlock(&all)
+	err = s.sumBlock(&all)
+	return all, err
 }
 
 // sumBlock replaces b by its sum over the ranks. It is collective.

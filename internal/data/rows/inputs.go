@@ -46,6 +46,7 @@ func (s *Source) Described(inputs []Input) *Source {
 	}
 	described := *s
 	described.descriptions = inputs
+	described.cache = new(derived) // its dense form has the old ones
 	return &described
 }
 
@@ -81,9 +82,7 @@ func (s *Source) MarkOrder() *Source {
 		if same == b.Len() {
 			inputs := slices.Clone(s.Inputs())
 			inputs[j].Order = true
-			marked := s.Described(inputs)
-			marked.cache = new(derived)
-			return marked
+			return s.Described(inputs)
 		}
 	}
 	return s

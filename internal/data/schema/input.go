@@ -22,7 +22,8 @@ func (s *survey) input(j int, only bool) (c Column, reason string) {
 	case missing == s.rows:
 		return c, "no values"
 	case c.Kind == Category:
-		return c, s.category(&c, missing, often)
+		reason = s.category(&c, missing, often)
+		return c, reason
 	case c.Kind == Number && p.role == guessed && !only && s.isIndex(j):
 		return c, "taken for a row number or an ID (--numbers keeps it)"
 	}
