@@ -29,7 +29,8 @@ func sample(t testing.TB) *Archive {
 func encode(t testing.TB, a *Archive, version int) []byte {
 	t.Helper()
 	var b bytes.Buffer
-	if err := a.write(&b, version); err != nil {
+	a.version = version
+	if err := a.Write(&b); err != nil {
 		t.Fatal(err)
 	}
 	return b.Bytes()

@@ -38,30 +38,29 @@ type manifest struct {
 }
 
 // Write writes the archive. The bytes depend on the entries alone.
-func (a *Archive) Write(w io.Writer) error { return a.write(w, a.version) }
-
-func (a *Archive) write(w io.Writer, version int) error {
+func (a *Archive) Write(w io.Writer) error {
 	if a.err != nil {
 		return a.err
 	}
 	head := New(a.kind)
-	if err := head.PutJSON(manifestName, manifest{Version: version, Kind: a.kind}); err != nil {
+	if err := head.PutJSON(manifestName, manifest{Version: a.version, Kind: a.kind}); err != nil {
 		return err
 	}
 	sum := sha256.New()
 	z := zip.NewWriter(&allButLast{w: io.MultiWriter(w, sum), n: sumDigits})
-	err := errors.Join(
-		z.SetComment(sumPrefix+strings.Repeat("0", sumDigits)),
-		head.store(z))
-	if err == nil {
-		err = a.store(z)
+	if err := z.SetComment(sumPrefix + strings.Repeat("0", sumDigits)); err != nil {
+		return err
 	}
-	if err == nil {
-		err = z.Close()
+	if err := head.store(z); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = io.WriteString(w, hex.EncodeToString(sum.Sum(nil)))
+	if err := a.store(z); err != nil {
+		return err
 	}
+	if err := z.Close(); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, hex.EncodeToString(sum.Sum(nil)))
 	return err
 }
 

@@ -18,6 +18,7 @@ func TestSparseRowsComeBack(t *testing.T) {
 	defer w.Close()
 	want := rows.NewCSR(inputs, 0, 0)
 	var wantY []float64
+	nonZeros := 0
 	for i := range n {
 		length := []int{3, 0, 70, 1}[i/500] // so that chunks end for either reason, or are empty
 		if i == 1200 {
@@ -30,13 +31,14 @@ func TestSparseRowsComeBack(t *testing.T) {
 		}
 		y := []float64{float64(i), random.Float64()}
 		want.Append(x)
+		nonZeros += len(x.Index)
 		wantY = append(wantY, y...)
 		if err := w.Append(x, y); err != nil {
 			t.Fatal(err)
 		}
 	}
 	c, err := w.Finish()
-	if err != nil || c.Rows() != n || c.NonZeros() != want.NonZeros() {
+	if err != nil || c.Rows() != n || c.NonZeros() != nonZeros {
 		t.Fatalf("the cache is %+v, %v", c, err)
 	}
 	for first := 0; first < n; first += 16 {

@@ -21,13 +21,8 @@ func NewBudget(limit int64) Budget { return Budget{limit: limit} }
 // Cap returns the bytes that the rows and their buffers may take.
 func (b Budget) Cap() int64 { return cmp.Or(b.limit, memlimit.Default()) }
 
-// Holds reports whether a table of float64 should be kept in memory. It may take
+// HoldsBytes reports whether a table of that size should be kept in memory. It may take
 // a quarter of the cap, since models keep encodings of it beside it.
-func (b Budget) Holds(rows, columns int) bool {
-	return b.HoldsBytes(float64(rows) * float64(columns) * 8)
-}
-
-// HoldsBytes is Holds for a table of any layout.
 func (b Budget) HoldsBytes(size float64) bool { return size <= float64(b.Cap()/4) }
 
 // Portion returns the bytes for a copy of some rows that may take one of so many

@@ -74,9 +74,6 @@ func (m *CSR) Row(i int) Row {
 	return Row{Index: index, Value: value, Weight: 1}
 }
 
-// NonZeros returns the number of values stored.
-func (m *CSR) NonZeros() int { return len(m.value) }
-
 // Dims returns the numbers of rows and columns.
 func (m *CSR) Dims() (rows, cols int) { return len(m.starts) - 1, m.cols }
 

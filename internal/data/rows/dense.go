@@ -48,7 +48,8 @@ func (s *Source) Expanded() *Source {
 // which is no view. Its own size decides whether it counts as streamed.
 func (s *Source) derive(r reader, inputs int) *Source {
 	budget := NewBudget(s.leastCap)
-	budget.streamed = !budget.Holds(slices.Max(s.counts), inputs+s.targets)
+	cells := float64(slices.Max(s.counts)) * float64(inputs+s.targets)
+	budget.streamed = !budget.HoldsBytes(8 * cells)
 	if budget.streamed {
 		r = unsignedZeros{r}
 	}

@@ -245,7 +245,7 @@ func TestBudget(t *testing.T) {
 	x := mat.NewDense(4, 1, nil)
 	fold, _ := InMemory(x, x, NewBudget(800)).Split(2, 0, 1)
 	held := fold.Budget()
-	if held.Cap() != 800 || held.Portion(8) != math.MaxInt64 || !held.Holds(5, 5) || held.Holds(13, 2) {
+	if held.Cap() != 800 || held.Portion(8) != math.MaxInt64 || !held.HoldsBytes(200) || held.HoldsBytes(201) {
 		t.Errorf("a table in memory has the budget %+v", held)
 	}
 	streamed := Stream(sorted{}, 4, 1, 1, NewBudget(800)).Budget()

@@ -69,7 +69,7 @@ func checkSparseAsDense(t *testing.T, sparse, dense *Source) {
 		t.Errorf("densified, the summary is %+v, want %+v", densified, want)
 	}
 	x, isCSR := Inputs(stored).(*CSR)
-	if !isCSR || !mat.Equal(x, Inputs(all)) || !slices.Equal(stored.Y.Data, all.Y.Data) || x.NonZeros() != int(floats.Sum(want.NonZeros)) {
+	if !isCSR || !mat.Equal(x, Inputs(all)) || !slices.Equal(stored.Y.Data, all.Y.Data) || len(x.value) != int(floats.Sum(want.NonZeros)) {
 		t.Error("the collected rows differ")
 	}
 }

@@ -178,15 +178,6 @@ func (in *Inputs) View(j int, v float64) float64 {
 	return in.curves[j].at(in.Standard(j, v))
 }
 
-// Encode writes the view of row into dst, whose length is Len, or Width to
-// include the ramps.
-func Encode[T float32 | float64](in *Inputs, dst []T, row []float64) {
-	for j := range in.curves {
-		dst[j] = T(in.View(j, row[j]))
-	}
-	EncodeRamps(in, dst)
-}
-
 // EncodeRamps completes a row whose first Len values are there.
 func EncodeRamps[T float32 | float64](in *Inputs, row []T) {
 	for i, r := range in.ramps[:len(row)-in.Len()] {

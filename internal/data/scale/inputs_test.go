@@ -38,7 +38,7 @@ func TestRobustTamesColumns(t *testing.T) {
 	in := Robust(columnsOf(x), x)
 	encoded := mat.NewDense(500, 4, nil)
 	for i := range 500 {
-		Encode(in, encoded.RawRowView(i), x.RawRowView(i))
+		encode(in, encoded.RawRowView(i), x.RawRowView(i))
 	}
 	for j := range 2 {
 		c := mat.Col(nil, j, encoded)
@@ -53,7 +53,7 @@ func TestPixelsShareOneScale(t *testing.T) {
 	x := mat.NewDense(2, 64, nil)
 	x.SetRow(1, append([]float64{3}, slices.Repeat([]float64{255}, 63)...))
 	got := make([]float64, 64)
-	Encode(Standardised(columnsOf(x)), got, slices.Repeat([]float64{51}, 64))
+	encode(Standardised(columnsOf(x)), got, slices.Repeat([]float64{51}, 64))
 	reference.Close(t, "pixels", got, slices.Repeat([]float64{0.2}, 64), 1e-15)
 }
 
@@ -65,7 +65,7 @@ func TestSlopesMatchDifferences(t *testing.T) {
 	}
 	row, encoded, weights := []float64{4000.3, 2.5, 0.5, 7}, make([]float64, in.Width()), reference.Random(1, in.Width(), 1).Data
 	value := func() float64 {
-		Encode(in, encoded, row)
+		encode(in, encoded, row)
 		return floats.Dot(encoded, weights)
 	}
 	want, got := reference.Differences(row, value), slices.Clone(weights)
@@ -93,4 +93,12 @@ func TestLogarithmicTarget(t *testing.T) {
 			reference.Close(t, "round trip", []float64{target.Decode(z)}, at, 1e-12)
 		}
 	}
+}
+
+// encode writes the view of row into dst, with as many ramps as that has room for.
+func encode(in *Inputs, dst, row []float64) {
+	for j, v := range row {
+		dst[j] = in.View(j, v)
+	}
+	EncodeRamps(in, dst)
 }
