@@ -203,19 +203,12 @@ func (s *Source) Agree(err error) error {
 	if kind := int(all[failed][1]); kind >= 0 {
 		return contextErrors[kind]
 	}
-	codes := make([]float64, int(all[failed][0]))
-	for i := range min(len(text), len(codes)) {
-		codes[i] = float64(text[i])
-	}
-	if sumErr := s.Broadcast(codes, failed); sumErr != nil {
+	message, sumErr := s.broadcastBytes([]byte(text), failed)
+	switch {
+	case sumErr != nil:
 		return errors.Join(err, sumErr)
-	}
-	if failed == s.rank {
+	case failed == s.rank:
 		return fmt.Errorf("rank %d: %w", s.rank, err)
-	}
-	message := make([]byte, len(codes))
-	for i, c := range codes {
-		message[i] = byte(c)
 	}
 	return errors.New(string(message))
 }
@@ -224,19 +217,23 @@ func (s *Source) Agree(err error) error {
 var contextErrors = []error{context.Canceled, context.DeadlineExceeded}
 
 // BroadcastBytes returns rank 0's bytes on every rank. It is collective.
-func (s *Source) BroadcastBytes(b []byte) ([]byte, error) {
+func (s *Source) BroadcastBytes(b []byte) ([]byte, error) { return s.broadcastBytes(b, 0) }
+
+func (s *Source) broadcastBytes(b []byte, root int) ([]byte, error) {
 	if s.Ranks() == 1 {
 		return b, nil
 	}
 	length := []float64{float64(len(b))}
-	if err := s.Broadcast(length, 0); err != nil {
+	if err := s.Broadcast(length, root); err != nil {
 		return nil, err
 	}
 	message := make([]float64, int(length[0]))
-	for i, v := range b {
-		message[i] = float64(v)
+	if s.rank == root {
+		for i, v := range b {
+			message[i] = float64(v)
+		}
 	}
-	err := s.Broadcast(message, 0)
+	err := s.Broadcast(message, root)
 	b = make([]byte, len(message))
 	for i, v := range message {
 		b[i] = byte(v)

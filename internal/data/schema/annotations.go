@@ -121,13 +121,10 @@ func (s *survey) annotate(schema *Schema) error {
 		}
 		noise.Unit = schema.Targets[0].Unit
 	}
-	for _, columns := range [][]Column{schema.Inputs, schema.Targets} {
-		for i := range columns {
-			c := &columns[i]
-			c.Log = s.columns[c.Index].log
-			if c.Log && c.Kind != Number {
-				return fault.Errorf("%s needs numbers, and %s is a %s", table.SetLog, table.Quote(schema.Name(c)), c.Kind)
-			}
+	for _, c := range schema.modelColumns() {
+		c.Log = s.columns[c.Index].log
+		if c.Log && c.Kind != Number {
+			return fault.Errorf("%s needs numbers, and %s is a %s", table.SetLog, table.Quote(schema.Name(c)), c.Kind)
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"hash/fnv"
 	"slices"
 )
 
@@ -47,12 +46,6 @@ func (r *room) newCensus(t *tally) *census {
 		}
 	}
 	return c
-}
-
-func hashOf(word []byte) uint64 {
-	h := fnv.New64a()
-	h.Write(word)
-	return h.Sum64()
 }
 
 func (c *census) add(word []byte) {

@@ -182,19 +182,24 @@ func (s *Schema) hasLongCodes() bool {
 // Styles returns how the training data wrote its numbers and dates, by column name.
 func (s *Schema) Styles() map[string]table.Style {
 	styles := map[string]table.Style{}
-	for _, columns := range [][]Column{s.Inputs, s.Targets} {
-		for i := range columns {
-			if c := &columns[i]; c.Style != (table.Style{}) {
-				styles[s.Name(c)] = c.Style
-			}
-		}
-	}
-	for _, c := range s.annotationColumns() {
+	for _, c := range slices.Concat(s.modelColumns(), s.annotationColumns()) {
 		if c.Style != (table.Style{}) {
 			styles[s.Name(c)] = c.Style
 		}
 	}
 	return styles
+}
+
+// modelColumns returns the inputs and then the targets.
+func (s *Schema) modelColumns() []*Column {
+	all := make([]*Column, 0, len(s.Inputs)+len(s.Targets))
+	for i := range s.Inputs {
+		all = append(all, &s.Inputs[i])
+	}
+	for i := range s.Targets {
+		all = append(all, &s.Targets[i])
+	}
+	return all
 }
 
 // Prepare checks a schema, which may come from a file, and makes it ready for use.
@@ -203,19 +208,16 @@ func (s *Schema) Prepare() error {
 		return errors.New("the numbers of columns, inputs and targets are out of range")
 	}
 	used := make([]bool, len(s.Names))
-	for _, columns := range [][]Column{s.Inputs, s.Targets} {
-		for i := range columns {
-			c := &columns[i]
-			if c.Index < 0 || c.Index >= len(s.Names) || used[c.Index] {
-				return fmt.Errorf("column %d is out of range, or used twice", c.Index)
-			}
-			used[c.Index] = true
-			if !c.valid() {
-				return fmt.Errorf("the description of column %s is not consistent", table.Quote(s.Name(c)))
-			}
-			c.plain = c.Kind == Number && !c.Flag && c.Unit != "%" && !c.Log
-			c.index()
+	for _, c := range s.modelColumns() {
+		if c.Index < 0 || c.Index >= len(s.Names) || used[c.Index] {
+			return fmt.Errorf("column %d is out of range, or used twice", c.Index)
 		}
+		used[c.Index] = true
+		if !c.valid() {
+			return fmt.Errorf("the description of column %s is not consistent", table.Quote(s.Name(c)))
+		}
+		c.plain = c.Kind == Number && !c.Flag && c.Unit != "%" && !c.Log
+		c.index()
 	}
 	for _, c := range s.annotationColumns() {
 		if c.Index < 0 || c.Index >= len(s.Names) {

@@ -56,13 +56,11 @@ func shorten(word []byte) []byte {
 	if len(word) <= longest {
 		return word
 	}
-	h := fnv.New64a()
-	h.Write(word)
 	end := longest - 20
 	for !utf8.RuneStart(word[end]) && end > 0 {
 		end--
 	}
-	return fmt.Appendf(nil, "%s...%016x", word[:end], h.Sum64())
+	return fmt.Appendf(nil, "%s...%016x", word[:end], hashOf(word))
 }
 
 // counted is a word with its number of rows.
@@ -99,4 +97,10 @@ func (t *tally) commonest() (words []counted, merged []string) {
 	}
 	slices.SortFunc(words, byCount)
 	return words, merged
+}
+
+func hashOf(word []byte) uint64 {
+	h := fnv.New64a()
+	h.Write(word)
+	return h.Sum64()
 }

@@ -67,9 +67,9 @@ func (r *Reader) openARFF(lines *scanner) error {
 func (a *arffRows) start(r *Reader, names []string) {
 	a.row = make([]Cell, len(names))
 	r.start(a, names, true)
+	r.parser.usePoints()
 	missing := &r.parser.missing
 	for j, declared := range a.attributes {
-		r.parser.columns[j].Decimal = '.'
 		if declared.levels != nil {
 			r.Nominal = append(r.Nominal, j)
 		}

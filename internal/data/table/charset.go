@@ -46,13 +46,8 @@ func (s *scanner) decodeLegacy() {
 		s.legacy = s.line
 	}
 	for j, c := range s.cells {
-		if utf8.Valid(c.Text) {
-			continue
+		if !utf8.Valid(c.Text) {
+			s.cells[j].Text, _ = charmap.Windows1252.NewDecoder().Bytes(c.Text) // which takes any byte
 		}
-		start := len(s.scratch)
-		for _, b := range c.Text {
-			s.scratch = utf8.AppendRune(s.scratch, charmap.Windows1252.DecodeByte(b))
-		}
-		s.cells[j].Text = s.scratch[start:]
 	}
 }

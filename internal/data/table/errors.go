@@ -63,11 +63,16 @@ func (e *InputError) Unwrap() error { return e.message }
 // Blame returns message as the fault of a column, which may be empty, at p. An error that
 // is placed already keeps its place.
 func (p Position) Blame(column string, message error) error {
-	_, placed := errors.AsType[*InputError](message)
-	if placed || message == nil || errors.Is(message, context.Canceled) || errors.Is(message, context.DeadlineExceeded) {
+	if message == nil || !needsPlace(message) {
 		return message
 	}
 	return &InputError{File: p.File, Row: p.N, Column: column, message: message}
+}
+
+// needsPlace reports whether err is a fault of the input that has no position yet.
+func needsPlace(err error) bool {
+	_, placed := errors.AsType[*InputError](err)
+	return !placed && !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded)
 }
 
 // FileErrorf returns a fault of a whole file. The message is made as by [fault.Errorf].

@@ -78,9 +78,7 @@ func (s *Source) addFolders(r *Reader, in *input) error {
 	}
 	r.folders = &Reader{File: r.File, options: o}
 	r.folders.start(&oneRow{cells}, names, true)
-	for j := range names {
-		r.folders.parser.columns[j].Decimal = '.'
-	}
+	r.folders.parser.usePoints()
 	r.Names = slices.Concat(r.folders.Names, r.Names)
 	for k := range r.Nominal {
 		r.Nominal[k] += len(names)

@@ -76,9 +76,7 @@ func (s *Source) openLIBSVM(ctx context.Context, in *input, r *Reader, lines *sc
 	}
 	r.Sparse = true
 	r.start(rows, names, named)
-	for j := range r.parser.columns {
-		r.parser.columns[j].Decimal = '.'
-	}
+	r.parser.usePoints()
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -80,7 +79,7 @@ func (r *Reader) Explain(j int, need, advice string, args ...any) error {
 
 // locate adds the current position to an error of the format's reader.
 func (r *Reader) locate(err error) error {
-	if _, ok := errors.AsType[*InputError](err); ok || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if !needsPlace(err) {
 		return err
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {

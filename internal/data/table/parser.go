@@ -59,6 +59,13 @@ func newParser(names []string, o *Options) parser {
 	return p
 }
 
+// usePoints fixes the decimal mark, for a format that allows no other.
+func (p *parser) usePoints() {
+	for j := range p.columns {
+		p.columns[j].Decimal = '.'
+	}
+}
+
 // parse sets the kind and value of each cell of kind Text.
 func (p *parser) parse(cells []Cell) { p.parseFrom(0, cells) }
 

@@ -14,6 +14,7 @@ const (
 	sampleBytes   = 128 << 10
 	sampleLines   = 12
 	sampleRecords = 1000
+	sampleCells   = 1 << 19 // which leaves a wide table fewer records
 )
 
 // record is a line of the sample that is neither blank nor decoration. Its
@@ -51,12 +52,12 @@ func takeSample(s *scanner) ([]byte, error) {
 // splitSample returns the first records of the sample, whose first line is number
 // passed+1. It passes over a few faulty lines, and returns the first fault.
 func splitSample(sample []byte, passed int, d delimiter, most int) (records []record, fault error) {
-	const mostCells, mostFaults = 1 << 19, 10
+	const mostFaults = 10
 	faults := 0
 	s := newScanner(sample, nil, d)
 	s.passed = passed
 	var next record
-	for cells := 0; len(records) < most && cells < mostCells && len(s.rest()) > 0; {
+	for cells := 0; len(records) < most && cells < sampleCells && len(s.rest()) > 0; {
 		if isComment(s.rest(), len(records) == 0) {
 			if err := s.nextLine(); err != nil {
 				return records, err

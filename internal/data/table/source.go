@@ -192,7 +192,7 @@ func newSpool(ctx context.Context, r io.Reader) (*spool, error) {
 	}
 	f, err := tempfile.Create("arcgp-input-")
 	if err != nil {
-		return nil, fmt.Errorf("making a temporary copy (TMPDIR sets its folder): %w", err)
+		return nil, copyFailure(err)
 	}
 	s := &spool{ReaderAt: f, file: f}
 	r = io.MultiReader(bytes.NewReader(head), r)
@@ -205,9 +205,13 @@ func newSpool(ctx context.Context, r io.Reader) (*spool, error) {
 		s.size += n
 	}
 	if !errors.Is(err, io.EOF) {
-		return nil, errors.Join(fmt.Errorf("making a temporary copy (TMPDIR sets its folder): %w", err), s.Close())
+		return nil, errors.Join(copyFailure(err), s.Close())
 	}
 	return s, nil
+}
+
+func copyFailure(err error) error {
+	return fmt.Errorf("making a temporary copy (TMPDIR sets its folder): %w", err)
 }
 
 func (s *spool) section() *io.SectionReader { return io.NewSectionReader(s, 0, s.size) }

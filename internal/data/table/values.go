@@ -49,9 +49,8 @@ func (r *Reader) openValues(t *valueTable) error {
 	}
 	width := len(t.columns)
 	r.start(&valueRows{left: t.rows, row: valueRow{cells: make([]Cell, width)}}, slices.Clone(t.columns), true)
-	const mostCells = 1 << 19
 	var sample []record
-	for _, values := range t.rows[:min(len(t.rows), sampleRecords, mostCells/max(width, 1))] {
+	for _, values := range t.rows[:min(len(t.rows), sampleRecords, sampleCells/max(width, 1))] {
 		row := valueRow{cells: make([]Cell, width)}
 		if row.setAll(values) == nil { // a fault comes up again in Next
 			sample = append(sample, record{cells: row.cells})
