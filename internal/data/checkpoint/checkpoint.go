@@ -163,3 +163,13 @@ func (c *File) Refuse(what string) error {
 	c.refused.Store(&err)
 	return err
 }
+
+// Records returns those of the runs so far. c may be nil.
+func (c *File) Records() []Record {
+	if c == nil {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.runs)
+}

@@ -8,16 +8,6 @@ import (
 	"github.com/arcgp/arcgp/internal/data/table"
 )
 
-// role is what the user has said a column is.
-type role uint8
-
-const (
-	guessed role = iota
-	ignored
-	forcedCategory
-	forcedNumber
-)
-
 // profile is what a pass learns about one column.
 type profile struct {
 	role       role

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/data/table"
-	"github.com/arcgp/arcgp/internal/words/fault"
 )
 
 // survey is what one pass learns about a table. Its size has a bound, whatever
@@ -79,92 +77,6 @@ func (s *survey) visits(r *table.Reader, at []int) *visits {
 		}
 	}
 	return v
-}
-
-// assignRoles applies the request to the columns of the first file.
-func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
-	n := len(r.Names)
-	s.names = r.Names
-	s.named = r.Named
-	s.labels = r.Labels
-	s.coded = r.Coded
-	s.columns = make([]profile, n)
-	// A wide table gets less room for each column.
-	s.sampleSize = min(max(1<<21/n, 32), 4096)
-	s.sampled = make([][]int, s.sampleSize)
-	samples := make([]float64, n*s.sampleSize)
-	for j := range s.columns {
-		s.columns[j].sample = samples[j*s.sampleSize:][:s.sampleSize]
-		s.columns[j].words.limit = narrowTally(n)
-		s.columns[j].units.limit = 16
-		s.columns[j].least.value = math.Inf(1)
-		s.columns[j].most.value = math.Inf(-1)
-	}
-	for _, given := range []struct {
-		setting fault.Setting
-		specs   []string
-		role    role
-	}{
-		{table.SetIgnore, s.request.Ignore, ignored},
-		{table.SetCategories, s.request.Categories, forcedCategory},
-		{table.SetNumbers, s.request.Numbers, forcedNumber},
-	} {
-		found, err := table.Find(given.specs, s.names)
-		if err != nil {
-			return fault.Errorf("%s: %w", given.setting, err)
-		}
-		for _, j := range found {
-			old := s.columns[j].role
-			if old != guessed && old != given.role {
-				return fault.Errorf("%s is named by more than one of %s, %s and %s",
-					table.Quote(s.names[j]), table.SetIgnore, table.SetCategories, table.SetNumbers)
-			}
-			s.columns[j].role = given.role
-			s.columns[j].countAll = given.role == forcedCategory
-		}
-	}
-	for _, j := range asWords {
-		s.columns[j].countAll = true
-	}
-
-	if err := s.assignAnnotations(); err != nil {
-		return err
-	}
-	for _, j := range r.Nominal {
-		if p := &s.columns[j]; p.role == guessed {
-			p.role = forcedCategory
-			p.countAll = true
-		}
-	}
-
-	s.targets, err = table.Find(s.request.Targets, s.names)
-	if err != nil {
-		return fault.Errorf("%s: %w", table.SetTargets, err)
-	}
-	if len(s.targets) == 0 {
-		if r.Coded && r.Labels == 0 {
-			return fault.Errorf("an IDX file holds no targets; name the file of labels with %s", table.SetLabels)
-		}
-		for j := n - 1; j >= 0 && (len(s.targets) == 0 || j >= n-r.Labels); j-- {
-			if s.columns[j].role != ignored && !s.annotations.includes(j) && !s.unnamed(j) { // such as remarks in the margin
-				s.targets = slices.Insert(s.targets, 0, j)
-			}
-		}
-	}
-	for _, j := range s.targets {
-		p := &s.columns[j]
-		if s.annotations.includes(j) {
-			return fault.Errorf("the target %s is also named by %s, %s, %s or %s",
-				table.Quote(s.names[j]), table.SetWeight, table.SetGroup, table.SetOrder, table.SetNoiseSD)
-		}
-		if p.target || p.role == ignored {
-			return fault.Errorf("the target %s is named twice, or also by %s", table.Quote(s.names[j]), table.SetIgnore)
-		}
-		p.target = true
-		p.countAll = s.request.Task != Regression
-		p.words.limit = 4 * maxClasses
-	}
-	return nil
 }
 
 // unnamed reports whether the header leaves column j without a name.

@@ -48,6 +48,9 @@ func SetPlan(c *svi.Checkpoint, plan any) error { return file(c).SetPlan(plan) }
 // be nil.
 func Unplanned(c *svi.Checkpoint) bool { return file(c).Unplanned() }
 
+// Records returns what c holds of each run, but for its arrays. c may be nil.
+func Records(c *svi.Checkpoint) []checkpoint.Record { return file(c).Records() }
+
 // Notices returns what a fit's report should say of c, which may be nil.
 func Notices(c *svi.Checkpoint) []string {
 	if err := c.Err(); err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 
 	"github.com/arcgp/arcgp/internal/modelfile/npy"
 )
@@ -54,24 +53,9 @@ func (s *Source) open(ctx context.Context, i int, o *Options) (*Reader, error) {
 	if s.labels == nil {
 		return r, nil
 	}
-	forLabels := *o
-	forLabels.Format = Format{Encoding: o.Encoding, Decimal: o.Decimal, Dates: o.Dates, Missing: o.Missing, NotMissing: o.NotMissing}
-	r.labels, err = s.openInput(ctx, s.labels, &forLabels)
-	if err != nil {
+	if err := s.addLabels(ctx, r, o); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	names := slices.Clone(r.labels.Names)
-	for j := range names {
-		if !r.labels.Named {
-			names[j] = "label"
-		}
-	}
-	r.closers = append(r.closers, r.labels)
-	for _, j := range r.labels.Nominal {
-		r.Nominal = append(r.Nominal, len(r.Names)+j)
-	}
-	r.Names, _ = distinctNames(append(r.Names, names...))
-	r.Labels = len(names)
 	return r, nil
 }
 

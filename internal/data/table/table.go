@@ -89,22 +89,6 @@ func (r *Reader) Next() error {
 	return err
 }
 
-// joinLabels extends the row with the next row of the labels. end is io.EOF if
-// there was no row.
-func (r *Reader) joinLabels(end error) error {
-	err := r.labels.Next()
-	switch {
-	case err == nil && end == nil:
-		r.joined = append(append(r.joined[:0], r.Cells...), r.labels.Cells...)
-		r.Cells = r.joined
-	case err == nil:
-		return FileErrorf(r.labels.File, "%s has %s, but %s has more labels", r.File, Count(r.row-1, "row"), r.labels.File)
-	case errors.Is(err, io.EOF) && end == nil:
-		return FileErrorf(r.labels.File, "%s has %s, but %s has more rows", r.labels.File, Count(r.row-1, "label"), r.File)
-	}
-	return err
-}
-
 // owner returns the reader that column j comes from, and its index there.
 func (r *Reader) owner(j int) (*Reader, int) {
 	if own := len(r.Names) - r.Labels; j >= own {
