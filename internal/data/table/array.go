@@ -75,12 +75,15 @@ func (r *Reader) openNPY(ctx context.Context, c *content) error {
 		start -= int64(c.Buffered())
 	}
 	size := h.Len() * int64(h.Size)
-	if have := file.Size() - start; have < size {
+	have := file.Size() - start
+	if have < size {
 		return errCutOff
-	} else if have > size {
+	}
+	if have > size {
 		return errExcess
 	}
-	return r.openArray(&transposer{file: io.NewSectionReader(file, start, size), rows: h.Shape[0], columns: h.Shape[1], size: h.Size}, h)
+	byRows := &transposer{file: io.NewSectionReader(file, start, size), rows: h.Shape[0], columns: h.Shape[1], size: h.Size}
+	return r.openArray(byRows, h)
 }
 
 var errExcess = errors.New("the file holds more data than its header says")
@@ -188,7 +191,9 @@ func (t *transposer) Read(p []byte) (int, error) {
 		t.block = slices.Grow(t.block[:0], n*(stride+t.size))[:n*(stride+t.size)]
 		column := t.block[n*stride:]
 		for j := range t.columns {
-			if k, err := t.file.ReadAt(column, (int64(j)*int64(t.rows)+int64(t.done))*int64(t.size)); k < len(column) {
+			first := int64(j)*int64(t.rows) + int64(t.done)
+			k, err := t.file.ReadAt(column, first*int64(t.size))
+			if k < len(column) {
 				return 0, err
 			}
 			for i := range n {

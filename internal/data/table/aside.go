@@ -13,10 +13,9 @@ import (
 
 // isAside reports whether the current record is something other than data.
 func (t *textRows) isAside() bool {
-	l := t.layout
-	j := slices.IndexFunc(t.cells, func(c Cell) bool { return len(c.Text) > 0 && (isLetter(c.Text[0]) || len(clean(c.Text)) > 0) })
+	j := slices.IndexFunc(t.cells, isVisible)
 	switch {
-	case j < 0 && l.width == 1 && t.raw[0] == '"':
+	case j < 0 && t.layout.width == 1 && t.raw[0] == '"':
 		return false // how one missing value is written
 	case j < 0:
 		t.blanks++
@@ -25,8 +24,7 @@ func (t *textRows) isAside() bool {
 		t.skip("repeated header")
 	case t.isBareComment():
 		t.skip("comment")
-	case l.kind(j).typed() && !isNumeric(t.cells[j].Text) && t.isSummary(t.cells),
-		t.nearEnd() && t.isSummary(t.cells) && t.atEnd():
+	case t.isLabelledTotals(j):
 		t.skip("row of totals")
 	case t.nearEnd() && t.rows > 0 && t.isNote(t.cells, t.blanks > 0) && t.atEnd():
 		t.skip("note below the table")
@@ -35,6 +33,20 @@ func (t *textRows) isAside() bool {
 		return false
 	}
 	return true
+}
+
+// isVisible reports whether a cell shows anything. A letter spares the slower test.
+func isVisible(c Cell) bool {
+	return len(c.Text) > 0 && (isLetter(c.Text[0]) || len(clean(c.Text)) > 0)
+}
+
+// isLabelledTotals reports whether the record, whose first visible cell is j, sums up the
+// rows above. Unless its label stands in the place of a number, no data may follow.
+func (t *textRows) isLabelledTotals(j int) bool {
+	if t.layout.kind(j).typed() && !isNumeric(t.cells[j].Text) {
+		return t.isSummary(t.cells)
+	}
+	return t.nearEnd() && t.isSummary(t.cells) && t.atEnd()
 }
 
 // isHeader reports whether the record repeats the header, as in joined files.
@@ -47,7 +59,10 @@ func (t *textRows) isHeader() bool {
 	if len(header) == len(cells)+1 && len(header[0].Text) == 0 {
 		header = header[1:]
 	}
-	if len(cells) != len(header) || t.layout.numericNames && len(header) < 4 || len(header) == 1 && !t.layout.kind(0).typed() {
+	// A row of data may equal a few numeric names, or a single name among words.
+	fewNumbers := t.layout.numericNames && len(header) < 4
+	oneWord := len(header) == 1 && !t.layout.kind(0).typed()
+	if len(cells) != len(header) || fewNumbers || oneWord {
 		return false
 	}
 	for j := len(cells) - 1; j > 0; j-- {
@@ -65,7 +80,11 @@ func (t *textRows) isBareComment() bool {
 	if len(first) == 0 || first[0] != '#' || t.raw[0] == '"' || isSheetError(first) {
 		return false
 	}
-	return t.layout.kind(0).typed() || len(t.cells) < t.layout.width && len(t.layout.words[0]) > 0 && !t.layout.hasHashes()
+	l := t.layout
+	if l.kind(0).typed() {
+		return true
+	}
+	return len(t.cells) < l.width && len(l.words[0]) > 0 && !l.hasHashes()
 }
 
 // hasHashes reports whether values of the first column start with #.
@@ -102,7 +121,8 @@ func (t *textRows) isSummary(cells []Cell) bool {
 	}
 	word := slices.DeleteFunc(lower(buf[:0], label), func(c byte) bool { return c == ' ' })
 	total := totalWords[string(word)]
-	if !total && !summaryWords[string(word)] && (isPlainASCII(label) || !totalWords[strings.ToLower(string(label))]) {
+	foreignTotal := !isPlainASCII(label) && totalWords[strings.ToLower(string(label))]
+	if !total && !foreignTotal && !summaryWords[string(word)] {
 		return false
 	}
 	others := 0
@@ -114,11 +134,15 @@ func (t *textRows) isSummary(cells []Cell) bool {
 			others++
 		}
 	}
+	leads := filled(cells[:j]) == 0
 	if t.layout.kind(j) != Text {
-		return filled(cells[:j]) == 0 // or else it is a word in the place of a number
+		return leads // or else it is a word in the place of a number
 	}
 	// Among words, "mean" may be one more, and so may a "total" seen before.
-	return t.layout.words[j][string(cells[j].Text)] <= 1 && (total || others > 0 && filled(cells[:j]) == 0)
+	if t.layout.words[j][string(cells[j].Text)] > 1 {
+		return false
+	}
+	return total || others > 0 && leads
 }
 
 var (
@@ -138,13 +162,19 @@ func (t *textRows) isNote(cells []Cell, afterBlank bool) bool {
 	line := bytes.TrimSpace(bytes.Join(parts, []byte(" ")))
 	first := classify(cells[:1])[0]
 	sparse := l.width > 1 && (len(cells) != l.usual || n == 1 || 2*n <= l.width)
-	switch {
-	case footer.Match(line):
-		return sparse || l.kind(0).typed() && (l.width == 1 || l.shapeOf(record{cells: classify(cells)}).values == 0)
-	case first.Kind != Text || !sparse || l.words[0][string(first.Text)] > 1:
+	if footer.Match(line) {
+		if sparse {
+			return true
+		}
+		values := l.shapeOf(record{cells: classify(cells)}).values
+		return l.kind(0).typed() && (l.width == 1 || values == 0)
+	}
+	familiar := l.words[0][string(first.Text)] > 1
+	if first.Kind != Text || !sparse || familiar {
 		return false
 	}
-	return afterBlank && (n == 1 || l.kind(0).typed()) || l.kind(0) == Number && wholeWord.Match(line)
+	standsApart := afterBlank && (n == 1 || l.kind(0).typed())
+	return standsApart || l.kind(0) == Number && wholeWord.Match(line)
 }
 
 // atEnd reports whether no data follows the current record.
@@ -185,5 +215,6 @@ func (t *textRows) areTotals(cells []Cell) bool {
 			sums++
 		}
 	}
-	return (sums >= 2 || sums == 1 && len(cells) > 1 && filled(cells) == 1) && t.atEnd()
+	loneSum := sums == 1 && len(cells) > 1 && filled(cells) == 1
+	return (sums >= 2 || loneSum) && t.atEnd()
 }

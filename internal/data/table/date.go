@@ -68,7 +68,8 @@ func (c *cursor) word(names ...string) int {
 		return 0
 	}
 	for i, name := range names {
-		if b[0]|0x20 == name[0] && n >= min(3, len(name)) && n <= len(name) && bytes.EqualFold(b[:n], []byte(name[:n])) {
+		fits := n >= min(3, len(name)) && n <= len(name)
+		if fits && b[0]|0x20 == name[0] && bytes.EqualFold(b[:n], []byte(name[:n])) {
 			*c = b[n:]
 			return i + 1
 		}
@@ -139,7 +140,8 @@ func isoDate(b []byte) (float64, bool) {
 	seconds, ok := midnight(100*pair(0)+pair(2), pair(5), pair(8))
 	if len(b) == 19 {
 		hour, minute, second := pair(11), pair(14), pair(17)
-		ok = ok && (b[10] == 'T' || b[10] == ' ') && b[13] == ':' && b[16] == ':' && hour < 24 && minute < 60 && second < 60
+		separated := (b[10] == 'T' || b[10] == ' ') && b[13] == ':' && b[16] == ':'
+		ok = ok && separated && hour < 24 && minute < 60 && second < 60
 		seconds += float64(3600*hour + 60*minute + second)
 	}
 	return seconds, ok && valid

@@ -15,6 +15,13 @@ type delimiter struct {
 
 func (d delimiter) isBlank() bool { return d.gap > 0 || d.char == ' ' }
 
+func (d delimiter) isAbsentFrom(text []byte) bool {
+	if d.gap > 0 {
+		return !bytes.ContainsAny(text, " \t")
+	}
+	return d.char != 0 && bytes.IndexByte(text, d.char) < 0
+}
+
 func parseDelimiter(s string) (delimiter, bool) {
 	if d, ok := delimiters[s]; ok {
 		return d, true
@@ -33,7 +40,7 @@ func detectDelimiter(sample []byte, known nameSet) (best delimiter) {
 	const enough = 200
 	top := 0.0
 	for _, d := range candidates {
-		if d.char != 0 && bytes.IndexByte(sample, d.char) < 0 || d.gap > 0 && !bytes.ContainsAny(sample, " \t") {
+		if d.isAbsentFrom(sample) {
 			continue
 		}
 		records, err := splitSample(sample, 0, d, enough)

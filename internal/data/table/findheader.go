@@ -13,7 +13,8 @@ func (l *layout) fits(r record) bool {
 // lacksRowNames reports whether r is a header as R writes it, with no name for
 // the column of row names.
 func (l *layout) lacksRowNames(r record) bool {
-	if len(r.cells) != l.width-1 || filled(r.cells) != len(r.cells) || len(r.cells) == 1 && !r.quoted {
+	bareWord := len(r.cells) == 1 && !r.quoted
+	if len(r.cells) != l.width-1 || filled(r.cells) != len(r.cells) || bareWord {
 		return false
 	}
 	seen := map[string]bool{}
@@ -21,9 +22,11 @@ func (l *layout) lacksRowNames(r record) bool {
 		if row.line <= r.line || len(row.cells) != l.usual {
 			continue
 		}
-		// Under commas, the extra field could be half of a number unless R has quoted the name.
 		name := row.cells[0]
-		if seen[string(name.Text)] || name.Kind == Date || name.Value != math.Trunc(name.Value) || l.sep.char == ',' && !row.quoted {
+		isRowName := !seen[string(name.Text)] && name.Kind != Date && name.Value == math.Trunc(name.Value)
+		// Under commas, the extra field could be half of a number unless R has quoted the name.
+		couldBeSplit := l.sep.char == ',' && !row.quoted
+		if !isRowName || couldBeSplit {
 			return false
 		}
 		seen[string(name.Text)] = true
@@ -99,15 +102,22 @@ func (l *layout) couldBeHeader(i int, s shape, top bool) bool {
 	unnamedIndex := len(r.cells[0].Text) == 0
 	named := s.filled + count(unnamedIndex)
 	known := l.known.among(r.cells)
+	mostlyKnown := 2*known > s.filled && (known > 1 || l.width <= 2)
+	mostlyEmpty := 2*named <= l.width
+	noValues := s.typed == 0
+	newWords := s.familiar == 0 || top && 2*s.familiar <= s.text
 	switch {
-	case known > 0 && 2*known > s.filled && 2*s.familiar <= known && (known > 1 || l.width <= 2):
+	case mostlyKnown && 2*s.familiar <= known:
 		return l.fits(r) || len(r.cells) > l.usual
-	case 2*named <= l.width && (s.misfits < 2 || len(r.cells) != l.usual):
+	case mostlyEmpty && (s.misfits < 2 || len(r.cells) != l.usual):
 		return false
-	case s.typed == 0 && s.misfits == 0 && len(r.cells) >= l.width:
+	case noValues && s.misfits == 0 && len(r.cells) >= l.width: // it would do as data too
 		allText := !slices.ContainsFunc(l.kinds, Kind.typed)
-		return s.text > 0 && top && (allText || unnamedIndex) && 2*s.familiar < s.filled && l.fits(r)
-	case s.misfits > s.values+s.familiar, s.typed == 0 && s.text > 0 && (s.familiar == 0 || top && 2*s.familiar <= s.text):
+		mostlyNew := s.text > 0 && 2*s.familiar < s.filled
+		return top && (allText || unnamedIndex) && mostlyNew && l.fits(r)
+	case s.misfits > s.values+s.familiar:
+		return l.fits(r)
+	case noValues && s.text > 0 && newWords:
 		return l.fits(r)
 	}
 	return top && l.hasNumericNames(i, s) && l.fits(r)
@@ -133,10 +143,15 @@ func (l *layout) hasNumericNames(i int, s shape) bool {
 	switch {
 	case s.misfits > 0 || s.text > 0 && n >= 8:
 		return whole || n >= 6
-	case first == 0 && step == 1:
-		return s.text == 0 && (n >= 4 || fractions > 0 && n >= 3 || fractions == n) || s.text > 0 && n >= 3 && fractions > 0
+	case first == 0 && step == 1: // an unnamed data frame
+		aboveFractions := n >= 3 && fractions > 0
+		if s.text > 0 {
+			return aboveFractions
+		}
+		return n >= 4 || aboveFractions || fractions == n
 	}
-	return whole && (n >= 8 || s.text > 0 && first >= 1900 && first <= 2100 && step > 0 && step <= 10)
+	years := s.text > 0 && first >= 1900 && first <= 2100 && step > 0 && step <= 10
+	return whole && (n >= 8 || years)
 }
 
 // series returns how many numbers cells holds if they rise or fall throughout,
@@ -169,23 +184,28 @@ func series(cells []Cell) (first, step float64, n int) {
 // best, holds the names.
 func (l *layout) isBetterHeader(i, best int, s shape) bool {
 	lower, upper := l.records[i], l.records[best]
-	a := l.known.among(lower.cells)
-	b := l.known.among(upper.cells)
-	if a != b {
-		return a > b
+	knownBelow := l.known.among(lower.cells)
+	knownAbove := l.known.among(upper.cells)
+	if knownBelow != knownAbove {
+		return knownBelow > knownAbove
 	}
-	if (s.typed > 0 || 2*s.slips > s.misfits) && l.shapeOf(upper).typed == 0 || slices.EqualFunc(lower.cells, upper.cells, sameText) {
+	likeData := s.typed > 0 || 2*s.slips > s.misfits
+	if likeData && l.shapeOf(upper).typed == 0 {
 		return false
 	}
-	if upper.cells[0].Kind == Text && len(upper.cells[0].Text) > 1 && upper.cells[0].Text[0] == '#' {
-		return !areUnits(lower.cells)
+	if slices.EqualFunc(lower.cells, upper.cells, sameText) || areUnits(lower.cells) {
+		return false
 	}
-	if lower.afterBlank && !areUnits(lower.cells) {
-		return distinct(lower.cells) >= distinct(upper.cells)
+	start := upper.cells[0]
+	if start.Kind == Text && len(start.Text) > 1 && start.Text[0] == '#' {
+		return true
 	}
+	moreNames := distinct(lower.cells) - distinct(upper.cells)
 	// A row with one misfit could be data with a slip in it, which must be reported.
-	return !areUnits(lower.cells) && distinct(lower.cells) >= distinct(upper.cells) &&
-		(s.misfits >= 2 || distinct(lower.cells) > distinct(upper.cells))
+	if lower.afterBlank || s.misfits >= 2 {
+		return moreNames >= 0
+	}
+	return moreNames > 0
 }
 
 func distinct(cells []Cell) int {

@@ -40,14 +40,11 @@ func findLayout(records []record, d delimiter, known nameSet, header string) (*l
 	l := &layout{records: records, sep: d, known: known, usual: usualWidth(records)}
 	l.surveyColumns()
 	at := -1
-	switch header {
-	case "yes":
+	if header != "no" {
 		at = l.findHeader()
-		if at < 0 {
-			at = slices.IndexFunc(records, l.fits)
-		}
-	case "":
-		at = l.findHeader()
+	}
+	if header == "yes" && at < 0 {
+		at = slices.IndexFunc(records, l.fits)
 	}
 	if at >= 0 {
 		l.takeHeader(at)
@@ -106,7 +103,9 @@ func (l *layout) surveyColumns() {
 	}
 	for _, r := range rows {
 		s := l.shapeOf(r)
-		if s.misfits >= 2 && s.values == 0 || slices.EqualFunc(r.cells, rows[0].cells, sameText) && s.misfits > 0 {
+		onlyNames := s.misfits >= 2 && s.values == 0
+		likeFirst := s.misfits > 0 && slices.EqualFunc(r.cells, rows[0].cells, sameText)
+		if onlyNames || likeFirst {
 			continue // a header, perhaps repeated
 		}
 		for j, c := range r.cells {
@@ -164,7 +163,13 @@ func usualWidth(records []record) int {
 	for _, r := range records {
 		w := len(r.cells)
 		for _, c := range r.cells {
-			weight[w] += count(w > 1) * (1 + 2*count(c.Kind.typed()))
+			switch {
+			case w == 1:
+			case c.Kind.typed():
+				weight[w] += 3
+			default:
+				weight[w]++
+			}
 		}
 		if weight[w] >= weight[best] {
 			best = w

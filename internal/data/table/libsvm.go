@@ -46,7 +46,10 @@ func (s *Source) openLIBSVM(ctx context.Context, in *input, r *Reader, lines *sc
 		}
 		rows.features = *s.features
 	case strings.HasPrefix(columns[0], featurePrefix):
-		first := count(columns[0] != featurePrefix+"0")
+		first := 1
+		if columns[0] == featurePrefix+"0" {
+			first = 0
+		}
 		rows.features = span{first, first - 1}
 		for _, name := range columns { // any number of labels may follow
 			rows.features.last += count(strings.HasPrefix(name, featurePrefix))

@@ -13,7 +13,10 @@ var (
 
 // isLIBSVM reports whether most of the first lines of the sample are LIBSVM text.
 func isLIBSVM(sample []byte, o *Options) bool {
-	const enough, longest = 20, 200
+	const (
+		enough  = 20  // lines
+		longest = 200 // bytes of each
+	)
 	if bytes.IndexByte(sample, ':') < 0 {
 		return false
 	}

@@ -25,10 +25,7 @@ func skeleton(s string) string {
 // punctuation too. No name is used twice, and none is picked from among equals.
 func Match(want, have []string) []int {
 	const several = -2
-	found := make([]int, len(want))
-	for i := range found {
-		found[i] = -1
-	}
+	found := slices.Repeat([]int{-1}, len(want))
 	taken := make([]bool, len(have))
 	left := min(len(want), len(have))
 	for _, key := range []func(string) string{strings.TrimSpace, fold, skeleton} {
@@ -71,7 +68,9 @@ func Match(want, have []string) []int {
 func Suggest(name string, have []string) string {
 	const longest = 100
 	name = fold(name)
-	best, least := "", min(3, len(name)/3+1)+1
+	mostEdits := min(3, len(name)/3+1)
+	best := ""
+	least := mostEdits + 1
 	for _, h := range have {
 		if len(h) > longest || len(name) > longest {
 			continue
@@ -98,7 +97,8 @@ func Find(specs, names []string) ([]int, error) {
 		}
 		for _, part := range parts {
 			j := Match([]string{part}, names)[0]
-			if n, err := strconv.Atoi(strings.TrimSpace(part)); j < 0 && err == nil && n >= 1 && n <= len(names) {
+			n, err := strconv.Atoi(strings.TrimSpace(part))
+			if j < 0 && err == nil && n >= 1 && n <= len(names) {
 				j = n - 1
 			}
 			if j < 0 {

@@ -41,7 +41,7 @@ func readNumber(b []byte) (n numeral, ok bool) {
 	}
 	b = unwrap(b)
 	signs := 0
-	if len(b) > 2 && b[0] == '(' && b[len(b)-1] == ')' {
+	if inParentheses(b) {
 		b = bytes.TrimSpace(b[1 : len(b)-1])
 		signs = 1
 	}
@@ -49,18 +49,14 @@ func readNumber(b []byte) (n numeral, ok bool) {
 	if k := currencyPrefix(b); k > 0 {
 		n.unit = b[:k]
 		b = bytes.TrimSpace(b[k:])
-		if len(b) > 2 && b[0] == '(' && b[len(b)-1] == ')' {
+		if inParentheses(b) {
 			b = b[1 : len(b)-1]
 			signs++
 		}
 		b, signs = cutSign(b, signs)
 	}
 
-	end := 0
-	for end < len(b) && (isDigit(b[end]) || b[end] == '.' || b[end] == ',' ||
-		(b[end] == ' ' || b[end] == '\'') && end+1 < len(b) && isDigit(b[end+1])) {
-		end++
-	}
+	end := digitsLength(b)
 	if end == 0 {
 		return n, false
 	}
@@ -86,6 +82,22 @@ func readNumber(b []byte) (n numeral, ok bool) {
 		n.point, n.comma = -n.point, -n.comma
 	}
 	return n, signs <= 1 && (n.asPoint || n.asComma)
+}
+
+func inParentheses(b []byte) bool { return len(b) > 2 && b[0] == '(' && b[len(b)-1] == ')' }
+
+// digitsLength returns the length of the digits and separators that start b.
+func digitsLength(b []byte) int {
+	for i, c := range b {
+		beforeDigit := i+1 < len(b) && isDigit(b[i+1])
+		switch {
+		case isDigit(c) || c == '.' || c == ',':
+		case (c == ' ' || c == '\'') && beforeDigit:
+		default:
+			return i
+		}
+	}
+	return len(b)
 }
 
 // unwrap turns typographic characters into ASCII, and removes the quoting with
@@ -132,7 +144,8 @@ func exponentPrefix(b []byte) []byte {
 	if signed {
 		i++
 	}
-	if b[0]|0x20 != 'e' && (b[0] != 'D' || !signed) || i == len(b) || !isDigit(b[i]) {
+	marked := b[0]|0x20 == 'e' || b[0] == 'D' && signed
+	if !marked || i == len(b) || !isDigit(b[i]) {
 		return nil
 	}
 	for i < len(b) && isDigit(b[i]) {
@@ -153,6 +166,7 @@ func readDigits(body, exponent []byte, mark byte) (v float64, grouped, ok bool) 
 	var separator byte
 	run := 0
 	for _, c := range whole {
+		fullGroup := run == 3 || run == 2 && c == ',' // India writes 12,34,567
 		switch {
 		case isDigit(c):
 			digits = append(digits, c)
@@ -160,7 +174,7 @@ func readDigits(body, exponent []byte, mark byte) (v float64, grouped, ok bool) 
 			continue
 		case separator == 0 && (run == 0 || run > 3 || whole[0] == '0'):
 			return 0, false, false
-		case separator != 0 && (c != separator || run != 3 && (run != 2 || c != ',')): // India writes 12,34,567
+		case separator != 0 && (c != separator || !fullGroup):
 			return 0, false, false
 		}
 		separator = c

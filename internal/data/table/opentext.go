@@ -33,9 +33,11 @@ func (r *Reader) startText(c *content) (*scanner, []byte, error) {
 	}
 	s.pos = len(s.buf) - len(bytes.TrimLeft(s.buf, byteOrderMark))
 	for range r.options.Skip {
-		if err := s.nextLine(); errors.Is(err, io.EOF) {
+		err := s.nextLine()
+		if errors.Is(err, io.EOF) {
 			return nil, nil, fmt.Errorf("the file ends within the %s to be skipped", Count(r.options.Skip, "line"))
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -65,16 +67,16 @@ func (r *Reader) openText(s *scanner, sample []byte) error {
 	s.setDelimiter(d)
 
 	// A fault further down is reported when the rows reach it.
-	records, fault := splitSample(sample, s.passed, d, sampleRecords)
+	records, splitErr := splitSample(sample, s.passed, d, sampleRecords)
 	if len(records) == 0 {
-		if fault == nil && len(sample) < len(s.rest()) {
+		if splitErr == nil && len(sample) < len(s.rest()) {
 			return errLongPreamble
 		}
-		return cmp.Or(fault, errNoTable)
+		return cmp.Or(splitErr, errNoTable)
 	}
 	l, err := findLayout(records, d, known, o.Header)
 	if err != nil {
-		return cmp.Or(fault, err)
+		return cmp.Or(splitErr, err)
 	}
 	top := records[0]
 	oneQuotedCell := l.width == 1 && top.quoted

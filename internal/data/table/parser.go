@@ -147,7 +147,10 @@ func isWord(b []byte) bool {
 	if !slices.ContainsFunc(b, isDigit) {
 		return true
 	}
-	return (len(b) < 4 || !isLetter(b[1]) || !isLetter(b[2])) && (b[0] >= 'a' || currencyPrefix(b) == 0)
+	if len(b) >= 4 && isLetter(b[1]) && isLetter(b[2]) {
+		return false // it may start with a month or a currency's code
+	}
+	return b[0] >= 'a' || currencyPrefix(b) == 0
 }
 
 func (c *columnState) number(n *numeral) (float64, Kind) {

@@ -51,7 +51,7 @@ func takeSample(s *scanner) ([]byte, error) {
 
 // splitSample returns the first records of the sample, whose first line is number
 // passed+1. It passes over a few faulty lines, and returns the first fault.
-func splitSample(sample []byte, passed int, d delimiter, most int) (records []record, fault error) {
+func splitSample(sample []byte, passed int, d delimiter, most int) (records []record, firstErr error) {
 	const mostFaults = 10
 	faults := 0
 	s := newScanner(sample, nil, d)
@@ -68,7 +68,7 @@ func splitSample(sample []byte, passed int, d delimiter, most int) (records []re
 		if err := s.next(); err != nil {
 			faults++
 			if faults == 1 {
-				fault = &lineError{s.line, err}
+				firstErr = &lineError{s.line, err}
 			}
 			if faults == mostFaults || errors.Is(err, errTooWide) || s.nextLine() != nil {
 				break
@@ -90,7 +90,7 @@ func splitSample(sample []byte, passed int, d delimiter, most int) (records []re
 			next = record{}
 		}
 	}
-	return records, fault
+	return records, firstErr
 }
 
 // classify returns a copy of cells, with kinds and values that assume no style.
@@ -118,13 +118,19 @@ func classify(cells []Cell) []Cell {
 // bare # will not do, since #N/A, #1001 and #ff0000 are values. Other marks than
 // # count only at the top of a file.
 func isComment(b []byte, top bool) bool {
-	if len(b) < 2 || b[0] != '#' && (!top || b[0] != '/' && b[0] != '%') {
+	if len(b) < 2 {
 		return false
 	}
-	if b[0] == '/' {
-		return bytes.HasPrefix(b, []byte("// "))
+	setOff := b[1] == ' ' || isLineEnd(b[1])
+	switch b[0] {
+	case '#':
+		return setOff || bytes.HasPrefix(b, []byte("## "))
+	case '%':
+		return top && setOff
+	case '/':
+		return top && bytes.HasPrefix(b, []byte("// "))
 	}
-	return b[1] == ' ' || isLineEnd(b[1]) || b[0] == '#' && bytes.HasPrefix(b, []byte("## "))
+	return false
 }
 
 var decoration = regexp.MustCompile("^\\s*(```\\w*|[-=+|:\\s]*(---|===)[-=+|:\\s]*|(-+[,;] ?)*-{4,}([,;] ?-+)*|\\|[-:| ]*--[-:| ]*)\\s*$")

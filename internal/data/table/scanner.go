@@ -10,7 +10,7 @@ import (
 
 const (
 	bufferSize = 256 << 10
-	lookahead  = 8 << 10 // is buffered after each record, or else the end of the file is
+	lookahead  = 8 << 10 // bytes that stay buffered after each record, unless the file ends sooner
 )
 
 var (
@@ -73,7 +73,8 @@ func (s *scanner) refill(n int) error {
 		if errors.Is(err, io.EOF) {
 			s.src = nil
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -108,11 +109,12 @@ func (s *scanner) advance(measure func([]byte) (size, lines int, err error)) err
 			return io.EOF
 		}
 		size, lines, err := measure(b)
-		more := s.src != nil && (err == nil && len(b)-size < lookahead || err != nil && errors.Is(err, errNeedMore))
+		unfinished := err != nil && errors.Is(err, errNeedMore)
+		lacksLookahead := err == nil && s.src != nil && len(b)-size < lookahead
 		switch {
-		case size > maxLine || more && err != nil && len(b) > maxLine:
+		case size > maxLine || unfinished && len(b) > maxLine:
 			return errLongLine
-		case more:
+		case unfinished || lacksLookahead:
 			continue
 		case err != nil:
 			return err

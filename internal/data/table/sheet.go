@@ -83,7 +83,8 @@ func writeSheet(ctx context.Context, w io.Writer, rows iter.Seq2[[]Cell, error],
 	width := 1
 	flush := func() error {
 		for _, l := range held {
-			_, _ = fmt.Fprintf(out, "%s%s\n", l.text, bytes.Repeat([]byte(","), max(width-l.fields, 0))) // Flush has the error
+			padding := bytes.Repeat([]byte(","), max(width-l.fields, 0))
+			_, _ = fmt.Fprintf(out, "%s%s\n", l.text, padding) // Flush has the error
 		}
 		held = held[:0]
 		return cmp.Or(out.Flush(), ctx.Err())
@@ -116,7 +117,7 @@ func appendRow(b []byte, cells []Cell, mark byte) []byte {
 		case Date:
 			text = appendDate(nil, c.Value)
 		case Clock:
-			text = fmt.Appendf(nil, "%02d:%s", int64(c.Value/3600), time.UnixMicro(int64(c.Value*1e6+0.5)).UTC().Format("04:05.999"))
+			text = appendClock(nil, c.Value)
 		}
 		if len(text) == 0 {
 			continue
@@ -140,4 +141,11 @@ func appendRow(b []byte, cells []Cell, mark byte) []byte {
 func appendDate(b []byte, seconds float64) []byte {
 	t := time.UnixMilli(int64(math.Round(seconds * 1e3))).UTC()
 	return bytes.TrimSuffix(t.AppendFormat(b, "2006-01-02 15:04:05.999"), []byte(" 00:00:00"))
+}
+
+// appendClock writes a time of day or a duration, which may have any number of hours.
+func appendClock(b []byte, seconds float64) []byte {
+	hours := int64(seconds / 3600)
+	t := time.UnixMicro(int64(seconds*1e6 + 0.5)).UTC()
+	return fmt.Appendf(b, "%02d:%s", hours, t.Format("04:05.999"))
 }

@@ -105,7 +105,8 @@ func (s *Source) checkUnchanged(i int) error {
 		}
 		was := in.opened
 		shrunk := now.Size() < was.Size() && os.SameFile(now, was)
-		if shrunk || s.Repeatable && (now.Size() != was.Size() || !now.ModTime().Equal(was.ModTime())) {
+		changed := now.Size() != was.Size() || !now.ModTime().Equal(was.ModTime())
+		if shrunk || s.Repeatable && changed {
 			return FileErrorf(in.name, "%s changed while it was being read", in.name)
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 )
 
 // Limits on what a file may hold.
@@ -67,7 +66,8 @@ func (r *Reader) Next() error {
 	r.row++
 	cells, err := r.rows.Next()
 	switch {
-	case err != nil || r.text != nil:
+	case err != nil:
+	case r.text != nil: // it parses its own cells, to know a row of totals
 	case r.Stored == nil:
 		r.parser.parse(cells)
 	default:
@@ -124,7 +124,11 @@ func (r *Reader) Close() error {
 
 func (r *Reader) notice(format string, args ...any) {
 	if r.options.Notice != nil {
-		r.options.Notice(strings.TrimPrefix(r.File+": ", ": ") + fmt.Sprintf(format, args...))
+		text := fmt.Sprintf(format, args...)
+		if r.File != "" {
+			text = r.File + ": " + text
+		}
+		r.options.Notice(text)
 	}
 }
 
@@ -156,18 +160,24 @@ func (s *Source) Scan(ctx context.Context, o Options, start func(*Reader) (func(
 
 func (r *Reader) each(ctx context.Context, start func(*Reader) (func() error, error)) (rows int, err error) {
 	row, err := start(r)
-	for ; err == nil; rows++ {
+	if err != nil {
+		return 0, err
+	}
+	for ; ; rows++ {
 		if rows%256 == 0 && ctx.Err() != nil {
 			return rows, ctx.Err()
 		}
-		err = r.Next()
-		if err == nil {
-			err = row()
-		} else if errors.Is(err, io.EOF) {
+		err := r.Next()
+		if errors.Is(err, io.EOF) {
 			return rows, nil
 		}
+		if err != nil {
+			return rows, err
+		}
+		if err := row(); err != nil {
+			return rows, err
+		}
 	}
-	return rows, err
 }
 
 // start completes a reader whose format is known.

@@ -19,9 +19,16 @@ var (
 func areUnits(cells []Cell) bool {
 	n := 0
 	for _, c := range cells {
-		n += count(unitWords[strings.ToLower(string(c.Text))] || c.Kind == Text && !isSheetError(c.Text) && unitSigns.Match(c.Text))
+		n += count(namesUnit(c))
 	}
 	return 2*n > filled(cells)
+}
+
+func namesUnit(c Cell) bool {
+	if unitWords[strings.ToLower(string(c.Text))] {
+		return true
+	}
+	return c.Kind == Text && !isSheetError(c.Text) && unitSigns.Match(c.Text)
 }
 
 // takeHeader makes record i the header, and skips the units or descriptions below it.
@@ -44,7 +51,8 @@ func (l *layout) takeHeader(i int) {
 		dashes := s.text == 0 && len(l.records)-l.first > 1 && len(next.cells) > 1
 		merged := !units && s.misfits > 0 && l.fillsGaps(next.cells)
 		isData := s.typed > 0 || s.familiar > 0 || 2*s.slips > s.misfits
-		if isData || s.misfits < 2 && !merged && (!units || s.misfits == 0 && !dashes) {
+		describes := s.misfits >= 2 || merged || units && (s.misfits > 0 || dashes)
+		if isData || !describes {
 			break
 		}
 		if merged {
@@ -109,7 +117,8 @@ func (l *layout) takeComment(comment *record) bool {
 		return false
 	}
 	r := record{cells: classify(trimmed(s.cells))}
-	if len(r.cells) != l.width || l.shapeOf(r).typed > 0 || len(l.known) > 1 && l.known.among(r.cells) == 0 {
+	unexpected := len(l.known) > 1 && l.known.among(r.cells) == 0
+	if len(r.cells) != l.width || l.shapeOf(r).typed > 0 || unexpected {
 		return false
 	}
 	l.header = r.cells

@@ -57,7 +57,8 @@ func (t *textRows) Next() ([]Cell, error) {
 		// Most rows are whole and start with a number; only the others need a second look.
 		width := t.layout.width
 		first := t.cells[0].Text
-		usual := len(t.cells) == width && isNumeric(first) && (isDigit(first[0]) || first[0] == '-') && !t.layout.numericNames
+		startsWithNumber := isNumeric(first) && (isDigit(first[0]) || first[0] == '-')
+		usual := len(t.cells) == width && startsWithNumber && !t.layout.numericNames
 		if !usual || t.nearEnd() {
 			if t.isAside() {
 				continue

@@ -29,7 +29,9 @@ func AppendText(b []byte, s string) []byte {
 	if !strings.ContainsAny(s, "\",;\t\n") {
 		return append(b, s...)
 	}
-	return append(append(append(b, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')
+	b = append(b, '"')
+	b = append(b, strings.ReplaceAll(s, `"`, `""`)...)
+	return append(b, '"')
 }
 
 func isFormula(s string) bool {
@@ -39,5 +41,7 @@ func isFormula(s string) bool {
 		return false
 	}
 	n, ok := readNumber([]byte(s))
-	return !ok || first != '+' && first != '-' || n.unit != nil && string(n.unit) != "%"
+	signed := first == '+' || first == '-'
+	bare := n.unit == nil || string(n.unit) == "%"
+	return !(ok && signed && bare)
 }

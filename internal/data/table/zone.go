@@ -22,7 +22,8 @@ func UnknownZone(text string) string {
 		return ""
 	}
 	_, whole := readDate([]byte(text))
-	if _, rest := readDate([]byte(m[1])); whole || !rest {
+	_, withoutZone := readDate([]byte(m[1]))
+	if whole || !withoutZone {
 		return ""
 	}
 	return "the time zone " + m[2] + " in " + Quote(text) + " has no one offset; write one such as +05:30 in its place, or remove it"
