@@ -6,12 +6,13 @@ import (
 	"github.com/arcgp/arcgp/internal/data/table"
 )
 
-// Bind finds the schema's columns in r, whose rows Encode then reads.
+// Bind finds the schema's columns in r, whose rows Next then reads.
 func (e *Encoder) Bind(r *table.Reader) error {
 	s := e.schema
 	at := table.Match(s.Names, r.Names[:len(r.Names)-r.Labels])
 	lacks := func(c Column) bool { return at[c.Index] < 0 }
-	if r.File != "" && (!r.Named || !s.Named && slices.ContainsFunc(s.Inputs, lacks)) {
+	namesFail := !r.Named || !s.Named && slices.ContainsFunc(s.Inputs, lacks)
+	if r.File != "" && namesFail {
 		var err error
 		at, err = e.byPosition(r)
 		if err != nil {

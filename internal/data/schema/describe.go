@@ -8,14 +8,14 @@ import (
 
 var inputKinds = map[Kind]rows.Kind{Number: rows.Number, Date: rows.Date, Clock: rows.Clock, Category: rows.Level}
 
-// Inputs describes each input that Encode writes, with the gaps met so far.
+// Inputs describes each input that Next writes, with the gaps met so far.
 func (e *Encoder) Inputs() []rows.Input { return e.describe(e.schema) }
 
 // describe is Inputs for s, which uses some or all of the encoder's columns.
 func (e *Encoder) describe(s *Schema) []rows.Input {
 	gaps := make([]int, len(s.Names))
 	for i := range e.schema.Inputs {
-		gaps[e.schema.Inputs[i].Index] = e.oddities[i].gaps
+		gaps[e.schema.Inputs[i].Index] = e.byInput[i].gaps
 	}
 	inputs := make([]rows.Input, 0, s.Width())
 	for i := range s.Inputs {

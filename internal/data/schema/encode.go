@@ -32,14 +32,21 @@ type Encoder struct {
 
 	allTargets bool
 
-	tallies
-	lacking  []int    // the partial rows, by target
-	oddities []oddity // for each input
+	rowCounts
+	lacking []int         // the partial rows, by target
+	byInput []inputCounts // for each input
 }
 
 // NewEncoder returns an encoder that tells notice, if not nil, what it did.
 func (s *Schema) NewEncoder(p Purpose, notice func(string)) *Encoder {
-	return &Encoder{schema: s, purpose: p, notice: notice, lacking: make([]int, len(s.Targets)), oddities: make([]oddity, len(s.Inputs)), row: rows.Row{Index: []int32{}}}
+	return &Encoder{
+		schema:  s,
+		purpose: p,
+		notice:  notice,
+		row:     rows.Row{Index: []int32{}},
+		lacking: make([]int, len(s.Targets)),
+		byInput: make([]inputCounts, len(s.Inputs)),
+	}
 }
 
 // WriteZeros makes e's rows dense, which is faster where few inputs are zero.
@@ -50,8 +57,7 @@ func (e *Encoder) WriteZeros() {
 
 func (e *Encoder) dense() bool { return e.row.Index == nil }
 
-// Encode returns the reader's current row, which is valid until the next call, and
-// writes its targets to y. It returns false for a row that has no target or a weight of 0.
+// Encode is like [Encoder.Next], but returns a copy of the row, and whether there is one.
 func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 	row, err := e.Next(y)
 	if row == nil {
@@ -60,7 +66,8 @@ func (e *Encoder) Encode(y []float64) (x rows.Row, ok bool, err error) {
 	return *row, true, nil
 }
 
-// Next is like Encode, but spares the copy of the row, which is nil if there is none.
+// Next returns the reader's current row, which is valid until the next call, and writes
+// its targets to y. It returns nil for a row that has no target or a weight of 0.
 func (e *Encoder) Next(y []float64) (*rows.Row, error) {
 	var err error
 	r := e.reader
@@ -91,7 +98,7 @@ func (e *Encoder) Next(y []float64) (*rows.Row, error) {
 		j := e.inputs[i]
 		c := &s.Inputs[i]
 		cell := &r.Cells[j]
-		if c.plain && cell.Kind == table.Number && !c.absurd(cell.Value) {
+		if c.takesAsIs(cell) {
 			e.put(c.first, cell.Value)
 			continue
 		}
@@ -100,7 +107,7 @@ func (e *Encoder) Next(y []float64) (*rows.Row, error) {
 			return nil, err
 		}
 		if filled {
-			e.oddities[i].filled++
+			e.byInput[i].filled++
 			e.row.Gaps = append(e.row.Gaps, int32(c.first))
 		}
 	}

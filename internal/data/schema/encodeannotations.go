@@ -51,8 +51,9 @@ func (e *Encoder) weight() (float64, error) {
 	if e.places.weight < 0 {
 		return 1, nil
 	}
-	r, j := e.reader, e.places.weight
-	if cell := r.Cells[j]; cell.Kind == table.Number && cell.Value >= 0 {
+	j := e.places.weight
+	cell := e.reader.Cells[j]
+	if cell.Kind == table.Number && cell.Value >= 0 {
 		return cell.Value, nil
 	}
 	return 0, e.unfit(j, "a weight", ", which is a number of 0 or more")

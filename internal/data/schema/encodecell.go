@@ -7,26 +7,32 @@ import (
 	"github.com/arcgp/arcgp/internal/data/table"
 )
 
+// takesAsIs reports whether the cell's value is all that the column encodes to.
+func (c *Column) takesAsIs(cell *table.Cell) bool {
+	return c.plain && cell.Kind == table.Number && !c.absurd(cell.Value)
+}
+
+// target reads column j as the target c. A class is the index of its level.
 func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) {
 	r := e.reader
-	if cell := &r.Cells[j]; c.plain && cell.Kind == table.Number && !c.absurd(cell.Value) {
+	cell := &r.Cells[j]
+	if c.takesAsIs(cell) {
 		return cell.Value, true, nil
 	}
 	if c.Kind != Category {
 		return e.number(c, j)
 	}
-	kind := r.Cells[j].Kind
-	if kind == table.Missing {
+	if cell.Kind == table.Missing {
 		return 0, false, nil
 	}
 	class := c.level(r.Label(j))
-	if class != noLevel || kind == table.Placeholder {
+	if class != noLevel || cell.Kind == table.Placeholder {
 		return float64(class), class != noLevel, nil
 	}
 	const unknown = "%s is none of the model's classes, which are %s"
 	label := table.Quote(string(r.Label(j)))
 	classes := table.List(c.LevelNames())
-	if v := r.Cells[j].Value; kind == table.Number && v == math.Trunc(v) {
+	if cell.Kind == table.Number && cell.Value == math.Trunc(cell.Value) {
 		return 0, false, r.Errorf(j, unknown+" (if the target is a count, train with %s poisson)", label, classes, table.SetLikelihood)
 	}
 	return 0, false, r.Errorf(j, unknown, label, classes)
@@ -36,42 +42,42 @@ func (e *Encoder) target(c *Column, j int) (v float64, present bool, err error) 
 // to make up a value.
 func (e *Encoder) input(i, j int) (filled bool, err error) {
 	c := &e.schema.Inputs[i]
-	odd := &e.oddities[i]
+	counts := &e.byInput[i]
 	if c.Kind == Category {
-		return e.category(c, odd, j), nil
+		return e.category(c, counts, j), nil
 	}
 	v, present, err := e.number(c, j)
 	if err != nil {
 		return false, err
 	}
 	if c.Kind == Date && present {
-		odd.dates.add(v)
+		counts.dates.add(v)
 	}
 	gap := 0.0
 	if !present {
 		v = c.Fill
 		gap = 1
-		odd.gaps++
+		counts.gaps++
 	}
 	e.put(c.first, v)
 	if c.Flag {
 		e.put(c.first+1, gap)
 	}
 	if c.Unit == "%" && e.reader.Cells[j].Kind == table.Number && v != 0 {
-		odd.barePercent = true
+		counts.barePercent = true
 	}
 	return !present, nil
 }
 
 // category is input for a category.
-func (e *Encoder) category(c *Column, odd *oddity, j int) (filled bool) {
+func (e *Encoder) category(c *Column, counts *inputCounts, j int) (filled bool) {
 	word, present := e.word(j)
 	if !present {
-		odd.gaps++
+		counts.gaps++
 	}
 	level := c.level(word)
 	if level == noLevel && present {
-		odd.noteUnseen(word, e.reader)
+		counts.noteUnseen(word, e.reader)
 	}
 	for input, v := range c.inputsOf(c.code(level, present)) {
 		e.put(input, v)

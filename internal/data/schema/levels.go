@@ -95,11 +95,21 @@ func (c *Column) index() {
 		}
 		c.loose[key] = i
 	}
+	c.addBooleanSpellings(booleans)
+}
+
+// addBooleanSpellings lets every spelling of true and false find its level, if the given
+// levels are those two and the category has no other values.
+func (c *Column) addBooleanSpellings(booleans []int) {
 	_, hasMissing := c.exact[""]
-	if len(booleans) != 2 || len(c.Levels) > 3 || len(c.Levels) == 3 && !hasMissing {
+	twoValues := len(c.Levels) == 2 || len(c.Levels) == 3 && hasMissing
+	if len(booleans) != 2 || !twoValues {
 		return
 	}
-	meaning := func(i int) string { key, _ := table.Canonical(c.Levels[i].Name); return truth[key] }
+	meaning := func(i int) string {
+		key, _ := table.Canonical(c.Levels[i].Name)
+		return truth[key]
+	}
 	if meaning(booleans[0]) == meaning(booleans[1]) {
 		return
 	}

@@ -116,7 +116,8 @@ func (p *profile) unit(name string) (unit string, n int) {
 			unit, n = u, *count
 		}
 	}
-	if n > p.kinds[table.Number] && 2*n >= p.kinds[table.Quantity] || suits(unit, name) {
+	usual := n > p.kinds[table.Number] && 2*n >= p.kinds[table.Quantity]
+	if usual || suits(unit, name) {
 		return unit, n
 	}
 	return "", 0
@@ -133,7 +134,10 @@ func suits(unit, name string) bool {
 		return false
 	}
 	last := words[len(words)-1]
-	return last == unit || len(unit) > 1 && strings.EqualFold(last, unit) || unit == "%" && (last == "pct" || last == "percent")
+	if unit == "%" && (last == "pct" || last == "percent") {
+		return true
+	}
+	return last == unit || len(unit) > 1 && strings.EqualFold(last, unit)
 }
 
 // kind decides what a column holds. A few words among numbers are mistakes,
@@ -178,7 +182,9 @@ func (p *profile) kind(name string) Kind {
 		return Category
 	}
 	codes := kind == Number && !p.fractional && others >= 3
-	if codes && (values <= fewValues && 20*others >= present || words > 10 && 10*others >= present) {
+	fewNumbers := values <= fewValues && 20*others >= present
+	manyWords := words > 10 && 10*others >= present
+	if codes && (fewNumbers || manyWords) {
 		return Category
 	}
 	return kind
@@ -188,7 +194,10 @@ func (p *profile) kind(name string) Kind {
 // value beyond them, such as an instrument's 9.99e37, would leave the rest
 // indistinguishable once scaled. It returns nil if there is no telling.
 func (p *profile) plausible(values []float64) *[2]float64 {
-	const fewest, far = 10, 1e5
+	const (
+		fewest = 10
+		far    = 1e5
+	)
 	n := len(values)
 	if n < fewest || p.role == forcedNumber {
 		return nil

@@ -7,8 +7,8 @@ import (
 	"github.com/arcgp/arcgp/internal/data/table"
 )
 
-// tallies are what an encoder has met so far.
-type tallies struct {
+// rowCounts are what an encoder has met so far.
+type rowCounts struct {
 	rows, dropped, filledRows int
 	absurd, marked            int
 	weightless, noiseless     int
@@ -18,8 +18,8 @@ type tallies struct {
 	firstDropped                                    table.Position
 }
 
-// oddity is what an input held that the schema did not foresee.
-type oddity struct {
+// inputCounts are what an input held that the schema did not foresee.
+type inputCounts struct {
 	gaps        int // rows without a value
 	filled      int // those of them for which one was made up
 	unseen      int
@@ -30,7 +30,7 @@ type oddity struct {
 }
 
 // noteUnseen counts a word of r's current row that is none of the levels.
-func (o *oddity) noteUnseen(word []byte, r *table.Reader) {
+func (o *inputCounts) noteUnseen(word []byte, r *table.Reader) {
 	const mostWords = 8
 	if o.unseen == 0 {
 		o.first = r.Position()
@@ -82,35 +82,42 @@ func (e *Encoder) Report() {
 	e.reportAnnotations()
 	filled := 0
 	var names []string
-	for i, odd := range e.oddities {
+	for i, counts := range e.byInput {
 		c := &s.Inputs[i]
-		filled += odd.filled
-		if odd.filled > 0 {
+		filled += counts.filled
+		if counts.filled > 0 {
 			names = append(names, s.Name(c))
 		}
-		if odd.barePercent {
+		if counts.barePercent {
 			e.notice.printf("%s is in percent, and numbers without the sign were taken to be so too", table.Quote(s.Name(c)))
 		}
-		if odd.unseen == 0 || c.Others && e.purpose == Training {
-			continue
-		}
-		what, how := "unseen in training", "an average of the known ones"
-		if c.Others {
-			what, how = "rare or unseen in training", "one of the rare ones"
-		}
-		if c.large() {
-			how = "a new one and makes the prediction less certain"
-		}
-		where := ""
-		if odd.first.File != "" {
-			where = fmt.Sprintf(" (first at %s)", odd.first)
-		}
-		e.notice.printf("in %s, %s has a category %s, which counts as %s: %s%s",
-			table.Count(odd.unseen, "row"), table.Quote(s.Name(c)), what, how, table.List(odd.words), where)
+		e.reportUnseen(c, &counts)
 	}
 	if filled > 0 {
 		e.notice.printf("imputed %s in %s, in %s", table.Count(filled, "missing value"), table.Count(e.filledRows, "row"), table.List(names))
 	}
+}
+
+// reportUnseen gives notice of the words of a category that are none of its levels.
+func (e *Encoder) reportUnseen(c *Column, counts *inputCounts) {
+	if counts.unseen == 0 || c.Others && e.purpose == Training {
+		return
+	}
+	what := "unseen in training"
+	how := "an average of the known ones"
+	if c.Others {
+		what = "rare or unseen in training"
+		how = "one of the rare ones"
+	}
+	if c.large() {
+		how = "a new one and makes the prediction less certain"
+	}
+	where := ""
+	if counts.first.File != "" {
+		where = fmt.Sprintf(" (first at %s)", counts.first)
+	}
+	e.notice.printf("in %s, %s has a category %s, which counts as %s: %s%s",
+		table.Count(counts.unseen, "row"), table.Quote(e.schema.Name(c)), what, how, table.List(counts.words), where)
 }
 
 // reportAnnotations gives notice of the rows that had no weight or no known noise.
@@ -146,7 +153,7 @@ func (t *trend) add(v float64) {
 func (e *Encoder) ReportOrder() {
 	const fewest = 8 // steps all one way, which chance seldom gives
 	s := e.schema
-	i := slices.IndexFunc(e.oddities, func(o oddity) bool {
+	i := slices.IndexFunc(e.byInput, func(o inputCounts) bool {
 		return min(o.dates.rises, o.dates.falls) == 0 && o.dates.rises+o.dates.falls >= fewest
 	})
 	if i >= 0 && s.Order == nil {

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"math"
 	"slices"
 
 	"github.com/arcgp/arcgp/internal/data/table"
@@ -19,24 +18,7 @@ const (
 )
 
 // assignRoles applies the request to the columns of the first file.
-func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
-	n := len(r.Names)
-	s.names = r.Names
-	s.named = r.Named
-	s.labels = r.Labels
-	s.coded = r.Coded
-	s.columns = make([]profile, n)
-	// A wide table gets less room for each column.
-	s.sampleSize = min(max(1<<21/n, 32), 4096)
-	s.sampled = make([][]int, s.sampleSize)
-	samples := make([]float64, n*s.sampleSize)
-	for j := range s.columns {
-		s.columns[j].sample = samples[j*s.sampleSize:][:s.sampleSize]
-		s.columns[j].words.limit = narrowTally(n)
-		s.columns[j].units.limit = 16
-		s.columns[j].least.value = math.Inf(1)
-		s.columns[j].most.value = math.Inf(-1)
-	}
+func (s *survey) assignRoles(r *table.Reader, asWords []int) error {
 	for _, given := range []struct {
 		setting fault.Setting
 		specs   []string
@@ -73,7 +55,11 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 			p.countAll = true
 		}
 	}
+	return s.assignTargets(r)
+}
 
+// assignTargets marks the targets that the request names, or else the default ones.
+func (s *survey) assignTargets(r *table.Reader) (err error) {
 	s.targets, err = table.Find(s.request.Targets, s.names)
 	if err != nil {
 		return fault.Errorf("%s: %w", table.SetTargets, err)
@@ -82,11 +68,7 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 		if r.Coded && r.Labels == 0 {
 			return fault.Errorf("an IDX file holds no targets; name the file of labels with %s", table.SetLabels)
 		}
-		for j := n - 1; j >= 0 && (len(s.targets) == 0 || j >= n-r.Labels); j-- {
-			if s.columns[j].role != ignored && !s.annotations.includes(j) && !s.unnamed(j) { // such as remarks in the margin
-				s.targets = slices.Insert(s.targets, 0, j)
-			}
-		}
+		s.targets = s.defaultTargets()
 	}
 	for _, j := range s.targets {
 		p := &s.columns[j]
@@ -102,6 +84,21 @@ func (s *survey) assignRoles(r *table.Reader, asWords []int) (err error) {
 		p.words.limit = 4 * maxClasses
 	}
 	return nil
+}
+
+// defaultTargets returns the columns of a file of labels, or else the last column. It
+// passes over those that have another use, or no name, as remarks in the margin have none.
+func (s *survey) defaultTargets() (targets []int) {
+	firstLabel := len(s.names) - s.labels
+	for j := range slices.Backward(s.names) {
+		if j < firstLabel && len(targets) > 0 {
+			break
+		}
+		if s.columns[j].role != ignored && !s.annotations.includes(j) && !s.unnamed(j) {
+			targets = slices.Insert(targets, 0, j)
+		}
+	}
+	return targets
 }
 
 // findOne returns the one column that a setting names, or -1 if it was not given.

@@ -204,7 +204,9 @@ func (s *Schema) modelColumns() []*Column {
 
 // Prepare checks a schema, which may come from a file, and makes it ready for use.
 func (s *Schema) Prepare() error {
-	if len(s.Inputs) == 0 || len(s.Targets) == 0 || len(s.Names) > table.MaxColumns+maxClasses || s.Labels < 0 || s.Labels > len(s.Names) {
+	empty := len(s.Inputs) == 0 || len(s.Targets) == 0
+	tooWide := len(s.Names) > table.MaxColumns+maxClasses
+	if empty || tooWide || s.Labels < 0 || s.Labels > len(s.Names) {
 		return errors.New("the numbers of columns, inputs and targets are out of range")
 	}
 	used := make([]bool, len(s.Names))

@@ -38,7 +38,11 @@ func (s *survey) reportSentinels(c *Column, values []float64) {
 // standsApart reports whether v, at one end of the sorted values, is a usual code well
 // clear of the rest, or any number that repeats very far from them.
 func standsApart(v float64, values []float64) bool {
-	const fewest, fewestRepeats, veryFar = 5, 3, 20
+	const (
+		fewest        = 5
+		fewestRepeats = 3
+		veryFar       = 20 // times the range of the rest
+	)
 	rest := values
 	for len(rest) > 0 && rest[0] == v {
 		rest = rest[1:]
@@ -80,7 +84,9 @@ func (s *survey) reportOddClasses(c *Column) {
 		_, isNumber := table.Canonical(name)
 		return isNumber
 	})
-	if len(words) > 0 && len(words) <= 2 && len(c.Levels) >= len(words)+2 && s.columns[c.Index].kinds[table.Text] > 0 {
+	numbers := len(c.Levels) - len(words)
+	hasText := s.columns[c.Index].kinds[table.Text] > 0
+	if hasText && len(words) > 0 && len(words) <= 2 && numbers >= 2 {
 		s.notice.printf("the target %s has %s among its numbers, taken for a class; if it means no value, name it with --missing",
 			table.Quote(s.names[c.Index]), table.List(words))
 	}

@@ -44,6 +44,7 @@ func takeSurvey(ctx context.Context, src *table.Source, o table.Options, req *Re
 	err := src.Scan(ctx, o, func(r *table.Reader) (func() error, error) {
 		keepStyles()
 		if s.names == nil {
+			s.start(r)
 			if err := s.assignRoles(r, asWords); err != nil {
 				return nil, table.InFile(r.File, err)
 			}
@@ -54,7 +55,10 @@ func takeSurvey(ctx context.Context, src *table.Source, o table.Options, req *Re
 		}
 		keepStyles = func() { s.keepStyles(r, at) }
 		visits := s.visits(r, at)
-		return func() error { s.add(r, at, visits.of(r)); return nil }, nil
+		return func() error {
+			s.add(r, at, visits.of(r))
+			return nil
+		}, nil
 	})
 	if err != nil {
 		return nil, err
@@ -66,6 +70,27 @@ func takeSurvey(ctx context.Context, src *table.Source, o table.Options, req *Re
 		p.sample = p.sample[:min(s.rows, s.sampleSize)]
 	}
 	return s, nil
+}
+
+// start makes room for the columns of the first file.
+func (s *survey) start(r *table.Reader) {
+	n := len(r.Names)
+	s.names = r.Names
+	s.named = r.Named
+	s.labels = r.Labels
+	s.coded = r.Coded
+	s.columns = make([]profile, n)
+	// A wide table gets less room for each column.
+	s.sampleSize = min(max(1<<21/n, 32), 4096)
+	s.sampled = make([][]int, s.sampleSize)
+	samples := make([]float64, n*s.sampleSize)
+	for j := range s.columns {
+		s.columns[j].sample = samples[j*s.sampleSize:][:s.sampleSize]
+		s.columns[j].words.limit = narrowTally(n)
+		s.columns[j].units.limit = 16
+		s.columns[j].least.value = math.Inf(1)
+		s.columns[j].most.value = math.Inf(-1)
+	}
 }
 
 // visits returns the columns to look at in the rows of r.

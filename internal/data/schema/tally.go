@@ -84,7 +84,10 @@ func (t *tally) commonest() (words []counted, merged []string) {
 		key, isNumber := table.Canonical(w.word)
 		i, seen := first[key]
 		// Case tells short codes apart (AA, Aa), and a zero versions (1.1, 1.10).
-		same := isNumber && !strings.Contains(key, ".") || !isNumber && (utf8.RuneCountInString(key) >= 3 || key == "no")
+		same := utf8.RuneCountInString(key) >= 3 || key == "no"
+		if isNumber {
+			same = !strings.Contains(key, ".")
+		}
 		if !seen || !same {
 			first[key] = len(words)
 			words = append(words, w)

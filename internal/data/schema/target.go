@@ -24,7 +24,8 @@ func (s *survey) target(j int) (Column, error) {
 		})
 	}
 	words, merged := p.words.commonest()
-	whole := c.Kind == Number && !p.fractional && p.kinds[table.Text]+p.kinds[table.Ambiguous] == 0 && !p.words.lossy && len(s.targets) == 1
+	onlyNumbers := c.Kind == Number && p.kinds[table.Text]+p.kinds[table.Ambiguous] == 0
+	couldBeCodes := onlyNumbers && !p.fractional && !p.words.lossy && len(s.targets) == 1
 	switch {
 	case task == Regression || task == Guess && p.role == forcedNumber:
 		if c.Kind == Category {
@@ -32,9 +33,9 @@ func (s *survey) target(j int) (Column, error) {
 		}
 	case task == Classification && c.Kind != Category && p.kinds[table.Text] > 0 && p.kinds[table.Text] < 3:
 		c.Kind = Number // likewise
-	case task == Classification || whole && s.coded:
+	case task == Classification || couldBeCodes && s.coded:
 		c.Kind = Category
-	case whole && len(words) >= 2 && len(words) <= fewValues && s.rows >= 2*len(words):
+	case couldBeCodes && len(words) >= 2 && len(words) <= fewValues && s.rows >= 2*len(words):
 		c.Kind = Category
 		s.notice.printf("the target %s holds %d whole numbers, taken for classes (--task regression overrides this, and --likelihood poisson models counts)", table.Quote(name), len(words))
 	}

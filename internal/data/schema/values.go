@@ -42,8 +42,8 @@ func (s *Schema) NewValueEncoder() (*ValueEncoder, error) {
 func (v *ValueEncoder) Encode(values map[string]any) (x rows.Row, notices []string, err error) {
 	defer clear(v.values)
 	v.notices = nil
-	v.encoder.tallies = tallies{}
-	clear(v.encoder.oddities)
+	v.encoder.rowCounts = rowCounts{}
+	clear(v.encoder.byInput)
 	if err := v.look(values); err != nil {
 		return x, nil, err
 	}
