@@ -140,7 +140,8 @@ func Read(r io.Reader) (*Archive, error) {
 		return nil, fault.Mark(fault.ErrNewer, err)
 	}
 	end := max(len(file)-sumDigits, 0)
-	if sum := sha256.Sum256(file[:end]); hex.EncodeToString(sum[:]) != string(file[end:]) {
+	sum := sha256.Sum256(file[:end])
+	if hex.EncodeToString(sum[:]) != string(file[end:]) {
 		return nil, damaged("its checksum does not match")
 	}
 

@@ -99,6 +99,9 @@ func (c *census) repeats() (repeats, covered bool) {
 		}
 	}
 	patterns := float64(len(c.rows))
-	few := c.complete() && patterns <= 2*math.Sqrt(rows) || rows >= 30*patterns
-	return rows > patterns, few && alone <= rows/20
+	few := c.complete() && patterns <= 2*math.Sqrt(rows)
+	frequent := rows >= 30*patterns
+	repeats = rows > patterns
+	covered = (few || frequent) && alone <= rows/20
+	return repeats, covered
 }

@@ -161,10 +161,9 @@ func (e *Encoded[T]) rawSource() *Source {
 func (e *Encoded[T]) streams() bool {
 	s := e.source
 	outgrows := s.sparse && int64(s.LocalRows())*e.rowBytes() > s.budget.forBuffers()
-	if most := e.encoding.MostBytes; most > 0 && !outgrows {
-		outgrows = float64(slices.Max(s.Whole().counts))*float64(e.rowBytes()) > most
-	}
-	return (s.Streamed() || outgrows) && s.LocalRows() > e.windowRows()
+	wholeBytes := float64(slices.Max(s.Whole().counts)) * float64(e.rowBytes())
+	overBound := e.encoding.MostBytes > 0 && wholeBytes > e.encoding.MostBytes
+	return (s.Streamed() || outgrows || overBound) && s.LocalRows() > e.windowRows()
 }
 
 // Source returns the table or view that e encodes.

@@ -49,11 +49,12 @@ func (s *Source) Folds(ctx context.Context, count, used int, seed uint64) ([]Fol
 		}
 		return usable(folds, "there are too few rows to hold any out")
 	}
-	d := s.newDeal(c, count, seed)
-	folds, err := s.foldsBy(ctx, d.key, used, func(in []bool, b *Block[float64], i, row int) {
-		own := d.fold(groupOf(b, i), row)
+	a := s.assignGroups(c, count, seed)
+	folds, err := s.foldsBy(ctx, a.key, used, func(in []bool, b *Block[float64], i, row int) {
+		own := a.fold(groupOf(b, i), row)
 		for k := range used {
-			in[2*k], in[2*k+1] = k != own, k == own
+			in[2*k] = k != own
+			in[2*k+1] = k == own
 		}
 	})
 	if err != nil {
@@ -62,8 +63,8 @@ func (s *Source) Folds(ctx context.Context, count, used int, seed uint64) ([]Fol
 	return usable(folds, "all rows are of one group, so none can be held out")
 }
 
-// foldsBy makes n folds. choose says for each in turn whether it trains on a row, and
-// whether it holds it out.
+// foldsBy makes n folds. choose sets in[2k] if fold k trains on a row, and in[2k+1] if
+// it holds the row out.
 func (s *Source) foldsBy(ctx context.Context, id uint64, n int, choose func(in []bool, b *Block[float64], i, row int)) ([]Fold, error) {
 	views, err := s.where(ctx, id, 2*n, choose)
 	var folds []Fold
@@ -84,47 +85,47 @@ func usable(folds []Fold, reason string) ([]Fold, error) {
 	return folds, nil
 }
 
-// A deal gives each group a fold.
-type deal struct {
+// An assignment gives each group a fold.
+type assignment struct {
 	count int
 	key   uint64
 	folds map[uint64]int // nil if there are so many groups that chance evens them out
 }
 
-// everyFold is the fold of a pattern of inputs whose rows are dealt one by one.
+// everyFold is the fold of a pattern of inputs whose rows are assigned one by one.
 const everyFold = -1
 
-// newDeal takes the groups from the largest down, and gives each to the smallest fold.
-func (s *Source) newDeal(c *census, count int, seed uint64) *deal {
-	d := &deal{count: count, key: rng.Key(seed, uint64(count))}
+// assignGroups takes the groups from the largest down, and gives each to the smallest fold.
+func (s *Source) assignGroups(c *census, count int, seed uint64) *assignment {
+	a := &assignment{count: count, key: rng.Key(seed, uint64(count))}
 	if !c.complete() {
-		return d
+		return a
 	}
-	groups := slices.SortedFunc(maps.Keys(c.rows), func(a, b uint64) int {
-		return cmp.Or(c.rows[b]-c.rows[a], cmp.Compare(rng.Key(d.key, a), rng.Key(d.key, b)))
+	groups := slices.SortedFunc(maps.Keys(c.rows), func(g, h uint64) int {
+		return cmp.Or(c.rows[h]-c.rows[g], cmp.Compare(rng.Key(a.key, g), rng.Key(a.key, h)))
 	})
 	total, _, _ := s.Dims()
-	d.folds = map[uint64]int{}
+	a.folds = map[uint64]int{}
 	sizes := make([]int, count)
 	for _, group := range groups {
 		if !s.Grouped() && c.rows[group] > max(total/4, 10) { // new rows will have it too
-			d.folds[group] = everyFold
+			a.folds[group] = everyFold
 			continue
 		}
 		smallest := slices.Index(sizes, slices.Min(sizes))
-		d.folds[group] = smallest
+		a.folds[group] = smallest
 		sizes[smallest] += c.rows[group]
 	}
-	return d
+	return a
 }
 
-func (d *deal) fold(group uint64, row int) int {
-	fold, listed := d.folds[group]
+func (a *assignment) fold(group uint64, row int) int {
+	fold, listed := a.folds[group]
 	switch {
 	case !listed:
-		return int(rng.Key(d.key, group) % uint64(d.count))
+		return int(rng.Key(a.key, group) % uint64(a.count))
 	case fold == everyFold:
-		return int(rng.Key(d.key, uint64(row)) % uint64(d.count))
+		return int(rng.Key(a.key, uint64(row)) % uint64(a.count))
 	}
 	return fold
 }
@@ -138,13 +139,13 @@ func (s *Source) foldsInOrder(ctx context.Context, count, used int, seed uint64)
 	if len(cuts) == 1 {
 		return nil, errors.New("all rows have the same order, so none is later than another")
 	}
-	var d *deal
+	var a *assignment
 	if s.Grouped() {
 		c, err := s.takeCensus(ctx)
 		if err != nil {
 			return nil, err
 		}
-		d = s.newDeal(c, min(3, len(c.rows)), seed)
+		a = s.assignGroups(c, min(3, len(c.rows)), seed)
 	}
 	n := len(cuts) - 1
 	folds, err := s.foldsBy(ctx, rng.Key(seed, uint64(count)), n, func(in []bool, b *Block[float64], i, row int) {
@@ -152,12 +153,13 @@ func (s *Source) foldsInOrder(ctx context.Context, count, used int, seed uint64)
 		for k := range n {
 			train := t < cuts[k+1]
 			heldOut := !train && t < cuts[k]
-			if d != nil {
-				own := d.fold(b.Group[i], row) == k%d.count
+			if a != nil {
+				own := a.fold(b.Group[i], row) == k%a.count
 				train = train && !own
 				heldOut = heldOut && own
 			}
-			in[2*k], in[2*k+1] = train, heldOut
+			in[2*k] = train
+			in[2*k+1] = heldOut
 		}
 	})
 	if err != nil {

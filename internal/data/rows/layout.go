@@ -17,7 +17,9 @@ type layout struct {
 // but never less than a batch, which must not exceed the table.
 func newLayout(rows, windowRows, batch int, key uint64) layout {
 	strata := min(maxStrata, max(windowRows, batch)/4+1, rows)
-	windows := max(1, min((rows-1)/windowRows+1, rows/(batch+strata)))
+	wanted := (rows-1)/windowRows + 1
+	most := rows / (batch + strata)
+	windows := max(1, min(wanted, most))
 	return layout{rows: int64(rows), strata: int64(strata), windows: int64(windows), key: key}
 }
 

@@ -48,8 +48,11 @@ func (m *moments) merge(o moments) {
 	half := o.mean/2 - m.mean/2
 	within := math.Hypot(math.Sqrt(p)*m.sd, math.Sqrt(q)*o.sd)
 	*m = moments{
-		n: n, mean: m.mean + q*half + q*half, sd: math.Hypot(within, 2*math.Sqrt(p*q)*half),
-		min: min(m.min, o.min), max: max(m.max, o.max),
+		n:    n,
+		mean: m.mean + q*half + q*half, // in two steps, of which neither overflows
+		sd:   math.Hypot(within, 2*math.Sqrt(p*q)*half),
+		min:  min(m.min, o.min),
+		max:  max(m.max, o.max),
 	}
 }
 

@@ -131,7 +131,8 @@ func (s *Source) gatherShapes(own rankShape) ([]rankShape, error) {
 // Otherwise one rank's rows follow another's.
 func arrange(counts []int) func(row int) (rank, local int) {
 	ranks := len(counts)
-	if slices.IsSortedFunc(counts, func(a, b int) int { return b - a }) && counts[0]-counts[ranks-1] <= 1 {
+	descending := slices.IsSortedFunc(counts, func(a, b int) int { return b - a })
+	if descending && counts[0]-counts[ranks-1] <= 1 {
 		return func(row int) (rank, local int) { return row % ranks, row / ranks }
 	}
 	return func(row int) (rank, local int) {

@@ -11,8 +11,8 @@ import (
 	"github.com/arcgp/arcgp/blas"
 )
 
-// A part is one rank's contribution to a Summary.
-type part struct {
+// A rankSummary is one rank's contribution to a Summary.
+type rankSummary struct {
 	columns      []moments // of the inputs, and then of the targets
 	nonZeros     []float64
 	mostNonZeros int
@@ -36,7 +36,7 @@ func notFinite(what string, v float64, row, column int) error {
 
 // scanDense takes in a dense table without weights. Checkpoints hold its digest, so
 // that must keep its bits.
-func (p *part) scanDense(ctx context.Context, s *Source) error {
+func (p *rankSummary) scanDense(ctx context.Context, s *Source) error {
 	return s.ScanRows(ctx, func(b Block[float64], first int) error {
 		if err := cmp.Or(p.addInputs(b.X, first), p.addRest(&b, first)); err != nil {
 			return err
@@ -51,7 +51,7 @@ func (p *part) scanDense(ctx context.Context, s *Source) error {
 
 // addRest checks the targets of a block and counts the missing ones, and takes in its
 // annotations.
-func (p *part) addRest(b *Block[float64], first int) error {
+func (p *rankSummary) addRest(b *Block[float64], first int) error {
 	for i := range b.Len() {
 		y := b.Y.Row(i)
 		weight := b.WeightAt(i)
@@ -69,7 +69,7 @@ func (p *part) addRest(b *Block[float64], first int) error {
 	}
 	for k, values := range [...][]float64{b.Weight, b.Order, b.NoiseSD} {
 		for _, v := range values {
-			p.annotations[k] = mix(p.annotations[k], math.Float64bits(v+0))
+			p.annotations[k] = mix(p.annotations[k], math.Float64bits(v+0)) // −0 counts as 0
 		}
 	}
 	for _, group := range b.Group {
@@ -78,7 +78,7 @@ func (p *part) addRest(b *Block[float64], first int) error {
 	return nil
 }
 
-func (p *part) addInputs(x blas.Matrix[float64], first int) error {
+func (p *rankSummary) addInputs(x blas.Matrix[float64], first int) error {
 	digest := p.digest
 	for i, v := range x.Data {
 		if !finite(v) {
@@ -93,7 +93,7 @@ func (p *part) addInputs(x blas.Matrix[float64], first int) error {
 	return nil
 }
 
-func (p *part) addTargets(y blas.Matrix[float64], columns []moments) {
+func (p *rankSummary) addTargets(y blas.Matrix[float64], columns []moments) {
 	for _, v := range y.Data {
 		if math.IsNaN(v) {
 			v = math.Inf(1) // which has only one form
@@ -114,7 +114,7 @@ func (p *part) addTargets(y blas.Matrix[float64], columns []moments) {
 	}
 }
 
-func (p *part) countNonZeros(row []float64) {
+func (p *rankSummary) countNonZeros(row []float64) {
 	total := 0
 	for j, v := range row {
 		n := 0
@@ -128,7 +128,7 @@ func (p *part) countNonZeros(row []float64) {
 }
 
 // scanRows takes in a sparse or a weighted table. The result does not depend on its blocks.
-func (p *part) scanRows(ctx context.Context, s *Source) error {
+func (p *rankSummary) scanRows(ctx context.Context, s *Source) error {
 	columns := make([]running, len(p.columns))
 	every := make([]int32, max(s.inputs, s.targets))
 	for j := range every {
@@ -162,7 +162,7 @@ func (p *part) scanRows(ctx context.Context, s *Source) error {
 
 // addSparse adds the non-zeros of a row to their columns. It skips values that are not
 // finite, and returns the position of one, or -1.
-func (p *part) addSparse(index []int32, values []float64, weight float64, columns []running) (skipped int) {
+func (p *rankSummary) addSparse(index []int32, values []float64, weight float64, columns []running) (skipped int) {
 	skipped = -1
 	digest := mix(p.digest, uint64(len(index))+1)
 	values = values[:len(index)]

@@ -100,15 +100,16 @@ func (b *Sampler[T]) open() error {
 		b.order.reset(b.Pool.Len(), key)
 	}
 	if b.Pool.Weight != nil {
-		b.weight = b.resample(b.order.rows, float64(rng.Key(key, 1)>>11)/(1<<53))
+		offset := float64(rng.Key(key, 1)>>11) / (1 << 53) // uniform below 1
+		b.weight = b.resample(b.order.rows, offset)
 	}
 	b.window++
 	return nil
 }
 
-// resample replaces the rows of the open window by those that lie under a comb with as
-// many teeth, when their weights are laid end to end. offset, below 1, shifts the comb.
-// It returns their mean weight.
+// resample replaces the rows of the open window by a systematic sample of as many: their
+// weights are laid end to end, and read at even steps from offset, which is below 1. It
+// returns their mean weight.
 func (b *Sampler[T]) resample(rows []int32, offset float64) (mean float64) {
 	weight := func(i int) float64 {
 		if b.index != nil {
@@ -120,15 +121,16 @@ func (b *Sampler[T]) resample(rows []int32, offset float64) (mean float64) {
 		mean += weight(i)
 	}
 	mean /= float64(len(rows))
-	i, end := 0, weight(0)
-	for tooth := range rows {
-		for (float64(tooth)+offset)*mean >= end && i+1 < len(rows) {
+	i := 0
+	end := weight(0) // of row i
+	for step := range rows {
+		for (float64(step)+offset)*mean >= end && i+1 < len(rows) {
 			i++
 			end += weight(i)
 		}
-		rows[tooth] = int32(i)
+		rows[step] = int32(i)
 		if b.index != nil {
-			rows[tooth] = b.index[i]
+			rows[step] = b.index[i]
 		}
 	}
 	return mean

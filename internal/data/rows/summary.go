@@ -82,9 +82,12 @@ const maxWeight = 1e15
 
 // summarise makes the summary of every rank's part, and merges them.
 func (s *Source) summarise(ctx context.Context) (*Summary, error) {
-	p := &part{columns: make([]moments, s.inputs+s.targets), nonZeros: make([]float64, s.inputs)}
-	p.missing = make([]float64, s.targets)
-	p.present = make([]float64, s.targets)
+	p := &rankSummary{
+		columns:  make([]moments, s.inputs+s.targets),
+		nonZeros: make([]float64, s.inputs),
+		missing:  make([]float64, s.targets),
+		present:  make([]float64, s.targets),
+	}
 	scan := p.scanDense
 	if s.sparse || s.Weighted() {
 		scan = p.scanRows

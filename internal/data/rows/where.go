@@ -16,7 +16,8 @@ func (s *Source) Having(ctx context.Context, target int) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch n, _, _ := s.Dims(); summary.Missing[target] {
+	n, _, _ := s.Dims()
+	switch summary.Missing[target] {
 	case 0:
 		return s, nil
 	case float64(n):

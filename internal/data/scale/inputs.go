@@ -35,7 +35,8 @@ func (c *Columns) Pixels() (lo, hi float64, ok bool) {
 			reach++
 		}
 	}
-	return lo, hi, c.Len() >= 64 && slices.Max(c.lo) == lo && hi > lo && 2*reach > c.Len()
+	oneRange := hi > lo && slices.Max(c.lo) == lo && 2*reach > c.Len()
+	return lo, hi, c.Len() >= 64 && oneRange
 }
 
 func (c *Columns) onCommonScale(centre []float64, unit, lo, hi float64) *Columns {
@@ -127,5 +128,8 @@ func (c *Columns) Beyond(j int, v float64) (distance, slope float64) {
 		return 0, 0
 	}
 	half := max(c.hi[j]/2-c.lo[j]/2, math.SmallestNonzeroFloat64)
-	return (v/2 - max(c.lo[j], min(v, c.hi[j]))/2) / half, min(0.5/half, math.MaxFloat64)
+	nearest := max(c.lo[j], min(v, c.hi[j]))
+	distance = (v/2 - nearest/2) / half // halves cannot overflow
+	slope = min(0.5/half, math.MaxFloat64)
+	return distance, slope
 }

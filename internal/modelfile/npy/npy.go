@@ -65,7 +65,9 @@ func (h Header) Append(b []byte) []byte {
 	}
 	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s)}", h.Descr(), order, &shape)
 	const lead = Magic + "\x01\x00"
-	dict += strings.Repeat(" ", -(len(lead)+2+len(dict)+1)&(alignment-1)) + "\n"
+	size := len(lead) + 2 + len(dict) + 1 // with the length and the line end
+	padding := (alignment - size%alignment) % alignment
+	dict += strings.Repeat(" ", padding) + "\n"
 	b = append(b, lead...)
 	b = binary.LittleEndian.AppendUint16(b, uint16(len(dict)))
 	return append(b, dict...)
