@@ -30,15 +30,15 @@ type inputCounts struct {
 }
 
 // noteUnseen counts a word of r's current row that is none of the levels.
-func (o *inputCounts) noteUnseen(word []byte, r *table.Reader) {
+func (c *inputCounts) noteUnseen(word []byte, r *table.Reader) {
 	const mostWords = 8
-	if o.unseen == 0 {
-		o.first = r.Position()
+	if c.unseen == 0 {
+		c.first = r.Position()
 	}
-	o.unseen++
+	c.unseen++
 	word = shorten(word)
-	if len(o.words) < mostWords && !slices.Contains(o.words, string(word)) {
-		o.words = append(o.words, string(word))
+	if len(c.words) < mostWords && !slices.Contains(c.words, string(word)) {
+		c.words = append(c.words, string(word))
 	}
 }
 
@@ -82,7 +82,8 @@ func (e *Encoder) Report() {
 	e.reportAnnotations()
 	filled := 0
 	var names []string
-	for i, counts := range e.byInput {
+	for i := range e.byInput {
+		counts := &e.byInput[i]
 		c := &s.Inputs[i]
 		filled += counts.filled
 		if counts.filled > 0 {
@@ -91,7 +92,7 @@ func (e *Encoder) Report() {
 		if counts.barePercent {
 			e.notice.printf("%s is in percent, and numbers without the sign were taken to be so too", table.Quote(s.Name(c)))
 		}
-		e.reportUnseen(c, &counts)
+		e.reportUnseen(c, counts)
 	}
 	if filled > 0 {
 		e.notice.printf("imputed %s in %s, in %s", table.Count(filled, "missing value"), table.Count(e.filledRows, "row"), table.List(names))
