@@ -27,8 +27,9 @@ type Config struct {
 	// layer's W, so every Ω and all hidden layers learn nothing from the data.
 	Kernel gp.Kernel
 
-	// Likelihood is Gaussian, StudentT, Heteroscedastic or Softmax. If it is
-	// zero, Auto chooses among the first three, and Paper takes Gaussian.
+	// Likelihood is Gaussian, StudentT or Heteroscedastic for measurements, Poisson or
+	// NegativeBinomial for counts, and Softmax for classes. If it is zero, Auto chooses
+	// among the first three, and Paper takes Gaussian.
 	Likelihood gp.Likelihood
 
 	// Hidden holds the widths of the hidden layers. Nil leaves them to the
@@ -135,7 +136,7 @@ func (c *Config) families() (*family.Family, *lik.Family, error) {
 		kernel, ok = family.Named(c.Kernel.String())
 	}
 	if !ok || !kernel.HasFeatures() {
-		return nil, nil, fmt.Errorf("method %s has random features for the %s kernel, not for %s; the method svgp would work",
+		return nil, nil, fmt.Errorf("method %s has random features for the %s kernel, not for %s; the method exact or svgp would work",
 			method, words.OneOf(family.WithFeatures()), c.Kernel)
 	}
 	likelihood := familyOf(c.Likelihood)

@@ -8,7 +8,8 @@
 //
 // With the zero [Config], each input is encoded by its kind, candidates race on
 // held-out training rows, several members are mixed, and the noise is
-// calibrated. With the preset [Paper] it is the paper's model and the plain
+// calibrated. Rows that have an order are forecast, with their trend and
+// seasons. With the preset [Paper] it is the paper's model and the plain
 // variational bound.
 //
 // A fitted [Model] gives predictive distributions, their gradients, and whole

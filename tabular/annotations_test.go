@@ -166,7 +166,7 @@ func TestKnownNoiseIsAddedIfItIsThere(t *testing.T) {
 	}
 	bare := number(t, predictions(t, m, "site,x\neast,0.5\n", c)[1][1])
 	reference.Close(t, "sd", []float64{noisy}, []float64{math.Hypot(bare, 2)}, 1e-12)
-	wantNotice(t, notices, `the known noise is left out in 1 row, for want of a value for "noise"`)
+	wantNotice(t, notices, `in 1 row without a value for "noise", the prediction leaves out the known noise`)
 
 	more, err := m.Continue(t.Context(), mustRead(t, text(header+sites(3, 2)), ReadConfig{Like: m}), svi.Config{Steps: 2})
 	if err != nil || more.Report().Rows != 23 {
@@ -196,7 +196,7 @@ func TestNoticesNameTheColumns(t *testing.T) {
 	var notices string
 	table := lines("day,lon,volts,y", 100, func(i int) string { return fmt.Sprintf("%d-01-15,%d.5,230,%d.5", 1900+i, 10+i*37%100, i%9) })
 	m := fitTable(t, text(table), ReadConfig{Notice: collectNotices(&notices)})
-	wantNotice(t, notices, `sorted by "day"; to forecast, give --order "day"`)
+	wantNotice(t, notices, `sorted by "day"; to forecast with dgp, give --order "day"`)
 	for row, want := range map[string]string{
 		"1950-01-01,50,230":  "",
 		"1950-01-01,900,230": `10 of 10 rows lie far outside the training range, where predictions deserve less trust (first at t.csv: line 2); see "lon"`,

@@ -163,6 +163,20 @@ func TestErrorsCanBeMatched(t *testing.T) {
 	}
 }
 
+// No Format applies to single rows, so their errors must not name one.
+func TestErrorsOfValuesGiveAdviceThatWorks(t *testing.T) {
+	table := lines("day,x,y", 30, func(i int) string { return fmt.Sprintf("2024-01-%02d,%d,%d.25", 1+i*7%28, i%5, i) })
+	m := fitTo(t, text(table), tiny()["dgp"])
+	for advice, values := range map[string]map[string]any{
+		"pass nil":               {"day": "2024-01-05", "x": "unknown to us"},
+		"pass it as a number":    {"day": "2024-01-05", "x": "1,500"},
+		"pass it as a time.Time": {"day": "03/04/2024", "x": 1.5},
+	} {
+		_, err := m.PredictRow(t.Context(), values)
+		wantError(t, err, advice)
+	}
+}
+
 func TestZeroValuesReturnErrors(t *testing.T) {
 	ctx := t.Context()
 	src, _ := plots()

@@ -68,9 +68,6 @@ func (p *Predictive) Tabulate(ctx context.Context, n int, statistic func(k, row,
 // Empty reports whether p is nil or the zero value.
 func (p *Predictive) Empty() bool { return p == nil || p.distributions == nil }
 
-// Dims returns the numbers of rows and targets.
-func (p *Predictive) Dims() (rows, targets int) { return p.rows, p.targets }
-
 // crpsKnots are the quantiles between which a CDF is smooth enough for crpsRule.
 var crpsKnots = [...]float64{1e-4, 0.005, 0.1, 0.5, 0.9, 0.995, 1 - 1e-4}
 

@@ -125,6 +125,9 @@ func (e *Encoder) number(c *Column, j int) (v float64, present bool, err error) 
 		return 0, false, r.Explain(j, "a number", " (correct it, name it with %s, or name the column with %s or %s)",
 			table.SetMissing, table.SetCategories, table.SetIgnore)
 	}
+	if r.OfValues() {
+		return 0, false, r.Explain(j, "a number", " (if it means no value, pass nil)")
+	}
 	return 0, false, r.Explain(j, "a number", " (if it means no value, name it with %s)", table.SetMissing)
 }
 

@@ -127,7 +127,8 @@ func (e *Encoder) reportAnnotations() {
 		e.notice.printf("left out %s of weight 0", table.Count(e.weightless, "row"))
 	}
 	if e.noiseless > 0 {
-		e.notice.printf("the known noise is left out in %s, for want of a value for %s", table.Count(e.noiseless, "row"), table.Quote(e.schema.Name(e.schema.NoiseSD)))
+		e.notice.printf("in %s without a value for %s, the prediction leaves out the known noise",
+			table.Count(e.noiseless, "row"), table.Quote(e.schema.Name(e.schema.NoiseSD)))
 	}
 }
 
@@ -159,6 +160,6 @@ func (e *Encoder) ReportOrder() {
 	})
 	if i >= 0 && s.Order == nil {
 		name := table.Quote(s.Name(&s.Inputs[i]))
-		e.notice.printf("the rows are sorted by %s; to forecast, give --order %s, so that the default method is chosen and calibrated on later rows", name, name)
+		e.notice.printf("the rows are sorted by %s; to forecast with dgp, give --order %s, so that the model is chosen and calibrated on later rows", name, name)
 	}
 }

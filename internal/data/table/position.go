@@ -32,11 +32,14 @@ func (r *Reader) lineUnit() string {
 	return "line"
 }
 
+// OfValues reports whether r belongs to a [ValueReader], which has no file and no [Format].
+func (r *Reader) OfValues() bool { return r.File == "" }
+
 // Errorf returns an error about column j of the current row.
 func (r *Reader) Errorf(j int, format string, args ...any) error {
 	name := r.Names[j]
 	message := fault.Errorf(format, args...)
-	if r.File == "" { // a ValueReader
+	if r.OfValues() {
 		return Position{}.Blame(name, fault.Errorf("%s: %w", Quote(name), message))
 	}
 	r, j = r.owner(j)
@@ -56,7 +59,12 @@ func (r *Reader) Explain(j int, need, advice string, args ...any) error {
 	style := owner.parser.columns[i].Style
 	n, isNumber := readNumber(cell.Text)
 	d, isDate := readDate(cell.Text)
+	misread := cell.Kind == Ambiguous || cell.Kind == Text
 	switch {
+	case r.OfValues() && misread && isNumber && !isInfinite(cell.Text):
+		return r.Errorf(j, "%s is ambiguous, or spelt unlike the training numbers; pass it as a number", Quote(text))
+	case r.OfValues() && misread && isDate && d.twoWays:
+		return r.Errorf(j, "%s is ambiguous, or spelt unlike the training dates; pass it as a time.Time", Quote(text))
 	case cell.Kind == Ambiguous && isNumber:
 		return r.Errorf(j, "%s is ambiguous: it is %v with %s point and %v with %s comma", Quote(text), n.point, SetDecimal, n.comma, SetDecimal)
 	case cell.Kind == Ambiguous:

@@ -26,6 +26,6 @@ const (
 	SetLikelihood fault.Setting = "Likelihood"
 
 	SetKeep      fault.Setting = "PredictConfig.Keep"
-	SetQuantiles fault.Setting = "PredictConfig.Quantiles"
-	SetAbove     fault.Setting = "PredictConfig.Above"
+	SetQuantiles fault.Setting = "Quantiles" // of PredictConfig and of RowsConfig
+	SetAbove     fault.Setting = "Above"     // likewise
 )
