@@ -115,6 +115,9 @@ func command(ctx context.Context, threads int, program string, args ...any) *exe
 	cmd.Env = append(cmd.Env, fmt.Sprint("GOMAXPROCS=", threads), fmt.Sprint("OMP_NUM_THREADS=", threads))
 	if avx2Only() {
 		cmd.Env = append(cmd.Env, avx2Settings...)
+	} else if cpuid.CPU.Supports(cpuid.AVX512F) {
+		// BLIS runs plain C on a CPU that it does not know, as version 2.0 does on Zen 5.
+		cmd.Env = append(cmd.Env, "BLIS_ARCH_TYPE=skx")
 	}
 	return cmd
 }
