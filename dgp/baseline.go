@@ -20,6 +20,10 @@ import (
 // baselineWork is about the multiply-adds that the baseline may take.
 const baselineWork = 5e8
 
+// historyValues shortens the history of L-BFGS on a wide table, where it would take more
+// memory than the deep GP does.
+const historyValues = 1 << 20
+
 // baseline scores the linear model that a deep GP is reported beside, on the same
 // folds: ridge regression for a number, and multinomial logistic regression for
 // classes, with a standard normal prior on the weights. It returns nil if there is
@@ -66,11 +70,13 @@ func baselineScores(ctx context.Context, v *ensemble.View, trainRows, testRows r
 	train, test := newLinearProblem(v, trainRows), newLinearProblem(v, testRows)
 	stepWork := 16 * float64(len(train.values)+8*len(train.starts)) * float64(train.outputs)
 	steps := int(min(max(work/stepWork/float64(len(scores)), 20), 300))
+	weights := (v.Inputs.Len() + 1) * train.outputs
+	history := min(max(historyValues/weights, 10), 30)
 	for j := range scores {
 		train.setTarget(v, targetsOf(trainRows), j)
 		test.setTarget(v, targetsOf(testRows), j)
-		w := make([]float64, (v.Inputs.Len()+1)*train.outputs)
-		if _, err := lbfgs.Minimize(ctx, train.loss, w, lbfgs.Settings{Steps: steps}); err != nil {
+		w := make([]float64, weights)
+		if _, err := lbfgs.Minimize(ctx, train.loss, w, lbfgs.Settings{Steps: steps, History: history}); err != nil {
 			return nil, err
 		}
 		scores[j] = test.score(w)

@@ -28,6 +28,7 @@ type Settings struct {
 	Strides []float64
 
 	Steps     int       // most iterations; 0 means 200
+	History   int       // steps remembered, at two vectors each; 0 means 30
 	Tolerance float64   // converged when three steps running gain less than this; 0 means 1e-4
 	Deadline  time.Time // zero means none
 	Progress  func(step int, loss float64)
@@ -125,7 +126,7 @@ func (r *search) descend(u []float64) bool {
 		Recorder:  r,
 		Converger: &optimize.FunctionConverge{Absolute: r.Tolerance, Iterations: 3},
 	}
-	result, err := optimize.Minimize(problem, u, settings, &optimize.LBFGS{Store: 30})
+	result, err := optimize.Minimize(problem, u, settings, &optimize.LBFGS{Store: cmp.Or(r.History, 30)})
 	return err == nil && !result.Status.Early()
 }
 
