@@ -119,7 +119,7 @@ func (p *linearProblem) setTarget(v *ensemble.View, y *mat.Dense, j int) {
 	}
 	p.unit = v.Targets[j].Unit
 	for i, raw := range p.y {
-		p.y[i], _ = v.Targets[j].Encode(raw)
+		p.y[i] = v.Targets[j].View(raw)
 	}
 }
 

@@ -51,7 +51,7 @@ func (f *fitter) effectTargets(y *mat.Dense) encoder.Targets {
 	return encoder.Targets{Outputs: len(targets), Encode: func(dst []float32, y []float64) {
 		clear(dst) // a missing target counts as the mean
 		for j, t := range targets {
-			z, _ := t.Encode(y[j])
+			z := t.View(y[j])
 			if !math.IsNaN(z) {
 				dst[j] = float32(max(-limit, min(z, limit)))
 			}

@@ -56,6 +56,9 @@ func run() (err error) {
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(*dir)) }()
 	}
+	if err := os.MkdirAll(*dir, 0o750); err != nil {
+		return err
+	}
 	test, err := table(ctx, "test", 10000, true)
 	if err != nil {
 		return err

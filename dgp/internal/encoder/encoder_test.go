@@ -199,3 +199,24 @@ func TestLastAtMost(t *testing.T) {
 		}
 	}
 }
+
+func TestWriterAgreesWithReadAndWrite(t *testing.T) {
+	full, block := shops(t)
+	for plain, e := range map[bool]*Encoder{false: full, true: Dense(scale.Standardised(full.Inputs.Columns))} {
+		if e.plain() != plain {
+			t.Errorf("plain is not %v", plain)
+		}
+		write := e.Writer()
+		for i := range 50 {
+			raw := rows.RowAt(&block, i)
+			got, want := make([]float32, e.Width(e.Len())), make([]float32, e.Width(e.Len()))
+			write(got, raw)
+			var r Row
+			e.Read(&r, raw)
+			Write(e, want, &r)
+			if !slices.Equal(got, want) {
+				t.Fatalf("plain %v: row %d is %v, want %v", plain, i, got, want)
+			}
+		}
+	}
+}

@@ -49,14 +49,8 @@ func (n *number) phase(t float64) float64 {
 // scaled returns the value that the networks read for a number. A wave's raw
 // value is its phase.
 func (e *Encoder) scaled(n *number, raw float64) float64 {
-	angle := 2 * math.Pi * float64(n.Harmonic) * raw
-	switch {
-	case n.Harmonic > 0:
-		return math.Cos(angle)
-	case n.Harmonic < 0:
-		return math.Sin(angle)
-	case n.wave():
-		return 2*raw - 1
+	if n.wave() {
+		return n.waveAt(raw)
 	}
 	if n.Range != nil {
 		raw = min(max(raw, n.Range[0]), n.Range[1])
@@ -66,6 +60,18 @@ func (e *Encoder) scaled(n *number, raw float64) float64 {
 		return min(max((math.Log(max(raw, 0))-n.Log[0])/n.Log[1], -limit), limit)
 	}
 	return e.View(int(n.Input), raw)
+}
+
+// waveAt returns the value of a wave at a phase.
+func (n *number) waveAt(phase float64) float64 {
+	angle := 2 * math.Pi * float64(n.Harmonic) * phase
+	switch {
+	case n.Harmonic > 0:
+		return math.Cos(angle)
+	case n.Harmonic < 0:
+		return math.Sin(angle)
+	}
+	return 2*phase - 1
 }
 
 // Slope returns the derivative of the scaled value of a row's cell i by its input.

@@ -2,7 +2,9 @@ package encoder
 
 import (
 	"github.com/arcgp/arcgp/dgp/internal/rff"
+	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
+	"github.com/arcgp/arcgp/internal/num/pool"
 )
 
 // An indicator that is set moves its input by indicatorStep, and a ramp by rampStep.
@@ -45,6 +47,28 @@ func Write[T rff.Float](e *Encoder, dst []T, r *Row) {
 		first += len(n.Ramps) - 1
 	}
 	dst[e.Shared()] = T(len(entries) / 2)
+}
+
+// Writer returns a function that reads a row and writes it into dst. It is safe for
+// concurrent use.
+func (e *Encoder) Writer() func(dst []float32, raw rows.Row) {
+	var scratch pool.Free[Row]
+	plain := e.plain()
+	return func(dst []float32, raw rows.Row) {
+		// Cells would take longer than a small model's step does, and a streamed table
+		// is encoded in every epoch.
+		if plain && raw.Index == nil {
+			for j, v := range raw.Value {
+				dst[j] = float32(e.View(j, v))
+			}
+			scale.EncodeRamps(e.Inputs, dst)
+			return
+		}
+		r := scratch.Get()
+		defer scratch.Put(r)
+		e.Read(r, raw)
+		Write(e, dst, r)
+	}
 }
 
 // sumEffects returns the row's effects, group after group.

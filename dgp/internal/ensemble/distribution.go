@@ -86,7 +86,7 @@ func (d distribution) CDF(y float64) float64 {
 	if n.counts != nil {
 		return n.counts.CDF(y, d.centre, d.latent)
 	}
-	z, _ := n.Encode(y)
+	z := n.View(y)
 	switch {
 	case n.other != nil:
 		return n.other.CDF(z, d.centre, d.latent)

@@ -81,7 +81,7 @@ func (e *Ensemble) noiseOf(j int, c Calibration) noise {
 	case !e.Likelihood().Normal:
 		n.other = e.pooled(e.Likelihood(), j, logScale).(lik.Noise)
 	case n.Floor:
-		n.floor, _ = n.Encode(0)
+		n.floor = n.View(0)
 	}
 	return n
 }

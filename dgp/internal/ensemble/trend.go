@@ -103,7 +103,7 @@ func (v *View) slope(sample rows.Block[float64], time, j int, from, span float64
 		if row.Cells[time].Raw < from || math.IsNaN(target) {
 			continue
 		}
-		z, _ := v.Targets[j].Encode(target)
+		z := v.Targets[j].View(target)
 		if v.Offsets != nil {
 			z = math.Log(target + 0.5)
 		}

@@ -6,7 +6,6 @@ import (
 	"github.com/arcgp/arcgp/dgp/internal/encoder"
 	"github.com/arcgp/arcgp/internal/data/rows"
 	"github.com/arcgp/arcgp/internal/data/scale"
-	"github.com/arcgp/arcgp/internal/num/pool"
 )
 
 // A View is how the members see a table. It never changes.
@@ -21,15 +20,12 @@ type View struct {
 
 // Encoding returns the view for training, with rows of the given width.
 func (v *View) Encoding(width, targets int) rows.Encoding[float32] {
-	var scratch pool.Free[encoder.Row]
+	write := v.Inputs.Writer()
 	encode := func(x, y []float32, raw rows.Row, rawY []float64) {
-		row := scratch.Get()
-		defer scratch.Put(row)
-		v.Inputs.Read(row, raw)
-		encoder.Write(v.Inputs, x, row)
+		write(x, raw)
 		for j, value := range rawY {
 			if v.Shares == nil && v.Offsets == nil { // classes and counts go in as they are
-				value, _ = v.Targets[j].Encode(value)
+				value = v.Targets[j].View(value)
 			}
 			y[j] = float32(value)
 		}

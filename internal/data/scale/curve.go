@@ -16,7 +16,7 @@ const curveFields = 6
 // plain keeps a standardised value, but within what float32 can square twice.
 var plain = curve{unit: 1, limit: 1e3, gain: 1}
 
-func (c curve) at(z float64) float64 {
+func (c *curve) at(z float64) float64 {
 	v := (z - c.centre) / c.unit
 	if c.bent == 1 {
 		v = math.Asinh(v)
@@ -24,7 +24,7 @@ func (c curve) at(z float64) float64 {
 	return (bounded(v, c.limit) - c.shift) * c.gain
 }
 
-func (c curve) slope(z float64) float64 {
+func (c *curve) slope(z float64) float64 {
 	v := (z - c.centre) / c.unit
 	slope := c.gain / c.unit
 	if c.bent == 1 {

@@ -49,7 +49,17 @@ func fromTable(table []float64) *Columns {
 
 func usable(unit float64) bool { return unit > 0 && unit <= math.MaxFloat64 }
 
-func bounded(v, limit float64) float64 { return max(-limit, min(v, limit)) }
+// bounded holds v within ±limit. It runs for every value that is encoded, and a branch
+// that is never taken costs far less than min and max do.
+func bounded(v, limit float64) float64 {
+	if v > limit {
+		return limit
+	}
+	if v < -limit {
+		return -limit
+	}
+	return v
+}
 
 // Len returns the number of columns.
 func (c *Columns) Len() int { return len(c.centre) }

@@ -75,12 +75,21 @@ func (t Target) Valid() bool { return usable(t.Unit) && (!t.Log || usable(t.Shif
 // target, which training never saw, is improbable and not impossible.
 func (t Target) Encode(y float64) (z, logSlope float64) {
 	if t.Log {
-		edge := max(y+t.Shift, t.Shift/2)
-		y = math.Log(edge) + min(0, 2*y/t.Shift+1)
-		logSlope = -math.Log(edge)
+		logSlope = -math.Log(t.edge(y))
 	}
-	return bounded((y/2-t.Centre/2)/t.Unit*2, Limit), logSlope - math.Log(t.Unit)
+	return t.View(y), logSlope - math.Log(t.Unit)
 }
+
+// View returns the z of [Target.Encode] alone.
+func (t Target) View(y float64) float64 {
+	if t.Log {
+		y = math.Log(t.edge(y)) + min(0, 2*y/t.Shift+1)
+	}
+	return bounded((y/2-t.Centre/2)/t.Unit*2, Limit)
+}
+
+// edge returns the number whose logarithm is taken for y.
+func (t Target) edge(y float64) float64 { return max(y+t.Shift, t.Shift/2) }
 
 // Decode returns the target for z. Its result is finite.
 func (t Target) Decode(z float64) float64 {
