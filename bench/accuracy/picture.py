@@ -28,7 +28,7 @@ def draw(path: str, results: dict[str, dict[str, dict[str, Any]]], ours: list[st
             axes.plot(*point, "o", color=OURS, markerfacecolor="none", label=label)
         for name, (label, colour, mark) in PEERS.items():
             axes.plot(own[name]["cpu_seconds"], own[name]["error"], mark, color=colour, label=label)
-        axes.set(title=table, xscale="log", xlim=(0.15, 100))
+        axes.set(title=table, xscale="log", xlim=(0.05, 100))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.margins(y=0.25)
