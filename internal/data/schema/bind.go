@@ -12,7 +12,7 @@ func (e *Encoder) Bind(r *table.Reader) error {
 	at := table.Match(s.Names, r.Names[:len(r.Names)-r.Labels])
 	lacks := func(c Column) bool { return at[c.Index] < 0 }
 	namesFail := !r.Named || !s.Named && slices.ContainsFunc(s.Inputs, lacks)
-	if r.File != "" && namesFail {
+	if !r.OfValues() && namesFail {
 		var err error
 		at, err = e.byPosition(r)
 		if err != nil {

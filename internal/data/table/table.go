@@ -125,7 +125,7 @@ func (r *Reader) Close() error {
 func (r *Reader) notice(format string, args ...any) {
 	if r.options.Notice != nil {
 		text := fmt.Sprintf(format, args...)
-		if r.File != "" {
+		if !r.OfValues() {
 			text = r.File + ": " + text
 		}
 		r.options.Notice(text)
