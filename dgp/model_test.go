@@ -128,7 +128,10 @@ func TestCancelAndResume(t *testing.T) {
 	trains(t)
 	train, c := noisy.draw(100, 2, 1), Config{Ensemble: 4, Training: svi.Config{Steps: 200}}
 	want := saved(t, fit(t, train, c))
-	for _, at := range []float64{0, 0.3, 0.8} {
+	// Progress follows one member at a time. On two threads the others may all end before
+	// it reports again, so only a point within the first member's run is sure to be in time.
+	for at, threads := range map[float64]int{0: 2, 0.1: 2, 0.3: 1, 0.8: 1} {
+		c.Training.Threads = threads
 		var err error
 		if c.Training.Checkpoint, err = svi.OpenCheckpoint(filepath.Join(t.TempDir(), "state"), 0); err != nil {
 			t.Fatal(err)
@@ -145,7 +148,7 @@ func TestCancelAndResume(t *testing.T) {
 		m, err := Fit(ctx, train.data(), c)
 		cancel()
 		if m == nil || !errors.Is(err, context.Canceled) {
-			t.Fatalf("cancelled at %v: model %v, error %v", at, m, err)
+			t.Fatalf("cancelled at %v: got the error %v, and a model: %t", at, err, m != nil)
 		}
 		between(t, "RMSE so far", score(t, reload(t, m), train).RMSE, 0, 1.5)
 		c.Training.Progress = nil
