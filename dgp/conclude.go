@@ -1,6 +1,7 @@
 package dgp
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -10,7 +11,8 @@ import (
 
 // conclude mixes the members, calibrates the mixture on the rows that the validators
 // held out, and completes its report. The validators are the members themselves, or
-// their like. It returns stop, the error with which training ended.
+// their like. It returns stop, the error with which training ended, or else ctx's if
+// that cut its own work short.
 func (f *fitter) conclude(ctx context.Context, members, validators []*run, stop error) (*Model, error) {
 	draws := min(drawsFor(members), f.mostDraws(members))
 	m, err := f.assemble(ctx, members, stop, draws)
@@ -40,7 +42,7 @@ func (f *fitter) conclude(ctx context.Context, members, validators []*run, stop 
 	m.report.Notices = append(m.report.Notices, after.notices()...)
 	f.setReach(e, m.report.Relevance, influences)
 	f.finish()
-	return m, stop
+	return m, cmp.Or(stop, after.stop)
 }
 
 // mostValidationDraws bounds those with which a fold's members predict its rows.

@@ -97,7 +97,7 @@ func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Mo
 	}
 	next.report.Notices = slices.Concat(next.report.Notices, after.notices(), svidata.Notices(c.Checkpoint))
 	t.finish()
-	return next, stop
+	return next, cmp.Or(stop, after.stop)
 }
 
 const (

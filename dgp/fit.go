@@ -28,7 +28,8 @@ import (
 // or so. However short it is, there is a model.
 //
 // If ctx ends, Fit returns ctx's error together with the model so far, which is
-// nil if no step has been taken.
+// nil if no step has been taken. If it ends too late to cut anything short, there
+// is no error.
 func Fit(ctx context.Context, data *svi.Data, c Config) (*Model, error) {
 	source := svidata.Source(data)
 	v1, err := plan.Format1(source, c.Training.Checkpoint)

@@ -1,6 +1,7 @@
 package dgp
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ type overtime struct {
 
 	cancelled func() time.Time // when the fit was first seen to be
 	short     bool             // some work was left out
+	stop      error            // that of the fit's context, if it had ended when some work was stopped
 }
 
 // The shares of the overtime by which each kind of work must be done.
@@ -44,13 +46,18 @@ func (o *overtime) run(ctx context.Context, share float64, work func(context.Con
 
 	cut := []float64{0} // the number of ranks whose work was cut short
 	err = work(timed)
-	if err != nil && timed.Err() != nil {
-		cut[0] = 1
-		err = nil
+	var stop error
+	if timed.Err() != nil {
+		stop = ctx.Err() // even if work is done, since a search then settles for its best so far
+		if err != nil {
+			cut[0] = 1
+			err = nil
+		}
 	}
 	if err := o.data.Agree(err); err != nil {
 		return false, err
 	}
+	o.stop = cmp.Or(o.stop, o.data.Agree(stop))
 	err = o.data.Sum(cut)
 	o.short = o.short || cut[0] > 0
 	return cut[0] == 0, err

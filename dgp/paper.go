@@ -52,5 +52,5 @@ func (f *fitter) paper(ctx context.Context) (*Model, error) {
 		return nil, err
 	}
 	m.report.Notices = append(m.report.Notices, after.notices()...)
-	return m, stop
+	return m, cmp.Or(stop, after.stop)
 }
