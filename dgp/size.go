@@ -35,6 +35,12 @@ func (c *candidate) scratchBytes() float64 {
 	return 4 * rff.BlockRows * (2*float64(c.width) + 4*float64(c.Features) + 4*float64(c.Outputs()))
 }
 
+// blockBytes estimates what one thread takes to hold a block of rows as it has read them.
+func (c *candidate) blockBytes() float64 {
+	const perCell = 40 // with the slack that append leaves
+	return perCell * rff.BlockRows * float64(len(c.view.Inputs.Numbers))
+}
+
 // mostDraws returns the draws for the members that there is room for, or those that they
 // were sized for.
 func (t *trainer) mostDraws(members []*run) int {
@@ -72,6 +78,21 @@ func (f *fitter) raceFolds(c *candidate, members int) int {
 	free := f.Room - sizedThreads*c.threadBytes(f.rows, 1)
 	runs := free/(perRun*c.Parameters()) - float64(members)
 	return int(min(runs/entries, mostMembers))
+}
+
+// judgingThreads returns how many of the mixtures there is room to predict with at once.
+func (t *trainer) judgingThreads(mixtures [][]*run) int {
+	const lingering = 3 // a pool keeps a finished mixture's scratch for two more collections
+	var most float64
+	for _, runs := range mixtures {
+		var bytes float64
+		for _, r := range runs {
+			bytes += r.copies() * (perCopy*r.Parameters() + r.scratchBytes())
+		}
+		most = max(most, bytes)
+	}
+	threads := t.Room / 2 / (lingering * most)
+	return int(max(min(threads, float64(pool.Workers(t.Threads))), 1))
 }
 
 // sizedThreads is the number for which a model is sized, since the real one must not matter.
@@ -131,7 +152,7 @@ func (f *fitter) affordable(c *candidate, members int) error {
 		return fault.OverMemory(need, limit, "method %s needs about %s of memory, and the limit (%s) is %s; use fewer features, narrower layers or a smaller ensemble",
 			method, words.Bytes(need), fault.Memory, words.Bytes(float64(limit)))
 	}
-	threads := (f.Room - c.bytes(f.rows, members, 0)) / c.threadBytes(f.rows, members)
+	threads := (f.Room - c.bytes(f.rows, members, 0)) / (c.threadBytes(f.rows, members) + c.blockBytes())
 	f.Threads = int(max(min(threads, float64(pool.Workers(f.Threads))), 1))
 	return nil
 }

@@ -88,7 +88,7 @@ func (t *trainer) heldOutLosses(ctx context.Context, data *rows.Source, mixtures
 	ctx = context.WithoutCancel(ctx) // this is brief, and ranks must not part ways
 	losses := make([]float64, len(mixtures))
 	errs := make([]error, len(mixtures))
-	pool.For(t.Threads, len(mixtures), func(i, _ int) {
+	pool.For(t.judgingThreads(mixtures), len(mixtures), func(i, _ int) {
 		if slices.ContainsFunc(mixtures[i], func(r *run) bool { return !r.usable() }) {
 			losses[i] = failed
 			return
