@@ -91,8 +91,12 @@ func (t *trainer) judgingThreads(mixtures [][]*run) int {
 		}
 		most = max(most, bytes)
 	}
-	threads := t.Room / 2 / (lingering * most)
-	return int(max(min(threads, float64(pool.Workers(t.Threads))), 1))
+	return t.threadsWithin(t.Room/2, lingering*most)
+}
+
+// threadsWithin returns how many of t's threads fit in room, at so many bytes each, but at least one.
+func (t *trainer) threadsWithin(room, each float64) int {
+	return int(max(min(room/each, float64(pool.Workers(t.Threads))), 1))
 }
 
 // sizedThreads is the number for which a model is sized, since the real one must not matter.
@@ -152,8 +156,8 @@ func (f *fitter) affordable(c *candidate, members int) error {
 		return fault.OverMemory(need, limit, "method %s needs about %s of memory, and the limit (%s) is %s; use fewer features, narrower layers or a smaller ensemble",
 			method, words.Bytes(need), fault.Memory, words.Bytes(float64(limit)))
 	}
-	threads := (f.Room - c.bytes(f.rows, members, 0)) / (c.threadBytes(f.rows, members) + c.blockBytes())
-	f.Threads = int(max(min(threads, float64(pool.Workers(f.Threads))), 1))
+	free := f.Room - c.bytes(f.rows, members, 0)
+	f.Threads = f.threadsWithin(free, c.threadBytes(f.rows, members)+c.blockBytes())
 	return nil
 }
 
