@@ -27,7 +27,8 @@ import (
 // handful of rows is mostly chance, so under 500 new rows it is limited.
 //
 // If ctx ends, Continue returns ctx's error together with the model so far, which
-// is nil if no step has been taken.
+// is nil if no step has been taken. If it ends too late to cut anything short,
+// there is no error.
 func (m *Model) Continue(ctx context.Context, data *svi.Data, c svi.Config) (*Model, error) {
 	if err := m.check(); err != nil {
 		return nil, err
